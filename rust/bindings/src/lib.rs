@@ -1,0 +1,32 @@
+//! `binsift._core`: Arrow import, error mapping and GIL release around `binsift-core`.
+
+mod arrow;
+mod batch;
+mod fold;
+mod outcome;
+mod plan;
+mod run;
+
+#[pyo3::pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        arrow::Column,
+        batch::{Codes, Rows},
+        fold::{Fold, Scan},
+    };
+
+    /// The number of threads that this process may run at once.
+    #[pyfunction]
+    fn available_threads() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        module.add("DEBUG", cfg!(debug_assertions))
+    }
+}

@@ -1,0 +1,63 @@
+//! Writes outcomes as dicts of plain Python values. `_core.pyi` describes their form.
+
+use binsift_core::{Fit, Layout, Outcome, Survey, Value};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::plan::{Member, Number};
+
+macro_rules! dict {
+    ($py:expr, $($key:ident: $value:expr),* $(,)?) => {{
+        let dict = PyDict::new($py);
+        $(dict.set_item(pyo3::intern!($py, stringify!($key)), $value)?;)*
+        Ok(dict)
+    }};
+}
+
+fn numbers(values: &[Value]) -> Vec<Number> {
+    values.iter().map(Number::from).collect()
+}
+
+fn name(variant: Option<impl std::fmt::Debug>) -> Option<String> {
+    variant.map(|variant| format!("{variant:?}").to_lowercase())
+}
+
+fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
+    let layout = match &fit.layout {
+        Layout::Cuts(cuts) => numbers(cuts).into_bound_py_any(py),
+        Layout::Ranges(ranges) => ranges.into_bound_py_any(py),
+        Layout::Groups(groups) => {
+            let groups = groups.iter().map(|group| {
+                group.iter().map(|level| level.as_ref().map(Member::from)).collect::<Vec<_>>()
+            });
+            groups.collect::<Vec<_>>().into_bound_py_any(py)
+        }
+    };
+    dict!(py,
+        layout: layout?,
+        has_missing: fit.has_missing,
+        rows: &fit.rows,
+        weights: &fit.weights,
+        classes: &fit.classes,
+        means: &fit.means,
+        overall_mean: fit.overall_mean,
+        deviations: &fit.deviations,
+        woe: &fit.woe,
+        iv: &fit.iv,
+        score: fit.score,
+        delta_aic: fit.delta_aic,
+        explained: fit.explained,
+        trend: name(fit.trend),
+        remark: name(fit.remark),
+    )
+}
+
+pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
+    match outcome {
+        Outcome::Fit(found) => fit(py, found),
+        Outcome::Survey(Survey { rows, distinct, quartiles }) => {
+            dict!(py, rows: rows, distinct: distinct.as_deref().map(numbers), quartiles: numbers(quartiles))
+        }
+    }
+}

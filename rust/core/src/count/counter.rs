@@ -1,0 +1,178 @@
+//! The inner loop that adds each row's target to its cell.
+
+use std::ops::Range;
+
+use super::{Shape, Tally};
+use crate::input::{BLOCK, Column, Rows, Target};
+use crate::simd::vectorized;
+use crate::{Options, Task};
+
+/// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
+const LANES: usize = 2;
+
+/// Adds blocks of coded rows to a tally. The code `cells` is missing; `cells + 1` is ignored.
+pub(crate) struct Counter<'a> {
+    rows: &'a Rows<'a>,
+    shape: Shape,
+    center: f64,
+    inverse_scale: f64,
+    tally: Tally,
+    /// Recent sums, by cell, class and lane. Moving them out now and then keeps rounding small.
+    recent: Vec<[f64; 4]>,
+    /// Recent counts in the same order, when rows count once and have classes.
+    counts: Vec<u32>,
+    pending: usize,
+    classes: [u16; BLOCK],
+    values: [f64; BLOCK],
+    frequency: [f64; BLOCK],
+    weights: [f64; BLOCK],
+}
+
+#[inline(always)]
+fn accumulate(sums: &mut [f64; 4], row: [f64; 4]) {
+    *sums = std::array::from_fn(|i| sums[i] + row[i]);
+}
+
+/// Moves the picked items to the front.
+fn pick<T: Copy>(items: &mut [T], picks: Option<&[u16]>) {
+    for (place, &row) in picks.into_iter().flatten().enumerate() {
+        items[place] = items[usize::from(row)];
+    }
+}
+
+impl<'a> Counter<'a> {
+    pub fn new(cells: usize, shape: Shape, rows: &'a Rows, options: &Options) -> Self {
+        let (center, scale) = match options.task {
+            Task::Continuous { center, scale } => (center, scale),
+            Task::Classes { .. } => (0.0, 1.0),
+        };
+        let slots = (cells + 2) * LANES * shape.classes.unwrap_or(1 + usize::from(shape.weighted));
+        let whole = shape.classes.is_some() && !shape.weighted && rows.frequency.is_none();
+        Self {
+            rows,
+            shape,
+            center,
+            inverse_scale: 1.0 / scale,
+            tally: Tally::zeros(shape.width(), cells + 1),
+            recent: vec![[0.0; 4]; if whole { 0 } else { slots }],
+            counts: vec![0; if whole { slots } else { 0 }],
+            pending: 0,
+            classes: [0; BLOCK],
+            values: [0.0; BLOCK],
+            frequency: [1.0; BLOCK],
+            weights: [1.0; BLOCK],
+        }
+    }
+
+    /// Adds the block `range`: a code for every row, or else for each of the increasing `picks`.
+    pub fn add(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
+        let read = |column: Option<&Column>, out: &mut [f64]| {
+            if let Some(column) = column {
+                column.read(range.clone(), out);
+                pick(out, picks);
+            }
+        };
+        read(self.rows.frequency.as_ref(), &mut self.frequency);
+        read(self.rows.weights.as_ref().filter(|_| self.shape.weighted), &mut self.weights);
+        match (&self.rows.target, self.shape.classes) {
+            (Target::Continuous(values), None) => read(Some(values), &mut self.values),
+            (Target::Classes(classes), Some(2..)) => {
+                self.classes[..range.len()].copy_from_slice(&classes[range]);
+                pick(&mut self.classes, picks);
+            }
+            _ => {}
+        }
+        let codes = &codes[..codes.len().min(BLOCK)];
+        match self.shape.classes {
+            Some(classes) => vectorized(
+                #[inline(always)]
+                || self.add_classes(codes, classes),
+            ),
+            None => vectorized(
+                #[inline(always)]
+                || self.add_values(codes),
+            ),
+        }
+        self.pending += codes.len();
+        let limit = if self.counts.is_empty() { 32 * self.recent.len().max(512) } else { 1 << 31 };
+        if self.pending >= limit {
+            self.flush();
+        }
+    }
+
+    #[inline(always)]
+    fn add_classes(&mut self, codes: &[u32], classes: usize) {
+        let mut slots = [0u32; BLOCK];
+        for (row, (slot, &code)) in slots.iter_mut().zip(codes).enumerate() {
+            *slot = (code * classes as u32 + u32::from(self.classes[row])) * LANES as u32
+                + (row % LANES) as u32;
+        }
+        let slots = &slots[..codes.len()];
+        if self.counts.is_empty() {
+            let recent = &mut self.recent[..];
+            for ((&slot, &f), &w) in slots.iter().zip(&self.frequency).zip(&self.weights) {
+                accumulate(&mut recent[slot as usize], [f, f * w, f * w * w, 0.0]);
+            }
+        } else {
+            let counts = &mut self.counts[..];
+            slots.iter().for_each(|&slot| counts[slot as usize] += 1);
+        }
+    }
+
+    #[inline(always)]
+    fn add_values(&mut self, codes: &[u32]) {
+        for value in &mut self.values[..codes.len()] {
+            *value = (*value - self.center) * self.inverse_scale;
+        }
+        let recent = &mut self.recent[..];
+        let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();
+        if self.shape.weighted {
+            for ((row, ((&code, &d), &f)), &w) in rows.zip(&self.weights) {
+                let slot = 2 * LANES * code as usize + row % LANES;
+                let (once, twice) = (f * w, f * w * w);
+                accumulate(&mut recent[slot], [f, once, once * d, once * d * d]);
+                accumulate(&mut recent[slot + LANES], [twice, twice * d, twice * d * d, 0.0]);
+            }
+        } else {
+            for (row, ((&code, &d), &f)) in rows {
+                accumulate(
+                    &mut recent[LANES * code as usize + row % LANES],
+                    [f, f, f * d, f * d * d],
+                );
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        let parts = (self.recent.len() + self.counts.len()) / LANES / (self.tally.len() + 1);
+        for index in 0..self.tally.len() {
+            let cell = self.tally.cell_mut(index);
+            for part in 0..parts {
+                let lanes = (index * parts + part) * LANES..(index * parts + part + 1) * LANES;
+                let mut sums = [0.0; 4];
+                match self.counts.get(lanes.clone()) {
+                    Some(counts) => sums = [f64::from(counts.iter().sum::<u32>()); 4],
+                    None => self.recent[lanes].iter().for_each(|&lane| accumulate(&mut sums, lane)),
+                }
+                if self.shape.classes.is_none() {
+                    super::add(&mut cell[4 * part..], &sums);
+                    continue;
+                }
+                cell[0] += sums[0];
+                cell[1 + part] += sums[1];
+                if self.shape.weighted {
+                    cell[1 + parts + part] += sums[2];
+                }
+            }
+        }
+        self.recent.fill([0.0; 4]);
+        self.counts.fill(0);
+        self.pending = 0;
+    }
+
+    /// The sums of every cell, and last those of the missing rows.
+    pub fn finish(mut self) -> Tally {
+        self.flush();
+        self.tally
+    }
+}

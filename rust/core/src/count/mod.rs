@@ -1,0 +1,15 @@
+//! Counting the target in cells: the stretches between candidate cuts, or levels.
+
+mod cache;
+mod cells;
+mod counter;
+mod grid;
+mod tally;
+mod zoom;
+
+pub(crate) use cache::Cache;
+pub(crate) use cells::{Cells, Span};
+pub(crate) use counter::Counter;
+pub(crate) use grid::Grid;
+pub(crate) use tally::{Shape, Tally, add};
+pub(crate) use zoom::Zoom;

@@ -1,0 +1,112 @@
+//! A further pass that looks closely inside a few spans and skips all other rows.
+
+use serde::{Deserialize, Serialize};
+
+use super::cells::Extents;
+use super::{Cells, Counter, Grid, Shape, Span};
+use crate::Result;
+use crate::fold::Slice;
+use crate::input::{BLOCK, Block, FloatKey, Key, with_key};
+use crate::simd::each_where;
+
+/// Sums that a zoom may hold, over all its spans.
+const BUDGET: usize = 1 << 15;
+/// The fewest cells a span is split into.
+const MIN_CELLS: usize = 64;
+
+/// Disjoint, increasing spans, each to be split into cells of equal width.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Zoom {
+    spans: Vec<Span>,
+    /// Cells for each span.
+    cells: usize,
+    shape: Shape,
+}
+
+/// Maps the keys of a span onto `0..cells`, in order.
+struct Lens<K> {
+    lo: K,
+    shift: u32,
+    /// Near zero, floats are far denser than rows: there, steps are equal in value, not in key.
+    by_value: Option<(f64, f64)>,
+}
+
+impl<K: Key> Lens<K> {
+    fn new(span: Span, cells: usize, float: bool) -> Self {
+        let width = span.hi.abs_diff(span.lo);
+        let shift = (width / cells as u128).checked_ilog2().map_or(0, |bits| bits + 1);
+        let (lo, hi) = (FloatKey::narrow(span.lo).value(), FloatKey::narrow(span.hi).value());
+        let by_value = float && width >> 52 >= 16 && (hi - lo).is_finite();
+        Self {
+            lo: K::narrow(span.lo),
+            shift,
+            by_value: by_value.then(|| (lo, (cells - 1) as f64 / (hi - lo))),
+        }
+    }
+
+    #[inline(always)]
+    fn cell(&self, key: K) -> usize {
+        match self.by_value {
+            Some((lo, scale)) => ((FloatKey::narrow(key.wide()).value() - lo) * scale) as usize,
+            None => key.steps(self.lo, self.shift),
+        }
+    }
+}
+
+impl Zoom {
+    /// A zoom into `spans`, the fullest of which holds `rows`.
+    pub fn new(spans: Vec<Span>, rows: u64, shape: Shape) -> Self {
+        let affordable = BUDGET / shape.width() / spans.len();
+        let cells = affordable.min((rows as usize).saturating_mul(32)).max(MIN_CELLS);
+        Self { spans, cells, shape }
+    }
+
+    pub fn count(&self, slice: &Slice) -> Result<Cells> {
+        with_key!(slice.column, K => self.count_keys::<K>(slice))
+    }
+
+    fn count_keys<K: Key>(&self, slice: &Slice) -> Result<Cells> {
+        let Slice { column, rows, options, .. } = slice;
+        // Cells of this grid alternate between outside and inside. Nothing is below the least key.
+        let skipped = usize::from(self.spans[0].lo == K::MIN.wide());
+        let edges: Vec<i128> =
+            self.spans.iter().flat_map(|span| [span.lo.wrapping_sub(1), span.hi]).collect();
+        let grid = Grid::<K>::new(&edges[skipped..]);
+        let inside = |code: u32| (code ^ skipped as u32) & 1 == 1;
+        let lenses: Vec<Lens<K>> =
+            self.spans.iter().map(|&span| Lens::new(span, self.cells, column.is_float())).collect();
+
+        let total = self.spans.len() * self.cells;
+        let (mut counter, mut extents) =
+            (Counter::new(total, self.shape, rows, options), Extents::new(total));
+        let (mut block, mut codes, mut picks) = (Block::<K>::new(), [0; BLOCK], [0u16; BLOCK]);
+        slice.blocks(|range| {
+            let codes = &mut codes[..range.len()];
+            let (keys, gaps) = block.load(column, rows, range.clone());
+            grid.locate(keys, codes);
+            let mut picked = 0;
+            each_where(codes, inside, |row| {
+                picks[picked] = row as u16;
+                picked += usize::from(gaps.is_present(row));
+            });
+            for (place, &row) in picks[..picked].iter().enumerate() {
+                let (key, span) =
+                    (keys[usize::from(row)], (codes[usize::from(row)] as usize + skipped) / 2);
+                keys[place] = key;
+                codes[place] =
+                    (span * self.cells + lenses[span].cell(key).min(self.cells - 1)) as u32;
+            }
+            if picked > 0 {
+                extents.add(&keys[..picked], &codes[..picked]);
+                counter.add(range, Some(&picks[..picked]), &codes[..picked]);
+            }
+        })?;
+        Ok(extents.finish(counter.finish()))
+    }
+
+    /// The occupied cells that `counted` holds for `span`, if this zoom looked into it.
+    pub fn inside(&self, span: Span, counted: &Cells) -> Option<Cells> {
+        let index = self.spans.binary_search_by_key(&span.lo, |own| own.lo).ok()?;
+        Some(counted.occupied(index * self.cells..(index + 1) * self.cells))
+    }
+}

@@ -1,0 +1,149 @@
+//! What a column's integer keys stand for, and the shortest cut between two of them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::FloatKey;
+
+/// A cut or a value, in the column's physical unit.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Value {
+    /// An exact integer.
+    Int(i128),
+    /// A float, or a fractional cut between two integers.
+    Float(f64),
+}
+
+impl Value {
+    pub(crate) fn to_f64(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+}
+
+/// The type of an ordered column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Domain {
+    /// Single precision: a cut is rounded to it before it is compared.
+    Float32,
+    /// Double precision.
+    Float64,
+    /// Integers, booleans, and the unscaled value of decimals.
+    Integer,
+    /// Days, or times with so many ticks in a day.
+    Time(i64),
+}
+
+impl Domain {
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::Float32 | Self::Float64)
+    }
+
+    /// The greatest key that is at most `cut`.
+    pub(crate) fn key(self, cut: Value) -> i128 {
+        match (self, cut) {
+            (Self::Float32, _) => FloatKey::new(f64::from(cut.to_f64() as f32)).0.into(),
+            (Self::Float64, _) => FloatKey::new(cut.to_f64()).0.into(),
+            (_, Value::Int(cut)) => cut,
+            (_, Value::Float(cut)) => cut.floor() as i128,
+        }
+    }
+
+    pub(crate) fn value(self, key: i128) -> Value {
+        if self.is_float() { Value::Float(FloatKey(key as i64).value()) } else { Value::Int(key) }
+    }
+
+    /// The cut with the fewest digits, and of those the lowest, whose key is in `lo..=hi`.
+    pub(crate) fn shortest(self, lo: i128, hi: i128) -> Value {
+        match self {
+            Self::Time(day) => Value::Int(roundest_time(lo, hi, day.into())),
+            _ if lo <= 0 && 0 <= hi => self.value(0),
+            Self::Integer => Value::Int(shortest_integer(lo, hi)),
+            _ => Value::Float(self.shortest_float(lo, hi)),
+        }
+    }
+
+    fn shortest_float(self, lo: i128, hi: i128) -> f64 {
+        let (low, high) = (self.value(lo).to_f64(), self.value(hi).to_f64());
+        // Above minus infinity there is no lowest cut: stay near the finite values.
+        let anchor = if low.is_finite() { low } else { high };
+        if !anchor.is_finite() {
+            return low;
+        }
+        let leading = anchor.abs().log10().floor() as i32;
+        for exponent in (leading - 15..=leading).rev() {
+            let nearest = times_ten_to(anchor, -exponent).round();
+            for digits in [nearest - 1.0, nearest, nearest + 1.0] {
+                let cut = decimal(digits, exponent);
+                if cut.is_finite() && (lo..=hi).contains(&self.key(Value::Float(cut))) {
+                    return cut;
+                }
+            }
+        }
+        anchor
+    }
+}
+
+fn times_ten_to(x: f64, exponent: i32) -> f64 {
+    x * 10f64.powi(exponent / 2) * 10f64.powi(exponent - exponent / 2)
+}
+
+/// The float nearest to `digits` x 10^`exponent`.
+fn decimal(digits: f64, exponent: i32) -> f64 {
+    // Powers of ten are exact up to 10^22, so one operation rounds once.
+    match exponent {
+        0..=22 => digits * 10f64.powi(exponent),
+        -22..0 => digits / 10f64.powi(-exponent),
+        _ => format!("{digits}e{exponent}").parse().expect("a finite number in scientific form"),
+    }
+}
+
+/// The lowest multiple in `lo..=hi` of the first step that has one.
+fn first_multiple(lo: i128, hi: i128, mut steps: impl Iterator<Item = i128>) -> i128 {
+    let round_up = |step| lo.checked_add((step - lo.rem_euclid(step)) % step);
+    steps.find_map(|step| round_up(step).filter(|&cut| cut <= hi)).unwrap_or(lo)
+}
+
+fn shortest_integer(lo: i128, hi: i128) -> i128 {
+    first_multiple(lo, hi, (1..=lo.unsigned_abs().ilog10()).rev().map(|e| 10i128.pow(e)))
+}
+
+fn roundest_time(lo: i128, hi: i128, day: i128) -> i128 {
+    let fractions = (0..9).map(|e| day / 86_400 / 10i128.pow(e));
+    let steps = [day, day / 24, day / 1440].into_iter().chain(fractions);
+    first_multiple(lo, hi, steps.filter(|&step| step > 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn between(domain: Domain, left: f64, right: f64) -> f64 {
+        let key = |x| domain.key(Value::Float(x));
+        domain.shortest(key(left), key(right) - 1).to_f64()
+    }
+
+    #[test]
+    fn cuts_are_short_and_separate() {
+        for (left, right, cut) in [
+            (6.0, 7.0, 6.0),
+            (0.011, 0.013, 0.011),
+            (0.1234, 0.31, 0.2),
+            (-0.31, -0.1234, -0.3),
+            (-3.0, 8.0, 0.0),
+            (-1.5, 0.0, -1.0),
+            (1.0, f64::INFINITY, 1.0),
+            (f64::NEG_INFINITY, -5.0, -6.0),
+            (1.23e-300, 1.4e-300, 1.3e-300),
+            (0.1 + 0.2, (0.1f64 + 0.2).next_up(), 0.1 + 0.2),
+            (f64::MAX, f64::INFINITY, f64::MAX),
+        ] {
+            assert_eq!(between(Domain::Float64, left, right), cut);
+        }
+        assert_eq!(between(Domain::Float32, 0.1, 0.2), 0.1);
+        assert_eq!(between(Domain::Integer, 1234.0, 1900.0), 1300.0);
+        assert_eq!(between(Domain::Integer, -1900.0, -1234.0), -1900.0);
+        assert_eq!(between(Domain::Time(86_400), 3601.0, 80_000.0), 7200.0);
+    }
+}

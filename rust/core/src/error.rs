@@ -1,0 +1,15 @@
+//! Everything that can stop a fold.
+
+/// Why a pass did not finish.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The caller asked the workers to stop.
+    #[error("interrupted")]
+    Interrupted,
+    /// A batch or a scan does not belong to this fold or to this pass.
+    #[error("{0}")]
+    Mismatch(&'static str),
+}
+
+/// The result of a pass.
+pub type Result<T> = std::result::Result<T, Error>;

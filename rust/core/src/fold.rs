@@ -1,0 +1,196 @@
+//! The engine: passes over batches, each a scan that merges, until every column has its bins.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::count::{Cells, Tally};
+use crate::levels::{Census, Levels};
+use crate::numbers::Numbers;
+use crate::sketch::Sketch;
+use crate::{Column, Domain, Error, Fit, Options, Outcome, Plan, Result, Rows, Workers};
+
+/// About what one column's step between passes costs, in values scanned.
+const ADVANCE_EFFORT: usize = 1 << 15;
+
+/// One thread's share of a pass: some rows of one column.
+pub(crate) struct Slice<'a> {
+    pub column: &'a Column<'a>,
+    pub rows: &'a Rows<'a>,
+    pub range: Range<usize>,
+    pub options: &'a Options,
+    pub workers: &'a Workers<'a>,
+}
+
+impl Slice<'_> {
+    pub fn blocks(&self, visit: impl FnMut(Range<usize>)) -> Result<()> {
+        self.workers.blocks(self.range.clone(), visit)
+    }
+
+    /// Checks that the column holds numbers of `domain`, or else text.
+    pub fn expect(&self, domain: Option<Domain>) -> Result<()> {
+        let kind = (!self.column.is_text()).then(|| self.column.is_float());
+        if self.column.len() == self.rows.len
+            && (self.rows.len == 0 || kind == domain.map(Domain::is_float))
+        {
+            Ok(())
+        } else {
+            Err(Error::Mismatch("a column's length or type does not match the fold"))
+        }
+    }
+}
+
+/// What one pass learns about one column from some of its rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Partial {
+    Sketch(Sketch),
+    Cells(Cells),
+    Census(Census),
+    Tally(Tally),
+}
+
+impl Partial {
+    fn merge(mut self, other: Self) -> Result<Self> {
+        match (&mut self, other) {
+            (Self::Sketch(own), Self::Sketch(more)) => own.merge(more),
+            (Self::Cells(own), Self::Cells(more)) if own.len() == more.len() => own.merge(&more),
+            (Self::Census(own), Self::Census(more)) => own.merge(&more),
+            (Self::Tally(own), Self::Tally(more)) if own.len() == more.len() => own.merge(&more),
+            _ => return Err(Error::Mismatch("the scans are from different passes")),
+        }
+        Ok(self)
+    }
+}
+
+/// What one pass learns from some rows. The scans of a pass merge in any order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scan {
+    pass: usize,
+    /// One for each pending column.
+    partials: Vec<Partial>,
+}
+
+impl Scan {
+    /// The scan of the rows of both.
+    pub fn merge(self, other: Self) -> Result<Self> {
+        if (self.pass, self.partials.len()) != (other.pass, other.partials.len()) {
+            return Err(Error::Mismatch("the scans are from different passes"));
+        }
+        let pairs = self.partials.into_iter().zip(other.partials);
+        Ok(Self {
+            pass: self.pass,
+            partials: pairs.map(|(own, more)| own.merge(more)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// Where a column stands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Next {
+    Numbers(Numbers),
+    Levels(Levels),
+    Done(Outcome),
+}
+
+impl Next {
+    pub fn fit(fit: Fit) -> Self {
+        Self::Done(Outcome::Fit(Box::new(fit)))
+    }
+}
+
+/// Columns on their way to their bins.
+///
+/// While any is [pending](Self::pending): [scan](Self::scan) every batch, merge the scans, and
+/// [advance](Self::advance). Every pass must see the same rows, and at least one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fold {
+    options: Options,
+    pass: usize,
+    columns: Vec<Next>,
+}
+
+impl Fold {
+    /// A fold with one column for each plan.
+    pub fn new(plans: Vec<Plan>, options: Options) -> Self {
+        let start = |plan| match plan {
+            Plan::Nominal(domain) => Next::Levels(Levels::new(domain)),
+            Plan::Ordinal => Next::Numbers(Numbers::new(plan, Domain::Integer)),
+            Plan::Search(domain) | Plan::Fixed(domain, _) | Plan::Survey(domain) => {
+                Next::Numbers(Numbers::new(plan, domain))
+            }
+        };
+        Self { options, pass: 0, columns: plans.into_iter().map(start).collect() }
+    }
+
+    /// The columns that need another pass.
+    pub fn pending(&self) -> Vec<usize> {
+        (0..self.columns.len())
+            .filter(|&index| !matches!(self.columns[index], Next::Done(_)))
+            .collect()
+    }
+
+    /// Scans one batch: the pending `columns`, in order, and the `rows` they share.
+    pub fn scan(&self, columns: &[Column], rows: &Rows, workers: &Workers) -> Result<Scan> {
+        let pending = self.pending();
+        if pending.len() != columns.len() {
+            return Err(Error::Mismatch("the batch must hold exactly the pending columns"));
+        }
+        rows.check(&self.options)?;
+        let ranges = workers.split(rows.len, columns.len());
+        let tasks = pending
+            .iter()
+            .zip(columns)
+            .flat_map(|task| ranges.iter().map(move |range| (task, range.clone())));
+        let effort = columns.len() * (rows.len + ADVANCE_EFFORT / 4);
+        let parts = workers.map(tasks.collect(), effort, |((&index, column), range)| {
+            let slice = Slice { column, rows, range, options: &self.options, workers };
+            match &self.columns[index] {
+                Next::Numbers(numbers) => numbers.scan(&slice),
+                Next::Levels(levels) => levels.scan(&slice),
+                Next::Done(_) => unreachable!("only pending columns are scanned"),
+            }
+        })?;
+        let mut parts = parts.into_iter();
+        let by_column: Vec<Vec<Partial>> =
+            pending.iter().map(|_| parts.by_ref().take(ranges.len()).collect()).collect();
+        let partials = workers.map(
+            by_column,
+            columns.len() * (ranges.len() - 1) * ADVANCE_EFFORT,
+            |mut parts| {
+                let first = parts.remove(0);
+                parts.into_iter().try_fold(first, Partial::merge)
+            },
+        )?;
+        Ok(Scan { pass: self.pass, partials })
+    }
+
+    /// Ends a pass, given the merged scan of all its batches. After an error the fold is unchanged.
+    pub fn advance(&mut self, scan: Scan, workers: &Workers) -> Result<()> {
+        let pending = self.pending();
+        if (scan.pass, scan.partials.len()) != (self.pass, pending.len()) {
+            return Err(Error::Mismatch("the scan is from another pass"));
+        }
+        let tasks: Vec<_> = pending.iter().zip(scan.partials).collect();
+        let advanced =
+            workers.map(tasks, pending.len() * ADVANCE_EFFORT, |(&index, partial)| {
+                match self.columns[index].clone() {
+                    Next::Numbers(numbers) => numbers.advance(partial, &self.options, workers),
+                    Next::Levels(levels) => levels.advance(partial, &self.options, workers),
+                    Next::Done(_) => unreachable!("only pending columns advance"),
+                }
+            })?;
+        pending.into_iter().zip(advanced).for_each(|(index, next)| self.columns[index] = next);
+        self.pass += 1;
+        Ok(())
+    }
+
+    /// The outcome of each column that is no longer pending, in order.
+    pub fn finish(&self) -> Vec<&Outcome> {
+        self.columns
+            .iter()
+            .filter_map(
+                |column| if let Next::Done(outcome) = column { Some(outcome) } else { None },
+            )
+            .collect()
+    }
+}

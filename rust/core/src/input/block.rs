@@ -1,0 +1,133 @@
+//! A cache-sized block of keys, and which of its rows hold no usable value.
+
+use std::ops::Range;
+
+use super::{Column, Key, Rows, Values};
+use crate::simd::{each_where, vectorized};
+
+/// Rows in a block.
+pub(crate) const BLOCK: usize = 1024;
+
+const MISSING: u8 = 1;
+const DROPPED: u8 = 2;
+
+/// The rows of a block that are missing (null or NaN) or dropped.
+pub(crate) struct Gaps {
+    marks: [u8; BLOCK],
+    any: bool,
+}
+
+impl Gaps {
+    pub fn new() -> Self {
+        Self { marks: [0; BLOCK], any: false }
+    }
+
+    pub fn load(&mut self, column: &Column, rows: &Rows, range: Range<usize>) {
+        if std::mem::take(&mut self.any) {
+            self.marks.fill(0);
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (chunk, start, place) in column.pieces(range.clone()) {
+                    if let Some(validity) = &chunk.validity {
+                        validity.unpack(start, &mut self.marks[place], |mark, valid| {
+                            *mark = u8::from(!valid) * MISSING
+                        });
+                        self.any = true;
+                    }
+                }
+                if let Some(keep) = &rows.keep {
+                    for (chunk, start, place) in keep.pieces(range) {
+                        if let Values::Bool(keep) = &chunk.values {
+                            keep.unpack(start, &mut self.marks[place], |mark, kept| {
+                                *mark |= u8::from(!kept) * DROPPED
+                            });
+                            self.any = true;
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Whether a row of the block holds a value that takes part.
+    #[inline(always)]
+    pub fn is_present(&self, row: usize) -> bool {
+        self.marks[row] == 0
+    }
+
+    /// Writes the `code` of each present item. The items stand for the rows from `first` on.
+    #[inline(always)]
+    pub fn code_present<T: Copy>(
+        &self,
+        first: usize,
+        items: &[T],
+        codes: &mut [u32],
+        mut code: impl FnMut(T) -> u32,
+    ) {
+        if !self.any {
+            return codes.iter_mut().zip(items).for_each(|(out, &item)| *out = code(item));
+        }
+        let marks = &self.marks[first..][..codes.len()];
+        each_where(marks, |mark| mark == 0, |row| codes[row] = code(items[row]));
+    }
+
+    /// Codes missing rows as `cells` and dropped rows as `cells + 1`.
+    pub fn overwrite(&self, codes: &mut [u32], cells: usize) {
+        if self.any {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (code, &mark) in codes.iter_mut().zip(&self.marks) {
+                        let spare = cells as u32 + u32::from(mark >= DROPPED);
+                        *code = if mark == 0 { *code } else { spare };
+                    }
+                },
+            );
+        }
+    }
+
+    /// Moves the items of present rows to the front, and returns them.
+    pub fn compact<'a, T: Copy>(&self, items: &'a mut [T]) -> &'a [T] {
+        if !self.any {
+            return items;
+        }
+        let mut kept = 0;
+        for (row, &mark) in self.marks[..items.len()].iter().enumerate() {
+            items[kept] = items[row];
+            kept += usize::from(mark == 0);
+        }
+        &items[..kept]
+    }
+}
+
+/// The keys of a block of rows.
+pub(crate) struct Block<K> {
+    keys: [K; BLOCK],
+    gaps: Gaps,
+}
+
+impl<K: Key> Block<K> {
+    pub fn new() -> Self {
+        Self { keys: [K::default(); BLOCK], gaps: Gaps::new() }
+    }
+
+    /// Reads `range`. The keys in its gaps are arbitrary.
+    pub fn load(&mut self, column: &Column, rows: &Rows, range: Range<usize>) -> (&mut [K], &Gaps) {
+        let (keys, gaps) = (&mut self.keys[..range.len()], &mut self.gaps);
+        gaps.load(column, rows, range.clone());
+        if column.read(range, keys) {
+            gaps.any = true;
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (mark, key) in gaps.marks.iter_mut().zip(&*keys) {
+                        *mark |= u8::from(key.is_nan()) * MISSING;
+                    }
+                },
+            );
+        }
+        (keys, gaps)
+    }
+}

@@ -1,0 +1,209 @@
+//! A column as a list of borrowed chunks.
+
+use std::ops::Range;
+
+use super::key::Number;
+use crate::simd::vectorized;
+
+/// Packed booleans, least significant bit first.
+#[derive(Clone, Copy, Debug)]
+pub struct Bits<'a> {
+    /// The packed bytes.
+    pub bytes: &'a [u8],
+    /// The position of the first bit.
+    pub offset: usize,
+    /// The number of bits.
+    pub len: usize,
+}
+
+impl Bits<'_> {
+    /// Calls `apply` on each item of `out` with its bit, counting bits from `start`.
+    #[inline(always)]
+    pub(crate) fn unpack<T>(&self, start: usize, out: &mut [T], apply: impl Fn(&mut T, bool)) {
+        for (i, items) in out.chunks_mut(32).enumerate() {
+            let bit = self.offset + start + 32 * i;
+            let bytes = &self.bytes[bit / 8..];
+            let word = match bytes.first_chunk() {
+                Some(eight) => u64::from_le_bytes(*eight),
+                None => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+            };
+            let word = (word >> (bit % 8)) as u32;
+            for (j, item) in items.iter_mut().enumerate() {
+                apply(item, word & (1 << j) != 0);
+            }
+        }
+    }
+}
+
+/// Strings as 16-byte views: a length, then the text itself if it has at most 12 bytes (padded
+/// with zeros), or else a prefix, a buffer's index and an offset into it.
+#[derive(Clone, Debug)]
+pub struct Text<'a> {
+    /// One view a row.
+    pub views: &'a [u128],
+    /// The bytes of the long strings.
+    pub buffers: Vec<&'a [u8]>,
+}
+
+/// The values of one chunk.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant is named for its type")]
+pub enum Values<'a> {
+    Bool(Bits<'a>),
+    I8(&'a [i8]),
+    I16(&'a [i16]),
+    I32(&'a [i32]),
+    I64(&'a [i64]),
+    I128(&'a [i128]),
+    U8(&'a [u8]),
+    U16(&'a [u16]),
+    U32(&'a [u32]),
+    U64(&'a [u64]),
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+    Text(Text<'a>),
+}
+
+/// Expands `$body` for each numeric slice type, followed by the other arms.
+macro_rules! match_numbers {
+    ($values:expr, $slice:ident => $body:expr, $($rest:tt)*) => {
+        match $values {
+            Values::I8($slice) => $body,
+            Values::I16($slice) => $body,
+            Values::I32($slice) => $body,
+            Values::I64($slice) => $body,
+            Values::I128($slice) => $body,
+            Values::U8($slice) => $body,
+            Values::U16($slice) => $body,
+            Values::U32($slice) => $body,
+            Values::U64($slice) => $body,
+            Values::F32($slice) => $body,
+            Values::F64($slice) => $body,
+            $($rest)*
+        }
+    };
+}
+
+/// Something that every number converts to.
+pub(crate) trait FromNumber: Copy {
+    fn from_number(number: impl Number) -> Self;
+}
+
+impl FromNumber for f64 {
+    #[inline(always)]
+    fn from_number(number: impl Number) -> Self {
+        number.float()
+    }
+}
+
+impl Values<'_> {
+    fn len(&self) -> usize {
+        match_numbers!(self, slice => slice.len(),
+            Values::Bool(bits) => bits.len,
+            Values::Text(text) => text.views.len(),
+        )
+    }
+
+    /// Fills `out` from row `start` on, and says whether it met a NaN.
+    fn read<T: FromNumber>(&self, start: usize, out: &mut [T]) -> bool {
+        match_numbers!(self, slice => convert(&slice[start..], out),
+            Values::Bool(bits) => vectorized(#[inline(always)] || {
+                bits.unpack(start, out, |item, bit| *item = T::from_number(u8::from(bit)));
+                false
+            }),
+            Values::Text(_) => unreachable!("text is refused before numbers are read"),
+        )
+    }
+}
+
+fn convert<N: Number, T: FromNumber>(numbers: &[N], out: &mut [T]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut nan = false;
+            for (item, &number) in out.iter_mut().zip(numbers) {
+                *item = T::from_number(number);
+                nan |= number.is_nan();
+            }
+            nan
+        },
+    )
+}
+
+/// A stretch of a column that is contiguous in memory.
+#[derive(Clone, Debug)]
+pub struct Chunk<'a> {
+    /// The values; those of null rows are arbitrary.
+    pub values: Values<'a>,
+    /// Which rows are not null, if any is.
+    pub validity: Option<Bits<'a>>,
+}
+
+/// Chunks of one type, end to end.
+#[derive(Clone, Debug, Default)]
+pub struct Column<'a> {
+    chunks: Vec<Chunk<'a>>,
+    ends: Vec<usize>,
+}
+
+impl<'a> FromIterator<Chunk<'a>> for Column<'a> {
+    fn from_iter<I: IntoIterator<Item = Chunk<'a>>>(chunks: I) -> Self {
+        let mut column = Self::default();
+        for chunk in chunks {
+            column.ends.push(column.len() + chunk.values.len());
+            column.chunks.push(chunk);
+        }
+        column
+    }
+}
+
+impl<'a> From<Values<'a>> for Column<'a> {
+    fn from(values: Values<'a>) -> Self {
+        Self::from_iter([Chunk { values, validity: None }])
+    }
+}
+
+impl<'a> Column<'a> {
+    pub(crate) fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.first(), Some(Values::Text(_)))
+    }
+
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self.first(), Some(Values::F32(_) | Values::F64(_)))
+    }
+
+    /// Whether values may lie outside `i64`.
+    pub(crate) fn is_wide(&self) -> bool {
+        matches!(self.first(), Some(Values::U64(_) | Values::I128(_)))
+    }
+
+    fn first(&self) -> Option<&Values<'a>> {
+        self.chunks.first().map(|chunk| &chunk.values)
+    }
+
+    /// The chunks that hold `rows`: each with its first row to read, and its place among `rows`.
+    pub(crate) fn pieces(
+        &self,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = (&Chunk<'a>, usize, Range<usize>)> {
+        let first = self.ends.partition_point(|&end| end <= rows.start);
+        (first..self.chunks.len()).map_while(move |i| {
+            let begin = i.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+            let (from, to) = (rows.start.max(begin), rows.end.min(self.ends[i]));
+            (begin < rows.end)
+                .then(|| (&self.chunks[i], from - begin, from - rows.start..to - rows.start))
+        })
+    }
+
+    /// Converts `rows` into the front of `out`, and says whether it met a NaN.
+    pub(crate) fn read<T: FromNumber>(&self, rows: Range<usize>, out: &mut [T]) -> bool {
+        let pieces = self.pieces(rows);
+        pieces.fold(false, |nan, (chunk, start, place)| {
+            nan | chunk.values.read(start, &mut out[place])
+        })
+    }
+}

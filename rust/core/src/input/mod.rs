@@ -1,0 +1,11 @@
+//! Borrowed columns, read a block at a time whatever their type and chunking.
+
+mod block;
+mod column;
+mod key;
+mod rows;
+
+pub(crate) use block::{BLOCK, Block, Gaps};
+pub use column::{Bits, Chunk, Column, Text, Values};
+pub(crate) use key::{FloatKey, Key, with_key};
+pub use rows::{Rows, Target};

@@ -1,0 +1,146 @@
+//! The first pass over levels: a mergeable Misra-Gries sketch that finds the frequent ones in
+//! bounded memory. While levels are few it sums the target too, which saves the second pass.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Coder, Dictionary};
+use crate::Result;
+use crate::count::{Counter, Shape, Tally, add};
+use crate::fold::Slice;
+use crate::input::BLOCK;
+
+/// Any level with more than one in so many rows is sure to be in the sketch.
+const CAPACITY: usize = 1 << 16;
+/// When levels are pooled, so is any with fewer rows than this.
+const RARE_ROWS: u64 = 10;
+/// The most sums to keep during the first pass.
+const EARLY_SUMS: usize = 1 << 13;
+/// The code of a missing row; a dropped row has the next.
+const NO_LEVEL: usize = u32::MAX as usize - 1;
+
+/// The levels of a column and how often they occur.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Census {
+    levels: Dictionary,
+    counts: Vec<u64>,
+    /// How much any count may be short by. Zero until there have been too many levels.
+    error: u64,
+    rows: u64,
+    /// The sums of the missing rows, then of each level, if no scan met too many.
+    tally: Option<Tally>,
+}
+
+impl Census {
+    pub fn scan(slice: &Slice) -> Result<Self> {
+        let shape = Shape::of(slice.options);
+        let cells = (EARLY_SUMS / shape.width()).min(slice.range.len());
+        let mut counter = Some(Counter::new(cells, shape, slice.rows, slice.options));
+        let (mut census, mut coder) = (Self::default(), Coder::new(slice));
+        let (mut slots, mut frequency) = ([0; BLOCK], [1; BLOCK]);
+        slice.blocks(|range| {
+            let known = census.levels.len();
+            let codes = coder.code(range.clone(), NO_LEVEL, |level| census.levels.insert(level));
+            if let Some(counter) = counter.as_mut().filter(|_| census.levels.len() <= cells) {
+                for (slot, &code) in slots.iter_mut().zip(codes) {
+                    *slot = if code < NO_LEVEL as u32 {
+                        code
+                    } else {
+                        code - (NO_LEVEL - cells) as u32
+                    };
+                }
+                return counter.add(range, None, &slots[..codes.len()]);
+            }
+            if let Some(counter) = counter.take() {
+                census.take_counts(&counter.finish(), known);
+            }
+            if let Some(column) = &slice.rows.frequency {
+                column.read::<i64>(range, &mut frequency);
+            }
+            census.counts.resize(census.levels.len(), 0);
+            for (&code, &times) in codes.iter().zip(&frequency) {
+                census.rows += if code as usize <= NO_LEVEL { times as u64 } else { 0 };
+                if let Some(count) = census.counts.get_mut(code as usize) {
+                    *count += times as u64;
+                }
+            }
+            if census.prune() {
+                coder = Coder::new(slice);
+            }
+        })?;
+        if let Some(counted) = counter.map(Counter::finish) {
+            census.take_counts(&counted, census.levels.len());
+            let mut tally = Tally::zeros(shape.width(), 0);
+            std::iter::once(cells)
+                .chain(0..census.levels.len())
+                .for_each(|cell| tally.push(counted.cell(cell)));
+            census.tally = Some(tally);
+        }
+        Ok(census)
+    }
+
+    fn take_counts(&mut self, counted: &Tally, levels: usize) {
+        self.counts = (0..levels).map(|code| counted.rows(code) as u64).collect();
+        self.rows = counted.sum(0..counted.len())[0] as u64;
+    }
+
+    /// If there are too many levels, takes the same amount off every count and forgets those left
+    /// with nothing. Each time, more than `CAPACITY` counts lose that amount, which bounds the error.
+    fn prune(&mut self) -> bool {
+        if self.levels.len() <= 2 * CAPACITY {
+            return false;
+        }
+        let toll = *self.counts.clone().select_nth_unstable_by(CAPACITY, |a, b| b.cmp(a)).1;
+        let kept: Vec<usize> =
+            (0..self.counts.len()).filter(|&code| self.counts[code] > toll).collect();
+        self.levels = self.levels.select(&kept);
+        self.counts = kept.iter().map(|&code| self.counts[code] - toll).collect();
+        self.error += toll;
+        self.tally = None;
+        true
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        let codes: Vec<usize> =
+            other.levels.iter().map(|level| self.levels.insert(level) as usize).collect();
+        self.counts.resize(self.levels.len(), 0);
+        codes.iter().zip(&other.counts).for_each(|(&code, count)| self.counts[code] += count);
+        self.tally = self.tally.take().zip(other.tally.as_ref()).map(|(mut own, more)| {
+            let empty = vec![0.0; own.width()];
+            (own.len()..=self.levels.len()).for_each(|_| own.push(&empty));
+            let cells = std::iter::once(0).chain(codes.iter().map(|code| code + 1));
+            cells.zip(more.iter()).for_each(|(cell, sums)| add(own.cell_mut(cell), sums));
+            own
+        });
+        self.error += other.error;
+        self.rows += other.rows;
+        self.prune();
+    }
+
+    /// The rows that a level needs to escape the pool.
+    pub fn min_rows(&self, max_bins: usize) -> u64 {
+        if self.error == 0 && self.levels.len() <= max_bins.min(CAPACITY) {
+            1
+        } else {
+            RARE_ROWS.max(self.rows.div_ceil(CAPACITY as u64))
+        }
+    }
+
+    /// The levels that may have `min_rows`, in a fixed order. If their sums are known already,
+    /// also those, followed by the sums of all other levels and of the missing rows.
+    pub fn shortlist(&self, min_rows: u64) -> (Dictionary, Option<Tally>) {
+        let (mut listed, others): (Vec<usize>, Vec<usize>) =
+            (0..self.counts.len()).partition(|&code| self.counts[code] + self.error >= min_rows);
+        listed.sort_unstable_by_key(|&code| self.levels.level(code));
+        let tally = self.tally.as_ref().map(|own| {
+            let mut tally = Tally::zeros(own.width(), listed.len() + 1);
+            listed
+                .iter()
+                .enumerate()
+                .for_each(|(place, code)| add(tally.cell_mut(place), own.cell(code + 1)));
+            others.iter().for_each(|code| add(tally.cell_mut(listed.len()), own.cell(code + 1)));
+            tally.push(own.cell(0));
+            tally
+        });
+        (self.levels.select(&listed), tally)
+    }
+}

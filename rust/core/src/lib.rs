@@ -1,0 +1,54 @@
+//! The numerics of binsift: slices in, plain structs out.
+//!
+//! A [`Fold`] takes each column through sketch, candidate cuts, count and partition. It sees rows
+//! only as batches, and what it learns from a batch is a [`Scan`], which merges with other scans.
+//!
+//! ```
+//! use binsift_core::*;
+//!
+//! let x: Vec<f64> = (0..100).map(f64::from).collect();
+//! let y: Vec<u16> = (0..100).map(|row| u16::from(row > 30)).collect();
+//! let columns = [Column::from(Values::F64(&x))];
+//! let rows = Rows { target: Target::Classes(&y), ..Rows::new(100) };
+//!
+//! let plan = Plan::Search(Domain::Float64);
+//! let task = Task::Classes { count: 2, event: 1 };
+//! let mut fold = Fold::new(vec![plan], Options::new(task));
+//! let workers = Workers::new(1, &|| false);
+//! while !fold.pending().is_empty() {
+//!     let scan = fold.scan(&columns, &rows, &workers)?;
+//!     fold.advance(scan, &workers)?;
+//! }
+//! let Outcome::Fit(fit) = fold.finish()[0] else { unreachable!() };
+//! assert_eq!(fit.layout, Layout::Cuts(vec![Value::Float(30.0)]));
+//! # Ok::<(), Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod count;
+mod domain;
+mod encode;
+mod error;
+mod fit;
+mod fold;
+mod input;
+mod levels;
+mod numbers;
+mod options;
+mod search;
+mod simd;
+mod sketch;
+mod survey;
+mod workers;
+
+pub use domain::{Domain, Value};
+pub use encode::{Classes, encode};
+pub use error::{Error, Result};
+pub use fit::{Fit, Layout, Outcome, Remark, Trend};
+pub use fold::{Fold, Scan};
+pub use input::{Bits, Chunk, Column, Rows, Target, Text, Values};
+pub use levels::Level;
+pub use options::{Criterion, Fixed, MinSize, Options, Plan, Task};
+pub use survey::Survey;
+pub use workers::Workers;

@@ -1,0 +1,66 @@
+//! Run-time choice of vector instructions, and loops written so that they vectorise.
+
+/// Runs `kernel` compiled for the best instruction set of this CPU.
+///
+/// The closure and its callees must be `#[inline(always)]`. Rust neither fuses nor reorders float
+/// operations, so every instruction set gives the same bits.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt",
+))]
+pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
+    kernel()
+}
+
+/// Calls `visit` with the index of each item that passes `test`, without a branch for each item.
+#[inline(always)]
+pub fn each_where<T: Copy>(items: &[T], test: impl Fn(T) -> bool, mut visit: impl FnMut(usize)) {
+    vectorized(
+        #[inline(always)]
+        || {
+            let (groups, rest) = items.as_chunks::<64>();
+            for (number, group) in groups.iter().enumerate() {
+                let mut hits = (0..64).fold(0, |hits, i| hits | u64::from(test(group[i])) << i);
+                while hits != 0 {
+                    visit(64 * number + hits.trailing_zeros() as usize);
+                    hits &= hits - 1;
+                }
+            }
+            (items.len() - rest.len()..items.len())
+                .filter(|&index| test(items[index]))
+                .for_each(visit);
+        },
+    );
+}
+
+/// The natural logarithm of a positive normal number, without branches; finite at zero.
+#[inline(always)]
+pub fn ln(x: f64) -> f64 {
+    use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+    const TWO_52: f64 = (1u64 << 52) as f64;
+    // x = m 2^e with m within a factor sqrt 2 of one, and ln m = 2 atanh((m - 1) / (m + 1)).
+    let biased = x.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let e = f64::from_bits(TWO_52.to_bits() | (biased >> 52)) - (TWO_52 + 1023.0);
+    let m = f64::from_bits((biased & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    let t = (m - 1.0) / (m + 1.0);
+    let mut series = 2.0 / 19.0;
+    for odd in [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        series = series * (t * t) + 2.0 / odd;
+    }
+    e * LN_2 + t * series
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ln_agrees_with_std() {
+        let near_one = (1..2000).map(|i| f64::from(i) / 1000.0);
+        let far = (-600..600).map(|i| 3.1f64.powi(i));
+        for x in near_one.chain(far) {
+            assert!((ln(x) - x.ln()).abs() <= 1e-15 * x.ln().abs(), "{x}");
+        }
+        assert_eq!(0.0 * ln(0.0), 0.0);
+    }
+}

@@ -1,0 +1,123 @@
+//! The first pass over an ordered column, and the cuts that follow from it.
+//!
+//! A sketch depends only on which values occur how often: not on their order or their batches.
+
+mod candidates;
+mod distinct;
+mod fixed;
+mod octaves;
+mod ranks;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use candidates::{candidates, heavy_rows, thin};
+use distinct::Distinct;
+pub(crate) use fixed::fixed_cuts;
+use octaves::{Filler, Octaves};
+pub(crate) use ranks::{Run, quantiles};
+
+use crate::Result;
+use crate::count::Span;
+use crate::fold::Slice;
+use crate::input::{BLOCK, Block, Key, with_key};
+
+/// A sketch stays exact up to at least this many distinct values.
+const EXACT_VALUES: usize = 1024;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Counts {
+    /// Every key with its count, in order.
+    Exact(Vec<(i128, u64)>),
+    Binned(Octaves),
+}
+
+/// The distribution of a column's values.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sketch {
+    counts: Counts,
+    limit: usize,
+    float: bool,
+}
+
+impl Sketch {
+    pub fn scan(slice: &Slice, float: bool) -> Result<Self> {
+        let limit = EXACT_VALUES.max(slice.options.max_candidates);
+        let counts = with_key!(slice.column, K => Self::count::<K>(slice, limit))?;
+        Ok(Self { counts, limit, float })
+    }
+
+    fn count<K: Key>(slice: &Slice, limit: usize) -> Result<Counts> {
+        let mut distinct = Distinct::<K>::new(slice.range.len());
+        let mut filler: Option<Filler<K>> = None;
+        let (mut block, mut frequency) = (Block::<K>::new(), [0; BLOCK]);
+        slice.blocks(|range| {
+            let (keys, gaps) = block.load(slice.column, slice.rows, range.clone());
+            let keys = gaps.compact(keys);
+            let times = slice.rows.frequency.as_ref().map(|column| {
+                column.read::<i64>(range.clone(), &mut frequency);
+                gaps.compact(&mut frequency[..range.len()])
+            });
+            match &mut filler {
+                Some(filler) => filler.add(keys, times),
+                None => {
+                    distinct.add(keys, times);
+                    if distinct.len() > limit {
+                        filler = Some(Filler::starting_with(distinct.counts()));
+                    }
+                }
+            }
+        })?;
+        Ok(filler.map_or_else(
+            || {
+                Counts::Exact(sorted(
+                    distinct.counts().map(|(key, rows)| (key.wide(), rows)).collect(),
+                ))
+            },
+            |filler| Counts::Binned(filler.finish()),
+        ))
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        let own = std::mem::replace(&mut self.counts, Counts::Exact(Vec::new()));
+        self.counts = match (own, other.counts) {
+            (Counts::Exact(own), Counts::Exact(more)) => match sorted([own, more].concat()) {
+                all if all.len() <= self.limit => Counts::Exact(all),
+                all => Counts::Binned(self.binned(Counts::Exact(all))),
+            },
+            (own, more) => {
+                let mut octaves = self.binned(own);
+                octaves.merge(&self.binned(more));
+                Counts::Binned(octaves)
+            }
+        };
+    }
+
+    fn binned(&self, counts: Counts) -> Octaves {
+        match counts {
+            Counts::Binned(octaves) => octaves,
+            Counts::Exact(counts) => with_key!(float: self.float, wide: true, K => {
+                Filler::starting_with(counts.iter().map(|&(key, rows)| (K::narrow(key), rows))).finish()
+            }),
+        }
+    }
+
+    /// The occupied stretches of the column, in order.
+    pub fn runs(&self) -> Vec<Run> {
+        match &self.counts {
+            Counts::Exact(counts) => {
+                counts.iter().map(|&(key, rows)| Run { span: Span::point(key), rows }).collect()
+            }
+            Counts::Binned(octaves) => octaves.runs(),
+        }
+    }
+}
+
+/// Sorts by key, and adds up the counts of equal keys.
+fn sorted(mut counts: Vec<(i128, u64)>) -> Vec<(i128, u64)> {
+    counts.sort_unstable();
+    counts.dedup_by(|next, kept| {
+        kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+        next.0 == kept.0
+    });
+    counts
+}
