@@ -1,0 +1,1 @@
+"""Feeds columns and their target to the Rust fold."""

@@ -1,0 +1,39 @@
+"""The errors that binsift raises. Each is also the fitting built-in."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class BinsiftError(Exception):
+    """The base of every binsift error."""
+
+
+class DataError(BinsiftError, ValueError):
+    """The values in the table rule out the analysis."""
+
+
+class OptionError(BinsiftError, ValueError):
+    """An option has a value that is not allowed, or that contradicts another."""
+
+
+class UnsupportedTypeError(BinsiftError, TypeError):
+    """A table, column or argument is of a type that binsift does not take."""
+
+
+class ColumnNotFoundError(BinsiftError, KeyError):
+    """There is no column of that name."""
+
+    def __str__(self) -> str:
+        # KeyError would show its message in quotes.
+        return str(self.args[0])
+
+
+class MissingExtraError(BinsiftError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a mistyped `name`: the nearest known one, if any is near."""
+    lowered = {each.lower(): each for each in known}
+    nearest = difflib.get_close_matches(name.lower(), lowered, n=1)
+    return f"; did you mean {lowered[nearest[0]]!r}?" if nearest else ""

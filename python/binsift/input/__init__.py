@@ -1,0 +1,1 @@
+"""From the user's frame and keywords to Polars columns and validated options."""

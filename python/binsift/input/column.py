@@ -1,0 +1,95 @@
+"""One column, with how its values are to be read: as numbers, ordered levels or levels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+
+from binsift import _core
+from binsift.errors import OptionError, UnsupportedTypeError
+from binsift.input import dtypes
+
+if TYPE_CHECKING:
+    from binsift._core import _Domain
+
+Kind = Literal["number", "ordinal", "nominal"]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A Polars series of a supported type."""
+
+    name: str
+    series: pl.Series
+    kind: Kind
+    # The physical values of ordered levels, if the type itself does not give their order.
+    order: Sequence[Any] | None = None
+
+    @classmethod
+    def of(cls, name: str, series: pl.Series) -> Column:
+        """Read `series` as its type suggests."""
+        dtype = series.dtype
+        if isinstance(dtype, pl.Null):
+            return cls(name, series.cast(pl.Float64), "number")
+        if not dtypes.is_supported(dtype):
+            raise UnsupportedTypeError(
+                f"its type {dtype} holds no single number, time or level; derive one from it"
+            )
+        if isinstance(dtype, pl.Enum | pl.Boolean):
+            return cls(name, series, "ordinal")
+        return cls(name, series, "nominal" if dtypes.is_text(dtype) else "number")
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return self.series.dtype
+
+    @property
+    def domain(self) -> _Domain | None:
+        """How the core reads the values; None for strings."""
+        return None if isinstance(self.dtype, pl.String) else dtypes.domain(self.dtype)
+
+    def as_nominal(self) -> Column:
+        return replace(self, kind="nominal", order=None)
+
+    def as_ordinal(self, levels: Sequence[Any]) -> Column:
+        """Read the values as `levels`, in that order."""
+        try:
+            order = [dtypes.physical_value(level, self.dtype) for level in levels]
+        except UnsupportedTypeError as error:
+            raise OptionError(f"ordinal= for column {self.name!r}: {error}") from None
+        if len(set(order)) < len(order):
+            raise OptionError(f"ordinal= for column {self.name!r} lists a level twice")
+        return replace(self, kind="ordinal", order=order)
+
+    def present(self) -> pl.Series:
+        """Which rows are neither null nor NaN."""
+        if self.dtype.is_float():
+            return self.series.is_not_nan().fill_null(False)
+        return self.series.is_not_null()
+
+    def export(self) -> _core.Column:
+        """The values for the core: ordered levels as their rank, all else in physical form."""
+        if self.order is None:
+            return _core.Column(dtypes.physical(self.series))
+        values = self.series.cast(pl.String) if dtypes.is_text(self.dtype) else self.series
+        order = dtypes.typed(self.order, self.dtype).cast(values.dtype, strict=False)
+        ranks = pl.Series(range(len(order)), dtype=pl.UInt32).filter(order.is_not_null())
+        codes = values.replace_strict(order.drop_nulls(), ranks, default=None)
+        unlisted = values.filter(codes.is_null() & self.present())
+        if len(unlisted):
+            examples = ", ".join(map(repr, unlisted.unique().sort().head(5)))
+            raise OptionError(f"ordinal= for column {self.name!r} leaves out {examples}")
+        return _core.Column(codes)
+
+    def levels(self, codes: Sequence[Any]) -> list[Any]:
+        """The strings or physical values behind what the core reports as levels."""
+        if self.order is not None:
+            return [self.order[code] for code in codes]
+        if isinstance(dtype := self.dtype, pl.Enum):
+            return dtype.categories.gather(list(codes)).to_list()
+        if isinstance(dtype, pl.Categorical):
+            return pl.Series(codes, dtype=dtype.categories.physical()).cat.to(dtype).to_list()
+        return list(codes)

@@ -1,0 +1,125 @@
+"""Between a column's own type and the plain numbers that the core works on."""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from binsift.errors import UnsupportedTypeError
+
+if TYPE_CHECKING:
+    from binsift._core import _Domain
+
+_TICKS_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    """Whether values are strings, however they are stored."""
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def is_supported(dtype: pl.DataType) -> bool:
+    """Whether a column of this type can be binned."""
+    return dtype.is_numeric() or dtype.is_temporal() or is_text(dtype) or dtype == pl.Boolean
+
+
+def domain(dtype: pl.DataType) -> _Domain:
+    """How the core is to read the physical values of a type other than String."""
+    if dtype.is_float():
+        return "float64" if isinstance(dtype, pl.Float64) else "float32"
+    if isinstance(dtype, pl.Date):
+        return 1
+    if dtype.is_temporal():
+        return 86_400 * _TICKS_PER_SECOND[_unit(dtype)]
+    return "integer"
+
+
+def physical(series: pl.Series) -> pl.Series:
+    """The series as booleans, plain numbers or strings. Only two rare types are copied."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.Float16):
+        return series.cast(pl.Float32)
+    if isinstance(dtype, pl.UInt128):
+        signed = series.cast(pl.Int128, strict=False)
+        if signed.null_count() > series.null_count():
+            raise UnsupportedTypeError("it has integers of 2**127 or more; cast it to Float64")
+        return signed
+    return series if dtype.is_float() or dtype.is_integer() else series.to_physical()
+
+
+def whole_cuts(cuts: Sequence[float], dtype: pl.DataType) -> tuple[float, ...]:
+    """The core's cuts as `dtype` can hold them: a decimal has no fraction of its last digit."""
+    return tuple(map(math.floor, cuts) if isinstance(dtype, pl.Decimal) else cuts)
+
+
+def typed(values: Sequence[Any], dtype: pl.DataType) -> pl.Series:
+    """Physical `values`, or strings, as a series of `dtype`."""
+    if is_text(dtype):
+        return pl.Series(values, dtype=pl.String)
+    if isinstance(dtype, pl.Decimal):
+        decimals = [Decimal(f"{value}e-{dtype.scale}") for value in values]
+        return pl.Series(decimals, dtype=pl.Decimal(38, dtype.scale))
+    if dtype.is_temporal() or dtype == pl.Boolean:
+        return pl.Series(values, dtype=pl.Int64).cast(dtype)
+    return pl.Series(values, dtype=dtype, strict=False)
+
+
+def python_values(values: Sequence[Any], dtype: pl.DataType) -> list[Any]:
+    """Physical `values` as Python objects; as NumPy's, for times finer than Python can hold."""
+    if is_text(dtype) or dtype.is_float() or dtype.is_integer():
+        return list(values)
+    if dtype.is_temporal() and _unit(dtype) == "ns" and any(value % 1000 for value in values):
+        scalar = np.datetime64 if isinstance(dtype, pl.Datetime) else np.timedelta64
+        return [scalar(value, "ns") for value in values]
+    return typed(values, dtype).to_list()
+
+
+def physical_value(value: Any, dtype: pl.DataType) -> Any:
+    """A user's cut or level in the physical unit of `dtype`, rounded down if that is coarser."""
+    is_number = isinstance(value, int | float | Decimal) and not math.isnan(value)
+    if is_text(dtype) and isinstance(value, str):
+        return value
+    if dtype.is_float() and is_number:
+        return float(value)
+    if is_number and math.isfinite(value):
+        if isinstance(dtype, pl.Decimal):
+            return math.floor(Fraction(Decimal(str(value))) * 10**dtype.scale)
+        if dtype.is_integer() or dtype == pl.Boolean:
+            return int(value) if value == int(value) else float(value)
+    if dtype.is_temporal() and (ticks := _ticks(value, dtype)) is not None:
+        return ticks
+    raise UnsupportedTypeError(f"{value!r} is not a value of type {dtype}")
+
+
+def _unit(dtype: pl.DataType) -> str:
+    return str(getattr(dtype, "time_unit", "ns" if isinstance(dtype, pl.Time) else "D"))
+
+
+def _ticks(value: Any, dtype: pl.DataType) -> int | None:
+    if hasattr(value, "to_numpy") and getattr(value, "tzinfo", None) is None:
+        value = value.to_numpy()  # pandas' scalars can hold nanoseconds.
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        unit = _unit(dtype) if _unit(dtype) != "D" else "ms"
+        series = pl.Series(np.array([value]).astype(f"{value.dtype.kind}8[{unit}]"))
+    elif isinstance(value, dt.date | dt.time | dt.timedelta):
+        series = pl.Series([value])
+    else:
+        return None
+    zone, own_zone = getattr(dtype, "time_zone", None), getattr(series.dtype, "time_zone", None)
+    if isinstance(dtype, pl.Date | pl.Datetime) and isinstance(series.dtype, pl.Date | pl.Datetime):
+        if own_zone and not zone:
+            return None
+        if zone and not own_zone:
+            local = series.cast(pl.Datetime(_unit(dtype)))  # type: ignore[arg-type]
+            series = local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    elif series.dtype.base_type() != dtype.base_type():
+        return None
+    ticks: int | None = series.cast(dtype).to_physical().item()
+    return ticks

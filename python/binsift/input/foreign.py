@@ -1,0 +1,85 @@
+"""pandas and PyArrow columns as Polars series, without a copy of numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift.errors import MissingExtraError, UnsupportedTypeError
+from binsift.input import dtypes
+from binsift.input.column import Column
+
+
+def from_pandas(name: str, series: Any) -> Column:
+    """A pandas series or index, by position."""
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8:
+        values = series.to_numpy().astype(dtype.newbyteorder("="), copy=False)
+        return Column.of(name, pl.Series(values))
+    if dtype.name == "category":
+        codes = pl.Series(series.array.codes).replace(-1, None)
+        return _categorical(name, _categories(dtype.categories), codes, dtype.ordered)
+    if hasattr(series.array, "to_dense"):
+        return from_pandas(name, series.sparse.to_dense())
+    pa = _pyarrow()
+    try:
+        array = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+        raise UnsupportedTypeError(
+            f"its {dtype} values are not of one plain type ({error}); convert them to one"
+        ) from None
+    return from_arrow(name, array)
+
+
+def from_arrow(name: str, array: Any) -> Column:
+    """A PyArrow array or chunked array."""
+    pa = _pyarrow()
+    if pa.types.is_dictionary(array.type):
+        whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        levels, codes = _series(whole.dictionary), _series(whole.indices)
+        return _categorical(name, levels, codes, array.type.ordered)
+    return Column.of(name, _series(array))
+
+
+def _series(array: Any) -> pl.Series:
+    pa = _pyarrow()
+    # Polars would read the storage of an extension type, and panics on a few other types.
+    unread = (pa.types.is_nested, pa.types.is_decimal256, pa.types.is_interval)
+    if isinstance(array.type, pa.BaseExtensionType) or any(test(array.type) for test in unread):
+        raise UnsupportedTypeError(
+            f"its type {array.type} holds no single number, time or level; derive one from it"
+        )
+    series = pl.from_arrow(array, rechunk=False)
+    assert isinstance(series, pl.Series)
+    return series
+
+
+def _categories(categories: Any) -> pl.Series:
+    try:
+        return from_pandas("", categories).series
+    except UnsupportedTypeError:  # Such as the intervals of pandas.cut: their text will do.
+        return pl.Series([str(category) for category in categories], dtype=pl.String)
+
+
+def _categorical(name: str, levels: pl.Series, codes: pl.Series, ordered: bool) -> Column:
+    """Polars' own conversion would lose the order, and read integer levels as numbers."""
+    order = levels.drop_nulls().unique(maintain_order=True)
+    if dtypes.is_text(levels.dtype):
+        column = Column.of(name, levels.cast(pl.Enum(order)).gather(codes))
+        return column if ordered else column.as_nominal()
+    column = Column.of(name, levels.gather(codes))
+    if ordered:
+        return Column(name, column.series, "ordinal", dtypes.physical(order).to_list())
+    return column.as_nominal()
+
+
+def _pyarrow() -> Any:
+    try:
+        import pyarrow
+    except ImportError:
+        raise MissingExtraError(
+            'reading this pandas column needs PyArrow: pip install "binsift[pandas]"'
+        ) from None
+    return pyarrow

@@ -1,0 +1,76 @@
+"""The one place where cuts and levels become text."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift.input import dtypes
+
+MISSING = "(missing)"
+OTHER = "(other)"
+UNSEEN = "(unseen)"
+# A group's label lists at most this many of its levels.
+_LISTED = 5
+
+
+def texts(values: Sequence[Any], dtype: pl.DataType) -> list[str]:
+    """Physical `values`, each printed exactly."""
+    if dtypes.is_text(dtype):
+        return list(values)
+    if dtype.is_float() or dtype.is_integer():
+        single = dtypes.domain(dtype) == "float32"
+        return [_number(value, single=single) for value in values]
+    series = dtypes.typed(values, dtype)
+    if isinstance(dtype, pl.Duration):
+        return series.dt.to_string("polars").to_list()
+    if isinstance(dtype, pl.Datetime | pl.Time):
+        day = "%Y-%m-%d " if isinstance(dtype, pl.Datetime) else ""
+        zone = "%:z" if getattr(dtype, "time_zone", None) else ""
+        return series.dt.to_string(f"{day}%H:%M:%S%.f{zone}").to_list()
+    return series.cast(pl.String).to_list()
+
+
+def _number(value: float, *, single: bool) -> str:
+    if single and abs(value) <= float(np.finfo(np.float32).max):
+        value = float(str(np.float32(value)))
+    return repr(value).removesuffix(".0")
+
+
+def intervals(cuts: Sequence[float], dtype: pl.DataType) -> list[str]:
+    """The label of each bin around `cuts`."""
+    edges = ["-inf", *texts(cuts, dtype), "inf"]
+    # A cut at minus infinity sets that value apart.
+    if edges[1] == "-inf":
+        return ["[-inf, -inf]", *intervals(cuts[1:], dtype)]
+    return [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges)]
+
+
+def groups(levels: Sequence[Sequence[Any]], other: int | None, dtype: pl.DataType) -> list[str]:
+    """The label of each group of levels; bin `other` also holds the pooled ones.
+
+    A label that would repeat another, or pass for a special bin's, is put in quotes.
+    """
+    taken = {MISSING, OTHER, UNSEEN, ""}
+    names = iter(texts([level for group in levels for level in group[:_LISTED]], dtype))
+    result = []
+    for index, group in enumerate(levels):
+        parts = [next(names) for _ in group[:_LISTED]]
+        parts = [_quoted(part) if part in (MISSING, OTHER, UNSEEN) else part for part in parts]
+        if len(group) > _LISTED:
+            parts.append(f"+{len(group) - _LISTED:,} more")
+        label = ", ".join([*parts, OTHER] if index == other else parts)
+        while group and label in taken:
+            label = _quoted(label)
+        taken.add(label)
+        result.append(label)
+    return result
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

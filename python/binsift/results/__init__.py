@@ -1,0 +1,1 @@
+"""What analyses return: bins, summaries and rankings."""

@@ -1,0 +1,92 @@
+"""Columns ranked by how well they explain the target."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+import polars as pl
+
+from binsift.engine.target import Target
+from binsift.errors import ColumnNotFoundError, suggest
+from binsift.results.result import Result
+from binsift.results.summary import RegressionTargetSummary, TargetSummary
+
+_Summary = TargetSummary | RegressionTargetSummary
+
+_RANKING = {
+    "feature": pl.String,
+    "score": pl.Float64,
+    "delta_aic": pl.Float64,
+    "informative": pl.Boolean,
+    "explained": pl.Float64,
+    "n_bins": pl.Int64,
+    "missing_share": pl.Float64,
+    "iv": pl.Float64,
+    "note": pl.String,
+}
+
+
+class Screening(Result):
+    """The result of `screen`. `result[name]` is a column's summary; iterating gives the names."""
+
+    def __init__(
+        self, summaries: Sequence[_Summary], skipped: Mapping[str, str], target: Target
+    ) -> None:
+        super().__init__(target)
+        self._summaries = {summary.feature: summary for summary in _ranked(summaries)}
+        self._skipped = skipped
+
+    @property
+    def ranking(self) -> pl.DataFrame:
+        """A row a column, best first. `iv` is there for two classes."""
+        summaries, two_classes = self._summaries.values(), len(self._target.labels) == 2
+        return pl.DataFrame(
+            [
+                pl.Series(name, [getattr(summary, name) for summary in summaries], dtype)
+                for name, dtype in _RANKING.items()
+                if name != "iv" or two_classes
+            ]
+        )
+
+    @property
+    def skipped(self) -> pl.DataFrame:
+        """The columns that could not be analysed: feature, reason."""
+        schema = {"feature": pl.String, "reason": pl.String}
+        return pl.DataFrame(list(self._skipped.items()), schema, orient="row")
+
+    def __getitem__(self, feature: Hashable) -> _Summary:
+        name = str(feature)
+        if name in self._skipped:
+            raise ColumnNotFoundError(f"column {name!r} was skipped: {self._skipped[name]}")
+        if name not in self._summaries:
+            raise ColumnNotFoundError(f"column {name!r} was not screened{suggest(name, self)}")
+        return self._summaries[name]
+
+    def __contains__(self, feature: Hashable) -> bool:
+        return str(feature) in self._summaries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._summaries)
+
+    def __len__(self) -> int:
+        return len(self._summaries)
+
+    def _heading(self) -> str:
+        informative = sum(summary.informative for summary in self._summaries.values())
+        return (
+            f"Screening for {self.target!r}: {informative:,} of {len(self):,} columns informative"
+        )
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {"ranking": self.ranking, "skipped": self.skipped}
+
+
+def _ranked(summaries: Sequence[_Summary]) -> list[_Summary]:
+    """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
+    places, leader = {}, math.nan
+    for summary in sorted(summaries, key=lambda summary: summary.score):
+        if not math.isclose(summary.score, leader, rel_tol=1e-9):
+            leader = summary.score
+        places[summary.feature] = (leader, summary._fit["remark"] is not None)
+    return sorted(summaries, key=lambda summary: places[summary.feature])
