@@ -12,7 +12,7 @@ DEBUG: bool
 _Domain: TypeAlias = Literal["float32", "float64", "integer"] | int
 # The method, the domain (None for text), and the cuts or number of bins if the method needs them.
 _Plan: TypeAlias = tuple[
-    Literal["search", "survey", "cuts", "equal_width", "quantiles", "ordinal", "nominal"],
+    Literal["search", "survey", "cuts", "equal_width", "fd", "quantiles", "ordinal", "nominal"],
     _Domain | None,
     Sequence[float] | int | None,
 ]
@@ -54,7 +54,8 @@ class _Fit(TypedDict):
 class _Survey(TypedDict):
     rows: int
     distinct: list[float] | None
-    quartiles: list[float]
+    range: list[float] | None
+    mean: float
 
 def available_threads() -> int: ...
 

@@ -98,7 +98,7 @@ class _Encoder:
         survey: _Survey = self._scan(("survey", column.domain, None))
         distinct = survey["distinct"]
         self._require_variety(survey["rows"], distinct)
-        if not all(map(math.isfinite, survey["quartiles"])):
+        if not all(map(math.isfinite, survey["range"] or ())):
             raise DataError(f"{self.name} has infinite values; cap them or drop those rows")
         if options.target_bins is not None:
             return self._binned(survey)
@@ -147,34 +147,31 @@ class _Encoder:
             )
         if self.options.event is not None:
             raise OptionError(f"event= needs two classes, but {self.name} is continuous")
-        least, _, median, _, most = survey["quartiles"]
+        (least, most), mean = survey["range"] or (0, 0), survey["mean"]
         if isinstance(dtype, pl.Decimal):
             values = _core.Column(self.column.series.cast(pl.Float64))
-            least, median, most = (value / 10**dtype.scale for value in (least, median, most))
+            least, mean, most = (value / 10**dtype.scale for value in (least, mean, most))
         if float(least) == float(most):
             raise DataError(f"{self.name} varies too little for its size; subtract its minimum")
         # A power of two scales without rounding.
         scale = math.ldexp(1, max(-1000, math.frexp(most / 2 - least / 2)[1] - 1))
-        return _Encoding(("continuous", float(median), scale), values, survey["rows"])
+        return _Encoding(("continuous", mean, scale), values, survey["rows"])
 
     def _binned(self, survey: _Survey) -> _Encoding:
         column, bins = Column.of(self.column.name, self.column.series), self.options.target_bins
         if column.kind != "number":
             raise OptionError(f"target_bins= cuts numbers, but {self.name} is {column.dtype}")
-        if isinstance(bins, str):
-            least, lower, _, upper, most = survey["quartiles"]
-            width = 2 * (upper - lower) / survey["rows"] ** (1 / 3)
-            if most - least > MAX_CLASSES * width:
-                raise DataError(
-                    f"target_bins='fd' would cut {self.name} into more than {MAX_CLASSES:,} "
-                    "classes, as its middle half is so narrow; use 'quantile' or give cuts"
-                )
-            bins = math.ceil((most - least) / width)
         try:
-            fit: _Fit = self._scan(plans.plan(column, bins))
+            plan: _Plan = ("fd", column.domain, MAX_CLASSES + 1) if isinstance(bins, str) else plans.plan(column, bins)
         except UnsupportedTypeError as error:
             raise UnsupportedTypeError(f"target_bins= for {self.name}: {error}") from None
+        fit: _Fit = self._scan(plan)
         cuts = dtypes.whole_cuts(fit["layout"], column.dtype)
+        if isinstance(bins, str) and len(cuts) >= MAX_CLASSES:
+            raise DataError(
+                f"target_bins='fd' would cut {self.name} into more than {MAX_CLASSES:,} classes, "
+                "as its middle half is so narrow; use 'quantile' or give cuts"
+            )
         names = labels.intervals(cuts, column.dtype)
         used = [index for index in range(len(names)) if fit["rows"][index]]
         if len(used) == 1:

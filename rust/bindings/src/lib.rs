@@ -7,6 +7,10 @@ mod outcome;
 mod plan;
 mod run;
 
+// Each pass allocates tables anew, and the system's allocator would fault their pages in each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _core {
     use pyo3::prelude::*;

@@ -78,6 +78,7 @@ pub fn plan(plan: &Bound<'_, PyAny>) -> PyResult<Plan> {
         "cuts" => Plan::Fixed(domain(&kind)?, Fixed::Cuts(Number::values(detail.extract()?))),
         "equal_width" => Plan::Fixed(domain(&kind)?, Fixed::EqualWidth(detail.extract()?)),
         "quantiles" => Plan::Fixed(domain(&kind)?, Fixed::Quantiles(detail.extract()?)),
+        "fd" => Plan::Fixed(domain(&kind)?, Fixed::FreedmanDiaconis(detail.extract()?)),
         "ordinal" => Plan::Ordinal,
         "nominal" => Plan::Nominal((!kind.is_none()).then(|| domain(&kind)).transpose()?),
         _ => return Err(value_error(format!("unknown method {method:?}"))),

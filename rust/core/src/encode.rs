@@ -4,6 +4,7 @@ use crate::count::Grid;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, with_key};
 use crate::levels::{Coder, Dictionary};
+use crate::simd::vectorized;
 use crate::{Column, Domain, Level, Options, Result, Rows, Task, Value, Workers};
 
 /// Which values of a target make each class.
@@ -31,12 +32,12 @@ pub fn encode(
         let mut blocks = out.chunks_mut(BLOCK);
         let mut store = |codes: &[u32], last: usize| {
             let out = blocks.next().expect("a block of output for each of input");
-            out.iter_mut().zip(codes).for_each(|(out, &code)| *out = code.min(last as u32) as u16);
+            vectorized(#[inline(always)] move || out.iter_mut().zip(codes).for_each(|(out, &code)| *out = code.min(last as u32) as u16));
         };
         match classes {
-            Classes::Cuts(domain, cuts) => with_key!(column, K => {
+            Classes::Cuts(domain, cuts) => with_key!(column.key_type(), K => {
                 slice.expect(Some(*domain))?;
-                let grid = Grid::<K>::new(&cuts.iter().map(|&cut| domain.key(cut)).collect::<Vec<_>>());
+                let mut grid = Grid::<K>::new(&cuts.iter().map(|&cut| domain.key(cut)).collect::<Vec<_>>());
                 let (mut block, mut codes) = (Block::new(), [0; BLOCK]);
                 slice.blocks(|range| {
                     grid.locate(block.load(column, &rows, range).0, &mut codes);

@@ -109,13 +109,13 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// `distinct` is any count that tells none, one and several values apart.
+    /// `remark` is about the values that are not missing.
     pub(crate) fn new(
         scorer: &Scorer,
         layout: Layout,
         bins: &Tally,
         charge: f64,
-        distinct: usize,
+        remark: Option<Remark>,
     ) -> Self {
         let has_missing = scorer.missing[0] > 0.0;
         let all: Vec<&[f64]> = bins.iter().chain(has_missing.then_some(scorer.missing)).collect();
@@ -137,10 +137,10 @@ impl Fit {
                 0.0
             },
             trend: None,
-            remark: match distinct {
-                0 => Some(Remark::AllMissing),
-                1 if !has_missing => Some(Remark::Constant),
-                _ => None,
+            remark: match remark {
+                _ if scorer.missing[0] == scorer.total[0] => Some(Remark::AllMissing),
+                Some(Remark::Constant) if has_missing => None,
+                remark => remark,
             },
             layout,
         };
@@ -194,7 +194,9 @@ impl Fit {
         for bin in bins {
             let (mean, variance) = Gaussian::moments(bin);
             self.weights.push(bin[1] * total[0] / total[1]);
-            self.means.push(center + scale * mean);
+            // A bin of zeros is to have the mean zero, not what rounding leaves of the center.
+            let mean = center + scale * mean;
+            self.means.push(if mean.abs() < 1e-13 * center.abs() { 0.0 } else { mean });
             self.deviations.push(scale * variance.sqrt());
         }
     }

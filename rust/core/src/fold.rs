@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::count::{Cells, Tally};
 use crate::levels::{Census, Levels};
 use crate::numbers::Numbers;
-use crate::sketch::Sketch;
+use crate::sketch::{Sketch, Spread};
 use crate::{Column, Domain, Error, Fit, Options, Outcome, Plan, Result, Rows, Workers};
 
 /// About what one column's step between passes costs, in values scanned.
@@ -44,6 +44,7 @@ impl Slice<'_> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Partial {
     Sketch(Sketch),
+    Spread(Spread),
     Cells(Cells),
     Census(Census),
     Tally(Tally),
@@ -53,6 +54,7 @@ impl Partial {
     fn merge(mut self, other: Self) -> Result<Self> {
         match (&mut self, other) {
             (Self::Sketch(own), Self::Sketch(more)) => own.merge(more),
+            (Self::Spread(own), Self::Spread(more)) => own.merge(more),
             (Self::Cells(own), Self::Cells(more)) if own.len() == more.len() => own.merge(&more),
             (Self::Census(own), Self::Census(more)) => own.merge(&more),
             (Self::Tally(own), Self::Tally(more)) if own.len() == more.len() => own.merge(&more),
@@ -89,6 +91,7 @@ impl Scan {
 pub(crate) enum Next {
     Numbers(Numbers),
     Levels(Levels),
+    Survey(Domain),
     Done(Outcome),
 }
 
@@ -114,8 +117,9 @@ impl Fold {
     pub fn new(plans: Vec<Plan>, options: Options) -> Self {
         let start = |plan| match plan {
             Plan::Nominal(domain) => Next::Levels(Levels::new(domain)),
+            Plan::Survey(domain) => Next::Survey(domain),
             Plan::Ordinal => Next::Numbers(Numbers::new(plan, Domain::Integer)),
-            Plan::Search(domain) | Plan::Fixed(domain, _) | Plan::Survey(domain) => {
+            Plan::Search(domain) | Plan::Fixed(domain, _) => {
                 Next::Numbers(Numbers::new(plan, domain))
             }
         };
@@ -147,6 +151,10 @@ impl Fold {
             match &self.columns[index] {
                 Next::Numbers(numbers) => numbers.scan(&slice),
                 Next::Levels(levels) => levels.scan(&slice),
+                Next::Survey(domain) => slice
+                    .expect(Some(*domain))
+                    .and_then(|()| Spread::scan(&slice))
+                    .map(Partial::Spread),
                 Next::Done(_) => unreachable!("only pending columns are scanned"),
             }
         })?;
@@ -173,10 +181,17 @@ impl Fold {
         let tasks: Vec<_> = pending.iter().zip(scan.partials).collect();
         let advanced =
             workers.map(tasks, pending.len() * ADVANCE_EFFORT, |(&index, partial)| {
-                match self.columns[index].clone() {
-                    Next::Numbers(numbers) => numbers.advance(partial, &self.options, workers),
-                    Next::Levels(levels) => levels.advance(partial, &self.options, workers),
-                    Next::Done(_) => unreachable!("only pending columns advance"),
+                match (self.columns[index].clone(), partial) {
+                    (Next::Numbers(numbers), partial) => {
+                        numbers.advance(partial, &self.options, workers)
+                    }
+                    (Next::Levels(levels), partial) => {
+                        levels.advance(partial, &self.options, workers)
+                    }
+                    (Next::Survey(domain), Partial::Spread(spread)) => {
+                        Ok(Next::Done(Outcome::Survey(spread.finish(domain))))
+                    }
+                    _ => Err(Error::Mismatch("the scan is from another pass")),
                 }
             })?;
         pending.into_iter().zip(advanced).for_each(|(index, next)| self.columns[index] = next);

@@ -24,7 +24,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod count;
 mod domain;
@@ -39,7 +39,7 @@ mod options;
 mod search;
 mod simd;
 mod sketch;
-mod survey;
+
 mod workers;
 
 pub use domain::{Domain, Value};
@@ -50,5 +50,5 @@ pub use fold::{Fold, Scan};
 pub use input::{Bits, Chunk, Column, Rows, Target, Text, Values};
 pub use levels::Level;
 pub use options::{Criterion, Fixed, MinSize, Options, Plan, Task};
-pub use survey::Survey;
+pub use sketch::Survey;
 pub use workers::Workers;

@@ -1,6 +1,6 @@
 //! The passes that an ordered column goes through.
 //!
-//! Sketch, then count. A survey zoom comes between them if the sketch lumps a crowd of rows in one
+//! Sketch, then count. A resolving zoom comes between them if the sketch lumps a crowd of rows in one
 //! bucket, and a refining zoom after them if a threshold hides inside a cell.
 
 use serde::{Deserialize, Serialize};
@@ -8,11 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::count::{Cells, Shape, Span, Zoom};
 use crate::fold::{Next, Partial, Slice};
 use crate::search::{Scorer, sharpen, suspects};
-use crate::sketch::{Run, Sketch, candidates, fixed_cuts, heavy_rows};
-use crate::{
-    Domain, Error, Fit, Fixed, Layout, Options, Outcome, Plan, Remark, Result, Survey, Value,
-    Workers,
-};
+use crate::sketch::{Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows};
+use crate::{Domain, Error, Fit, Fixed, Layout, Options, Plan, Remark, Result, Value, Workers};
 
 /// The most zooms of either kind.
 const MAX_ZOOMS: u8 = 2;
@@ -24,21 +21,30 @@ const IDENTIFIER_ROWS: u64 = 100;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Pass {
     Sketch,
-    Survey {
+    Resolve {
         runs: Vec<Run>,
         zoom: Zoom,
     },
     Search {
-        cuts: Vec<i128>,
+        spans: Vec<Span>,
     },
     Refine {
         cells: Cells,
         zoom: Zoom,
     },
-    /// Levels that stay as they are, or fixed cuts.
+    /// Fixed cuts, or levels that stay as they are.
     Count {
+        spans: Vec<Span>,
         cuts: Vec<Value>,
     },
+}
+
+impl Pass {
+    /// Counts between `cuts`, keeping empty bins.
+    fn fixed(domain: Domain, cuts: Vec<Value>) -> Self {
+        let ends = cuts.iter().map(|&cut| domain.key(cut)).chain([i128::MAX]);
+        Self::Count { spans: ends.map(|hi| Span { lo: i128::MIN, hi }).collect(), cuts }
+    }
 }
 
 /// An ordered column on its way to its bins.
@@ -48,29 +54,28 @@ pub(crate) struct Numbers {
     domain: Domain,
     pass: Pass,
     zooms: u8,
-    identifier: bool,
+    /// What the sketch showed.
+    remark: Option<Remark>,
 }
 
 impl Numbers {
     pub fn new(plan: Plan, domain: Domain) -> Self {
         let pass = match &plan {
-            Plan::Fixed(_, Fixed::Cuts(cuts)) => Pass::Count { cuts: cuts.clone() },
+            Plan::Fixed(_, Fixed::Cuts(cuts)) => Pass::fixed(domain, cuts.clone()),
             _ => Pass::Sketch,
         };
-        Self { plan, domain, pass, zooms: 0, identifier: false }
+        Self { plan, domain, pass, zooms: 0, remark: None }
     }
 
     pub fn scan(&self, slice: &Slice) -> Result<Partial> {
         slice.expect(Some(self.domain))?;
         Ok(match &self.pass {
             Pass::Sketch => Partial::Sketch(Sketch::scan(slice, self.domain.is_float())?),
-            Pass::Survey { zoom, .. } | Pass::Refine { zoom, .. } => {
+            Pass::Resolve { zoom, .. } | Pass::Refine { zoom, .. } => {
                 Partial::Cells(zoom.count(slice)?)
             }
-            Pass::Search { cuts } => Partial::Cells(Cells::count(cuts, slice)?),
-            Pass::Count { cuts } => {
-                let keys: Vec<i128> = cuts.iter().map(|&cut| self.domain.key(cut)).collect();
-                Partial::Cells(Cells::count(&keys, slice)?)
+            Pass::Search { spans } | Pass::Count { spans, .. } => {
+                Partial::Cells(Cells::count(spans, slice)?)
             }
         })
     }
@@ -82,8 +87,10 @@ impl Numbers {
         workers: &Workers,
     ) -> Result<Next> {
         match (std::mem::replace(&mut self.pass, Pass::Sketch), partial) {
-            (Pass::Sketch, Partial::Sketch(sketch)) => Ok(self.choose_cuts(sketch.runs(), options)),
-            (Pass::Survey { runs, zoom }, Partial::Cells(counted)) => {
+            (Pass::Sketch, Partial::Sketch(sketch)) => {
+                Ok(self.choose_cuts(sketch.into_runs(), options))
+            }
+            (Pass::Resolve { runs, zoom }, Partial::Cells(counted)) => {
                 let mut finer = Vec::with_capacity(runs.len());
                 for run in runs {
                     match zoom.inside(run.span, &counted) {
@@ -110,13 +117,9 @@ impl Numbers {
                 }
                 self.search(finer, options, workers)
             }
-            (Pass::Count { cuts }, Partial::Cells(cells)) => {
+            (Pass::Count { cuts, .. }, Partial::Cells(cells)) => {
                 let scorer = Scorer::new(&cells.tally, &cells.missing, options);
-                let bins = if self.plan == Plan::Ordinal || cuts.is_empty() {
-                    &cells.occupied(0..cells.len())
-                } else {
-                    &cells
-                };
+                let bins = if cuts.is_empty() { &cells.occupied(0..cells.len()) } else { &cells };
                 Ok(Next::fit(self.fit(&scorer, bins, cuts, 0.0)))
             }
             _ => Err(Error::Mismatch("the scan is from another pass")),
@@ -127,28 +130,47 @@ impl Numbers {
         Next::Numbers(Self { pass, zooms, ..self })
     }
 
-    fn choose_cuts(mut self, runs: Vec<Run>, options: &Options) -> Next {
-        let resolution = match self.plan {
-            Plan::Survey(_) => return Next::Done(Outcome::Survey(Survey::new(self.domain, &runs))),
-            Plan::Fixed(_, Fixed::EqualWidth(_)) => 1,
-            _ => options.max_candidates,
-        };
-        let crowd = heavy_rows(&runs, resolution).max(CROWD_ROWS);
-        let crowded = || runs.iter().filter(|run| run.rows >= crowd && !run.span.is_point());
-        if let Some(rows) = crowded().map(|run| run.rows).max().filter(|_| self.zooms < MAX_ZOOMS) {
+    fn choose_cuts(mut self, mut runs: Vec<Run>, options: &Options) -> Next {
+        let crowd = heavy_rows(&runs, options.max_candidates).max(CROWD_ROWS);
+        let needs_ranks = !matches!(self.plan, Plan::Fixed(_, Fixed::EqualWidth(_)));
+        let is_crowded = |run: &Run| run.rows >= crowd && !run.span.is_point();
+        if needs_ranks && self.zooms < MAX_ZOOMS && runs.iter().any(is_crowded) {
+            // A heavy value may open its bucket, and the cut below it needs to know of the gap.
+            runs.dedup_by(|run, before| {
+                let joins =
+                    is_crowded(run) && before.rows < crowd && before.span.hi + 1 == run.span.lo;
+                if joins {
+                    *before =
+                        Run { span: before.span.join(run.span), rows: before.rows + run.rows };
+                }
+                joins
+            });
+            let crowded = || runs.iter().filter(|run| is_crowded(run));
+            let rows = crowded().map(|run| run.rows).max().unwrap_or(0);
             let zoom = Zoom::new(crowded().map(|run| run.span).collect(), rows, Shape::ROWS);
             let zooms = self.zooms + 1;
-            return self.then(Pass::Survey { runs, zoom }, zooms);
+            return self.then(Pass::Resolve { runs, zoom }, zooms);
         }
-        self.identifier = self.plan == Plan::Search(Domain::Integer) && counts_up(&runs);
+        self.remark = match runs[..] {
+            [only] if only.span.is_point() => Some(Remark::Constant),
+            _ if self.plan == Plan::Search(Domain::Integer) && counts_up(&runs) => {
+                Some(Remark::Identifier)
+            }
+            _ => None,
+        };
         let pass = match &self.plan {
-            Plan::Fixed(_, fixed) => Pass::Count { cuts: fixed_cuts(self.domain, fixed, &runs) },
+            _ if runs.is_empty() => Pass::fixed(self.domain, Vec::new()),
+            Plan::Fixed(_, fixed) => {
+                Pass::fixed(self.domain, fixed_cuts(self.domain, fixed, &runs))
+            }
             Plan::Ordinal
                 if options.keeps(runs.len()) && runs.iter().all(|run| run.span.is_point()) =>
             {
-                Pass::Count { cuts: runs.iter().map(|run| Value::Int(run.span.hi)).collect() }
+                Pass::Count { spans: runs.iter().map(|run| run.span).collect(), cuts: Vec::new() }
             }
-            _ => Pass::Search { cuts: candidates(self.domain, &runs, options.max_candidates) },
+            _ => Pass::Search {
+                spans: cell_spans(&runs, &candidates(self.domain, &runs, options.max_candidates)),
+            },
         };
         self.then(pass, 0)
     }
@@ -188,13 +210,7 @@ impl Numbers {
             }
             _ => Layout::Cuts(cuts),
         };
-        let extent = bins.runs().filter(|run| run.rows > 0).map(|run| run.span).reduce(Span::join);
-        let distinct = extent.map_or(0, |span| if span.is_point() { 1 } else { 2 });
-        let mut fit = Fit::new(scorer, layout, &bins.tally, charge, distinct);
-        if self.identifier {
-            fit.remark = Some(Remark::Identifier);
-        }
-        fit
+        Fit::new(scorer, layout, &bins.tally, charge, self.remark)
     }
 }
 

@@ -105,6 +105,8 @@ pub enum Fixed {
     Cuts(Vec<Value>),
     /// So many bins of equal width over the finite values.
     EqualWidth(usize),
+    /// Bins of equal width by the Freedman-Diaconis rule, but at most so many.
+    FreedmanDiaconis(usize),
     /// So many bins of equal frequency.
     Quantiles(usize),
 }

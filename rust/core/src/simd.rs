@@ -1,5 +1,7 @@
 //! Run-time choice of vector instructions, and loops written so that they vectorise.
 
+use std::ops::Range;
+
 /// Runs `kernel` compiled for the best instruction set of this CPU.
 ///
 /// The closure and its callees must be `#[inline(always)]`. Rust neither fuses nor reorders float
@@ -10,6 +12,25 @@
 ))]
 pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     kernel()
+}
+
+/// Asks for `items[range]`, as far as it exists, to be brought into the cache. Kernels pause
+/// between blocks for too long for the CPU to see a stream of its own accord.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], range: Range<usize>) {
+    let items = items.get(range.start..range.end.min(items.len())).unwrap_or_default();
+    for line in items.chunks(64 / size_of::<T>()) {
+        #[cfg(target_arch = "x86_64")]
+        #[expect(unsafe_code, reason = "std has no safe prefetch")]
+        // SAFETY: every x86-64 CPU has the instruction, and it cannot fault.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+                line.as_ptr().cast(),
+            );
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = line;
+    }
 }
 
 /// Calls `visit` with the index of each item that passes `test`, without a branch for each item.
@@ -43,10 +64,12 @@ pub fn ln(x: f64) -> f64 {
     let e = f64::from_bits(TWO_52.to_bits() | (biased >> 52)) - (TWO_52 + 1023.0);
     let m = f64::from_bits((biased & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     let t = (m - 1.0) / (m + 1.0);
-    let mut series = 2.0 / 19.0;
-    for odd in [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
-        series = series * (t * t) + 2.0 / odd;
-    }
+    // The series in pairs of terms, which do not wait for each other as Horner's steps would.
+    let t2 = t * t;
+    let (t4, pair) = (t2 * t2, |odd: f64| 2.0 / odd + t2 * (2.0 / (odd + 2.0)));
+    let t8 = t4 * t4;
+    let series =
+        (pair(1.0) + t4 * pair(5.0)) + t8 * ((pair(9.0) + t4 * pair(13.0)) + t8 * pair(17.0));
     e * LN_2 + t * series
 }
 

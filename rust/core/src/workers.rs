@@ -54,7 +54,7 @@ impl<'a> Workers<'a> {
         mut visit: impl FnMut(Range<usize>),
     ) -> Result<()> {
         for (i, start) in rows.clone().step_by(BLOCK).enumerate() {
-            if i % 128 == 0 {
+            if i % 512 == 0 {
                 self.check()?;
             }
             visit(start..rows.end.min(start + BLOCK));

@@ -1,4 +1,4 @@
-//! The counting pass over an ordered column: each cell's sums, and its least and greatest key.
+//! The counting pass over an ordered column: the sums of each cell.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Counter, Grid, Shape, Tally};
 use crate::Result;
 use crate::fold::Slice;
-use crate::input::{BLOCK, Block, Key, with_key};
+use crate::input::{BLOCK, Block, with_key};
 use crate::sketch::Run;
 
 /// The keys `lo..=hi`.
@@ -18,7 +18,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    const EMPTY: Self = Self { lo: i128::MAX, hi: i128::MIN };
+    pub const EMPTY: Self = Self { lo: i128::MAX, hi: i128::MIN };
 
     pub fn point(key: i128) -> Self {
         Self { lo: key, hi: key }
@@ -33,43 +33,6 @@ impl Span {
     }
 }
 
-/// The least and greatest key seen under each code.
-pub(super) struct Extents<K>(Vec<(K, K)>);
-
-impl<K: Key> Extents<K> {
-    pub fn new(cells: usize) -> Self {
-        Self(vec![(K::MAX, K::MIN); cells + 2])
-    }
-
-    pub fn add(&mut self, keys: &[K], codes: &[u32]) {
-        let extents = &mut self.0[..];
-        let mut include = |(&key, &code): (&K, &u32)| {
-            let (lo, hi) = &mut extents[code as usize];
-            if key < *lo || key > *hi {
-                std::hint::cold_path();
-                (*lo, *hi) = (key.min(*lo), key.max(*hi));
-            }
-        };
-        // In a sorted column the last key makes room for all the others.
-        keys.iter().zip(codes).next_back().map(&mut include);
-        keys.iter().zip(codes).for_each(include);
-    }
-
-    pub fn finish(self, tally: Tally) -> Cells {
-        let span = |&(lo, hi): &(K, K)| {
-            if lo > hi { Span::EMPTY } else { Span { lo: lo.wide(), hi: hi.wide() } }
-        };
-        let cells = tally.len() - 1;
-        let mut own = Tally::zeros(tally.width(), 0);
-        tally.iter().take(cells).for_each(|cell| own.push(cell));
-        Cells {
-            spans: self.0[..cells].iter().map(span).collect(),
-            tally: own,
-            missing: tally.cell(cells).to_vec(),
-        }
-    }
-}
-
 /// The cells of an ordered column, in order, and its missing rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cells {
@@ -79,25 +42,27 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
-    /// Counts the rows of `slice` between `cuts`.
-    pub fn count(cuts: &[i128], slice: &Slice) -> Result<Self> {
+    /// Cells with these spans. `counted` has their sums, and last those of the missing rows.
+    pub(super) fn new(spans: Vec<Span>, mut counted: Tally) -> Self {
+        Self { spans, missing: counted.pop(), tally: counted }
+    }
+
+    /// Counts the rows of `slice` in increasing `spans`, which must hold them all.
+    pub fn count(spans: &[Span], slice: &Slice) -> Result<Self> {
         let Slice { column, rows, options, .. } = slice;
-        let wide = column.is_wide() || cuts.iter().any(|&cut| i64::try_from(cut).is_err());
-        with_key!(float: column.is_float(), wide: wide, K => {
-            let cells = cuts.len() + 1;
-            let (grid, mut extents) = (Grid::<K>::new(cuts), Extents::new(cells));
-            let mut counter = Counter::new(cells, Shape::of(options), rows, options);
-            let (mut block, mut codes) = (Block::new(), [0; BLOCK]);
+        let cuts: Vec<i128> = spans[..spans.len() - 1].iter().map(|span| span.hi).collect();
+        let mut counter = Counter::new(spans.len(), Shape::of(options), rows, options);
+        with_key!(column.key_type().holding(&cuts), K => {
+            let (mut grid, mut block, mut codes) = (Grid::<K>::new(&cuts), Block::new(), [0; BLOCK]);
             slice.blocks(|range| {
                 let codes = &mut codes[..range.len()];
                 let (keys, gaps) = block.load(column, rows, range.clone());
                 grid.locate(keys, codes);
-                gaps.overwrite(codes, cells);
-                extents.add(keys, codes);
+                gaps.overwrite(codes, spans.len());
                 counter.add(range, None, codes);
-            })?;
-            Ok(extents.finish(counter.finish()))
-        })
+            })
+        })?;
+        Ok(Self::new(spans.to_vec(), counter.finish()))
     }
 
     pub fn len(&self) -> usize {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Shape, Tally};
 use crate::input::{BLOCK, Column, Rows, Target};
-use crate::simd::vectorized;
+use crate::simd::{prefetch, vectorized};
 use crate::{Options, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
@@ -22,7 +22,7 @@ pub(crate) struct Counter<'a> {
     /// Recent counts in the same order, when rows count once and have classes.
     counts: Vec<u32>,
     pending: usize,
-    classes: [u16; BLOCK],
+    slots: [u32; BLOCK],
     values: [f64; BLOCK],
     frequency: [f64; BLOCK],
     weights: [f64; BLOCK],
@@ -57,7 +57,7 @@ impl<'a> Counter<'a> {
             recent: vec![[0.0; 4]; if whole { 0 } else { slots }],
             counts: vec![0; if whole { slots } else { 0 }],
             pending: 0,
-            classes: [0; BLOCK],
+            slots: [0; BLOCK],
             values: [0.0; BLOCK],
             frequency: [1.0; BLOCK],
             weights: [1.0; BLOCK],
@@ -74,19 +74,27 @@ impl<'a> Counter<'a> {
         };
         read(self.rows.frequency.as_ref(), &mut self.frequency);
         read(self.rows.weights.as_ref().filter(|_| self.shape.weighted), &mut self.weights);
+        let (mut classes, mut picked) = (&[0; BLOCK][..], [0; BLOCK]);
         match (&self.rows.target, self.shape.classes) {
             (Target::Continuous(values), None) => read(Some(values), &mut self.values),
-            (Target::Classes(classes), Some(2..)) => {
-                self.classes[..range.len()].copy_from_slice(&classes[range]);
-                pick(&mut self.classes, picks);
+            (Target::Classes(all), Some(2..)) => {
+                prefetch(all, range.start + 2 * BLOCK..range.end + 2 * BLOCK);
+                classes = &all[range];
+                if let Some(picks) = picks {
+                    picks
+                        .iter()
+                        .zip(&mut picked)
+                        .for_each(|(&row, class)| *class = classes[usize::from(row)]);
+                    classes = &picked;
+                }
             }
             _ => {}
         }
         let codes = &codes[..codes.len().min(BLOCK)];
         match self.shape.classes {
-            Some(classes) => vectorized(
+            Some(count) => vectorized(
                 #[inline(always)]
-                || self.add_classes(codes, classes),
+                || self.add_classes(codes, classes, count as u32),
             ),
             None => vectorized(
                 #[inline(always)]
@@ -101,13 +109,11 @@ impl<'a> Counter<'a> {
     }
 
     #[inline(always)]
-    fn add_classes(&mut self, codes: &[u32], classes: usize) {
-        let mut slots = [0u32; BLOCK];
-        for (row, (slot, &code)) in slots.iter_mut().zip(codes).enumerate() {
-            *slot = (code * classes as u32 + u32::from(self.classes[row])) * LANES as u32
-                + (row % LANES) as u32;
+    fn add_classes(&mut self, codes: &[u32], classes: &[u16], count: u32) {
+        let slots = &mut self.slots[..codes.len()];
+        for (row, ((slot, &code), &class)) in slots.iter_mut().zip(codes).zip(classes).enumerate() {
+            *slot = (code * count + u32::from(class)) * LANES as u32 + (row % LANES) as u32;
         }
-        let slots = &slots[..codes.len()];
         if self.counts.is_empty() {
             let recent = &mut self.recent[..];
             for ((&slot, &f), &w) in slots.iter().zip(&self.frequency).zip(&self.weights) {
@@ -121,8 +127,9 @@ impl<'a> Counter<'a> {
 
     #[inline(always)]
     fn add_values(&mut self, codes: &[u32]) {
+        let (center, inverse_scale) = (self.center, self.inverse_scale);
         for value in &mut self.values[..codes.len()] {
-            *value = (*value - self.center) * self.inverse_scale;
+            *value = (*value - center) * inverse_scale;
         }
         let recent = &mut self.recent[..];
         let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();

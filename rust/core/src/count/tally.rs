@@ -82,6 +82,10 @@ impl Tally {
         self.sums.extend_from_slice(cell);
     }
 
+    pub fn pop(&mut self) -> Vec<f64> {
+        self.sums.split_off(self.sums.len() - self.width)
+    }
+
     pub fn merge(&mut self, other: &Self) {
         add(&mut self.sums, &other.sums);
     }

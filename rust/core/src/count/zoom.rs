@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cells::Extents;
 use super::{Cells, Counter, Grid, Shape, Span};
 use crate::Result;
 use crate::fold::Slice;
-use crate::input::{BLOCK, Block, FloatKey, Key, with_key};
+use crate::input::{BLOCK, Block, Key, with_key};
 use crate::simd::each_where;
 
 /// Sums that a zoom may hold, over all its spans.
@@ -32,11 +31,11 @@ struct Lens<K> {
 }
 
 impl<K: Key> Lens<K> {
-    fn new(span: Span, cells: usize, float: bool) -> Self {
+    fn new(span: Span, cells: usize) -> Self {
         let width = span.hi.abs_diff(span.lo);
         let shift = (width / cells as u128).checked_ilog2().map_or(0, |bits| bits + 1);
-        let (lo, hi) = (FloatKey::narrow(span.lo).value(), FloatKey::narrow(span.hi).value());
-        let by_value = float && width >> 52 >= 16 && (hi - lo).is_finite();
+        let (lo, hi) = (K::narrow(span.lo).float(), K::narrow(span.hi).float());
+        let by_value = K::IS_FLOAT && width >> 52 >= 16 && (hi - lo).is_finite();
         Self {
             lo: K::narrow(span.lo),
             shift,
@@ -47,7 +46,7 @@ impl<K: Key> Lens<K> {
     #[inline(always)]
     fn cell(&self, key: K) -> usize {
         match self.by_value {
-            Some((lo, scale)) => ((FloatKey::narrow(key.wide()).value() - lo) * scale) as usize,
+            Some((lo, scale)) => ((key.float() - lo) * scale) as usize,
             None => key.steps(self.lo, self.shift),
         }
     }
@@ -62,7 +61,7 @@ impl Zoom {
     }
 
     pub fn count(&self, slice: &Slice) -> Result<Cells> {
-        with_key!(slice.column, K => self.count_keys::<K>(slice))
+        with_key!(slice.column.key_type(), K => self.count_keys::<K>(slice))
     }
 
     fn count_keys<K: Key>(&self, slice: &Slice) -> Result<Cells> {
@@ -71,14 +70,14 @@ impl Zoom {
         let skipped = usize::from(self.spans[0].lo == K::MIN.wide());
         let edges: Vec<i128> =
             self.spans.iter().flat_map(|span| [span.lo.wrapping_sub(1), span.hi]).collect();
-        let grid = Grid::<K>::new(&edges[skipped..]);
+        let mut grid = Grid::<K>::new(&edges[skipped..]);
         let inside = |code: u32| (code ^ skipped as u32) & 1 == 1;
         let lenses: Vec<Lens<K>> =
-            self.spans.iter().map(|&span| Lens::new(span, self.cells, column.is_float())).collect();
+            self.spans.iter().map(|&span| Lens::new(span, self.cells)).collect();
 
         let total = self.spans.len() * self.cells;
-        let (mut counter, mut extents) =
-            (Counter::new(total, self.shape, rows, options), Extents::new(total));
+        let mut counter = Counter::new(total, self.shape, rows, options);
+        let mut extents = vec![(K::MAX, K::MIN); total];
         let (mut block, mut codes, mut picks) = (Block::<K>::new(), [0; BLOCK], [0u16; BLOCK]);
         slice.blocks(|range| {
             let codes = &mut codes[..range.len()];
@@ -92,16 +91,21 @@ impl Zoom {
             for (place, &row) in picks[..picked].iter().enumerate() {
                 let (key, span) =
                     (keys[usize::from(row)], (codes[usize::from(row)] as usize + skipped) / 2);
-                keys[place] = key;
-                codes[place] =
-                    (span * self.cells + lenses[span].cell(key).min(self.cells - 1)) as u32;
+                let cell = span * self.cells + lenses[span].cell(key).min(self.cells - 1);
+                let (lo, hi) = &mut extents[cell];
+                if key < *lo || key > *hi {
+                    (*lo, *hi) = (key.min(*lo), key.max(*hi));
+                }
+                codes[place] = cell as u32;
             }
             if picked > 0 {
-                extents.add(&keys[..picked], &codes[..picked]);
                 counter.add(range, Some(&picks[..picked]), &codes[..picked]);
             }
         })?;
-        Ok(extents.finish(counter.finish()))
+        let span = |(lo, hi): (K, K)| {
+            if lo > hi { Span::EMPTY } else { Span { lo: lo.wide(), hi: hi.wide() } }
+        };
+        Ok(Cells::new(extents.into_iter().map(span).collect(), counter.finish()))
     }
 
     /// The occupied cells that `counted` holds for `span`, if this zoom looked into it.

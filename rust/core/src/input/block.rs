@@ -6,7 +6,7 @@ use super::{Column, Key, Rows, Values};
 use crate::simd::{each_where, vectorized};
 
 /// Rows in a block.
-pub(crate) const BLOCK: usize = 1024;
+pub(crate) const BLOCK: usize = 256;
 
 const MISSING: u8 = 1;
 const DROPPED: u8 = 2;

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::key::Number;
-use crate::simd::vectorized;
+use super::BLOCK;
+use super::key::{KeyType, Number};
+use crate::simd::{prefetch, vectorized};
 
 /// Packed booleans, least significant bit first.
 #[derive(Clone, Copy, Debug)]
@@ -92,7 +93,7 @@ pub(crate) trait FromNumber: Copy {
 impl FromNumber for f64 {
     #[inline(always)]
     fn from_number(number: impl Number) -> Self {
-        number.float()
+        number.to_f64()
     }
 }
 
@@ -117,6 +118,7 @@ impl Values<'_> {
 }
 
 fn convert<N: Number, T: FromNumber>(numbers: &[N], out: &mut [T]) -> bool {
+    prefetch(numbers, 2 * BLOCK..2 * BLOCK + out.len());
     vectorized(
         #[inline(always)]
         || {
@@ -173,12 +175,16 @@ impl<'a> Column<'a> {
     }
 
     pub(crate) fn is_float(&self) -> bool {
-        matches!(self.first(), Some(Values::F32(_) | Values::F64(_)))
+        self.key_type() == KeyType::Float
     }
 
-    /// Whether values may lie outside `i64`.
-    pub(crate) fn is_wide(&self) -> bool {
-        matches!(self.first(), Some(Values::U64(_) | Values::I128(_)))
+    pub(crate) fn key_type(&self) -> KeyType {
+        match self.first() {
+            Some(Values::F32(_) | Values::F64(_)) => KeyType::Float,
+            Some(Values::U64(_)) => KeyType::Unsigned,
+            Some(Values::I128(_)) => KeyType::Wide,
+            _ => KeyType::Signed,
+        }
     }
 
     fn first(&self) -> Option<&Values<'a>> {

@@ -4,7 +4,7 @@ use super::column::FromNumber;
 
 /// A primitive number in a column.
 pub(crate) trait Number: Copy {
-    fn float(self) -> f64;
+    fn to_f64(self) -> f64;
     fn integer(self) -> i128;
     fn is_nan(self) -> bool;
 }
@@ -13,7 +13,7 @@ macro_rules! numbers {
     ($($type:ty),* => |$x:pat_param| $nan:expr) => {$(
         impl Number for $type {
             #[inline(always)]
-            fn float(self) -> f64 {
+            fn to_f64(self) -> f64 {
                 self as f64
             }
             #[inline(always)]
@@ -37,13 +37,18 @@ pub(crate) trait Key: FromNumber + Ord + Default + Send + Sync {
     const MAX: Self;
     /// How many values [`Key::octave`] takes; a power of two.
     const OCTAVES: usize;
+    const IS_FLOAT: bool = false;
 
     fn narrow(key: i128) -> Self;
     fn wide(self) -> i128;
+    /// The value, or a float near it. It never decreases as the key grows.
+    fn float(self) -> f64;
     /// Which power of two the value lies under, with its sign. Increasing in the key.
     fn octave(self) -> usize;
     /// `(self - base) >> shift`, for a `base` at or below `self`.
     fn steps(self, base: Self, shift: u32) -> usize;
+    /// Whether this is one of the `len` keys from `lo` on.
+    fn is_among(self, lo: Self, len: Self) -> bool;
 
     #[inline(always)]
     fn is_nan(self) -> bool {
@@ -74,7 +79,7 @@ impl FloatKey {
 impl FromNumber for FloatKey {
     #[inline(always)]
     fn from_number(number: impl Number) -> Self {
-        Self::new(number.float())
+        Self::new(number.to_f64())
     }
 }
 
@@ -82,6 +87,7 @@ impl Key for FloatKey {
     const MIN: Self = Self(i64::MIN);
     const MAX: Self = Self(i64::MAX);
     const OCTAVES: usize = 4096;
+    const IS_FLOAT: bool = true;
 
     #[inline(always)]
     fn narrow(key: i128) -> Self {
@@ -92,6 +98,10 @@ impl Key for FloatKey {
         self.0.into()
     }
     #[inline(always)]
+    fn float(self) -> f64 {
+        self.value()
+    }
+    #[inline(always)]
     fn octave(self) -> usize {
         ((self.0 >> 52) + 2048) as usize
     }
@@ -100,23 +110,27 @@ impl Key for FloatKey {
         self.0.steps(base.0, shift)
     }
     #[inline(always)]
+    fn is_among(self, lo: Self, len: Self) -> bool {
+        self.0.is_among(lo.0, len.0)
+    }
+    #[inline(always)]
     fn is_nan(self) -> bool {
         self.0.unsigned_abs() > Self::INFINITY as u64
     }
 }
 
 macro_rules! integer_keys {
-    ($($signed:ty, $unsigned:ty;)*) => {$(
-        impl FromNumber for $signed {
+    ($($type:ty, $unsigned:ty;)*) => {$(
+        impl FromNumber for $type {
             #[inline(always)]
             fn from_number(number: impl Number) -> Self {
                 number.integer() as Self
             }
         }
 
-        impl Key for $signed {
-            const MIN: Self = <$signed>::MIN;
-            const MAX: Self = <$signed>::MAX;
+        impl Key for $type {
+            const MIN: Self = <$type>::MIN;
+            const MAX: Self = <$type>::MAX;
             const OCTAVES: usize = 256;
 
             #[inline(always)]
@@ -128,36 +142,65 @@ macro_rules! integer_keys {
                 self as i128
             }
             #[inline(always)]
+            fn float(self) -> f64 {
+                // Converting 128 bits takes a library call, which most decimals can do without.
+                match i64::try_from(self.wide()) {
+                    Ok(narrow) if Self::BITS > 64 => narrow as f64,
+                    _ => self as f64,
+                }
+            }
+            #[inline(always)]
             fn octave(self) -> usize {
-                let sign = self >> (Self::BITS - 1);
-                let length = Self::BITS - (self ^ sign).leading_zeros();
-                usize::from((128 + length) as u8 ^ sign as u8)
+                let negative = self.wide() < 0;
+                let length = Self::BITS - if negative { !self } else { self }.leading_zeros();
+                usize::from(if negative { 127 - length } else { 128 + length } as u8)
             }
             #[inline(always)]
             fn steps(self, base: Self, shift: u32) -> usize {
                 (self.wrapping_sub(base) as $unsigned).wrapping_shr(shift) as usize
             }
+            #[inline(always)]
+            fn is_among(self, lo: Self, len: Self) -> bool {
+                (self.wrapping_sub(lo) as $unsigned) < len as $unsigned
+            }
         }
     )*};
 }
-integer_keys!(i64, u64; i128, u128;);
+integer_keys!(i64, u64; u64, u64; i128, u128;);
 
-/// Evaluates `$body` with `$K` as the narrowest key type that serves.
+/// The types that implement [`Key`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum KeyType {
+    Float,
+    Signed,
+    Unsigned,
+    Wide,
+}
+
+impl KeyType {
+    /// This type if it can hold every one of `keys`, or else the widest.
+    pub fn holding(self, keys: &[i128]) -> Self {
+        let fits = |&key: &i128| match self {
+            Self::Signed => i64::try_from(key).is_ok(),
+            Self::Unsigned => u64::try_from(key).is_ok(),
+            Self::Float | Self::Wide => true,
+        };
+        if keys.iter().all(fits) { self } else { Self::Wide }
+    }
+}
+
+/// Evaluates `$body` with `$K` as the type that a [`KeyType`] names.
 macro_rules! with_key {
-    (float: $float:expr, wide: $wide:expr, $K:ident => $body:expr) => {
-        if $float {
-            type $K = $crate::input::FloatKey;
-            $body
-        } else if $wide {
-            type $K = i128;
-            $body
-        } else {
-            type $K = i64;
-            $body
-        }
+    ($type:expr, $K:ident => $body:expr) => {
+        with_key!($type, $K => $body; Float $crate::input::FloatKey, Signed i64, Unsigned u64, Wide i128)
     };
-    ($column:expr, $K:ident => $body:expr) => {
-        with_key!(float: $column.is_float(), wide: $column.is_wide(), $K => $body)
+    ($type:expr, $K:ident => $body:expr; $($variant:ident $key:ty),*) => {
+        match $type {
+            $($crate::input::KeyType::$variant => {
+                type $K = $key;
+                $body
+            })*
+        }
     };
 }
 pub(crate) use with_key;

@@ -7,5 +7,5 @@ mod rows;
 
 pub(crate) use block::{BLOCK, Block, Gaps};
 pub use column::{Bits, Chunk, Column, Text, Values};
-pub(crate) use key::{FloatKey, Key, with_key};
+pub(crate) use key::{FloatKey, Key, KeyType, with_key};
 pub use rows::{Rows, Target};

@@ -63,7 +63,7 @@ impl<'a> Coder<'a> {
         let Slice { column, rows, .. } = self.slice;
         let (codes, cache) = (&mut self.codes[..range.len()], &mut self.cache);
         if !column.is_text() {
-            with_key!(column, K => {
+            with_key!(column.key_type(), K => {
                 let mut block = Block::<K>::new();
                 let (keys, gaps) = block.load(column, rows, range);
                 gaps.code_present(0, keys, codes, |key| cache.get(key.wide(), || look_up(&key.wide().to_le_bytes())));

@@ -109,10 +109,14 @@ impl Levels {
         }
 
         let scorer = Scorer::new(&cells, counted.cell(listed + 1), options);
-        let distinct = levels.len() + usize::from(pooled);
-        let mut fit = if levels.len() <= 1 || options.keeps(levels.len()) {
+        let remark = (levels.len() == 1).then_some(if pooled {
+            Remark::Identifier
+        } else {
+            Remark::Constant
+        });
+        let fit = if levels.len() <= 1 || options.keeps(levels.len()) {
             let groups = levels.into_iter().map(|level| vec![level]).collect();
-            Fit::new(&scorer, Layout::Groups(groups), &cells, 0.0, distinct)
+            Fit::new(&scorer, Layout::Groups(groups), &cells, 0.0, remark)
         } else {
             let best = grouping::group(&scorer, &cells, workers)?;
             let groups = best
@@ -121,13 +125,11 @@ impl Levels {
                 .map(|group| group.iter().map(|&index| levels[index].take()).collect())
                 .collect();
             let mut fit =
-                Fit::new(&scorer, Layout::Groups(groups), &best.bins, best.charge, distinct);
+                Fit::new(&scorer, Layout::Groups(groups), &best.bins, best.charge, remark);
             fit.note_size_limit(&scorer, cells.len());
             fit
         };
-        if pooled && cells.len() == 1 {
-            fit.remark = Some(Remark::Identifier);
-        }
+
         Ok(Next::fit(fit))
     }
 }

@@ -17,17 +17,46 @@ pub(crate) trait Objective {
     fn evidence(&self, gain: f64) -> f64;
 }
 
-/// The greatest `a[i] + b[i]`.
+/// Numbers of bins that are tried side by side.
+const LANES: usize = 24;
+
 #[inline(always)]
-fn max_sum(a: &[f64], b: &[f64]) -> f64 {
-    const LANES: usize = 16;
-    let max = |a: f64, b: f64| if a > b { a } else { b };
-    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut best = [f64::NEG_INFINITY; LANES];
-    for (a, b) in a_chunks.iter().zip(b_chunks) {
-        best = std::array::from_fn(|i| max(a[i] + b[i], best[i]));
+fn max(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// `(start, bins)` holds the greatest gain of the cells from `start` on, in so many bins.
+struct Best {
+    gains: Vec<f64>,
+    stride: usize,
+}
+
+impl Best {
+    fn new(cells: usize, max_bins: usize) -> Self {
+        let stride = max_bins.next_multiple_of(LANES) + 1;
+        let mut gains = vec![f64::NEG_INFINITY; (cells + 1) * stride];
+        gains[cells * stride] = 0.0;
+        Self { gains, stride }
     }
-    a_rest.iter().zip(b_rest).map(|(a, b)| a + b).chain(best).fold(f64::NEG_INFINITY, max)
+
+    fn get(&self, start: usize, bins: usize) -> f64 {
+        self.gains[start * self.stride + bins]
+    }
+
+    /// Fills in `start`, given the gain of each first bin, and all later starts.
+    #[inline(always)]
+    fn fill(&mut self, start: usize, first_bins: &[f64]) {
+        let (own, later) = self.gains[start * self.stride..].split_at_mut(self.stride);
+        let groups = own[1..].as_chunks_mut::<LANES>().0.iter_mut();
+        for (fewest, out) in (0..first_bins.len()).step_by(LANES).zip(groups) {
+            let mut best = [f64::NEG_INFINITY; LANES];
+            for (first, rest) in first_bins.iter().zip(later.chunks_exact(self.stride)) {
+                let rest = &rest[fewest..][..LANES];
+                best = std::array::from_fn(|i| max(first + rest[i], best[i]));
+            }
+            *out = best;
+        }
+    }
 }
 
 /// The edges, from 0 to the number of cells, of the partition with the least score.
@@ -46,39 +75,34 @@ pub(crate) fn partition(
     if max_bins <= 1 {
         return Ok(vec![0, len]);
     }
-    // `sums[s * len + last]` is sum `s` of the cells from `start` to `last`.
-    let mut sums = vec![0.0; cells.width() * len];
-    let mut row = vec![0.0; len];
+    // `sums[s * stride + last]` is sum `s` of the cells from `start` to `last`. The padding lets
+    // gains be computed in whole vectors.
+    let stride = len + 8;
+    let (mut sums, mut row) = (vec![0.0; cells.width() * stride], vec![0.0; stride]);
     let gains_from = |start: usize, sums: &[f64], row: &mut [f64]| {
-        objective.gains(start, Sums { values: &sums[start..], stride: len }, row);
+        let padded = &mut row[..(len - start).next_multiple_of(8)];
+        objective.gains(start, Sums { values: &sums[start..], stride }, padded);
         let too_small = sums[start..len].partition_point(|&rows| rows < min_rows);
         row[..too_small].fill(f64::NEG_INFINITY);
     };
 
-    // `best[bins][start]` is the greatest gain of the cells from `start` on in so many bins.
-    let mut best = vec![vec![f64::NEG_INFINITY; len + 1]; max_bins + 1];
-    best[0][len] = 0.0;
+    let mut best = Best::new(len, max_bins);
     for start in (0..len).rev() {
         if start % 16 == 0 {
             workers.check()?;
         }
-        let row = &mut row[start..];
         vectorized(
             #[inline(always)]
             || {
-                for (sums, own) in sums.chunks_exact_mut(len).zip(cells.cell(start)) {
+                for (sums, own) in sums.chunks_exact_mut(stride).zip(cells.cell(start)) {
                     sums[start..].iter_mut().for_each(|sum| *sum += own);
                 }
             },
         );
-        gains_from(start, &sums, row);
+        gains_from(start, &sums, &mut row);
         vectorized(
             #[inline(always)]
-            || {
-                for bins in 1..=max_bins.min(len - start) {
-                    best[bins][start] = max_sum(row, &best[bins - 1][start + 1..]);
-                }
-            },
+            || best.fill(start, &row[..len - start]),
         );
     }
 
@@ -86,7 +110,7 @@ pub(crate) fn partition(
         if gain.is_finite() { penalty - objective.evidence(gain) } else { f64::INFINITY }
     };
     let scores: Vec<f64> =
-        (1..=max_bins).map(|bins| score(objective.penalty(bins), best[bins][0])).collect();
+        (1..=max_bins).map(|bins| score(objective.penalty(bins), best.get(0, bins))).collect();
     let least = scores.iter().copied().fold(f64::INFINITY, f64::min);
     let tied = least + TIE * least.abs().max(1.0);
     let bins = 1 + scores.iter().position(|&score| score <= tied).unwrap_or(0);
@@ -97,14 +121,14 @@ pub(crate) fn partition(
         let mut running = vec![0.0; cells.width()];
         for last in start..len {
             add(&mut running, cells.cell(last));
-            running.iter().enumerate().for_each(|(index, &sum)| sums[index * len + last] = sum);
+            running.iter().enumerate().for_each(|(index, &sum)| sums[index * stride + last] = sum);
         }
-        let (row, rest) = (&mut row[start..], &best[left][start + 1..]);
-        gains_from(start, &sums, row);
+        gains_from(start, &sums, &mut row);
+        let totals = (0..len - start).map(|step| row[step] + best.get(start + step + 1, left));
         // The best step always qualifies, even if rounding has moved its score past the tie.
-        let top = max_sum(row, rest);
+        let top = totals.clone().fold(f64::NEG_INFINITY, max);
         let qualifies = |gain: f64| gain == top || score(penalty, gained + gain) <= tied;
-        let step = row.iter().zip(rest).position(|(own, rest)| qualifies(own + rest)).unwrap_or(0);
+        let step = totals.clone().position(qualifies).unwrap_or(0);
         gained += row[step];
         edges.push(start + step + 1);
     }

@@ -10,6 +10,8 @@ use crate::sketch::thin;
 const WINDOW: usize = 8;
 /// The evidence for a jump large enough that its place within a cell can be told.
 const JUMP: f64 = 30.0;
+/// How many times the jump must outweigh the unevenness of its sides. On a straight slope it is 5.
+const STEEPNESS: f64 = 25.0;
 /// Even pieces that a suspect cell keeps, so that a narrow band inside it can be found too.
 const PIECES: usize = 8;
 
@@ -44,9 +46,12 @@ impl Contrast<'_> {
             .reduce(f64::min)
             .unwrap_or(0.0);
         let chance = self.scorer.cost.parameters(2) - self.scorer.cost.parameters(1);
+        let uneven = self.within(left.clone()) + self.within(right.clone()) - 2.0 * (chance - 1.0);
+        // Short sides look level by luck more often.
+        let caution = (2 * WINDOW) as f64 / (window.len() - 1) as f64;
         apart > chance + 3.0
-            && self.within(left.clone()) + self.within(right.clone()) < apart + 2.0 * chance
-            && apart.max(self.between(left, right)) > chance + JUMP
+            && apart.max(self.between(left, right))
+                > chance + caution * (JUMP + STEEPNESS * uneven.max(0.0))
     }
 }
 
@@ -63,8 +68,9 @@ pub(crate) fn suspects(scorer: &Scorer, cells: &Cells, edges: &[usize]) -> Vec<u
         let before = edges.iter().rfind(|&&edge| edge < cell).map_or(0, |&edge| edge);
         let after = edges.iter().find(|&&edge| edge > cell + 1).map_or(cells.len(), |&edge| edge);
         let clipped = wide.start.max(before)..wide.end.min(after);
+        let is_clipped = clipped != wide && clipped.start + 3 <= cell && cell + 3 < clipped.end;
         !cells.spans[cell].is_point()
-            && (contrast.is_sharp(cell, wide) || contrast.is_sharp(cell, clipped))
+            && (contrast.is_sharp(cell, wide) || is_clipped && contrast.is_sharp(cell, clipped))
     });
     beside
 }

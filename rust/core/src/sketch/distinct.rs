@@ -30,8 +30,12 @@ impl<K: Key> Distinct<K> {
         self.keys.len()
     }
 
-    pub fn counts(&self) -> impl Iterator<Item = (K, u64)> + Clone {
+    pub fn counts(&self) -> impl Iterator<Item = (K, u64)> {
         self.keys.iter().copied().zip(self.counts.iter().copied())
+    }
+
+    pub fn sorted(&self) -> Vec<(i128, u64)> {
+        sorted(self.counts().map(|(key, rows)| (key.wide(), rows)).collect())
     }
 
     pub fn add(&mut self, keys: &[K], times: Option<&[i64]>) {
@@ -73,4 +77,14 @@ impl<K: Key> Distinct<K> {
         }
         complete
     }
+}
+
+/// Sorts by key, and adds up the counts of equal keys.
+pub(super) fn sorted(mut counts: Vec<(i128, u64)>) -> Vec<(i128, u64)> {
+    counts.sort_unstable();
+    counts.dedup_by(|next, kept| {
+        kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+        next.0 == kept.0
+    });
+    counts
 }

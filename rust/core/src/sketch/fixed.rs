@@ -1,7 +1,7 @@
 //! Cuts that owe nothing to the target.
 
-use super::ranks::interpolate;
-use super::{Run, quantiles};
+use super::Run;
+use super::ranks::{interpolate, quantiles};
 use crate::{Domain, Fixed, Value};
 
 /// The cuts that `fixed` asks for. Of computed cuts, those that repeat or divide nothing are dropped.
@@ -10,14 +10,28 @@ pub(crate) fn fixed_cuts(domain: Domain, fixed: &Fixed, runs: &[Run]) -> Vec<Val
         Fixed::Cuts(ref cuts) => return cuts.clone(),
         _ if runs.is_empty() => return Vec::new(),
         Fixed::Quantiles(bins) => quantiles(domain, runs, bins as u64),
-        Fixed::EqualWidth(bins) => {
-            let finite = |key: &i128| domain.value(*key).to_f64().is_finite();
-            let mut ends = runs.iter().flat_map(|run| [run.span.lo, run.span.hi]).filter(finite);
-            let Some((lo, hi)) = ends.next().zip(ends.next_back()) else { return Vec::new() };
-            (1..bins as u64).map(|part| interpolate(domain, lo, hi, part, bins as u64)).collect()
-        }
+        Fixed::EqualWidth(bins) => equal_width(domain, runs, |_| bins as u64),
+        Fixed::FreedmanDiaconis(limit) => equal_width(domain, runs, |range| {
+            let (quartiles, rows) =
+                (quantiles(domain, runs, 4), runs.iter().map(|run| run.rows).sum::<u64>());
+            let width =
+                2.0 * (quartiles[2].to_f64() - quartiles[0].to_f64()) / (rows as f64).cbrt();
+            ((range / width).ceil() as u64).min(limit as u64)
+        }),
     };
     cuts.dedup_by_key(|cut| domain.key(*cut));
     cuts.retain(|&cut| domain.key(cut) < runs[runs.len() - 1].span.hi);
     cuts
+}
+
+/// Cuts that split the range of the finite values into `bins(range)` equal parts.
+fn equal_width(domain: Domain, runs: &[Run], bins: impl FnOnce(f64) -> u64) -> Vec<Value> {
+    let value = |key: i128| domain.value(key).to_f64();
+    let mut ends = runs
+        .iter()
+        .flat_map(|run| [run.span.lo, run.span.hi])
+        .filter(|&key| value(key).is_finite());
+    let Some((lo, hi)) = ends.next().zip(ends.next_back()) else { return Vec::new() };
+    let bins = bins(value(hi) - value(lo));
+    (1..bins).map(|part| interpolate(domain, lo, hi, part, bins)).collect()
 }

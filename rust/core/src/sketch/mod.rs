@@ -4,22 +4,27 @@
 
 mod candidates;
 mod distinct;
+mod filler;
 mod fixed;
 mod octaves;
 mod ranks;
+mod survey;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use candidates::{candidates, heavy_rows, thin};
-use distinct::Distinct;
+use distinct::{Distinct, sorted};
+use filler::Filler;
 pub(crate) use fixed::fixed_cuts;
-use octaves::{Filler, Octaves};
-pub(crate) use ranks::{Run, quantiles};
+use octaves::Octaves;
+pub(crate) use ranks::{Run, cell_spans};
+pub(crate) use survey::Spread;
+pub use survey::Survey;
 
 use crate::Result;
 use crate::count::Span;
 use crate::fold::Slice;
-use crate::input::{BLOCK, Block, Key, with_key};
+use crate::input::{BLOCK, Block, Key, KeyType, with_key};
 
 /// A sketch stays exact up to at least this many distinct values.
 const EXACT_VALUES: usize = 1024;
@@ -42,37 +47,22 @@ pub(crate) struct Sketch {
 impl Sketch {
     pub fn scan(slice: &Slice, float: bool) -> Result<Self> {
         let limit = EXACT_VALUES.max(slice.options.max_candidates);
-        let counts = with_key!(slice.column, K => Self::count::<K>(slice, limit))?;
+        let counts = with_key!(slice.column.key_type(), K => Self::count::<K>(slice, limit))?;
         Ok(Self { counts, limit, float })
     }
 
     fn count<K: Key>(slice: &Slice, limit: usize) -> Result<Counts> {
         let mut distinct = Distinct::<K>::new(slice.range.len());
         let mut filler: Option<Filler<K>> = None;
-        let (mut block, mut frequency) = (Block::<K>::new(), [0; BLOCK]);
-        slice.blocks(|range| {
-            let (keys, gaps) = block.load(slice.column, slice.rows, range.clone());
-            let keys = gaps.compact(keys);
-            let times = slice.rows.frequency.as_ref().map(|column| {
-                column.read::<i64>(range.clone(), &mut frequency);
-                gaps.compact(&mut frequency[..range.len()])
-            });
-            match &mut filler {
-                Some(filler) => filler.add(keys, times),
-                None => {
-                    distinct.add(keys, times);
-                    if distinct.len() > limit {
-                        filler = Some(Filler::starting_with(distinct.counts()));
-                    }
-                }
+        each_present(slice, |keys, times| match &mut filler {
+            Some(filler) => filler.add(keys, times),
+            None => {
+                distinct.add(keys, times);
+                filler = (distinct.len() > limit).then(|| Filler::starting_with(distinct.counts()));
             }
         })?;
         Ok(filler.map_or_else(
-            || {
-                Counts::Exact(sorted(
-                    distinct.counts().map(|(key, rows)| (key.wide(), rows)).collect(),
-                ))
-            },
+            || Counts::Exact(distinct.sorted()),
             |filler| Counts::Binned(filler.finish()),
         ))
     }
@@ -95,29 +85,34 @@ impl Sketch {
     fn binned(&self, counts: Counts) -> Octaves {
         match counts {
             Counts::Binned(octaves) => octaves,
-            Counts::Exact(counts) => with_key!(float: self.float, wide: true, K => {
-                Filler::starting_with(counts.iter().map(|&(key, rows)| (K::narrow(key), rows))).finish()
-            }),
+            Counts::Exact(counts) => {
+                with_key!(if self.float { KeyType::Float } else { KeyType::Wide }, K => {
+                    Filler::starting_with(counts.iter().map(|&(key, rows)| (K::narrow(key), rows))).finish()
+                })
+            }
         }
     }
 
     /// The occupied stretches of the column, in order.
-    pub fn runs(&self) -> Vec<Run> {
-        match &self.counts {
+    pub fn into_runs(self) -> Vec<Run> {
+        match self.counts {
             Counts::Exact(counts) => {
                 counts.iter().map(|&(key, rows)| Run { span: Span::point(key), rows }).collect()
             }
-            Counts::Binned(octaves) => octaves.runs(),
+            Counts::Binned(octaves) => octaves.into_runs(),
         }
     }
 }
 
-/// Sorts by key, and adds up the counts of equal keys.
-fn sorted(mut counts: Vec<(i128, u64)>) -> Vec<(i128, u64)> {
-    counts.sort_unstable();
-    counts.dedup_by(|next, kept| {
-        kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
-        next.0 == kept.0
-    });
-    counts
+/// Calls `visit` with the keys present in each block, and their frequencies if rows have any.
+fn each_present<K: Key>(slice: &Slice, mut visit: impl FnMut(&[K], Option<&[i64]>)) -> Result<()> {
+    let (mut block, mut frequency) = (Block::<K>::new(), [0; BLOCK]);
+    slice.blocks(|range| {
+        let (keys, gaps) = block.load(slice.column, slice.rows, range.clone());
+        let times = slice.rows.frequency.as_ref().map(|column| {
+            column.read::<i64>(range.clone(), &mut frequency);
+            gaps.compact(&mut frequency[..range.len()])
+        });
+        visit(gaps.compact(keys), times);
+    })
 }

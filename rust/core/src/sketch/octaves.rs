@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::count::Span;
-use crate::input::Key;
-use crate::simd::vectorized;
+use crate::simd::each_where;
 
-const BUCKETS: usize = 1024;
+pub(super) const BUCKETS: usize = 1024;
+/// The shift at which an octave of floats fits its ring whole.
+const WHOLE_SHIFT: u32 = 52 - BUCKETS.ilog2();
 
 /// Counts by `(key >> shift) % BUCKETS`, so that a span can grow without moving them.
 type Ring = [u64];
@@ -27,22 +28,22 @@ fn slot(bucket: i128) -> usize {
 }
 
 impl Octave {
-    fn buckets(&self) -> std::ops::RangeInclusive<i128> {
-        self.span.lo >> self.shift..=self.span.hi >> self.shift
-    }
-
-    /// The occupied buckets with their counts, in order.
-    fn occupied<'a>(&self, ring: &'a Ring) -> impl Iterator<Item = (i128, u64)> + use<'a> {
-        let (first, last) = self.buckets().into_inner();
-        let counts = (0..=(last - first) as usize)
-            .map(move |step| (step, ring[(slot(first) + step) % BUCKETS]));
-        counts.filter(|&(_, rows)| rows > 0).map(move |(step, rows)| (first + step as i128, rows))
+    /// Calls `visit` with each occupied bucket and its count, in order.
+    #[inline(always)]
+    fn each(&self, ring: &Ring, mut visit: impl FnMut(i128, u64)) {
+        let (first, last) = (self.span.lo >> self.shift, self.span.hi >> self.shift);
+        let (start, len) = (slot(first), (last - first) as usize + 1);
+        let (front, back) = (
+            &ring[start..BUCKETS.min(start + len)],
+            &ring[..(start + len).saturating_sub(BUCKETS)],
+        );
+        for (first, counts) in [(first, front), (first + front.len() as i128, back)] {
+            each_where(counts, |rows| rows > 0, |step| visit(first + step as i128, counts[step]));
+        }
     }
 
     fn pour(&self, ring: &Ring, shift: u32, into: &mut Ring) {
-        for (bucket, rows) in self.occupied(ring) {
-            into[slot(bucket >> (shift - self.shift))] += rows;
-        }
+        self.each(ring, |bucket, rows| into[slot(bucket >> (shift - self.shift))] += rows);
     }
 
     fn widen(&mut self, span: Span, ring: &mut Ring) {
@@ -61,18 +62,50 @@ impl Octave {
     }
 }
 
-/// The occupied octaves in the order met, and a ring of counts for each.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// Keys whose counts lie side by side, from the ring at `offset` on, in buckets of one width.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    pub span: Span,
+    pub shift: u32,
+    pub offset: usize,
+    /// Whether it is made of octaves of floats whose rings do not wrap around.
+    whole: bool,
+}
+
+impl Stretch {
+    /// The key whose count is at `offset`, unless the ring may wrap around.
+    pub fn base(&self) -> Option<i128> {
+        self.whole.then_some(self.span.lo >> 52 << 52)
+    }
+}
+
+/// The occupied octaves, and a ring of counts for each.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Octaves {
+    float: bool,
     octaves: Vec<Octave>,
     rings: Vec<u64>,
 }
 
 impl Octaves {
+    pub fn new(float: bool) -> Self {
+        Self { float, octaves: Vec::new(), rings: Vec::new() }
+    }
+
+    /// All rings, end to end.
+    #[inline(always)]
+    pub fn counts(&mut self) -> &mut [u64] {
+        &mut self.rings
+    }
+
     fn open(&mut self, id: usize, key: i128) -> usize {
         self.octaves.push(Octave { id, span: Span::point(key), shift: 0 });
         self.rings.resize(self.octaves.len() * BUCKETS, 0);
         self.octaves.len() - 1
+    }
+
+    fn ring(&self, place: usize) -> &Ring {
+        &self.rings[place * BUCKETS..][..BUCKETS]
     }
 
     fn widen(&mut self, place: usize, span: Span) -> (Octave, &mut Ring) {
@@ -81,102 +114,79 @@ impl Octaves {
         (self.octaves[place], ring)
     }
 
-    fn iter(&self) -> impl Iterator<Item = (&Octave, &Ring)> {
-        self.octaves.iter().zip(self.rings.chunks_exact(BUCKETS))
+    fn stretch(&self, place: usize) -> Stretch {
+        let Octave { span, shift, .. } = self.octaves[place];
+        Stretch { span, shift, offset: place * BUCKETS, whole: self.float && shift == WHOLE_SHIFT }
+    }
+
+    /// Makes room for `key` in octave `id`, whose ring is at `offset` if it has one yet.
+    pub fn include(&mut self, id: usize, offset: Option<usize>, key: i128) -> Stretch {
+        let place = offset.map_or_else(|| self.open(id, key), |offset| offset / BUCKETS);
+        self.widen(place, Span::point(key));
+        self.stretch(place)
     }
 
     pub fn merge(&mut self, other: &Self) {
-        for (octave, counts) in other.iter() {
+        for (index, octave) in other.octaves.iter().enumerate() {
             let known = self.octaves.iter().position(|own| own.id == octave.id);
             let place = known.unwrap_or_else(|| self.open(octave.id, octave.span.lo));
             let (own, ring) = self.widen(place, octave.span);
-            octave.pour(counts, own.shift, ring);
+            octave.pour(other.ring(index), own.shift, ring);
         }
     }
 
-    pub fn runs(&self) -> Vec<Run> {
-        let mut octaves: Vec<_> = self.iter().collect();
-        octaves.sort_unstable_by_key(|(octave, _)| octave.id);
-        let mut runs = Vec::with_capacity(self.rings.iter().filter(|&&rows| rows > 0).count());
-        for (octave @ &Octave { span, shift, .. }, ring) in octaves {
-            runs.extend(octave.occupied(ring).map(|(bucket, rows)| {
-                let (lo, hi) = (bucket << shift, (bucket << shift) | ((1 << shift) - 1));
-                Run { span: Span { lo: lo.max(span.lo), hi: hi.min(span.hi) }, rows }
-            }));
+    /// Sorts the octaves, and rounds the spans of whole ones out to their buckets' edges, so that
+    /// neighbours touch. The least and greatest key stay exact. More keys never undo the grounds
+    /// for rounding, so the final histogram does not depend on when this was called.
+    pub fn tidy(&mut self) {
+        let mut order: Vec<usize> = (0..self.octaves.len()).collect();
+        order.sort_unstable_by_key(|&place| self.octaves[place].id);
+        if !order.is_sorted() {
+            self.rings = order.iter().map(|&place| self.ring(place)).collect::<Vec<_>>().concat();
+            self.octaves = order.iter().map(|&place| self.octaves[place]).collect();
+        }
+        let inner = (1 << WHOLE_SHIFT) - 1;
+        for place in 0..order.len() {
+            if self.stretch(place).whole {
+                let span = &mut self.octaves[place].span;
+                span.lo &= if place > 0 { !inner } else { !0 };
+                span.hi |= if place + 1 < order.len() { inner } else { 0 };
+            }
+        }
+    }
+
+    /// One for each octave.
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch> {
+        (0..self.octaves.len()).map(|place| self.stretch(place))
+    }
+
+    /// The stretches of tidy octaves, joined where they touch, each with its rows.
+    pub fn joined_stretches(&self) -> Vec<(Stretch, u64)> {
+        let rows = self.rings.chunks_exact(BUCKETS).map(|ring| ring.iter().sum());
+        let mut joined: Vec<(Stretch, u64)> = self.stretches().zip(rows).collect();
+        joined.dedup_by(|(next, more), (stretch, rows)| {
+            let touch = stretch.whole && next.whole && stretch.span.hi + 1 == next.span.lo;
+            if touch {
+                (stretch.span.hi, *rows) = (next.span.hi, *rows + *more);
+            }
+            touch
+        });
+        joined
+    }
+
+    pub fn into_runs(mut self) -> Vec<Run> {
+        self.tidy();
+        let mut runs = Vec::with_capacity(self.rings.len());
+        for (place, octave @ &Octave { span, shift, .. }) in self.octaves.iter().enumerate() {
+            let inner = (1 << shift) - 1;
+            octave.each(self.ring(place), |bucket, rows| {
+                let lo = bucket << shift;
+                runs.push(Run {
+                    span: Span { lo: lo.max(span.lo), hi: (lo | inner).min(span.hi) },
+                    rows,
+                });
+            });
         }
         runs
-    }
-}
-
-/// An octave as the inner loop reads it. It is unopened while `lo > hi`.
-#[derive(Clone, Copy)]
-struct Entry<K> {
-    lo: K,
-    hi: K,
-    shift: u32,
-    offset: u32,
-}
-
-/// Adds keys to [`Octaves`].
-pub(super) struct Filler<K> {
-    entries: Vec<Entry<K>>,
-    octaves: Octaves,
-}
-
-impl<K: Key> Filler<K> {
-    pub fn starting_with(counts: impl Iterator<Item = (K, u64)> + Clone) -> Self {
-        let unopened = Entry { lo: K::MAX, hi: K::MIN, shift: 0, offset: 0 };
-        let mut filler = Self { entries: vec![unopened; K::OCTAVES], octaves: Octaves::default() };
-        filler.add_each(counts);
-        filler
-    }
-
-    pub fn add(&mut self, keys: &[K], times: Option<&[i64]>) {
-        // In a sorted column the last key makes room for all the others.
-        self.add_each(keys.last().map(|&key| (key, 0)).into_iter());
-        match times {
-            Some(times) => {
-                self.add_each(keys.iter().zip(times).map(|(&key, &times)| (key, times as u64)))
-            }
-            None => self.add_each(keys.iter().map(|&key| (key, 1))),
-        }
-    }
-
-    fn add_each(&mut self, mut counts: impl Iterator<Item = (K, u64)>) {
-        loop {
-            let (entries, rings) = (&self.entries[..K::OCTAVES], &mut self.octaves.rings[..]);
-            let outside = vectorized(
-                #[inline(always)]
-                || {
-                    for (key, times) in &mut counts {
-                        let entry = &entries[key.octave()];
-                        if key < entry.lo || key > entry.hi {
-                            return Some((key, times));
-                        }
-                        rings[entry.offset as usize
-                            + key.steps(K::default(), entry.shift) % BUCKETS] += times;
-                    }
-                    None
-                },
-            );
-            let Some((key, times)) = outside else { return };
-            self.add_outside(key, times);
-        }
-    }
-
-    fn add_outside(&mut self, key: K, times: u64) {
-        let entry = &mut self.entries[key.octave()];
-        if entry.lo > entry.hi {
-            entry.offset = (self.octaves.open(key.octave(), key.wide()) * BUCKETS) as u32;
-        }
-        let (Octave { span, shift, .. }, ring) =
-            self.octaves.widen(entry.offset as usize / BUCKETS, Span::point(key.wide()));
-        ring[slot(key.wide() >> shift)] += times;
-        *entry =
-            Entry { lo: K::narrow(span.lo), hi: K::narrow(span.hi), shift, offset: entry.offset };
-    }
-
-    pub fn finish(self) -> Octaves {
-        self.octaves
     }
 }

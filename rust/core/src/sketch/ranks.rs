@@ -12,6 +12,20 @@ pub(crate) struct Run {
     pub rows: u64,
 }
 
+/// For each stretch between `cuts` that `runs` reach into, the narrowest span sure to hold its rows.
+pub(crate) fn cell_spans(mut runs: &[Run], cuts: &[i128]) -> Vec<Span> {
+    let (mut spans, mut lo) = (Vec::with_capacity(cuts.len() + 1), i128::MIN);
+    for &hi in cuts.iter().chain([&i128::MAX]) {
+        runs = &runs[runs.partition_point(|run| run.span.hi < lo)..];
+        let inside = &runs[..runs.partition_point(|run| run.span.lo <= hi)];
+        if let Some((first, last)) = inside.first().zip(inside.last()) {
+            spans.push(Span { lo: first.span.lo.max(lo), hi: last.span.hi.min(hi) });
+        }
+        lo = hi.saturating_add(1);
+    }
+    spans
+}
+
 /// Walks along runs to the key at each rank asked for, taking rows as evenly spread in a run.
 pub(super) struct Ranks<'a> {
     runs: &'a [Run],
@@ -74,7 +88,7 @@ pub(super) fn interpolate(domain: Domain, lo: i128, hi: i128, part: u64, parts: 
 }
 
 /// The `bins - 1` inner quantiles of non-empty `runs`, interpolated linearly between rows.
-pub(crate) fn quantiles(domain: Domain, runs: &[Run], bins: u64) -> Vec<Value> {
+pub(super) fn quantiles(domain: Domain, runs: &[Run], bins: u64) -> Vec<Value> {
     let last = runs.iter().map(|run| run.rows).sum::<u64>() - 1;
     let mut ranks = Ranks::new(runs, u64::MAX);
     let quantile = |part: u64| {
