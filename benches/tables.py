@@ -48,6 +48,8 @@ AWKWARD: dict[str, Reshape] = {
     "tied: 100 values": _each(lambda x: x.round(1)),
     "tied: 90% zeros": _replace(0.9, 0.0),
     "tied: rounded lognormal": _each(lambda x: (2 * x + 2).exp().round()),
+    "tied: prices in cents": _each(lambda x: (1.5 * x - 1).exp().round(2)),
+    "tied: logs of counts": _each(lambda x: (2 * x + 2).exp().round().log1p()),
     "tied: 20% imputed with a mean": _replace(0.2, 0.31830988),
     "sorted": _each(lambda x: x.sort()),
     "timestamps, Float64": _each(lambda x: 1.7e9 + 1e6 * x),

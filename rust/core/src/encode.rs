@@ -35,15 +35,18 @@ pub fn encode(
             vectorized(#[inline(always)] move || out.iter_mut().zip(codes).for_each(|(out, &code)| *out = code.min(last as u32) as u16));
         };
         match classes {
-            Classes::Cuts(domain, cuts) => with_key!(column.key_type(), K => {
+            Classes::Cuts(domain, cuts) => {
                 slice.expect(Some(*domain))?;
-                let mut grid = Grid::<K>::new(&cuts.iter().map(|&cut| domain.key(cut)).collect::<Vec<_>>());
-                let (mut block, mut codes) = (Block::new(), [0; BLOCK]);
-                slice.blocks(|range| {
-                    grid.locate(block.load(column, &rows, range).0, &mut codes);
-                    store(&codes, cuts.len());
+                let cuts: Vec<i128> = cuts.iter().map(|&cut| domain.key(cut)).collect();
+                with_key!(slice.key_type().holding(&cuts), K => {
+                    let (mut grid, mut block, mut codes) = (Grid::<K>::new(&cuts), Block::new(), [0; BLOCK]);
+                    slice.blocks(|range| {
+                        let codes = &mut codes[..range.len()];
+                        grid.locate(block.load(column, &rows, range).0, codes);
+                        store(codes, cuts.len());
+                    })
                 })
-            }),
+            }
             Classes::Levels(domain, levels) => {
                 slice.expect(*domain)?;
                 let mut known = Dictionary::default();

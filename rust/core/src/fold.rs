@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::count::{Cells, Tally};
+use crate::input::KeyType;
 use crate::levels::{Census, Levels};
 use crate::numbers::Numbers;
 use crate::sketch::{Sketch, Spread};
@@ -25,6 +26,10 @@ pub(crate) struct Slice<'a> {
 impl Slice<'_> {
     pub fn blocks(&self, visit: impl FnMut(Range<usize>)) -> Result<()> {
         self.workers.blocks(self.range.clone(), visit)
+    }
+
+    pub fn key_type(&self) -> KeyType {
+        self.column.key_type(self.range.clone())
     }
 
     /// Checks that the column holds numbers of `domain`, or else text.

@@ -54,6 +54,16 @@ pub fn each_where<T: Copy>(items: &[T], test: impl Fn(T) -> bool, mut visit: imp
     );
 }
 
+/// Calls `visit` with each item and its index, in a loop that the compiler unrolls.
+#[inline(always)]
+pub fn each_unrolled<T: Copy>(items: &[T], mut visit: impl FnMut(usize, T)) {
+    let (groups, rest) = items.as_chunks::<8>();
+    for (number, group) in groups.iter().enumerate() {
+        (0..8).for_each(|i| visit(8 * number + i, group[i]));
+    }
+    rest.iter().zip(8 * groups.len()..).for_each(|(&item, index)| visit(index, item));
+}
+
 /// The natural logarithm of a positive normal number, without branches; finite at zero.
 #[inline(always)]
 pub fn ln(x: f64) -> f64 {

@@ -52,7 +52,7 @@ impl Cells {
         let Slice { column, rows, options, .. } = slice;
         let cuts: Vec<i128> = spans[..spans.len() - 1].iter().map(|span| span.hi).collect();
         let mut counter = Counter::new(spans.len(), Shape::of(options), rows, options);
-        with_key!(column.key_type().holding(&cuts), K => {
+        with_key!(slice.key_type().holding(&cuts), K => {
             let (mut grid, mut block, mut codes) = (Grid::<K>::new(&cuts), Block::new(), [0; BLOCK]);
             slice.blocks(|range| {
                 let codes = &mut codes[..range.len()];

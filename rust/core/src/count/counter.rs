@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::{Shape, Tally};
 use crate::input::{BLOCK, Column, Rows, Target};
-use crate::simd::{prefetch, vectorized};
+use crate::simd::{each_unrolled, prefetch, vectorized};
 use crate::{Options, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
 const LANES: usize = 2;
+/// Plain counts are small, and afford more.
+const COUNT_LANES: usize = 4;
 
 /// Adds blocks of coded rows to a tally. The code `cells` is missing; `cells + 1` is ignored.
 pub(crate) struct Counter<'a> {
@@ -21,6 +23,7 @@ pub(crate) struct Counter<'a> {
     recent: Vec<[f64; 4]>,
     /// Recent counts in the same order, when rows count once and have classes.
     counts: Vec<u32>,
+    lanes: usize,
     pending: usize,
     slots: [u32; BLOCK],
     values: [f64; BLOCK],
@@ -46,8 +49,9 @@ impl<'a> Counter<'a> {
             Task::Continuous { center, scale } => (center, scale),
             Task::Classes { .. } => (0.0, 1.0),
         };
-        let slots = (cells + 2) * LANES * shape.classes.unwrap_or(1 + usize::from(shape.weighted));
         let whole = shape.classes.is_some() && !shape.weighted && rows.frequency.is_none();
+        let lanes = if whole { COUNT_LANES } else { LANES };
+        let slots = (cells + 2) * lanes * shape.classes.unwrap_or(1 + usize::from(shape.weighted));
         Self {
             rows,
             shape,
@@ -56,6 +60,7 @@ impl<'a> Counter<'a> {
             tally: Tally::zeros(shape.width(), cells + 1),
             recent: vec![[0.0; 4]; if whole { 0 } else { slots }],
             counts: vec![0; if whole { slots } else { 0 }],
+            lanes,
             pending: 0,
             slots: [0; BLOCK],
             values: [0.0; BLOCK],
@@ -110,9 +115,9 @@ impl<'a> Counter<'a> {
 
     #[inline(always)]
     fn add_classes(&mut self, codes: &[u32], classes: &[u16], count: u32) {
-        let slots = &mut self.slots[..codes.len()];
+        let (slots, lanes) = (&mut self.slots[..codes.len()], self.lanes as u32);
         for (row, ((slot, &code), &class)) in slots.iter_mut().zip(codes).zip(classes).enumerate() {
-            *slot = (code * count + u32::from(class)) * LANES as u32 + (row % LANES) as u32;
+            *slot = (code * count + u32::from(class)) * lanes + (row as u32 & (lanes - 1));
         }
         if self.counts.is_empty() {
             let recent = &mut self.recent[..];
@@ -121,7 +126,7 @@ impl<'a> Counter<'a> {
             }
         } else {
             let counts = &mut self.counts[..];
-            slots.iter().for_each(|&slot| counts[slot as usize] += 1);
+            each_unrolled(slots, |_, slot| counts[slot as usize] += 1);
         }
     }
 
@@ -151,11 +156,12 @@ impl<'a> Counter<'a> {
     }
 
     fn flush(&mut self) {
-        let parts = (self.recent.len() + self.counts.len()) / LANES / (self.tally.len() + 1);
+        let parts = (self.recent.len() + self.counts.len()) / self.lanes / (self.tally.len() + 1);
         for index in 0..self.tally.len() {
             let cell = self.tally.cell_mut(index);
             for part in 0..parts {
-                let lanes = (index * parts + part) * LANES..(index * parts + part + 1) * LANES;
+                let lanes =
+                    (index * parts + part) * self.lanes..(index * parts + part + 1) * self.lanes;
                 let mut sums = [0.0; 4];
                 match self.counts.get(lanes.clone()) {
                     Some(counts) => sums = [f64::from(counts.iter().sum::<u32>()); 4],

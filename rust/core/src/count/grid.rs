@@ -27,7 +27,7 @@ impl Scale {
         let at = |eighths: usize| {
             finite.get(finite.len().saturating_sub(1) * eighths / 8).copied().unwrap_or(0.0)
         };
-        let middle = (ENTRIES_PER_CUT * cuts.len()).min(1 << 15) as u64;
+        let middle = (ENTRIES_PER_CUT * cuts.len()).clamp(1 << 10, 1 << 15) as u64;
         let scale = |center: f64, knee: f64| {
             let knee = knee.clamp(f64::MIN_POSITIVE, f64::MAX);
             let reach = (at(8) - center).abs().max((at(0) - center).abs());
@@ -133,12 +133,10 @@ impl<K: Key> Grid<K> {
             || codes.iter_mut().zip(keys).for_each(|(code, key)| *code = scale.entry(key.float())),
         );
         if depth == 1 {
-            halve(cuts, keys, codes, 1, |entry| table[entry as usize]);
+            halve(cuts, keys, codes, 0, |entry| table[entry as usize]);
         } else {
-            halve(cuts, keys, codes, 1 << (depth - 1), |entry| table[entry as usize]);
-            (0..depth - 1)
-                .rev()
-                .for_each(|level| halve(cuts, keys, codes, 1 << level, |code| code));
+            halve(cuts, keys, codes, depth - 1, |entry| table[entry as usize]);
+            (0..depth - 1).rev().for_each(|level| halve(cuts, keys, codes, level, |code| code));
         }
         if self.any_crowded {
             let (mut rows, mut found) = ([0u16; BLOCK], 0);
@@ -161,12 +159,24 @@ impl<K: Key> Grid<K> {
     }
 }
 
-/// One step of a binary search for each key, from `start(code)`.
+/// One step of a binary search for each key, from `start(code)` on by `2^level` cuts or none.
 #[inline(always)]
-fn halve<K: Key>(cuts: &[K], keys: &[K], codes: &mut [u32], half: u32, start: impl Fn(u32) -> u32) {
-    let cuts = &cuts[half as usize - 1..];
-    for (code, &key) in codes.iter_mut().zip(keys) {
+fn halve<K: Key>(
+    cuts: &[K],
+    keys: &[K],
+    codes: &mut [u32],
+    level: u32,
+    start: impl Fn(u32) -> u32,
+) {
+    let cuts = &cuts[(1 << level) - 1..];
+    let step = |(code, &key): (&mut u32, &K)| {
         let low = start(*code);
-        *code = low + half * u32::from(key > cuts[low as usize]);
+        *code = low + (u32::from(key > cuts[low as usize]) << level);
+    };
+    let ((code_groups, code_rest), (key_groups, key_rest)) =
+        (codes.as_chunks_mut::<8>(), keys.as_chunks::<8>());
+    for (codes, keys) in code_groups.iter_mut().zip(key_groups) {
+        codes.iter_mut().zip(keys).for_each(step);
     }
+    code_rest.iter_mut().zip(key_rest).for_each(step);
 }

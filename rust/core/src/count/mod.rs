@@ -7,7 +7,7 @@ mod grid;
 mod tally;
 mod zoom;
 
-pub(crate) use cache::Cache;
+pub(crate) use cache::{Cache, halves};
 pub(crate) use cells::{Cells, Span};
 pub(crate) use counter::Counter;
 pub(crate) use grid::Grid;

@@ -61,16 +61,15 @@ impl Zoom {
     }
 
     pub fn count(&self, slice: &Slice) -> Result<Cells> {
-        with_key!(slice.column.key_type(), K => self.count_keys::<K>(slice))
+        // The cells between these edges alternate: outside, inside. Nothing is below the least key.
+        let edges = self.spans.iter().flat_map(|span| [span.lo.checked_sub(1), Some(span.hi)]);
+        let edges: Vec<i128> = edges.flatten().collect();
+        with_key!(slice.key_type().holding(&edges), K => self.count_keys::<K>(&edges, slice))
     }
 
-    fn count_keys<K: Key>(&self, slice: &Slice) -> Result<Cells> {
+    fn count_keys<K: Key>(&self, edges: &[i128], slice: &Slice) -> Result<Cells> {
         let Slice { column, rows, options, .. } = slice;
-        // Cells of this grid alternate between outside and inside. Nothing is below the least key.
-        let skipped = usize::from(self.spans[0].lo == K::MIN.wide());
-        let edges: Vec<i128> =
-            self.spans.iter().flat_map(|span| [span.lo.wrapping_sub(1), span.hi]).collect();
-        let mut grid = Grid::<K>::new(&edges[skipped..]);
+        let (mut grid, skipped) = (Grid::<K>::new(edges), edges.len() % 2);
         let inside = |code: u32| (code ^ skipped as u32) & 1 == 1;
         let lenses: Vec<Lens<K>> =
             self.spans.iter().map(|&span| Lens::new(span, self.cells)).collect();

@@ -67,7 +67,14 @@ impl Gaps {
         mut code: impl FnMut(T) -> u32,
     ) {
         if !self.any {
-            return codes.iter_mut().zip(items).for_each(|(out, &item)| *out = code(item));
+            return vectorized(
+                #[inline(always)]
+                move || {
+                    for (out, &item) in codes.iter_mut().zip(items) {
+                        *out = code(item);
+                    }
+                },
+            );
         }
         let marks = &self.marks[first..][..codes.len()];
         each_where(marks, |mark| mark == 0, |row| codes[row] = code(items[row]));

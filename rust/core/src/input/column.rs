@@ -175,14 +175,30 @@ impl<'a> Column<'a> {
     }
 
     pub(crate) fn is_float(&self) -> bool {
-        self.key_type() == KeyType::Float
+        matches!(self.first(), Some(Values::F32(_) | Values::F64(_)))
     }
 
-    pub(crate) fn key_type(&self) -> KeyType {
+    /// The narrowest type for the keys of `rows`.
+    pub(crate) fn key_type(&self, rows: Range<usize>) -> KeyType {
+        // Most decimals fit 64 bits, and the kernels gain more from that than this check costs.
+        let is_wide = |(chunk, start, place): (&Chunk, usize, Range<usize>)| match chunk.values {
+            Values::I128(values) => vectorized(
+                #[inline(always)]
+                || {
+                    let excess = |&value: &i128| (value >> 64) as i64 ^ (value as i64 >> 63);
+                    values[start..][..place.len()]
+                        .iter()
+                        .map(excess)
+                        .fold(0, |any, bits| any | bits)
+                        != 0
+                },
+            ),
+            _ => false,
+        };
         match self.first() {
-            Some(Values::F32(_) | Values::F64(_)) => KeyType::Float,
+            _ if self.is_float() => KeyType::Float,
             Some(Values::U64(_)) => KeyType::Unsigned,
-            Some(Values::I128(_)) => KeyType::Wide,
+            Some(Values::I128(_)) if self.pieces(rows).any(is_wide) => KeyType::Wide,
             _ => KeyType::Signed,
         }
     }

@@ -143,17 +143,12 @@ macro_rules! integer_keys {
             }
             #[inline(always)]
             fn float(self) -> f64 {
-                // Converting 128 bits takes a library call, which most decimals can do without.
-                match i64::try_from(self.wide()) {
-                    Ok(narrow) if Self::BITS > 64 => narrow as f64,
-                    _ => self as f64,
-                }
-            }
-            #[inline(always)]
+                self as f64 }
+#[inline(always)]
             fn octave(self) -> usize {
-                let negative = self.wide() < 0;
-                let length = Self::BITS - if negative { !self } else { self }.leading_zeros();
-                usize::from(if negative { 127 - length } else { 128 + length } as u8)
+                // All ones if negative. A branch on the sign would be mispredicted half the time.
+                let sign = (self.wide() >> 127) as Self;
+                usize::from((128 + Self::BITS - (self ^ sign).leading_zeros()) as u8 ^ sign as u8)
             }
             #[inline(always)]
             fn steps(self, base: Self, shift: u32) -> usize {

@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::Cache;
+use crate::count::{Cache, halves};
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Gaps, Key, Values, with_key};
+use crate::simd::prefetch;
 use crate::{Domain, Value};
 
 /// The longest string that a view holds itself.
 const INLINE: usize = 12;
+/// The longest string that is cached.
+const MEDIUM: usize = 32;
 
 /// One value of an unordered column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,14 +45,22 @@ impl Level {
 /// Codes the blocks of a slice.
 pub(crate) struct Coder<'a> {
     slice: &'a Slice<'a>,
-    cache: Cache,
+    short: Cache<2>,
+    medium: Cache<5>,
     gaps: Gaps,
     codes: [u32; BLOCK],
 }
 
 impl<'a> Coder<'a> {
     pub fn new(slice: &'a Slice) -> Self {
-        Self { slice, cache: Cache::new(slice.range.len()), gaps: Gaps::new(), codes: [0; BLOCK] }
+        let rows = slice.range.len();
+        Self {
+            slice,
+            short: Cache::new(rows),
+            medium: Cache::new(rows),
+            gaps: Gaps::new(),
+            codes: [0; BLOCK],
+        }
     }
 
     /// The codes of a block: what `look_up` gives for a level, `cells` for a missing row and
@@ -61,12 +72,14 @@ impl<'a> Coder<'a> {
         mut look_up: impl FnMut(&[u8]) -> u32,
     ) -> &[u32] {
         let Slice { column, rows, .. } = self.slice;
-        let (codes, cache) = (&mut self.codes[..range.len()], &mut self.cache);
+        let codes = &mut self.codes[..range.len()];
         if !column.is_text() {
-            with_key!(column.key_type(), K => {
-                let mut block = Block::<K>::new();
+            with_key!(column.key_type(range.clone()), K => {
+                let (mut block, mut probe) = (Block::<K>::new(), self.short.probe());
                 let (keys, gaps) = block.load(column, rows, range);
-                gaps.code_present(0, keys, codes, |key| cache.get(key.wide(), || look_up(&key.wide().to_le_bytes())));
+                gaps.code_present(0, keys, codes, move |key| {
+                    probe.get(halves(key.wide() as u128), || look_up(&key.wide().to_le_bytes()))
+                });
                 gaps.overwrite(codes, cells);
             });
             return codes;
@@ -74,20 +87,26 @@ impl<'a> Coder<'a> {
         self.gaps.load(column, rows, range.clone());
         for (chunk, start, place) in column.pieces(range) {
             let Values::Text(text) = &chunk.values else { continue };
+            let (mut short, mut medium) = (self.short.probe(), self.medium.probe());
+            let (look_up, buffers) = (&mut look_up, &text.buffers[..]);
+            prefetch(text.views, start + 2 * BLOCK..start + 2 * BLOCK + place.len());
             self.gaps.code_present(
                 place.start,
                 &text.views[start..],
                 &mut codes[place],
                 #[inline(always)]
-                |view| {
+                move |view| {
                     let len = view as u32 as usize;
                     if len <= INLINE {
-                        cache.get(view as i128, || look_up(&view.to_le_bytes()[4..4 + len]))
+                        return short
+                            .get(halves(view), || look_up(&view.to_le_bytes()[4..4 + len]));
+                    }
+                    let level =
+                        &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..][..len];
+                    if len <= MEDIUM {
+                        medium.get(word(level), || look_up(level))
                     } else {
-                        look_up(
-                            &text.buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..]
-                                [..len],
-                        )
+                        look_up(level)
                     }
                 },
             );
@@ -95,4 +114,14 @@ impl<'a> Coder<'a> {
         self.gaps.overwrite(codes, cells);
         codes
     }
+}
+
+/// A string of 8 to 32 bytes as its length and four pieces that cover it.
+#[inline(always)]
+fn word(level: &[u8]) -> [u64; 5] {
+    let last = level.len() - 8;
+    let piece = |start: usize| {
+        u64::from_le_bytes(*level[start.min(last)..].first_chunk().expect("eight bytes are left"))
+    };
+    [level.len() as u64, piece(0), piece(8), piece(16), piece(last)]
 }

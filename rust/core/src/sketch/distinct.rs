@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::count::Cache;
-use crate::input::Key;
+use crate::count::{Cache, halves};
+use crate::input::{BLOCK, Key};
 use crate::simd::vectorized;
 
 /// Up to this many values, comparing with each in turn is faster than hashing.
@@ -13,7 +13,7 @@ pub(super) struct Distinct<K> {
     keys: Vec<K>,
     counts: Vec<u64>,
     codes: HashMap<i128, u32>,
-    cache: Cache,
+    cache: Cache<2>,
 }
 
 impl<K: Key> Distinct<K> {
@@ -30,6 +30,10 @@ impl<K: Key> Distinct<K> {
         self.keys.len()
     }
 
+    pub fn keys(&self) -> &[K] {
+        &self.keys
+    }
+
     pub fn counts(&self) -> impl Iterator<Item = (K, u64)> {
         self.keys.iter().copied().zip(self.counts.iter().copied())
     }
@@ -38,26 +42,29 @@ impl<K: Key> Distinct<K> {
         sorted(self.counts().map(|(key, rows)| (key.wide(), rows)).collect())
     }
 
+    /// Adds a block.
     pub fn add(&mut self, keys: &[K], times: Option<&[i64]>) {
-        match times {
-            Some(times) => {
-                keys.iter().zip(times).for_each(|(&key, &times)| self.add_one(key, times as u64))
-            }
-            None if self.len() <= FEW_VALUES && self.add_known(keys) => {}
-            None => keys.iter().for_each(|&key| self.add_one(key, 1)),
+        if times.is_none() && self.len() <= FEW_VALUES && self.add_known(keys) {
+            return;
         }
-    }
-
-    #[inline(always)]
-    fn add_one(&mut self, key: K, times: u64) {
-        let code = self.cache.get(key.wide(), || {
-            *self.codes.entry(key.wide()).or_insert_with(|| {
-                self.keys.push(key);
-                self.counts.push(0);
-                self.keys.len() as u32 - 1
-            })
-        });
-        self.counts[code as usize] += times;
+        let (mut probe, codes) = (self.cache.probe(), &mut [0; BLOCK][..keys.len()]);
+        for (code, &key) in codes.iter_mut().zip(keys) {
+            *code = probe.get(halves(key.wide() as u128), || {
+                *self.codes.entry(key.wide()).or_insert_with(|| {
+                    self.keys.push(key);
+                    self.keys.len() as u32 - 1
+                })
+            });
+        }
+        self.counts.resize(self.keys.len(), 0);
+        let counts = &mut self.counts[..];
+        match times {
+            Some(times) => codes
+                .iter()
+                .zip(times)
+                .for_each(|(&code, &times)| counts[code as usize] += times as u64),
+            None => codes.iter().for_each(|&code| counts[code as usize] += 1),
+        }
     }
 
     /// Adds `keys` if all of them have been seen before.

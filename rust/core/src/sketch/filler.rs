@@ -3,9 +3,9 @@
 //! Looking up each key's octave does not vectorise. But most keys of a long column fall in one or
 //! two stretches of equal buckets, and there a key's slot is plain arithmetic.
 
-use super::octaves::{BUCKETS, Octaves, Stretch};
+use super::octaves::{BUCKETS, Octaves, SPARE, Stretch};
 use crate::input::{BLOCK, Key};
-use crate::simd::{each_where, vectorized};
+use crate::simd::{each_unrolled, each_where, vectorized};
 
 /// Stretches are first chosen after so many rows, and again each time the rows have doubled.
 const FIRST_PLAN: usize = 1 << 14;
@@ -123,12 +123,28 @@ impl<K: Key> Filler<K> {
                 outside += 1;
             },
         );
-        // Rows outside visit slot 0 and leave it again, which spares the loop a branch.
-        let (rings, rows) =
+        // Rows outside go to spare counters, which keeps the loop free of branches. So do the rows
+        // of a heavily repeated value, which would otherwise wait on each other.
+        let (counts, rows) =
             (self.octaves.counts(), rows[..outside].iter().map(|&row| usize::from(row)));
-        rows.clone().for_each(|row| slots[row] = 0);
-        slots.iter().enumerate().for_each(|(row, &slot)| rings[slot as usize] += times(row));
-        rings[0] -= rows.clone().map(times).sum::<u64>();
+        let (tied, first_spare) =
+            (slots.first().copied().unwrap_or(OUTSIDE), (counts.len() - SPARE) as u32);
+        let spare = move |row: usize| first_spare + row as u32 % SPARE as u32;
+        rows.clone().for_each(|row| slots[row] = spare(row));
+        if slots.iter().take(16).filter(|&&slot| slot == tied).count() > 4 {
+            counts[tied as usize] += vectorized(
+                #[inline(always)]
+                || {
+                    let mut ties = 0;
+                    for (row, slot) in slots.iter_mut().enumerate() {
+                        ties += if *slot == tied { times(row) } else { 0 };
+                        *slot = if *slot == tied { spare(row) } else { *slot };
+                    }
+                    ties
+                },
+            );
+        }
+        each_unrolled(slots, |row, slot| counts[slot as usize] += times(row));
         rows.for_each(|row| self.add_one(keys[row], times(row)));
         if outside > BLOCK / 2 {
             self.windows = None;

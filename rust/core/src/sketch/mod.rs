@@ -6,6 +6,7 @@ mod candidates;
 mod distinct;
 mod filler;
 mod fixed;
+mod grain;
 mod octaves;
 mod ranks;
 mod survey;
@@ -16,6 +17,7 @@ pub(crate) use candidates::{candidates, heavy_rows, thin};
 use distinct::{Distinct, sorted};
 use filler::Filler;
 pub(crate) use fixed::fixed_cuts;
+use grain::Grain;
 use octaves::Octaves;
 pub(crate) use ranks::{Run, cell_spans};
 pub(crate) use survey::Spread;
@@ -40,6 +42,7 @@ enum Counts {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Sketch {
     counts: Counts,
+    grain: Grain,
     limit: usize,
     float: bool,
 }
@@ -47,20 +50,25 @@ pub(crate) struct Sketch {
 impl Sketch {
     pub fn scan(slice: &Slice, float: bool) -> Result<Self> {
         let limit = EXACT_VALUES.max(slice.options.max_candidates);
-        let counts = with_key!(slice.column.key_type(), K => Self::count::<K>(slice, limit))?;
-        Ok(Self { counts, limit, float })
+        let mut grain = Grain::new(float);
+        let counts = with_key!(slice.key_type(), K => Self::count::<K>(slice, limit, &mut grain))?;
+        Ok(Self { counts, grain, limit, float })
     }
 
-    fn count<K: Key>(slice: &Slice, limit: usize) -> Result<Counts> {
+    fn count<K: Key>(slice: &Slice, limit: usize, grain: &mut Grain) -> Result<Counts> {
         let mut distinct = Distinct::<K>::new(slice.range.len());
         let mut filler: Option<Filler<K>> = None;
         each_present(slice, |keys, times| match &mut filler {
-            Some(filler) => filler.add(keys, times),
+            Some(filler) => {
+                grain.add(keys);
+                filler.add(keys, times);
+            }
             None => {
                 distinct.add(keys, times);
                 filler = (distinct.len() > limit).then(|| Filler::starting_with(distinct.counts()));
             }
         })?;
+        grain.add(distinct.keys());
         Ok(filler.map_or_else(
             || Counts::Exact(distinct.sorted()),
             |filler| Counts::Binned(filler.finish()),
@@ -68,6 +76,7 @@ impl Sketch {
     }
 
     pub fn merge(&mut self, other: Self) {
+        self.grain.merge(other.grain);
         let own = std::mem::replace(&mut self.counts, Counts::Exact(Vec::new()));
         self.counts = match (own, other.counts) {
             (Counts::Exact(own), Counts::Exact(more)) => match sorted([own, more].concat()) {
@@ -99,7 +108,11 @@ impl Sketch {
             Counts::Exact(counts) => {
                 counts.iter().map(|&(key, rows)| Run { span: Span::point(key), rows }).collect()
             }
-            Counts::Binned(octaves) => octaves.into_runs(),
+            Counts::Binned(octaves) => {
+                let mut runs = octaves.into_runs();
+                runs.iter_mut().for_each(|run| run.span = self.grain.narrow(run.span));
+                runs
+            }
         }
     }
 }

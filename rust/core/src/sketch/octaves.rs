@@ -10,6 +10,8 @@ use crate::count::Span;
 use crate::simd::each_where;
 
 pub(super) const BUCKETS: usize = 1024;
+/// Counters after the last ring, whose contents mean nothing.
+pub(super) const SPARE: usize = 16;
 /// The shift at which an octave of floats fits its ring whole.
 const WHOLE_SHIFT: u32 = 52 - BUCKETS.ilog2();
 
@@ -89,18 +91,19 @@ pub(super) struct Octaves {
 
 impl Octaves {
     pub fn new(float: bool) -> Self {
-        Self { float, octaves: Vec::new(), rings: Vec::new() }
+        Self { float, octaves: Vec::new(), rings: vec![0; SPARE] }
     }
 
-    /// All rings, end to end.
+    /// All rings end to end, then the spare counters.
     #[inline(always)]
     pub fn counts(&mut self) -> &mut [u64] {
         &mut self.rings
     }
 
     fn open(&mut self, id: usize, key: i128) -> usize {
+        self.rings.truncate(self.octaves.len() * BUCKETS);
         self.octaves.push(Octave { id, span: Span::point(key), shift: 0 });
-        self.rings.resize(self.octaves.len() * BUCKETS, 0);
+        self.rings.resize(self.octaves.len() * BUCKETS + SPARE, 0);
         self.octaves.len() - 1
     }
 
@@ -142,7 +145,8 @@ impl Octaves {
         let mut order: Vec<usize> = (0..self.octaves.len()).collect();
         order.sort_unstable_by_key(|&place| self.octaves[place].id);
         if !order.is_sorted() {
-            self.rings = order.iter().map(|&place| self.ring(place)).collect::<Vec<_>>().concat();
+            let rings = order.iter().map(|&place| self.ring(place));
+            self.rings = rings.chain([&[0; SPARE][..]]).collect::<Vec<_>>().concat();
             self.octaves = order.iter().map(|&place| self.octaves[place]).collect();
         }
         let inner = (1 << WHOLE_SHIFT) - 1;

@@ -39,7 +39,7 @@ impl Spread {
     const EMPTY: Self = Self { distinct: None, span: Span::EMPTY, rows: 0, sum: 0.0 };
 
     pub fn scan(slice: &Slice) -> Result<Self> {
-        with_key!(slice.column.key_type(), K => Self::count::<K>(slice))
+        with_key!(slice.key_type(), K => Self::count::<K>(slice))
     }
 
     fn count<K: Key>(slice: &Slice) -> Result<Self> {
