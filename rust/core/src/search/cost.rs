@@ -13,6 +13,9 @@ const GUARD_ROWS: f64 = 5.0;
 const GUARD_VARIANCE: f64 = 2.0;
 /// The guard discounts a bin whose rows are more than this many times as heavy as is usual.
 const GUARD_WEIGHT: f64 = 1.25;
+/// That discount fades once the discounted evidence passes this. Heavy rows cannot fake so much,
+/// and the search would otherwise cut a strong effect up just to shed the discount.
+const GUARD_EVIDENCE: f64 = 30.0;
 
 /// The sums of several bins: sum `s` of bin `i` is at `s * stride + i`.
 #[derive(Clone, Copy)]
@@ -57,14 +60,13 @@ pub(crate) fn cost(shape: Shape, total: &[f64]) -> Box<dyn Cost> {
     }
 }
 
-/// The guard's factor for a bin with these sums of `w d²` and `w² d²`, against the whole table's ratio.
+/// The guard's factor for a bin that claims this `evidence`. `once` and `twice` are sums of its
+/// weights and of their squares, and `usual` is their ratio in the whole table.
 #[inline(always)]
-fn weight_guard(once: f64, twice: f64, usual: f64) -> f64 {
-    if GUARD_WEIGHT * once < usual * twice && once > 0.0 {
-        GUARD_WEIGHT * once / (usual * twice)
-    } else {
-        1.0
-    }
+fn weight_guard(once: f64, twice: f64, usual: f64, evidence: f64) -> f64 {
+    let factor = GUARD_WEIGHT * once / (usual * twice);
+    let faded = factor * (factor * evidence / GUARD_EVIDENCE).max(1.0);
+    if faded < 1.0 { faded } else { 1.0 }
 }
 
 /// Classes. The gain is a bin's part of the G statistic, in raw weights.
@@ -136,7 +138,7 @@ impl Cost for Multinomial {
                         Self::combine(sums, first, self.residuals.iter().copied(), bins)
                     });
                     for ((gain, once), twice) in out.iter_mut().zip(once).zip(twice) {
-                        *gain *= weight_guard(once, twice, self.factor);
+                        *gain *= weight_guard(once, twice, self.factor, self.factor * *gain);
                     }
                 }
             },
@@ -166,9 +168,9 @@ pub(crate) struct Gaussian {
     mean: f64,
     variance: f64,
     squares: f64,
-    /// `sum(w d²) / sum(w² d²)`
-    factor: f64,
-    /// The number of rows that the weighted table is worth.
+    /// `sum(w) / sum(w²)`
+    lightness: f64,
+    /// The number of rows that the table is worth: `sum(w) sum(w d²) / sum(w² d²)`.
     worth: f64,
 }
 
@@ -185,7 +187,8 @@ impl Gaussian {
         let twice =
             if weighted { squares_about(mean, [total[4], total[5], total[6]]) } else { squares };
         let factor = if twice > 0.0 { squares / twice } else { 1.0 };
-        Self { weighted, mean, variance, squares, factor, worth: total[1] * factor }
+        let lightness = if weighted { total[1] / total[4] } else { 1.0 };
+        Self { weighted, mean, variance, squares, lightness, worth: total[1] * factor }
     }
 
     /// The mean and variance of a bin. A variance within rounding of zero is zero.
@@ -200,27 +203,26 @@ impl Cost for Gaussian {
     fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
         let bins = out.len();
         let [rows, weight, sum, squares] = [0, 1, 2, 3].map(|index| sums.get(index, bins));
+        let (heavy, slope) = (sums.get(if self.weighted { 4 } else { 1 }, bins), self.slope(0.0));
         vectorized(
             #[inline(always)]
-            || {
+            move || {
                 for i in 0..bins {
                     let excess = sum[i] - self.mean * weight[i];
                     let gain = excess * excess / weight[i];
                     let within = squares_about(self.mean, [weight[i], sum[i], squares[i]]) - gain;
-                    let allowed = GUARD_VARIANCE * self.variance * weight[i];
-                    let factor = if within > allowed { allowed / within } else { 1.0 };
-                    let factor = if rows[i] < GUARD_ROWS { 0.0 } else { factor };
-                    out[i] = if guarded { gain * factor } else { gain };
-                }
-                if guarded && self.weighted {
-                    let [heavy, heavy_sum, heavy_squares] =
-                        [4, 5, 6].map(|index| sums.get(index, bins));
-                    for i in 0..bins {
-                        let once = squares_about(self.mean, [weight[i], sum[i], squares[i]]);
-                        let twice =
-                            squares_about(self.mean, [heavy[i], heavy_sum[i], heavy_squares[i]]);
-                        out[i] *= weight_guard(once, twice, self.factor);
+                    let mut allowed = GUARD_VARIANCE * self.variance * weight[i];
+                    if self.weighted {
+                        // A row that outweighs its bin drags the mean to itself, and hides the spread.
+                        allowed *= (1.0 - heavy[i] / (weight[i] * weight[i])).abs()
+                            / (1.0 - 1.0 / rows[i]);
                     }
+                    let factor = if within > allowed { allowed / within } else { 1.0 };
+                    let mut kept = if rows[i] < GUARD_ROWS { 0.0 } else { gain * factor };
+                    if self.weighted {
+                        kept *= weight_guard(weight[i], heavy[i], self.lightness, slope * kept);
+                    }
+                    out[i] = if guarded { kept } else { gain };
                 }
             },
         );
