@@ -162,7 +162,11 @@ class _Encoder:
         if column.kind != "number":
             raise OptionError(f"target_bins= cuts numbers, but {self.name} is {column.dtype}")
         try:
-            plan: _Plan = ("fd", column.domain, MAX_CLASSES + 1) if isinstance(bins, str) else plans.plan(column, bins)
+            plan: _Plan = (
+                ("fd", column.domain, MAX_CLASSES + 1)
+                if isinstance(bins, str)
+                else plans.plan(column, bins)
+            )
         except UnsupportedTypeError as error:
             raise UnsupportedTypeError(f"target_bins= for {self.name}: {error}") from None
         fit: _Fit = self._scan(plan)

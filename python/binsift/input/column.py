@@ -33,7 +33,7 @@ class Column:
         """Read `series` as its type suggests."""
         dtype = series.dtype
         if isinstance(dtype, pl.Null):
-            return cls(name, series.cast(pl.Float64), "number")
+            return cls(name, series.cast(pl.Boolean), "ordinal")
         if not dtypes.is_supported(dtype):
             raise UnsupportedTypeError(
                 f"its type {dtype} holds no single number, time or level; derive one from it"
@@ -60,29 +60,36 @@ class Column:
             order = [dtypes.physical_value(level, self.dtype) for level in levels]
         except UnsupportedTypeError as error:
             raise OptionError(f"ordinal= for column {self.name!r}: {error}") from None
-        if len(set(order)) < len(order):
-            raise OptionError(f"ordinal= for column {self.name!r} lists a level twice")
         return replace(self, kind="ordinal", order=order)
 
     def present(self) -> pl.Series:
         """Which rows are neither null nor NaN."""
         if self.dtype.is_float():
-            return self.series.is_not_nan().fill_null(False)
+            return self.series.is_not_null() & self.series.is_not_nan()
         return self.series.is_not_null()
 
     def export(self) -> _core.Column:
         """The values for the core: ordered levels as their rank, all else in physical form."""
         if self.order is None:
             return _core.Column(dtypes.physical(self.series))
-        values = self.series.cast(pl.String) if dtypes.is_text(self.dtype) else self.series
-        order = dtypes.typed(self.order, self.dtype).cast(values.dtype, strict=False)
-        ranks = pl.Series(range(len(order)), dtype=pl.UInt32).filter(order.is_not_null())
-        codes = values.replace_strict(order.drop_nulls(), ranks, default=None)
-        unlisted = values.filter(codes.is_null() & self.present())
+        order = self._keys(dtypes.typed(self.order, self.dtype))
+        if order.has_nulls() or order.n_unique() < len(order):
+            raise OptionError(
+                f"ordinal= for column {self.name!r} must list values of type {self.dtype}, "
+                "and none twice"
+            )
+        codes = self._keys(self.series).cast(pl.Enum(order), strict=False)
+        unlisted = self.series.filter(codes.is_null() & self.present())
         if len(unlisted):
-            examples = ", ".join(map(repr, unlisted.unique().sort().head(5)))
+            examples = ", ".join(map(repr, sorted(unlisted.unique(maintain_order=True)[:5])))
             raise OptionError(f"ordinal= for column {self.name!r} leaves out {examples}")
-        return _core.Column(codes)
+        return _core.Column(codes.to_physical())
+
+    @staticmethod
+    def _keys(series: pl.Series) -> pl.Series:
+        """Strings that are equal where the values are."""
+        values = series if dtypes.is_text(series.dtype) else dtypes.physical(series)
+        return (values + 0.0 if values.dtype.is_float() else values).cast(pl.String)
 
     def levels(self, codes: Sequence[Any]) -> list[Any]:
         """The strings or physical values behind what the core reports as levels."""

@@ -19,8 +19,10 @@ def from_pandas(name: str, series: Any) -> Column:
         values = series.to_numpy().astype(dtype.newbyteorder("="), copy=False)
         return Column.of(name, pl.Series(values))
     if dtype.name == "category":
-        codes = pl.Series(series.array.codes).replace(-1, None)
-        return _categorical(name, _categories(dtype.categories), codes, dtype.ordered)
+        # The code of a missing value, -1, picks the null at the end.
+        levels = _categories(dtype.categories)
+        levels = pl.concat([levels, pl.Series([None], dtype=levels.dtype)])
+        return _categorical(name, levels, pl.Series(series.array.codes), dtype.ordered)
     if hasattr(series.array, "to_dense"):
         return from_pandas(name, series.sparse.to_dense())
     pa = _pyarrow()

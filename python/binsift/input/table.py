@@ -140,7 +140,7 @@ class Table:
     def _evaluate(self, expression: pl.Expr, role: str) -> Column:
         inputs = self.schema.inputs(expression, role)
         # Columns that it does not read stay as blanks, so that positions keep their meaning.
-        blank = pl.Series(dtype=pl.Null).clear(self.height)
+        blank = pl.Series(np.zeros(self.height, bool))
         frame = pl.DataFrame(
             {n: self.series(n) if n in inputs else blank for n in self.schema.names}
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -133,11 +134,12 @@ class Bins:
         return pl.when(missing).then(self._size).otherwise(index)
 
     def _count_cuts_below(self, column: pl.Expr) -> pl.Expr:
-        cuts: list[Any] = list(self._cuts or ())
+        cuts: Sequence[Any] = self._cuts or ()
         # A plain number takes on the type of the column it meets, as it did in the core.
-        if not (self._dtype.is_float() or self._dtype.is_integer()):
-            typed = dtypes.typed(cuts, self._dtype)
-            cuts = [pl.lit(typed[index : index + 1]).first() for index in range(len(cuts))]
+        if self._dtype.is_temporal():
+            cuts = [pl.lit(cut, pl.Int64).cast(self._dtype) for cut in cuts]
+        elif isinstance(self._dtype, pl.Decimal):
+            cuts = self.cuts or ()
         return pl.sum_horizontal([column > cut for cut in cuts]) if cuts else pl.lit(0)
 
 

@@ -8,7 +8,7 @@ use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Key, with_key};
 use crate::simd::each_where;
 
-/// Sums that a zoom may hold, over all its spans.
+/// Unweighted sums that a zoom may hold, over all its spans.
 const BUDGET: usize = 1 << 15;
 /// The fewest cells a span is split into.
 const MIN_CELLS: usize = 64;
@@ -55,7 +55,8 @@ impl<K: Key> Lens<K> {
 impl Zoom {
     /// A zoom into `spans`, the fullest of which holds `rows`.
     pub fn new(spans: Vec<Span>, rows: u64, shape: Shape) -> Self {
-        let affordable = BUDGET / shape.width() / spans.len();
+        // Weights must not change the cells: equal ones are to give the bins that none give.
+        let affordable = BUDGET / Shape { weighted: false, ..shape }.width() / spans.len();
         let cells = affordable.min((rows as usize).saturating_mul(32)).max(MIN_CELLS);
         Self { spans, cells, shape }
     }
