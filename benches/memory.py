@@ -7,9 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-import tables
-
 import binsift as bs
+import tables
 
 
 def peak() -> int:

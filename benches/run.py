@@ -17,10 +17,10 @@ from statistics import median
 import fastbinning
 import numpy as np
 import polars as pl
-import tables
 from tabulate import tabulate
 
 import binsift as bs
+import tables
 
 Row = dict[str, str]
 

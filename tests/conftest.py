@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import polars as pl
+import pytest
+
+hypothesis.settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("quick")
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not DATA.is_dir():
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the public tables are not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def titanic(data_dir):
+    return pl.read_csv(data_dir / "titanic.csv")
+
+
+FRAMES = {
+    "polars": lambda frame: frame,
+    "lazy": pl.DataFrame.lazy,
+    "pandas": pl.DataFrame.to_pandas,
+    "pandas-arrow": lambda frame: frame.to_pandas(use_pyarrow_extension_array=True),
+    "pyarrow": pl.DataFrame.to_arrow,
+}
+
+
+@pytest.fixture(params=FRAMES, scope="session")
+def convert(request):
+    """Turns a Polars frame into each kind of frame."""
+    return FRAMES[request.param]

@@ -1,0 +1,72 @@
+"""Small tables, naive references and comparisons that several test files use."""
+
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+
+Y = [1] * 10 + [0] * 40 + [1] * 40 + [0] * 10
+
+
+def two(a, b, dtype=None):
+    """50 rows of a with 10 events, then 50 of b with 40."""
+    return pl.DataFrame({"x": pl.Series([a] * 50 + [b] * 50, dtype=dtype), "y": Y})
+
+
+def assert_standard(summary):
+    table = summary.table
+    assert table["count"].to_list() == [50, 50]
+    assert table["event_rate"].to_list() == pytest.approx([0.2, 0.8])
+    assert table["woe"].to_list() == pytest.approx([1.386294, -1.386294], abs=1e-6)
+    assert summary.iv == pytest.approx(1.663553, abs=1e-6)
+    assert summary.delta_aic == pytest.approx(-36.548951, abs=1e-6)
+
+
+def bin_numbers(summary, frame):
+    return frame.select(summary.bins.expr("index")).to_series().to_numpy()
+
+
+def assert_expr_matches_table(summary, frame):
+    table, index = summary.table, bin_numbers(summary, frame)
+    assert np.bincount(index, minlength=table.height).tolist() == table["count"].to_list()
+    labels = frame.select(summary.bins.expr()).to_series()
+    assert labels.to_list() == table["bin"].gather(index).to_list()
+
+
+def assert_same(first, second, *, counts=True):
+    """Two screenings have the same ranking and bins, and scores equal to 1e-9."""
+    assert list(first) == list(second)
+    for name in first:
+        a, b = first[name], second[name]
+        assert a.bins.labels == b.bins.labels
+        assert a.bins.levels == b.bins.levels
+        assert not counts or a.table["count"].to_list() == b.table["count"].to_list()
+        assert (a.score, a.delta_aic) == pytest.approx((b.score, b.delta_aic), rel=1e-9, abs=1e-9)
+
+
+def naive_criterion(bins, y, *, classes, criterion, guard=False):
+    """The figure of docs/method.md for a bin number a row, straight from its definition."""
+    n, groups = len(y), [y[bins == number] for number in np.unique(bins)]
+    if len(groups) == 1:
+        return 0.0
+    if classes:
+        shares = {value: np.mean(y == value) for value in np.unique(y)}
+        cells = [(np.sum(g == v), len(g) * share) for g in groups for v, share in shares.items()]
+        fit = -2 * sum(count * math.log(count / expected) for count, expected in cells if count)
+        model, null = len(groups) * (len(shares) - 1), len(shares) - 1
+    else:
+        explained = 0.0
+        for group in groups:
+            factor = min(1, 2 * y.var() / max(group.var(), 1e-300)) * (len(group) >= 5)
+            explained += len(group) * (group.mean() - y.mean()) ** 2 * (factor if guard else 1)
+        fit = n * math.log(max(1 - explained / (n * y.var()), 1e-12))
+        model, null = len(groups) + 1, 2
+    if criterion == "aicc" and n <= model + 1:
+        return math.inf
+
+    def penalty(q):
+        small_sample = 2 * q * (q + 1) / (n - q - 1) if criterion == "aicc" else 0
+        return q * math.log(n) if criterion == "bic" else 2 * q + small_sample
+
+    return fit + penalty(model) - penalty(null)

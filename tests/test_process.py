@@ -1,0 +1,123 @@
+"""How binsift behaves in a process: imports, memory, threads, signals and forks."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import binsift as bs
+from binsift.input.foreign import from_arrow, from_pandas
+from helpers import assert_same
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+
+
+def run(script):
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+
+
+def test_screening_a_polars_frame_loads_no_extra():
+    assert "[]" in run("""
+        import sys, binsift
+        binsift.screen(binsift.datasets.loans(100), "defaulted")
+        print([name for name in ("pandas", "pyarrow", "jinja2") if name in sys.modules])
+    """)
+
+
+def test_a_missing_extra_names_the_install_command(monkeypatch):
+    frame = pd.DataFrame({"x": pd.Series(["a", "b"], dtype=object), "y": [0, 1]})
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(bs.MissingExtraError, match=r"binsift\[pandas\]"):
+        bs.screen(frame, "y")
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int16"])
+def test_numbers_are_not_copied(dtype):
+    values = np.arange(1000, dtype=dtype)
+    for column in (
+        from_pandas("x", pd.Series(values, copy=False)),
+        from_pandas("x", pd.Series(pd.arrays.ArrowExtensionArray(pa.array(values)))),
+        from_arrow("x", pa.chunked_array([values[:300], values[300:]])),
+    ):
+        assert all(np.shares_memory(c.to_numpy(), values) for c in column.series.get_chunks())
+
+
+def test_the_callers_frame_is_not_rechunked():
+    frame = bs.datasets.loans(100).vstack(bs.datasets.loans(100))
+    chunks = frame.n_chunks("all")
+    bs.screen(frame, "defaulted")
+    assert frame.n_chunks("all") == chunks
+
+
+def test_python_threads_can_screen_at_once():
+    frame = bs.datasets.loans(100_000)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: bs.screen(frame, "defaulted"), range(4)))
+    for result in results:
+        assert_same(result, results[0])
+
+
+@posix
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        # One call into the core then runs for many seconds: counting, or searching.
+        ("pl.concat([rows] * 300, rechunk=False)", ""),
+        ("rows.with_columns(y=pl.int_range(200_000) % 1000)", "task='classification'"),
+    ],
+)
+def test_ctrl_c_stops_a_long_run(rows, options):
+    # The signal is sent by a Python thread, which can only run if the GIL is released.
+    assert "stopped in the core" in run(f"""
+        import os, signal, sys, threading, time
+        import numpy as np, polars as pl, binsift as bs
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        x = np.random.default_rng(0).normal(size=200_000)
+        rows = pl.DataFrame(dict(x=x, y=x))
+        rows = {rows}
+        frame = pl.DataFrame({{str(i): rows["x"] for i in range(64)}} | dict(y=rows["y"]))
+        returned = []
+
+        def interrupt():
+            time.sleep(0.2)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        def watch(frame, event, function):
+            name = getattr(function, "__qualname__", "")
+            if name == "Fold.{"advance" if options else "scan"}" and len(returned) < 9:
+                returned.append(event)
+                if returned.count("c_call") == {3 if options else 2} and event == "c_call":
+                    threading.Thread(target=interrupt).start()
+
+        sys.setprofile(watch)
+        try:
+            bs.screen(frame, "y", n_jobs=2, max_candidates=4096, {options})
+        except KeyboardInterrupt:
+            print("stopped in the core" if returned[-1] == "c_exception" else returned)
+    """)
+
+
+@posix
+def test_a_forked_child_can_screen():
+    assert "True" in run("""
+        import multiprocessing, binsift as bs
+        frame = bs.datasets.loans(300_000)
+        pandas_frame = frame.to_pandas()
+
+        def job(target):
+            order = dict(noise_count=range(30, -1, -1))
+            options = dict(weights="age", frequency="secured", ordinal=order, n_jobs=2)
+            return [bs.screen(data, target, **options).to_dict() for data in (frame, pandas_frame)]
+
+        targets = ["defaulted", "income", "channel"]
+        expected = list(map(job, targets))
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map_async(job, targets).get(30) == expected)
+    """)

@@ -1,0 +1,217 @@
+"""The search against brute force, the kernels against naive counting, and invariances."""
+
+import itertools
+import math
+import pickle
+from functools import reduce
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import binsift as bs
+from binsift import _core
+from binsift.engine import plans
+from binsift.engine.fold import Batch, fold
+from binsift.input.column import Column
+from binsift.input.options import Options
+from helpers import assert_expr_matches_table, assert_same, bin_numbers, naive_criterion
+
+seeds = st.integers(0, 2**32 - 1)
+sizes = st.sampled_from([40, 700, 3000, 40_000, 150_000])
+kinds = st.sampled_from(["two", "many", "continuous"])
+few = settings(max_examples=12)
+
+
+def make_target(rng, signal, kind):
+    y = signal + rng.normal(size=len(signal))
+    # On this grid a shift by 1e9 is exact.
+    continuous = np.round(y * 1024) / 1024
+    ranks = np.argsort(np.argsort(y))
+    return {"two": ranks * 2 // len(y), "many": ranks * 4 // len(y), "continuous": continuous}[kind]
+
+
+def mixed(seed, rows, kind):
+    """Columns that take each path through the core, all related to the target."""
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=rows)
+
+    def near():
+        return z + rng.normal(size=rows)
+
+    def some(share):
+        return rng.random(rows) < share
+
+    columns = {
+        "step": z,
+        "nan": np.where(some(0.2), np.nan, np.exp(3 * near())),
+        "imputed": np.where(some(0.3), 0.3183, near()),
+        "zeros": np.where(some(0.8), 0, near()).astype(np.float32),
+        "cents": np.round(np.exp(1.5 * near() - 1), 2),
+        "cluster": np.where(some(0.01), 2e9, 1.7e9 + near()),
+        "integer": (near() * 1e4).astype(np.int64),
+        "time": (1.7e15 + near() * 1e12).astype("datetime64[us]"),
+        "flag": near() > 0,
+        "few": pl.Series(np.round(near())).cast(pl.String),
+        "levels": pl.Series(np.round(near() * 900)).cast(pl.String) + " of a longer name",
+        "category": pl.Series(np.round(near() * 9)).cast(pl.String).cast(pl.Categorical),
+    }
+    frame = pl.DataFrame(columns | {"y": make_target(rng, 4.0 * (z > 0.4321), kind)})
+    return frame.with_columns(pl.when(pl.Series(some(0.9))).then(pl.col("few", "levels", "time")))
+
+
+@settings(max_examples=300)
+@given(
+    seed=seeds,
+    kind=kinds,
+    criterion=st.sampled_from(["aic", "bic", "aicc"]),
+    search_cost=st.booleans(),
+    max_bins=st.sampled_from([1, 2, 3, None]),
+    min_bin_size=st.sampled_from([1, 5, 12]),
+    missing=st.booleans(),
+)
+def test_the_search_equals_brute_force(seed, kind, missing, **options):
+    rng = np.random.default_rng(seed)
+    values, rows = rng.integers(2, 8), rng.integers(12, 90)
+    x = rng.integers(values, size=rows)
+    y = make_target(rng, 2 * rng.normal(size=values)[x], kind)
+    y = y**3 if kind == "continuous" else y
+    present = rng.random(rows) < (0.8 if missing else 1)
+    gaps = np.unique(x[present])[:-1].tolist()
+
+    def score(cuts):
+        bins = np.where(present, np.searchsorted(cuts, x), -1)
+        if cuts and np.bincount(bins[present]).min() < options["min_bin_size"]:
+            return math.inf
+        charged = options["search_cost"]
+        plain = naive_criterion(
+            bins, y, classes=kind != "continuous", criterion=options["criterion"], guard=charged
+        )
+        return plain + charged * 2 * math.log(math.comb(len(gaps), len(cuts)))
+
+    counts = range(options["max_bins"] or len(gaps) + 1)
+    scores = {cuts: score(cuts) for c in counts for cuts in itertools.combinations(gaps, c)}
+    least = min(scores.values())
+    best = next(cuts for cuts, own in scores.items() if own <= least + 1e-9 * max(1, abs(least)))
+
+    frame = pl.DataFrame({"x": np.where(present, x, np.nan), "y": y})
+    summary = bs.target_summary(frame, "y", "x", **options)
+    assert summary.score == pytest.approx(least, rel=1e-8, abs=1e-8)
+    assert summary.intervals == list(best)
+
+
+@few
+@given(seeds, sizes, kinds)
+def test_tables_equal_naive_counting(seed, rows, kind):
+    frame = mixed(seed, rows, kind)
+    y = frame["y"].to_numpy()
+    result = bs.screen(frame, "y")
+    for summary in map(result.__getitem__, result):
+        assert_expr_matches_table(summary, frame)
+        bins = bin_numbers(summary, frame)
+        naive = naive_criterion(bins, y, classes=kind != "continuous", criterion=result.criterion)
+        assert summary.delta_aic == pytest.approx(naive, rel=1e-9, abs=1e-8)
+        if kind != "many":
+            means = np.bincount(bins, y) / np.bincount(bins)
+            assert frame.select(summary.bins.expr("mean"))[:, 0].to_numpy() == pytest.approx(
+                means[bins]
+            )
+
+
+@given(st.lists(st.floats() | st.none(), min_size=2, max_size=60), st.data())
+def test_any_floats_are_binned_as_the_expression_bins_them(values, data):
+    dtype = data.draw(st.sampled_from([pl.Float64, pl.Float32]))
+    bins = data.draw(st.sampled_from([None, 3, bs.quantiles(4), [-1e300, 0, 0.1]]))
+    frame = pl.DataFrame({"x": pl.Series(values, dtype=dtype), "y": np.arange(len(values)) % 2})
+    options = {"search_cost": False, "min_bin_size": 1, "max_candidates": 8, "bins": bins}
+    assert_expr_matches_table(bs.target_summary(frame, "y", "x", **options), frame)
+
+
+@few
+@given(seeds, sizes, kinds)
+def test_row_order_chunks_and_threads_do_not_matter(seed, rows, kind):
+    frame = mixed(seed, rows, kind)
+    expected = bs.screen(frame, "y", n_jobs=1)
+    assert_same(expected, bs.screen(frame.sample(fraction=1, shuffle=True, seed=0), "y"))
+    assert_same(expected, bs.screen(frame.sort("step"), "y", n_jobs=5))
+    rng = np.random.default_rng(seed)
+
+    def chunked(column):
+        edges = [0, *np.sort(rng.integers(rows, size=30)), rows]
+        return pl.concat([column[a:b] for a, b in itertools.pairwise(edges)], rechunk=False)
+
+    assert_same(expected, bs.screen(pl.DataFrame(map(chunked, frame)), "y"))
+
+
+@settings(max_examples=4)
+@given(seeds, sizes, kinds)
+def test_the_frame_library_does_not_matter(convert, seed, rows, kind):
+    frame = mixed(seed, rows, kind)
+    assert_same(bs.screen(frame, "y"), bs.screen(convert(frame), "y"))
+
+
+@few
+@given(seeds, sizes, st.sampled_from([30, 1e3, 1e5, 1e9]))
+def test_integers_with_nulls_are_binned_alike_as_pandas_floats(seed, rows, scale):
+    frame = mixed(seed, rows, "two").select(
+        "y", x=pl.when("flag").then(pl.col("step") * scale).cast(pl.Int64)
+    )
+    assert_same(bs.screen(frame, "y"), bs.screen(frame.to_pandas(), "y"))
+
+
+@few
+@given(seeds, sizes, st.sampled_from([pl.col("y") + 1e9, pl.col("y") * 1e200, pl.col("y") / 1e200]))
+def test_the_origin_and_unit_of_the_target_do_not_matter(seed, rows, moved):
+    frame = mixed(seed, rows, "continuous")
+    assert_same(bs.screen(frame, "y"), bs.screen(frame, moved))
+
+
+@few
+@given(seeds, sizes, kinds, st.sampled_from([1e-6, 0.3, 1e9]))
+def test_the_scale_of_the_weights_does_not_matter(seed, rows, kind, scale):
+    frame, weights = mixed(seed, rows, kind), np.random.default_rng(seed).lognormal(size=rows)
+    assert_same(*(bs.screen(frame, "y", weights=w) for w in (weights, scale * weights)))
+    assert_same(bs.screen(frame, "y"), bs.screen(frame, "y", weights=np.full(rows, scale)))
+
+
+@few
+@given(seeds, sizes, kinds, st.booleans())
+def test_frequency_equals_repeated_rows(seed, rows, kind, weighted):
+    rng = np.random.default_rng(seed)
+    frame = mixed(seed, rows, kind).with_columns(
+        pl.when(pl.Series(rng.random(rows) < 0.95)).then("y"), w=rng.lognormal(size=rows)
+    )
+    times, options = rng.integers(4, size=rows), {"weights": "w" if weighted else None}
+    counted = bs.screen(frame, "y", frequency=times, **options)
+    repeated = bs.screen(frame[np.repeat(np.arange(rows), times)], "y", **options)
+    assert_same(counted, repeated)
+    assert (counted.n_effective, counted.n_dropped) == (repeated.n_effective, repeated.n_dropped)
+
+
+@few
+@given(seeds, sizes)
+def test_batches_and_pickled_scans_give_the_same_bins(seed, rows):
+    frame = mixed(seed, rows, "two")
+    names = frame.columns[:-1]
+    planned = [plans.plan(Column.of(name, frame[name]), None) for name in names]
+    options = plans.settings(Options(), ("classes", 2, 1), weighted=False)
+
+    def batch(part):
+        codes = _core.Codes.from_cuts(_core.Column(part["y"]), "integer", [0], 1)
+        columns = [Column.of(name, part[name]).export() for name in names]
+        return Batch(columns, _core.Rows(part.height, target=codes))
+
+    expected = fold(planned, options, [batch(frame)], 2)
+    batches = [*map(batch, frame.iter_slices(rows // 7)), batch(frame.clear())]
+    assert fold(planned, options, batches, 2) == expected
+
+    def sent(value):
+        return pickle.loads(pickle.dumps(value))
+
+    state = _core.Fold(planned, options)
+    while pending := state.pending():
+        scans = [sent(state).scan([b.columns[i] for i in pending], b.rows, 1) for b in batches]
+        state.advance(reduce(_core.Scan.merge, map(sent, reversed(scans))), 1)
+    assert state.finish() == expected
