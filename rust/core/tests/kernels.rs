@@ -1,0 +1,131 @@
+//! The counting kernels against naive counting, and the fold against any batching of the rows.
+
+mod common;
+
+use binsift_core::*;
+use common::{batch, config, cuts, fit};
+use proptest::prelude::*;
+
+const TWO_CLASSES: Task = Task::Classes { count: 2, event: 1 };
+
+/// A column in one of the shapes that take different paths, and a target that steps and slopes.
+fn table(rows: usize, shape: usize, seed: u64) -> (Vec<f64>, Vec<u16>) {
+    let mut state = seed;
+    let mut uniform = move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 11) as f64 / (1u64 << 53) as f64
+    };
+    let row = |_| {
+        let u = uniform();
+        let x = match (shape, uniform()) {
+            (_, ..0.02) => f64::NAN,
+            (0, _) => u - 0.4,
+            (1, _) => (40.0 * (u - 0.5)).sinh(),
+            (2, ..0.1) => -999.0,
+            (2, _) => 1.7e9 + u,
+            (3, ..0.4) => 0.123_456_789,
+            (3, _) => u,
+            (4, _) => (12.0 * u).exp().round(),
+            (5, _) => (1030.0 * u).floor().sqrt(),
+            (_, ..0.05) => f64::INFINITY.copysign(u - 0.5),
+            _ => (1400.0 * (u - 0.5)).exp(),
+        };
+        (x, u16::from(u > 0.777 || uniform() < 0.3 * u))
+    };
+    (0..rows).map(row).unzip()
+}
+
+fn tables() -> impl Strategy<Value = (Vec<f64>, Vec<u16>)> {
+    let rows = prop::sample::select(vec![300, 2000, 30_000, 140_000]);
+    (rows, 0..7usize, any::<u64>()).prop_map(|(rows, shape, seed)| table(rows, shape, seed))
+}
+
+/// The rows of each class in each bin, with a last bin for any missing values.
+fn count_naively(x: &[f64], y: &[u16], cuts: &[f64]) -> Vec<Vec<f64>> {
+    let mut counts = vec![vec![0.0; 2]; cuts.len() + 1 + usize::from(x.iter().any(|x| x.is_nan()))];
+    for (&x, &y) in x.iter().zip(y) {
+        let bin = if x.is_nan() { cuts.len() + 1 } else { cuts.partition_point(|&cut| cut < x) };
+        counts[bin][usize::from(y)] += 1.0;
+    }
+    counts
+}
+
+proptest! {
+    #![proptest_config(config(60))]
+
+    #[test]
+    fn counts_equal_naive_counts((x, y) in tables(), bins in 1..600usize) {
+        let fixed = |fixed| Plan::Fixed(Domain::Float64, fixed);
+        for plan in [Plan::Search(Domain::Float64), fixed(Fixed::Quantiles(bins)), fixed(Fixed::EqualWidth(bins))] {
+            let found = fit(plan, &Options::new(TWO_CLASSES), &[batch(&x, &y)], 2);
+            prop_assert_eq!(&found.classes, &count_naively(&x, &y, &cuts(&found)));
+        }
+    }
+
+    #[test]
+    fn quantiles_are_even_in_rank((x, y) in tables()) {
+        let plan = Plan::Fixed(Domain::Float64, Fixed::Quantiles(4));
+        let found = cuts(&fit(plan, &Options::new(TWO_CLASSES), &[batch(&x, &y)], 1));
+        let share = |test: &dyn Fn(f64) -> bool| x.iter().filter(|&&x| test(x)).count() as f64 / x.len() as f64;
+        let present = share(&|x| !x.is_nan());
+        for quartile in [0.25, 0.5, 0.75].map(|part| part * present) {
+            let is_at = |&cut: &f64| share(&|x| x < cut) < quartile + 0.005 && quartile - 0.005 < share(&|x| x <= cut);
+            prop_assert!(found.iter().any(is_at), "{quartile} {found:?}");
+        }
+    }
+
+    #[test]
+    fn batches_order_and_threads_do_not_matter((x, y) in tables(), parts in 2..40usize, sort: bool) {
+        let mut rows: Vec<(f64, u16)> = x.iter().copied().zip(y.iter().copied()).rev().collect();
+        if sort {
+            rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        }
+        let (other_x, other_y): (Vec<f64>, Vec<u16>) = rows.into_iter().unzip();
+        let size = x.len().div_ceil(parts);
+        let batches: Vec<_> = other_x.chunks(size).zip(other_y.chunks(size)).map(|(x, y)| batch(x, y)).collect();
+        for plan in [Plan::Search(Domain::Float64), Plan::Fixed(Domain::Float64, Fixed::Quantiles(500))] {
+            let whole = fit(plan.clone(), &Options::new(TWO_CLASSES), &[batch(&x, &y)], 1);
+            let split = fit(plan, &Options::new(TWO_CLASSES), &batches, 3);
+            prop_assert_eq!((whole.layout, whole.classes, whole.score), (split.layout, split.classes, split.score));
+        }
+    }
+
+    #[test]
+    fn integer_sums_equal_naive_sums(
+        rows in prop::collection::vec((any::<i64>(), 0..64u32, -9.0..9.0f64, any::<bool>()), 1..2000),
+        offset in 0..20usize,
+    ) {
+        let x: Vec<i64> = rows.iter().map(|row| row.0 >> row.1).collect();
+        let y: Vec<f64> = rows.iter().map(|row| row.2).collect();
+        let mut bytes = vec![0u8; (offset + rows.len()).div_ceil(8)];
+        for (bit, row) in (offset..).zip(&rows) {
+            bytes[bit / 8] |= u8::from(row.3) << (bit % 8);
+        }
+        let validity = Some(Bits { bytes: &bytes, offset, len: rows.len() });
+        let column = Column::from_iter([Chunk { values: Values::I64(&x), validity }]);
+        let target = Rows { target: Target::Continuous(Values::F64(&y).into()), ..Rows::new(x.len()) };
+        let mut cuts: Vec<i64> = x.iter().copied().step_by(7).collect();
+        cuts.sort_unstable();
+        cuts.dedup();
+
+        let plan = Plan::Fixed(Domain::Integer, Fixed::Cuts(cuts.iter().map(|&cut| Value::Int(cut.into())).collect()));
+        let found = fit(plan, &Options::new(Task::Continuous { center: 1.0, scale: 8.0 }), &[(column, target)], 1);
+        let mut bins = vec![Vec::new(); cuts.len() + 2];
+        for (x, row) in x.iter().zip(&rows) {
+            bins[if row.3 { cuts.partition_point(|cut| cut < x) } else { cuts.len() + 1 }].push(row.2);
+        }
+        prop_assert_eq!(found.rows.iter().sum::<u64>(), rows.len() as u64);
+        for ((bin, &count), mean) in bins.iter().zip(&found.rows).zip(&found.means) {
+            prop_assert_eq!(bin.len() as u64, count);
+            prop_assert!(count == 0 || (bin.iter().sum::<f64>() / count as f64 - mean).abs() < 1e-12);
+        }
+    }
+}
+
+#[test]
+fn a_batch_that_does_not_fit_is_refused() {
+    let fold = Fold::new(vec![Plan::Search(Domain::Integer)], Options::new(TWO_CLASSES));
+    let (column, rows) = batch(&[1.0], &[0]);
+    let scan = fold.scan(&[column], &rows, &Workers::new(1, &|| false));
+    assert!(matches!(scan, Err(Error::Mismatch(_))));
+}
