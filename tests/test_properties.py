@@ -199,7 +199,7 @@ def test_batches_and_pickled_scans_give_the_same_bins(seed, rows):
     options = plans.settings(Options(), ("classes", 2, 1), weighted=False)
 
     def batch(part):
-        codes = _core.Codes.from_cuts(_core.Column(part["y"]), "integer", [0], 1)
+        codes = _core.classes_by_cuts(_core.Column(part["y"]), "integer", [0], 1)
         columns = [Column.of(name, part[name]).export() for name in names]
         return Batch(columns, _core.Rows(part.height, target=codes))
 

@@ -3,7 +3,17 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, final, type_check_o
 
 import polars as pl
 
-__all__ = ["DEBUG", "Codes", "Column", "Fold", "Rows", "Scan", "__version__", "available_threads"]
+__all__ = [
+    "DEBUG",
+    "Column",
+    "Fold",
+    "Rows",
+    "Scan",
+    "__version__",
+    "available_threads",
+    "classes_by_cuts",
+    "classes_by_levels",
+]
 
 __version__: str
 DEBUG: bool
@@ -63,14 +73,12 @@ def available_threads() -> int: ...
 class Column:
     def __new__(cls, series: pl.Series) -> Self: ...
 
-@final
-class Codes:
-    @staticmethod
-    def from_cuts(column: Column, kind: _Domain, cuts: Sequence[float], threads: int) -> Codes: ...
-    @staticmethod
-    def from_levels(
-        column: Column, kind: _Domain | None, levels: Sequence[str | float], threads: int
-    ) -> Codes: ...
+def classes_by_cuts(
+    column: Column, kind: _Domain, cuts: Sequence[float], threads: int
+) -> Column: ...
+def classes_by_levels(
+    column: Column, kind: _Domain | None, levels: Sequence[str | float], threads: int
+) -> Column: ...
 
 @final
 class Rows:
@@ -78,7 +86,7 @@ class Rows:
         cls,
         len: int,
         *,
-        target: Codes | Column | None = None,
+        target: Column | None = None,
         keep: Column | None = None,
         frequency: Column | None = None,
         weights: Column | None = None,

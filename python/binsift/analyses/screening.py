@@ -43,9 +43,9 @@ def screen(
     names = [name for name in (schema.names if asked is None else asked) if name not in left_out]
     skipped = {name: f"it is used as {roles[name]}" for name in asked or [] if name in roles}
 
-    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed)
+    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, names, parsed)
     summaries = []
-    for outcome in fitter.fit(names):
+    for outcome in fitter.fit():
         if isinstance(outcome, Fitted):
             summaries.append(summarize(outcome, fitter.target))
         else:
@@ -73,8 +73,8 @@ def target_summary(
     names: Sequence[str] = column_names("explanatory", [explanatory]) or []
     schema.require(names, "explanatory")
 
-    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed)
-    (outcome,) = fitter.fit(names)
+    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, names, parsed)
+    (outcome,) = fitter.fit()
     if not isinstance(outcome, Fitted):
         raise UnsupportedTypeError(f"cannot analyse column {outcome[0]!r}: {outcome[1]}")
     if parsed.bins is not None and outcome.kind != "number":

@@ -40,16 +40,19 @@ class Fitted:
 
 
 class Fitter:
-    """A table with its target encoded."""
+    """Some columns of a table, with its target encoded."""
 
-    def __init__(self, table: Table, target: Source, options: Options) -> None:
-        self._table, self._options = table, options
+    def __init__(
+        self, table: Table, target: Source, names: Sequence[str], options: Options
+    ) -> None:
+        self._table, self._names, self._options = table, names, options
         column = self._read_as_asked(table.resolve(target, "target"))
-        self.target, self._rows, self._settings = encode(column, Sample.of(table, options), options)
+        sample = Sample.of(table, options)
+        self.target, self._rows, self._settings = encode(column, sample, options, len(names))
 
-    def fit(self, names: Sequence[str]) -> Iterator[Fitted | tuple[str, str]]:
+    def fit(self) -> Iterator[Fitted | tuple[str, str]]:
         """Each column's bins, or else its name and the reason why it cannot be analysed."""
-        size = max(GROUP, 4 * self._options.n_jobs)
+        names, size = self._names, max(GROUP, 4 * self._options.n_jobs)
         for start in range(0, len(names), size):
             columns, planned, values = [], [], []
             for name in names[start : start + size]:

@@ -52,7 +52,7 @@ class Sample:
             return self
         return replace(self, keep=mask if self.keep is None else self.keep & mask)
 
-    def rows(self, target: _core.Codes | _core.Column | None = None) -> _core.Rows:
+    def rows(self, target: _core.Column | None = None) -> _core.Rows:
         """The rows for the core. Without a target they are only counted, so not weighted."""
         weights = None if target is None else self.weights
         keep, frequency, weighted = (

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 MAX_CLASSES = 1000
 # Whole numbers with at most this many distinct values are classes.
 FEW_WHOLE_NUMBERS = 10
+# For so few columns, a compact copy of classes that are numbered from 0 already does not pay.
+FEW_READERS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +47,17 @@ class Target:
 @dataclass(frozen=True)
 class _Encoding:
     task: _Task
-    values: _core.Codes | _core.Column
+    values: _core.Column
     rows: int
     classes: Sequence[Any] = ()
     dtype: pl.DataType = pl.String()  # noqa: RUF009 - data types are immutable
 
 
 def encode(
-    column: Column, sample: Sample, options: Options
+    column: Column, sample: Sample, options: Options, readers: int
 ) -> tuple[Target, _core.Rows, _Settings]:
-    """Describe the target, and give the rows and settings for a fold against it."""
-    encoding = _Encoder(column, sample, options).encode()
+    """Describe the target, and give the rows and settings for a fold of so many columns."""
+    encoding = _Encoder(column, sample, options, readers).encode()
     dropped = sample.total - encoding.rows
     classes = dtypes.python_values(encoding.classes, encoding.dtype)
     target = Target(
@@ -76,8 +78,8 @@ def encode(
 class _Encoder:
     """The target goes through the same fold as any column, with its rows only counted."""
 
-    def __init__(self, column: Column, sample: Sample, options: Options) -> None:
-        self.column, self.sample, self.options = column, sample, options
+    def __init__(self, column: Column, sample: Sample, options: Options, readers: int) -> None:
+        self.column, self.sample, self.options, self.readers = column, sample, options, readers
         self.name = f"the target {column.name!r}"
         self.values = column.export()
 
@@ -108,6 +110,11 @@ class _Encoder:
             return self._continuous(survey)
         if distinct is None or len(distinct) > MAX_CLASSES:
             raise self._too_many()
+        are_codes = not column.dtype.is_float() and distinct == list(range(len(distinct)))
+        if are_codes and self.readers <= FEW_READERS:
+            return self._classes(
+                distinct, column.dtype, self.values, survey["rows"], len(distinct) - 1
+            )
         return self._cut(distinct, distinct[:-1], column.dtype, survey["rows"])
 
     def _scan(self, plan: _Plan) -> Any:
@@ -189,7 +196,7 @@ class _Encoder:
         self, classes: Sequence[Any], cuts: Sequence[float], dtype: pl.DataType, rows: int
     ) -> _Encoding:
         domain = dtypes.domain(self.column.dtype)
-        codes = _core.Codes.from_cuts(self.values, domain, cuts, self.options.n_jobs)
+        codes = _core.classes_by_cuts(self.values, domain, cuts, self.options.n_jobs)
         return self._classes(classes, dtype, codes, rows, len(classes) - 1)
 
     def _levels(self) -> _Encoding:
@@ -204,7 +211,7 @@ class _Encoder:
         keys = found if column.kind == "ordinal" else names
         order = sorted(range(len(found)), key=keys.__getitem__)
         levels, classes = [found[i] for i in order], [names[i] for i in order]
-        codes = _core.Codes.from_levels(self.values, domain, levels, self.options.n_jobs)
+        codes = _core.classes_by_levels(self.values, domain, levels, self.options.n_jobs)
         if dtypes.is_text(column.dtype):
             event = int(sizes[order[1]] <= sizes[order[0]])
         else:
@@ -212,7 +219,7 @@ class _Encoder:
         return self._classes(classes, column.dtype, codes, sum(sizes), event)
 
     def _classes(
-        self, classes: Sequence[Any], dtype: pl.DataType, codes: _core.Codes, rows: int, event: int
+        self, classes: Sequence[Any], dtype: pl.DataType, codes: _core.Column, rows: int, event: int
     ) -> _Encoding:
         if (wanted := self.options.event) is not None:
             values = dtypes.python_values(classes, dtype)

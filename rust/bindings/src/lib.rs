@@ -18,7 +18,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         arrow::Column,
-        batch::{Codes, Rows},
+        batch::{Rows, classes_by_cuts, classes_by_levels},
         fold::{Fold, Scan},
     };
 

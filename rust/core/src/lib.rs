@@ -9,7 +9,7 @@
 //! let x: Vec<f64> = (0..100).map(f64::from).collect();
 //! let y: Vec<u16> = (0..100).map(|row| u16::from(row > 30)).collect();
 //! let columns = [Column::from(Values::F64(&x))];
-//! let rows = Rows { target: Target::Classes(&y), ..Rows::new(100) };
+//! let rows = Rows { target: Some(Values::U16(&y).into()), ..Rows::new(100) };
 //!
 //! let plan = Plan::Search(Domain::Float64);
 //! let task = Task::Classes { count: 2, event: 1 };
@@ -47,7 +47,7 @@ pub use encode::{Classes, encode};
 pub use error::{Error, Result};
 pub use fit::{Fit, Layout, Outcome, Remark, Trend};
 pub use fold::{Fold, Scan};
-pub use input::{Bits, Chunk, Column, Rows, Target, Text, Values};
+pub use input::{Bits, Chunk, Column, Rows, Text, Values};
 pub use levels::Level;
 pub use options::{Criterion, Fixed, MinSize, Options, Plan, Task};
 pub use sketch::Survey;

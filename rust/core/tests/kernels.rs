@@ -103,7 +103,7 @@ proptest! {
         }
         let validity = Some(Bits { bytes: &bytes, offset, len: rows.len() });
         let column = Column::from_iter([Chunk { values: Values::I64(&x), validity }]);
-        let target = Rows { target: Target::Continuous(Values::F64(&y).into()), ..Rows::new(x.len()) };
+        let target = Rows { target: Some(Values::F64(&y).into()), ..Rows::new(x.len()) };
         let mut cuts: Vec<i64> = x.iter().copied().step_by(7).collect();
         cuts.sort_unstable();
         cuts.dedup();

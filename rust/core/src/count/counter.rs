@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{Shape, Tally};
-use crate::input::{BLOCK, Column, Rows, Target};
-use crate::simd::{each_unrolled, prefetch, vectorized};
+use crate::input::{BLOCK, Column, FromNumber, Rows};
+use crate::simd::{each_unrolled, vectorized};
 use crate::{Options, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
@@ -26,6 +26,7 @@ pub(crate) struct Counter<'a> {
     lanes: usize,
     pending: usize,
     slots: [u32; BLOCK],
+    classes: [u16; BLOCK],
     values: [f64; BLOCK],
     frequency: [f64; BLOCK],
     weights: [f64; BLOCK],
@@ -36,10 +37,17 @@ fn accumulate(sums: &mut [f64; 4], row: [f64; 4]) {
     *sums = std::array::from_fn(|i| sums[i] + row[i]);
 }
 
-/// Moves the picked items to the front.
-fn pick<T: Copy>(items: &mut [T], picks: Option<&[u16]>) {
+/// Reads `range` of a column, if there is one, and moves the picked items to the front.
+fn read<T: FromNumber>(
+    column: Option<&Column>,
+    range: &Range<usize>,
+    picks: Option<&[u16]>,
+    out: &mut [T],
+) {
+    let Some(column) = column else { return };
+    column.read(range.clone(), out);
     for (place, &row) in picks.into_iter().flatten().enumerate() {
-        items[place] = items[usize::from(row)];
+        out[place] = out[usize::from(row)];
     }
 }
 
@@ -63,6 +71,7 @@ impl<'a> Counter<'a> {
             lanes,
             pending: 0,
             slots: [0; BLOCK],
+            classes: [0; BLOCK],
             values: [0.0; BLOCK],
             frequency: [1.0; BLOCK],
             weights: [1.0; BLOCK],
@@ -71,35 +80,20 @@ impl<'a> Counter<'a> {
 
     /// Adds the block `range`: a code for every row, or else for each of the increasing `picks`.
     pub fn add(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
-        let read = |column: Option<&Column>, out: &mut [f64]| {
-            if let Some(column) = column {
-                column.read(range.clone(), out);
-                pick(out, picks);
+        let Rows { target, frequency, weights, .. } = self.rows;
+        read(frequency.as_ref(), &range, picks, &mut self.frequency);
+        read(weights.as_ref().filter(|_| self.shape.weighted), &range, picks, &mut self.weights);
+        match self.shape.classes {
+            None => read(target.as_ref(), &range, picks, &mut self.values),
+            Some(count) => {
+                read(target.as_ref().filter(|_| count > 1), &range, picks, &mut self.classes)
             }
-        };
-        read(self.rows.frequency.as_ref(), &mut self.frequency);
-        read(self.rows.weights.as_ref().filter(|_| self.shape.weighted), &mut self.weights);
-        let (mut classes, mut picked) = (&[0; BLOCK][..], [0; BLOCK]);
-        match (&self.rows.target, self.shape.classes) {
-            (Target::Continuous(values), None) => read(Some(values), &mut self.values),
-            (Target::Classes(all), Some(2..)) => {
-                prefetch(all, range.start + 2 * BLOCK..range.end + 2 * BLOCK);
-                classes = &all[range];
-                if let Some(picks) = picks {
-                    picks
-                        .iter()
-                        .zip(&mut picked)
-                        .for_each(|(&row, class)| *class = classes[usize::from(row)]);
-                    classes = &picked;
-                }
-            }
-            _ => {}
         }
         let codes = &codes[..codes.len().min(BLOCK)];
         match self.shape.classes {
             Some(count) => vectorized(
                 #[inline(always)]
-                || self.add_classes(codes, classes, count as u32),
+                || self.add_classes(codes, count as u32),
             ),
             None => vectorized(
                 #[inline(always)]
@@ -114,10 +108,14 @@ impl<'a> Counter<'a> {
     }
 
     #[inline(always)]
-    fn add_classes(&mut self, codes: &[u32], classes: &[u16], count: u32) {
+    fn add_classes(&mut self, codes: &[u32], count: u32) {
         let (slots, lanes) = (&mut self.slots[..codes.len()], self.lanes as u32);
-        for (row, ((slot, &code), &class)) in slots.iter_mut().zip(codes).zip(classes).enumerate() {
-            *slot = (code * count + u32::from(class)) * lanes + (row as u32 & (lanes - 1));
+        for (row, ((slot, &code), &class)) in
+            slots.iter_mut().zip(codes).zip(&self.classes).enumerate()
+        {
+            // The target of a dropped row is arbitrary.
+            let class = u32::from(class).min(count - 1);
+            *slot = (code * count + class) * lanes + (row as u32 & (lanes - 1));
         }
         if self.counts.is_empty() {
             let recent = &mut self.recent[..];

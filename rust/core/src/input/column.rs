@@ -97,6 +97,13 @@ impl FromNumber for f64 {
     }
 }
 
+impl FromNumber for u16 {
+    #[inline(always)]
+    fn from_number(number: impl Number) -> Self {
+        number.integer() as Self
+    }
+}
+
 impl Values<'_> {
     fn len(&self) -> usize {
         match_numbers!(self, slice => slice.len(),

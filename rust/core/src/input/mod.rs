@@ -6,6 +6,7 @@ mod key;
 mod rows;
 
 pub(crate) use block::{BLOCK, Block, Gaps};
+pub(crate) use column::FromNumber;
 pub use column::{Bits, Chunk, Column, Text, Values};
 pub(crate) use key::{FloatKey, Key, KeyType, with_key};
-pub use rows::{Rows, Target};
+pub use rows::Rows;

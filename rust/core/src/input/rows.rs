@@ -3,24 +3,14 @@
 use super::Column;
 use crate::{Error, Options, Result, Task};
 
-/// The target of a batch.
-#[derive(Clone, Debug)]
-pub enum Target<'a> {
-    /// No target: every row is of the one class.
-    None,
-    /// Class codes, as [`crate::encode`] gives them.
-    Classes(&'a [u16]),
-    /// Numbers, finite in every row that is kept.
-    Continuous(Column<'a>),
-}
-
 /// The rows of one batch.
 #[derive(Clone, Debug)]
 pub struct Rows<'a> {
     /// The number of rows.
     pub len: usize,
-    /// Their target.
-    pub target: Target<'a>,
+    /// In every row that is kept, a class code or a finite number. Without a target, rows are all
+    /// of one class.
+    pub target: Option<Column<'a>>,
     /// Booleans without nulls: the rows that take part. All do by default.
     pub keep: Option<Column<'a>>,
     /// How often each row occurs: positive whole numbers in the rows kept.
@@ -32,20 +22,15 @@ pub struct Rows<'a> {
 impl Rows<'_> {
     /// So many plain rows without a target.
     pub fn new(len: usize) -> Self {
-        Self { len, target: Target::None, keep: None, frequency: None, weights: None }
+        Self { len, target: None, keep: None, frequency: None, weights: None }
     }
 
     pub(crate) fn check(&self, options: &Options) -> Result<()> {
         let fits = |column: &Column| column.len() == self.len && !column.is_text();
-        let target_fits = match (&self.target, options.task) {
-            (Target::None, Task::Classes { count, .. }) => count == 1,
-            (Target::Classes(codes), Task::Classes { .. }) => codes.len() == self.len,
-            (Target::Continuous(values), Task::Continuous { .. }) => fits(values),
-            _ => false,
-        };
-        let others = [&self.keep, &self.frequency, &self.weights];
-        if target_fits
-            && others.into_iter().flatten().all(fits)
+        let has_target = !matches!(options.task, Task::Classes { count: 1, .. });
+        let columns = [&self.target, &self.keep, &self.frequency, &self.weights];
+        if columns.into_iter().flatten().all(fits)
+            && self.target.is_some() == has_target
             && self.weights.is_some() == options.weighted
         {
             Ok(())

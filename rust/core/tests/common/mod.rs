@@ -27,7 +27,7 @@ pub fn fit(plan: Plan, options: &Options, batches: &[(Column, Rows)], threads: u
 
 /// One batch of floats and their classes.
 pub fn batch<'a>(x: &'a [f64], y: &'a [u16]) -> (Column<'a>, Rows<'a>) {
-    (Values::F64(x).into(), Rows { target: Target::Classes(y), ..Rows::new(x.len()) })
+    (Values::F64(x).into(), Rows { target: Some(Values::U16(y).into()), ..Rows::new(x.len()) })
 }
 
 /// The cuts of a column of floats.
