@@ -16,9 +16,11 @@ TARGETS = {
     "mostly zero": lambda rng, n: (rng.random(n) < 0.05) * rng.lognormal(size=n),
 }
 WEIGHTS = {
-    "unweighted": lambda rng, n: None,
-    "2% heavy": lambda rng, n: np.where(rng.random(n) < 0.02, 10, 1),
-    "lognormal weights": lambda rng, n: rng.lognormal(0, 1.5, n),
+    "unweighted": lambda rng, y: None,
+    "2% heavy": lambda rng, y: np.where(rng.random(len(y)) < 0.02, 10, 1),
+    "lognormal weights": lambda rng, y: rng.lognormal(0, 1.5, len(y)),
+    "low values heavy": lambda rng, y: np.where(y <= np.quantile(1.0 * y, 0.25), 50, 1),
+    "high values heavy": lambda rng, y: np.where(y > np.quantile(1.0 * y, 0.25), 50, 1),
 }
 # Rows, and how many columns of each kind: 2,100 in all.
 SHAPES = [(500, 100)] * 15 + [(3000, 100)] * 5 + [(20_000, 100)]
@@ -46,11 +48,10 @@ def noise():
 @pytest.mark.parametrize("target", TARGETS)
 def test_unrelated_columns_rarely_pass(noise, target, weights):
     rng = np.random.default_rng(1)
+    targets = [TARGETS[target](rng, frame.height) for frame in noise]
     rankings = pl.concat(
-        bs.screen(
-            frame, TARGETS[target](rng, frame.height), weights=WEIGHTS[weights](rng, frame.height)
-        ).ranking
-        for frame in noise
+        bs.screen(frame, y, weights=WEIGHTS[weights](rng, y)).ranking
+        for frame, y in zip(noise, targets, strict=True)
     )
     kind = pl.col("feature").str.split(" ").list.first()
     rates = dict(rankings.group_by(kind).agg(pl.col("informative").mean()).rows())
@@ -88,7 +89,7 @@ def test_a_noiseless_step_gives_exactly_two_bins(shape, options):
     x = SHAPES_OF_X[shape](rng, 2_000_000)
     for rank in (0.01237, 0.50021, 0.86133):
         y = x > np.quantile(x, rank)
-        frame = pl.DataFrame({"x": x, "y": y, "w": WEIGHTS["2% heavy"](rng, len(x))})
+        frame = pl.DataFrame({"x": x, "y": y, "w": WEIGHTS["2% heavy"](rng, y)})
         summary = bs.target_summary(frame, "y", "x", **options)
         assert summary.table["count"].to_list() == [np.sum(~y), np.sum(y)]
 
@@ -98,6 +99,18 @@ def test_weights_do_not_cut_up_a_rare_noiseless_step():
     x = rng.random(5000)
     frame = pl.DataFrame({"x": x, "y": 3.3 * (x > 0.996), "w": np.where(x < 0.02, 10, 1)})
     assert bs.target_summary(frame, "y", "x", task="regression", weights="w").n_bins == 2
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_an_effect_is_found_in_a_sample_with_few_of_the_non_events(task):
+    rng = np.random.default_rng(7)
+    x = rng.random(150_000)
+    y = rng.random(len(x)) < np.where(x > 0.7, 0.016, 0.008)
+    frame = pl.DataFrame({"x": x, "y": y, "w": np.where(y, 1, 50)})
+    frame = frame.filter(y | (rng.random(len(x)) < 1 / 50))
+    summary = bs.target_summary(frame, "y", "x", weights="w", task=task)
+    assert summary.informative
+    assert min(abs(cut - 0.7) for cut in summary.intervals) < 0.03
 
 
 def test_a_staircase_gives_one_bin_a_step():

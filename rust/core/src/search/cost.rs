@@ -11,9 +11,9 @@ const SLOPE_FLOOR: f64 = 1e-8;
 const GUARD_ROWS: f64 = 5.0;
 /// The guard discounts a bin whose variance is more than this many times the target's.
 const GUARD_VARIANCE: f64 = 2.0;
-/// The guard discounts a bin whose rows are more than this many times as heavy as is usual.
+/// The guard discounts a bin that claims more than this many times what its weights bear out.
 const GUARD_WEIGHT: f64 = 1.25;
-/// That discount fades once the discounted evidence passes this. Heavy rows cannot fake so much,
+/// That discount fades once the discounted evidence passes this. Weights cannot fake so much,
 /// and the search would otherwise cut a strong effect up just to shed the discount.
 const GUARD_EVIDENCE: f64 = 30.0;
 
@@ -60,11 +60,11 @@ pub(crate) fn cost(shape: Shape, total: &[f64]) -> Box<dyn Cost> {
     }
 }
 
-/// The guard's factor for a bin that claims this `evidence`. `once` and `twice` are sums of its
-/// weights and of their squares, and `usual` is their ratio in the whole table.
+/// The guard's factor for a bin that claims this `evidence`, when its weights bear out only the
+/// share `credit` of it.
 #[inline(always)]
-fn weight_guard(once: f64, twice: f64, usual: f64, evidence: f64) -> f64 {
-    let factor = GUARD_WEIGHT * once / (usual * twice);
+fn weight_guard(credit: f64, evidence: f64) -> f64 {
+    let factor = GUARD_WEIGHT * credit;
     let faded = factor * (factor * evidence / GUARD_EVIDENCE).max(1.0);
     if faded < 1.0 { faded } else { 1.0 }
 }
@@ -77,6 +77,10 @@ struct Multinomial {
     /// `sum(w d²) / sum(w² d²)`, which also brings raw weights to the scale of rows.
     factor: f64,
     full_gain: f64,
+    /// `sum(w) / sum(w²)` of each class, which turns its weights into the rows they are worth.
+    worth: Vec<f64>,
+    /// The share of each class in those rows.
+    worth_shares: Vec<f64>,
 }
 
 impl Multinomial {
@@ -85,14 +89,45 @@ impl Multinomial {
         let weight: f64 = weights.iter().sum();
         let shares: Vec<f64> = weights.iter().map(|class| class / weight).collect();
         let purity: f64 = shares.iter().map(|share| share * share).sum();
-        let residuals: Vec<f64> =
-            shares.iter().filter(|_| weighted).map(|share| 1.0 - 2.0 * share + purity).collect();
+        let residuals: Vec<f64> = shares
+            .iter()
+            .filter(|_| weighted)
+            .map(|share| (1.0 - share).powi(2) + (purity - share * share))
+            .collect();
         let spread =
             |sums: &[f64]| sums.iter().zip(&residuals).map(|(sum, norm)| sum * norm).sum::<f64>();
         let factor = if spread(squares) > 0.0 { spread(weights) / spread(squares) } else { 1.0 };
         let full_gain =
             weights.iter().zip(&shares).map(|(class, &share)| -2.0 * class * ln(share)).sum();
-        Self { shares, residuals, factor, full_gain }
+        let worth: Vec<f64> = weights
+            .iter()
+            .zip(squares)
+            .map(|(once, twice)| once / twice.max(f64::MIN_POSITIVE))
+            .collect();
+        let rows = || worth.iter().zip(weights).map(|(worth, weight)| worth * weight);
+        let all: f64 = rows().sum();
+        let worth_shares = rows().map(|rows| rows / all).collect();
+        Self { shares, residuals, factor, full_gain, worth, worth_shares }
+    }
+
+    /// Each bin's part of the G statistic, with each class's sums multiplied by its scale.
+    #[inline(always)]
+    fn g(
+        sums: Sums,
+        scales: impl Iterator<Item = f64>,
+        shares: &[f64],
+        totals: &[f64],
+        out: &mut [f64],
+    ) {
+        out.fill(0.0);
+        for (class, (scale, &share)) in scales.zip(shares).enumerate() {
+            for ((gain, &own), &total) in
+                out.iter_mut().zip(sums.get(1 + class, totals.len())).zip(totals)
+            {
+                *gain +=
+                    2.0 * scale * own * ln(scale * own / (total * share).max(f64::MIN_POSITIVE));
+            }
+        }
     }
 
     /// `sum(coefficient x class sum)` for each bin, over the sums from `first` on.
@@ -123,23 +158,21 @@ impl Cost for Multinomial {
                 let summed = weighted
                     .then(|| Self::combine(sums, 1, std::iter::repeat_n(1.0, classes), bins));
                 let weights = summed.as_deref().unwrap_or(sums.get(0, bins));
-                out.fill(0.0);
-                for (class, &share) in
-                    self.shares.iter().enumerate().filter(|(_, share)| **share > 0.0)
-                {
-                    for ((gain, &own), &weight) in
-                        out.iter_mut().zip(sums.get(1 + class, bins)).zip(weights)
-                    {
-                        *gain += 2.0 * own * ln(own / (weight * share).max(f64::MIN_POSITIVE));
-                    }
+                Self::g(sums, std::iter::repeat(1.0), &self.shares, weights, out);
+                if !(guarded && weighted) {
+                    return;
                 }
-                if guarded && weighted {
-                    let [once, twice] = [1, 1 + classes].map(|first| {
-                        Self::combine(sums, first, self.residuals.iter().copied(), bins)
-                    });
-                    for ((gain, once), twice) in out.iter_mut().zip(once).zip(twice) {
-                        *gain *= weight_guard(once, twice, self.factor, self.factor * *gain);
-                    }
+                let [once, twice] = [1, 1 + classes]
+                    .map(|first| Self::combine(sums, first, self.residuals.iter().copied(), bins));
+                // A lightly weighted class looks rarer than it is, and a chance run of it more
+                // telling. With each class scaled to the rows it is worth, it does not.
+                let (mut even, rows) =
+                    (vec![0.0; bins], Self::combine(sums, 1, self.worth.iter().copied(), bins));
+                Self::g(sums, self.worth.iter().copied(), &self.worth_shares, &rows, &mut even);
+                for (i, gain) in out.iter_mut().enumerate() {
+                    let (evidence, heavy) =
+                        (self.factor * *gain, once[i] / (twice[i] * self.factor));
+                    *gain *= weight_guard(heavy.min((even[i] / evidence).abs()), evidence);
                 }
             },
         );
@@ -170,6 +203,7 @@ pub(crate) struct Gaussian {
     squares: f64,
     /// `sum(w) / sum(w²)`
     lightness: f64,
+    mean_weight: f64,
     /// The number of rows that the table is worth: `sum(w) sum(w d²) / sum(w² d²)`.
     worth: f64,
 }
@@ -188,7 +222,15 @@ impl Gaussian {
             if weighted { squares_about(mean, [total[4], total[5], total[6]]) } else { squares };
         let factor = if twice > 0.0 { squares / twice } else { 1.0 };
         let lightness = if weighted { total[1] / total[4] } else { 1.0 };
-        Self { weighted, mean, variance, squares, lightness, worth: total[1] * factor }
+        Self {
+            weighted,
+            mean,
+            variance,
+            squares,
+            lightness,
+            mean_weight: total[1] / total[0],
+            worth: total[1] * factor,
+        }
     }
 
     /// The mean and variance of a bin. A variance within rounding of zero is zero.
@@ -203,7 +245,9 @@ impl Cost for Gaussian {
     fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
         let bins = out.len();
         let [rows, weight, sum, squares] = [0, 1, 2, 3].map(|index| sums.get(index, bins));
-        let (heavy, slope) = (sums.get(if self.weighted { 4 } else { 1 }, bins), self.slope(0.0));
+        let [heavy, heavy_sum, heavy_squares] =
+            [4, 5, 6].map(|index| sums.get(if self.weighted { index } else { 0 }, bins));
+        let slope = self.slope(0.0);
         vectorized(
             #[inline(always)]
             move || {
@@ -220,7 +264,18 @@ impl Cost for Gaussian {
                     let factor = if within > allowed { allowed / within } else { 1.0 };
                     let mut kept = if rows[i] < GUARD_ROWS { 0.0 } else { gain * factor };
                     if self.weighted {
-                        kept *= weight_guard(weight[i], heavy[i], self.lightness, slope * kept);
+                        // Light rows that happen to agree are no surer than the rows they replace, unless
+                        // the bin's own spread bears them out.
+                        let (evidence, spread) = (
+                            slope * kept,
+                            squares_about(self.mean, [heavy[i], heavy_sum[i], heavy_squares[i]]),
+                        );
+                        let light = (weight[i] / (rows[i] * self.mean_weight))
+                            .max(excess * excess / (spread * evidence));
+                        kept *= weight_guard(
+                            light.min(weight[i] / (heavy[i] * self.lightness)),
+                            evidence,
+                        );
                     }
                     out[i] = if guarded { kept } else { gain };
                 }
