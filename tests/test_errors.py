@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -80,6 +81,8 @@ def test_bad_weights(option, w, message):
         ({"bins": "quantile"}, ValueError, "binsift.quantiles"),
         ({"bins": [2, 1]}, ValueError, "column 'x' must increase"),
         ({"frequency": pl.col("x") / 2}, ValueError, "whole numbers"),
+        ({"event": pd.NA}, ValueError, "not a class"),
+        ({"data": two(1e9, 2e9, pl.Float32), "bins": [1e9 + 1, 1e9 + 2]}, ValueError, "increase"),
         ({"event": 5}, ValueError, "not a class of the target 'y'"),
         ({"target": "text", "event": "a"}, ValueError, "needs two classes"),
         ({"target": "row", "event": 1}, ValueError, "continuous"),

@@ -31,6 +31,7 @@ def slope():
         ([dt.time(9), dt.time(8)], "classification", dt.time(9)),
         (list(range(10)), "classification", None),
         ([1.0, 2.0, 3.0], "classification", None),
+        ([Decimal(10**28), Decimal(1), Decimal(2)], "classification", None),
         (list(range(11)), "regression", None),
         ([1.0, 2.0, 3.5], "regression", None),
         ([Decimal("1.5"), Decimal(2), Decimal(3)], "regression", None),
@@ -55,6 +56,12 @@ def test_the_sources_of_a_target_expression_are_left_out(convert, source):
     result = bs.screen(convert(two(1, 2)), source > 0)
     assert list(result) == ["x"]
     assert_standard(result["x"])
+
+
+def test_a_target_can_be_selected_by_type():
+    frame = two(1, 2).cast({"y": pl.Boolean})
+    for data in (frame, frame.lazy()):
+        assert_standard(bs.screen(data, pl.col(pl.Boolean))["x"])
 
 
 def test_columns_and_exclude(convert):

@@ -156,9 +156,12 @@ def test_the_frame_library_does_not_matter(convert, seed, rows, kind):
 @given(seeds, sizes, st.sampled_from([30, 1e3, 1e5, 1e9]))
 def test_integers_with_nulls_are_binned_alike_as_pandas_floats(seed, rows, scale):
     frame = mixed(seed, rows, "two").select(
-        "y", x=pl.when("flag").then(pl.col("step") * scale).cast(pl.Int64)
+        "y",
+        x=pl.when("flag").then(pl.col("step") * scale).cast(pl.Int64),
+        skewed=pl.when("flag").then((5 * pl.col("step")).exp() % scale).cast(pl.Int64),
     )
-    assert_same(bs.screen(frame, "y"), bs.screen(frame.to_pandas(), "y"))
+    for bins in (None, bs.quantiles(7)):
+        assert_same(*(bs.screen(data, "y", bins=bins) for data in (frame, frame.to_pandas())))
 
 
 @few

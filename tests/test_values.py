@@ -65,6 +65,10 @@ def test_two_ordered_values(convert, a, b, dtype, cut, text):
         two(1, 2).with_columns(pl.col("x").cast(pl.Duration("ns"))),
         two(1, 2).with_columns(pl.col("x").cast(pl.Time)),
         two(-math.inf, -1.7976931348623157e308),
+        two(-math.inf, 0.0, pl.Float32),
+        two(-(2**63) + 1, 0).with_columns(pl.col("x").cast(pl.Datetime("us"))),
+        two(17 * 10**14, 18 * 10**14).with_columns(pl.col("x").cast(pl.Datetime("ms"))),
+        two(2**31 - 2, 2**31 - 1).with_columns(pl.col("x").cast(pl.Date)),
     ],
     ids=lambda frame: str(frame["x"].dtype),
 )
@@ -136,6 +140,7 @@ def test_text(convert, dtype):
         (1.0, 2.0, ">f8"),
         (1.0, 2.0, "Sparse[float]"),
         ("2020-01-01", None, "datetime64[s]"),
+        (pd.Timestamp("2020-01-01T00:00+05:30"), pd.Timestamp("2021-01-01T00:00+05:30"), None),
         (1, 2, "timedelta64[s]"),
         (pd.Interval(0, 1), pd.Interval(1, 2), "category"),
     ],
@@ -269,8 +274,32 @@ def test_identifiers_are_not_informative(rows):
     assert rows < 500 or result.ranking["note"].str.contains("identifier").all()
 
 
-@pytest.mark.parametrize("weight", [0.01, 0.25, 1000, 1e-200, 1e200])
+@pytest.mark.parametrize("weight", [0.01, 0.25, 1000, 1e-310, 1e200])
 def test_equal_weights_change_nothing(weight):
     summary = bs.target_summary(two(1, 2).with_columns(w=weight), "y", "x", weights="w")
     assert_standard(summary)
     assert summary.score == pytest.approx(-36.548951, abs=1e-6)
+
+
+@pytest.mark.parametrize("container", [list, lambda values: np.array(values, dtype=object)])
+def test_nan_among_the_labels_of_a_listed_target_is_missing(container):
+    result = bs.screen(two(1, 2), container(["a", "b", None, math.nan] * 25))
+    assert (result.event, result.n_dropped) == ("b", 50)
+
+
+def test_arrow_dictionaries_that_differ_by_chunk():
+    def chunk(prefix):
+        levels = [f"{prefix}{number}" for number in range(99)]
+        return pa.DictionaryArray.from_arrays(np.zeros(50, "i1"), levels)
+
+    odd = pa.array([Decimal(100)] * 100, pa.decimal128(5, -2))
+    result = bs.screen(pa.table({"x": pa.chunked_array(map(chunk, "ab")), "odd": odd, "y": Y}), "y")
+    assert_standard(result["x"])
+    assert result.skipped["feature"].to_list() == ["odd"]
+
+
+def test_an_outlier_in_the_target_leaves_other_bins_precise():
+    y = np.r_[np.random.default_rng(0).normal(1e6, 0.1, 19_999), 1e15]
+    frame = pl.DataFrame({"x": np.repeat(["a", "b"], 10_000), "y": y})
+    stats = bs.target_summary(frame, "y", "x").bin_stats
+    assert stats.row(0)[2:] == pytest.approx((y[:10_000].mean(), y[:10_000].std()), rel=1e-9)

@@ -19,7 +19,7 @@ __version__: str
 DEBUG: bool
 
 # An int is a kind of time, with so many ticks in a day.
-_Domain: TypeAlias = Literal["float32", "float64", "integer"] | int
+_Domain: TypeAlias = Literal["float32", "float64", "integer", "decimal"] | int
 # The method, the domain (None for text), and the cuts or number of bins if the method needs them.
 _Plan: TypeAlias = tuple[
     Literal["search", "survey", "cuts", "equal_width", "fd", "quantiles", "ordinal", "nominal"],
@@ -65,7 +65,7 @@ class _Survey(TypedDict):
     rows: int
     distinct: list[float] | None
     range: list[float] | None
-    mean: float
+    center: float
 
 def available_threads() -> int: ...
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from numbers import Integral
-
 import numpy as np
 import polars as pl
 
-from binsift.errors import OptionError
+from binsift.input.options import check_integer
 
 _GRADES = ["A", "B", "C", "D", "E"]
 _PURPOSES = ["car", "education", "home", "medical", "small business", "travel"]
@@ -33,8 +31,8 @@ def loans(rows: int = 10_000, seed: int = 0) -> pl.DataFrame:
     `loan_id` is a unique identifier. `noise_number` (5% missing), `noise_count`, `noise_date` and
     `noise_branch` (200 levels) have no effect. All columns but the target are independent.
     """
-    if not isinstance(rows, Integral) or rows < 0:
-        raise OptionError(f"rows must be a whole number of at least 0, not {rows!r}")
+    check_integer("rows", rows, 0)
+    check_integer("seed", seed, 0)
     rng = np.random.default_rng(seed)
     debt_ratio = rng.beta(2, 4, rows)
     age = rng.integers(18, 79, rows, dtype=np.int32)

@@ -79,7 +79,7 @@ class Fitter:
 def _fitted(column: Column, fit: _Fit) -> Fitted:
     name, dtype, layout = column.name, column.dtype, fit["layout"]
     if column.kind == "number":
-        return Fitted(name, dtype, "number", fit, cuts=dtypes.whole_cuts(layout, dtype))
+        return Fitted(name, dtype, "number", fit, cuts=tuple(layout))
     if column.kind == "ordinal":
         layout = [range(first, last + 1) for first, last in layout]
     levels = iter(column.levels([code for group in layout for code in group if code is not None]))

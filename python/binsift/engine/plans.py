@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 from binsift.errors import OptionError, UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.input.column import Column
@@ -36,7 +38,8 @@ def _physical_cuts(column: Column, given: Sequence[Any]) -> list[float]:
         cuts = [dtypes.physical_value(cut, column.dtype) for cut in finite]
     except UnsupportedTypeError as error:
         raise UnsupportedTypeError(f"the cut {error}") from None
-    if any(low >= high for low, high in pairwise(cuts)):
+    compared = pl.Series(cuts, dtype=pl.Float32) if column.domain == "float32" else cuts
+    if any(low >= high for low, high in pairwise(compared)):
         raise OptionError(
             f"the cuts for column {column.name!r} must increase, as values of type "
             f"{column.dtype}: {given!r}"

@@ -36,8 +36,10 @@ class Sample:
             sample = replace(sample, frequency=frequency).where(frequency > 0)
         if options.weights is not None:
             _, weights = _amounts(table, options.weights, "weights")
-            # Only ratios matter, and squares of these cannot overflow.
-            weights = weights / weights.max()
+            # Only ratios matter, and squares of these cannot overflow. Polars divides by taking
+            # the reciprocal, which a root keeps finite.
+            root = math.sqrt(cast(float, weights.max()))
+            weights = weights / root / root
             sample = replace(sample, weights=weights).where(weights > 0)
         return sample
 

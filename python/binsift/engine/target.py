@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -128,7 +128,8 @@ class _Encoder:
             return True
         if distinct is None or len(distinct) > FEW_WHOLE_NUMBERS or dtype.is_temporal():
             return False
-        return all(value % 1 == 0 for value in dtypes.python_values(distinct, dtype))
+        unit = 10**dtype.scale if isinstance(dtype, pl.Decimal) else 1
+        return all(value % unit == 0 for value in distinct)
 
     def _require_variety(self, rows: int, distinct: Sequence[Any] | None) -> None:
         if rows == 0:
@@ -154,15 +155,15 @@ class _Encoder:
             )
         if self.options.event is not None:
             raise OptionError(f"event= needs two classes, but {self.name} is continuous")
-        (least, most), mean = survey["range"] or (0, 0), survey["mean"]
+        (least, most), center = survey["range"] or (0, 0), survey["center"]
         if isinstance(dtype, pl.Decimal):
             values = _core.Column(self.column.series.cast(pl.Float64))
-            least, mean, most = (value / 10**dtype.scale for value in (least, mean, most))
+            least, center, most = (value / 10**dtype.scale for value in (least, center, most))
         if float(least) == float(most):
             raise DataError(f"{self.name} varies too little for its size; subtract its minimum")
         # A power of two scales without rounding.
         scale = math.ldexp(1, max(-1000, math.frexp(most / 2 - least / 2)[1] - 1))
-        return _Encoding(("continuous", mean, scale), values, survey["rows"])
+        return _Encoding(("continuous", center, scale), values, survey["rows"])
 
     def _binned(self, survey: _Survey) -> _Encoding:
         column, bins = Column.of(self.column.name, self.column.series), self.options.target_bins
@@ -177,7 +178,7 @@ class _Encoder:
         except UnsupportedTypeError as error:
             raise UnsupportedTypeError(f"target_bins= for {self.name}: {error}") from None
         fit: _Fit = self._scan(plan)
-        cuts = dtypes.whole_cuts(fit["layout"], column.dtype)
+        cuts = fit["layout"]
         if isinstance(bins, str) and len(cuts) >= MAX_CLASSES:
             raise DataError(
                 f"target_bins='fd' would cut {self.name} into more than {MAX_CLASSES:,} classes, "
@@ -228,7 +229,7 @@ class _Encoder:
                     f"event= needs two classes, but {self.name} has {len(values)}; to set one "
                     f"against the rest, pass the target as pl.col({self.column.name!r}) == ..."
                 )
-            if wanted not in values:
+            if not isinstance(wanted, Hashable) or wanted not in set(values):
                 raise OptionError(
                     f"event={wanted!r} is not a class of {self.name}, which has "
                     f"{values[0]!r} and {values[1]!r}"

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from binsift._core import _Domain
 
 _TICKS_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+_FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.min, dt.date.max))
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -38,7 +39,7 @@ def domain(dtype: pl.DataType) -> _Domain:
         return 1
     if dtype.is_temporal():
         return 86_400 * _TICKS_PER_SECOND[_unit(dtype)]
-    return "integer"
+    return "decimal" if isinstance(dtype, pl.Decimal) else "integer"
 
 
 def physical(series: pl.Series) -> pl.Series:
@@ -54,11 +55,6 @@ def physical(series: pl.Series) -> pl.Series:
     return series if dtype.is_float() or dtype.is_integer() else series.to_physical()
 
 
-def whole_cuts(cuts: Sequence[float], dtype: pl.DataType) -> tuple[float, ...]:
-    """The core's cuts as `dtype` can hold them: a decimal has no fraction of its last digit."""
-    return tuple(map(math.floor, cuts) if isinstance(dtype, pl.Decimal) else cuts)
-
-
 def typed(values: Sequence[Any], dtype: pl.DataType) -> pl.Series:
     """Physical `values`, or strings, as a series of `dtype`."""
     if is_text(dtype):
@@ -71,13 +67,20 @@ def typed(values: Sequence[Any], dtype: pl.DataType) -> pl.Series:
     return pl.Series(values, dtype=dtype, strict=False)
 
 
+def is_beyond_calendar(values: Sequence[Any], dtype: pl.DataType) -> bool:
+    """Whether any time lies outside the years 1 to 9999, as a sentinel may."""
+    day = domain(dtype)
+    return isinstance(day, int) and not all(_FIRST_DAY < v // day < _LAST_DAY for v in values)
+
+
 def python_values(values: Sequence[Any], dtype: pl.DataType) -> list[Any]:
-    """Physical `values` as Python objects; as NumPy's, for times finer than Python can hold."""
+    """Physical `values` as Python objects; as NumPy's, for times that Python cannot hold."""
     if is_text(dtype) or dtype.is_float() or dtype.is_integer():
         return list(values)
-    if dtype.is_temporal() and _unit(dtype) == "ns" and any(value % 1000 for value in values):
-        scalar = np.datetime64 if isinstance(dtype, pl.Datetime) else np.timedelta64
-        return [scalar(value, "ns") for value in values]
+    too_fine = _unit(dtype) == "ns" and any(value % 1000 for value in values)
+    if too_fine or is_beyond_calendar(values, dtype):
+        scalar: Any = np.datetime64 if isinstance(dtype, pl.Date | pl.Datetime) else np.timedelta64
+        return [scalar(value, _unit(dtype)) for value in values]
     return typed(values, dtype).to_list()
 
 
@@ -90,7 +93,9 @@ def physical_value(value: Any, dtype: pl.DataType) -> Any:
         return float(value)
     if is_number and math.isfinite(value):
         if isinstance(dtype, pl.Decimal):
-            return math.floor(Fraction(Decimal(str(value))) * 10**dtype.scale)
+            unscaled = math.floor(Fraction(Decimal(str(value))) * 10**dtype.scale)
+            if abs(unscaled) < 10**38:
+                return unscaled
         if dtype.is_integer() or dtype == pl.Boolean:
             return int(value) if value == int(value) else float(value)
     if dtype.is_temporal() and (ticks := _ticks(value, dtype)) is not None:
@@ -121,5 +126,5 @@ def _ticks(value: Any, dtype: pl.DataType) -> int | None:
             series = local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
     elif series.dtype.base_type() != dtype.base_type():
         return None
-    ticks: int | None = series.cast(dtype).to_physical().item()
+    ticks: int | None = series.cast(dtype, strict=False).to_physical().item()
     return ticks

@@ -38,11 +38,16 @@ def from_pandas(name: str, series: Any) -> Column:
 def from_arrow(name: str, array: Any) -> Column:
     """A PyArrow array or chunked array."""
     pa = _pyarrow()
-    if pa.types.is_dictionary(array.type):
+    try:
+        if not pa.types.is_dictionary(array.type):
+            return Column.of(name, _series(array))
+        # The chunks' dictionaries together may outgrow a narrow index.
+        array = array.cast(pa.dictionary(pa.int32(), array.type.value_type, array.type.ordered))
         whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
         levels, codes = _series(whole.dictionary), _series(whole.indices)
         return _categorical(name, levels, codes, array.type.ordered)
-    return Column.of(name, _series(array))
+    except (pa.ArrowException, pl.exceptions.PolarsError) as error:
+        raise UnsupportedTypeError(f"its type {array.type} cannot be read: {error}") from None
 
 
 def _series(array: Any) -> pl.Series:
@@ -53,6 +58,9 @@ def _series(array: Any) -> pl.Series:
         raise UnsupportedTypeError(
             f"its type {array.type} holds no single number, time or level; derive one from it"
         )
+    if pa.types.is_timestamp(array.type) and (array.type.tz or "").startswith(("+", "-")):
+        # Polars knows named zones only. The instants stay the same.
+        array = array.cast(pa.timestamp(array.type.unit, "UTC"))
     series = pl.from_arrow(array, rechunk=False)
     assert isinstance(series, pl.Series)
     return series

@@ -26,6 +26,8 @@ def texts(values: Sequence[Any], dtype: pl.DataType) -> list[str]:
     if dtype.is_float() or dtype.is_integer():
         single = dtypes.domain(dtype) == "float32"
         return [_number(value, single=single) for value in values]
+    if dtypes.is_beyond_calendar(values, dtype):
+        return list(map(str, dtypes.python_values(values, dtype)))
     series = dtypes.typed(values, dtype)
     if isinstance(dtype, pl.Duration):
         return series.dt.to_string("polars").to_list()

@@ -25,7 +25,7 @@ class Quantiles:
     count: int
 
     def __post_init__(self) -> None:
-        _check_integer("the number of quantiles", self.count, 1, MAX_FIXED_BINS)
+        check_integer("the number of quantiles", self.count, 1, MAX_FIXED_BINS)
 
 
 def quantiles(count: int) -> Quantiles:
@@ -103,12 +103,12 @@ class Options:
         check_choice("criterion", self.criterion, (None, "aic", "bic", "aicc"))
         check_choice("search_cost", self.search_cost, (True, False))
         check_choice("group_levels", self.group_levels, (True, False))
-        _check_integer("max_candidates", self.max_candidates, 2, MAX_CANDIDATES)
+        check_integer("max_candidates", self.max_candidates, 2, MAX_CANDIDATES)
         if self.max_bins is not None:
-            _check_integer("max_bins", self.max_bins, 1)
+            check_integer("max_bins", self.max_bins, 1)
         size: object = self.min_bin_size
         if isinstance(size, Integral):
-            _check_integer("min_bin_size", size, 1)
+            check_integer("min_bin_size", size, 1)
         elif not (isinstance(size, Real) and 0 < float(size) <= 1):
             raise OptionError(
                 "min_bin_size must be a number of rows (an int) or a share of all rows "
@@ -141,7 +141,8 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
-def _check_integer(name: str, value: object, least: int, most: int = 2**53) -> None:
+def check_integer(name: str, value: object, least: int, most: int = 2**53) -> None:
+    """Refuse a `value` that is not a whole number within the limits."""
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
         limits = f"of at least {least}" if most == 2**53 else f"from {least} to {most:,}"
         raise OptionError(f"{name} must be a whole number {limits}, not {value!r}")
@@ -160,7 +161,7 @@ def _fixed_bins(name: str, value: Any, rules: Mapping[str, object]) -> object:
             f"{name} must be {named}a number of equal-width bins, a list of cuts or "
             f"binsift.quantiles(n), not {value!r}"
         )
-    _check_integer(name, value, 1, MAX_FIXED_BINS)
+    check_integer(name, value, 1, MAX_FIXED_BINS)
     return int(value)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,7 @@ class Schema:
 
     def __init__(self, data: Any) -> None:
         names: Iterable[object]
+        self._data = data
         if isinstance(data, pl.LazyFrame):
             names = data.collect_schema().names()
         elif isinstance(data, pl.DataFrame) or _is(data, "pandas", "DataFrame"):
@@ -60,21 +62,23 @@ class Schema:
         """The columns that `source` is, or is computed from."""
         names: list[str] = []
         if isinstance(source, pl.Expr):
-            names = _expression_inputs(source, self.names)
+            is_polars = isinstance(self._data, pl.DataFrame | pl.LazyFrame)
+            frame = self._data.lazy() if is_polars else pl.LazyFrame(schema=self.names)
+            names = _expression_inputs(source, frame)
         elif _is_name(source):
             names = [str(source)]
         self.require(names, role)
         return names
 
 
-def _expression_inputs(expression: pl.Expr, names: Sequence[str]) -> list[str]:
+def _expression_inputs(expression: pl.Expr, frame: pl.LazyFrame) -> list[str]:
     """Root names alone would miss the columns picked by a selector, such as `pl.nth(0)`."""
     meta = expression.meta
     if meta.is_column():
         return meta.root_names()
     if meta.is_column_selection():
-        return pl.LazyFrame(schema=names).select(expression).collect_schema().names()
-    return [name for part in meta.pop() for name in _expression_inputs(part, names)]
+        return frame.select(expression).collect_schema().names()
+    return [name for part in meta.pop() for name in _expression_inputs(part, frame)]
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,8 @@ class Table:
             return from_pandas(name, source)
         if _is(source, "pyarrow", "Array", "ChunkedArray"):
             return from_arrow(name, source)
+        if isinstance(source, list) or (isinstance(source, np.ndarray) and source.dtype == object):
+            source = [None if isinstance(v, float) and math.isnan(v) else v for v in source]
         if isinstance(source, pl.Series | np.ndarray | list):
             return Column.of(name, pl.Series(source, strict=False))
         raise UnsupportedTypeError(
@@ -140,7 +146,7 @@ class Table:
     def _evaluate(self, expression: pl.Expr, role: str) -> Column:
         inputs = self.schema.inputs(expression, role)
         # Columns that it does not read stay as blanks, so that positions keep their meaning.
-        blank = pl.Series(np.zeros(self.height, bool))
+        blank = pl.Series([None]).new_from_index(0, self.height)
         frame = pl.DataFrame(
             {n: self.series(n) if n in inputs else blank for n in self.schema.names}
         )

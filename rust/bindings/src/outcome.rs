@@ -56,8 +56,8 @@ fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
 pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
     match outcome {
         Outcome::Fit(found) => fit(py, found),
-        Outcome::Survey(Survey { rows, distinct, range, mean }) => {
-            dict!(py, rows: rows, distinct: distinct.as_deref().map(numbers), range: range.map(|(least, most)| numbers(&[least, most])), mean: mean)
+        Outcome::Survey(Survey { rows, distinct, range, center }) => {
+            dict!(py, rows: rows, distinct: distinct.as_deref().map(numbers), range: range.map(|(least, most)| numbers(&[least, most])), center: center)
         }
     }
 }

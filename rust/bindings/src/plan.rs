@@ -66,6 +66,7 @@ pub fn domain(kind: &Bound<'_, PyAny>) -> PyResult<Domain> {
         Ok("float32") => Domain::Float32,
         Ok("float64") => Domain::Float64,
         Ok("integer") => Domain::Integer,
+        Ok("decimal") => Domain::Decimal,
         _ => Domain::Time(kind.extract()?),
     })
 }

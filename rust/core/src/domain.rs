@@ -29,8 +29,10 @@ pub enum Domain {
     Float32,
     /// Double precision.
     Float64,
-    /// Integers, booleans, and the unscaled value of decimals.
+    /// Integers and booleans.
     Integer,
+    /// The unscaled value of decimals, between which there are no fractions.
+    Decimal,
     /// Days, or times with so many ticks in a day.
     Time(i64),
 }
@@ -59,16 +61,23 @@ impl Domain {
         match self {
             Self::Time(day) => Value::Int(roundest_time(lo, hi, day.into())),
             _ if lo <= 0 && 0 <= hi => self.value(0),
-            Self::Integer => Value::Int(shortest_integer(lo, hi)),
+            Self::Integer | Self::Decimal => Value::Int(shortest_integer(lo, hi)),
             _ => Value::Float(self.shortest_float(lo, hi)),
         }
     }
 
     fn shortest_float(self, lo: i128, hi: i128) -> f64 {
-        let (low, high) = (self.value(lo).to_f64(), self.value(hi).to_f64());
+        // A Float32 column holds nothing between its own values, so the window may move down to them.
+        let floor = |key: i128| match self.value(key).to_f64() {
+            value if self == Self::Float64 => value,
+            value if f64::from(value as f32) > value => (value as f32).next_down().into(),
+            value => (value as f32).into(),
+        };
+        let (low, high) = (floor(lo), floor(hi));
+        let lo = self.key(Value::Float(low));
         // Above minus infinity there is no lowest cut: stay near the finite values.
-        let anchor = if low.is_finite() { low } else { high };
-        if !anchor.is_finite() {
+        let anchor = if low.is_finite() { low } else { high.min(-1.0) };
+        if !anchor.is_finite() || anchor == 0.0 {
             return low;
         }
         let leading = anchor.abs().log10().floor() as i32;
@@ -142,6 +151,7 @@ mod tests {
             assert_eq!(between(Domain::Float64, left, right), cut);
         }
         assert_eq!(between(Domain::Float32, 0.1, 0.2), 0.1);
+        assert_eq!(between(Domain::Float32, f64::NEG_INFINITY, 0.0), -2.0);
         assert_eq!(between(Domain::Integer, 1234.0, 1900.0), 1300.0);
         assert_eq!(between(Domain::Integer, -1900.0, -1234.0), -1900.0);
         assert_eq!(between(Domain::Time(86_400), 3601.0, 80_000.0), 7200.0);

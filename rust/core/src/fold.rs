@@ -15,12 +15,15 @@ use crate::{Column, Domain, Error, Fit, Options, Outcome, Plan, Result, Rows, Wo
 const ADVANCE_EFFORT: usize = 1 << 15;
 
 /// One thread's share of a pass: some rows of one column.
+#[derive(Clone)]
 pub(crate) struct Slice<'a> {
     pub column: &'a Column<'a>,
     pub rows: &'a Rows<'a>,
     pub range: Range<usize>,
     pub options: &'a Options,
     pub workers: &'a Workers<'a>,
+    /// Whether to read even integers as floats.
+    pub as_float: bool,
 }
 
 impl Slice<'_> {
@@ -29,7 +32,7 @@ impl Slice<'_> {
     }
 
     pub fn key_type(&self) -> KeyType {
-        self.column.key_type(self.range.clone())
+        if self.as_float { KeyType::Float } else { self.column.key_type(self.range.clone()) }
     }
 
     /// Checks that the column holds numbers of `domain`, or else text.
@@ -152,7 +155,8 @@ impl Fold {
             .flat_map(|task| ranges.iter().map(move |range| (task, range.clone())));
         let effort = columns.len() * (rows.len + ADVANCE_EFFORT / 4);
         let parts = workers.map(tasks.collect(), effort, |((&index, column), range)| {
-            let slice = Slice { column, rows, range, options: &self.options, workers };
+            let slice =
+                Slice { column, rows, range, options: &self.options, workers, as_float: false };
             match &self.columns[index] {
                 Next::Numbers(numbers) => numbers.scan(&slice),
                 Next::Levels(levels) => levels.scan(&slice),

@@ -1,7 +1,7 @@
 //! The passes that an ordered column goes through.
 //!
-//! Sketch, then count. A resolving zoom comes between them if the sketch lumps a crowd of rows in one
-//! bucket, and a refining zoom after them if a threshold hides inside a cell.
+//! Sketch, then count. A resolving zoom comes between them if the sketch lumps a crowd of rows in
+//! one bucket, and a refining zoom after them if a threshold hides inside a cell.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,8 @@ const MAX_ZOOMS: u8 = 2;
 const CROWD_ROWS: u64 = 16;
 /// Fewer consecutive integers than this may well be a measurement.
 const IDENTIFIER_ROWS: u64 = 100;
+/// Floats hold every integer below this.
+const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Pass {
@@ -52,6 +54,9 @@ impl Pass {
 pub(crate) struct Numbers {
     plan: Plan,
     domain: Domain,
+    /// Whether integers are read as floats, which `domain` then describes. pandas stores integers
+    /// with nulls as floats, and both forms are to get the same bins.
+    as_float: bool,
     pass: Pass,
     zooms: u8,
     /// What the sketch showed.
@@ -64,11 +69,17 @@ impl Numbers {
             Plan::Fixed(_, Fixed::Cuts(cuts)) => Pass::fixed(domain, cuts.clone()),
             _ => Pass::Sketch,
         };
-        Self { plan, domain, pass, zooms: 0, remark: None }
+        let as_float = matches!(
+            plan,
+            Plan::Search(Domain::Integer) | Plan::Fixed(Domain::Integer, Fixed::Quantiles(_))
+        );
+        let domain = if as_float { Domain::Float64 } else { domain };
+        Self { plan, domain, as_float, pass, zooms: 0, remark: None }
     }
 
     pub fn scan(&self, slice: &Slice) -> Result<Partial> {
-        slice.expect(Some(self.domain))?;
+        slice.expect(Some(if self.as_float { Domain::Integer } else { self.domain }))?;
+        let slice = &Slice { as_float: self.as_float, ..slice.clone() };
         Ok(match &self.pass {
             Pass::Sketch => Partial::Sketch(Sketch::scan(slice, self.domain.is_float())?),
             Pass::Resolve { zoom, .. } | Pass::Refine { zoom, .. } => {
@@ -88,7 +99,21 @@ impl Numbers {
     ) -> Result<Next> {
         match (std::mem::replace(&mut self.pass, Pass::Sketch), partial) {
             (Pass::Sketch, Partial::Sketch(sketch)) => {
-                Ok(self.choose_cuts(sketch.into_runs(), options))
+                let runs = sketch.into_runs();
+                let is_exact = |key| self.domain.value(key).to_f64().abs() < EXACT_INTEGERS;
+                let ends = runs.first().zip(runs.last());
+                if self.as_float
+                    && ends.is_some_and(|(first, last)| {
+                        !(is_exact(first.span.lo) && is_exact(last.span.hi))
+                    })
+                {
+                    return Ok(Next::Numbers(Self {
+                        domain: Domain::Integer,
+                        as_float: false,
+                        ..self
+                    }));
+                }
+                Ok(self.choose_cuts(runs, options))
             }
             (Pass::Resolve { runs, zoom }, Partial::Cells(counted)) => {
                 let mut finer = Vec::with_capacity(runs.len());
@@ -153,9 +178,7 @@ impl Numbers {
         }
         self.remark = match runs[..] {
             [only] if only.span.is_point() => Some(Remark::Constant),
-            _ if self.plan == Plan::Search(Domain::Integer) && counts_up(&runs) => {
-                Some(Remark::Identifier)
-            }
+            _ if self.as_float && counts_up(&runs) => Some(Remark::Identifier),
             _ => None,
         };
         let pass = match &self.plan {
@@ -204,19 +227,35 @@ impl Numbers {
     }
 
     fn fit(&self, scorer: &Scorer, bins: &Cells, cuts: Vec<Value>, charge: f64) -> Fit {
-        let layout = match self.plan {
-            Plan::Ordinal => {
-                Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
-            }
-            _ => Layout::Cuts(cuts),
-        };
+        let layout =
+            match self.plan {
+                Plan::Ordinal => {
+                    Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
+                }
+                _ if self.as_float => {
+                    // A quantile may lie between two integers; a searched cut has no need to.
+                    let is_search = matches!(self.plan, Plan::Search(_));
+                    let whole = |cut: Value| is_search || cut.to_f64().fract() == 0.0;
+                    Layout::Cuts(
+                        cuts.into_iter()
+                            .map(|cut| {
+                                if whole(cut) { Value::Int(Domain::Integer.key(cut)) } else { cut }
+                            })
+                            .collect(),
+                    )
+                }
+                _ => Layout::Cuts(cuts),
+            };
         Fit::new(scorer, layout, &bins.tally, charge, self.remark)
     }
 }
 
-/// Whether the runs are those of consecutive integers, each met once.
+/// Whether runs of floats are those of consecutive integers, each met once.
 fn counts_up(runs: &[Run]) -> bool {
-    runs.iter().all(|run| run.span.hi - run.span.lo + 1 == i128::from(run.rows))
-        && runs.windows(2).all(|pair| pair[0].span.hi + 1 == pair[1].span.lo)
-        && runs.iter().map(|run| run.rows).sum::<u64>() >= IDENTIFIER_ROWS
+    let value = |key| Domain::Float64.value(key).to_f64();
+    let integers = |span: Span| (value(span.hi).floor() - value(span.lo).ceil() + 1.0) as u64;
+    let rows = runs.iter().map(|run| run.rows).sum::<u64>();
+    rows >= IDENTIFIER_ROWS
+        && rows == integers(runs[0].span.join(runs[runs.len() - 1].span))
+        && runs.iter().all(|run| run.rows == integers(run.span))
 }

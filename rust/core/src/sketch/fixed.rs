@@ -19,7 +19,7 @@ pub(crate) fn fixed_cuts(domain: Domain, fixed: &Fixed, runs: &[Run]) -> Vec<Val
             ((range / width).ceil() as u64).min(limit as u64)
         }),
     };
-    cuts.dedup_by_key(|cut| domain.key(*cut));
+    cuts.dedup_by(|cut, before| domain.key(*cut) <= domain.key(*before));
     cuts.retain(|&cut| domain.key(cut) < runs[runs.len() - 1].span.hi);
     cuts
 }

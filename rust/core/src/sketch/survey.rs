@@ -10,8 +10,8 @@ use crate::input::{Key, with_key};
 use crate::simd::vectorized;
 use crate::{Domain, Result, Value};
 
-/// Values are summed at this scale, so that the sum cannot overflow.
-const SHRINK: f64 = 1.0 / (1u64 << 60) as f64;
+/// One row in so many blocks stands for them in the estimate of the median.
+const STRIDE: usize = 16;
 
 /// The values that a column takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,8 +22,8 @@ pub struct Survey {
     pub distinct: Option<Vec<Value>>,
     /// The least and the greatest value, if there is any.
     pub range: Option<(Value, Value)>,
-    /// The mean, up to rounding.
-    pub mean: f64,
+    /// A value near the median, to take sums about. It has no effect but on their rounding.
+    pub center: f64,
 }
 
 /// The survey of some rows.
@@ -32,11 +32,12 @@ pub(crate) struct Spread {
     distinct: Option<Vec<(i128, u64)>>,
     span: Span,
     rows: u64,
-    sum: f64,
+    /// The median of each part, and its rows.
+    medians: Vec<(i128, u64)>,
 }
 
 impl Spread {
-    const EMPTY: Self = Self { distinct: None, span: Span::EMPTY, rows: 0, sum: 0.0 };
+    const EMPTY: Self = Self { distinct: None, span: Span::EMPTY, rows: 0, medians: Vec::new() };
 
     pub fn scan(slice: &Slice) -> Result<Self> {
         with_key!(slice.key_type(), K => Self::count::<K>(slice))
@@ -44,44 +45,37 @@ impl Spread {
 
     fn count<K: Key>(slice: &Slice) -> Result<Self> {
         let (mut spread, mut distinct) = (Self::EMPTY, Distinct::<K>::new(slice.range.len()));
-        each_present(slice, |keys, times| match times {
-            _ if distinct.len() <= EXACT_VALUES => distinct.add(keys, times),
-            Some(times) => {
-                keys.iter().zip(times).for_each(|(&key, &times)| spread.add_one(key, times as u64))
+        let (mut marks, mut blocks, mut marked) = (Vec::new(), 0, 0);
+        each_present(slice, |keys: &[K], times| {
+            if distinct.len() <= EXACT_VALUES {
+                return distinct.add(keys, times);
             }
-            None => spread.add(keys),
+            let Some(&first) = keys.first() else { return };
+            let extend = |(lo, hi): (K, K), &key: &K| (lo.min(key), hi.max(key));
+            let (lo, hi) = vectorized(
+                #[inline(always)]
+                || keys.iter().fold((first, first), extend),
+            );
+            spread.span = spread.span.join(Span { lo: lo.wide(), hi: hi.wide() });
+            spread.rows +=
+                times.map_or(keys.len() as u64, |times| times.iter().sum::<i64>() as u64);
+            if blocks % STRIDE == 0 {
+                marks.push((
+                    first.wide(),
+                    spread.rows - std::mem::replace(&mut marked, spread.rows),
+                ));
+            }
+            blocks += 1;
         })?;
-        distinct.counts().for_each(|(key, times)| spread.add_one(key, times));
-        spread.distinct = (distinct.len() <= EXACT_VALUES).then(|| distinct.sorted());
+        let exact = distinct.sorted();
+        for &(key, rows) in &exact {
+            spread.span = spread.span.join(Span::point(key));
+            spread.rows += rows;
+        }
+        marks.extend(&exact);
+        spread.medians.extend(median(marks).map(|key| (key, spread.rows)));
+        spread.distinct = (exact.len() <= EXACT_VALUES).then_some(exact);
         Ok(spread)
-    }
-
-    fn add_one(&mut self, key: impl Key, times: u64) {
-        self.span = self.span.join(Span::point(key.wide()));
-        self.rows += times;
-        self.sum += SHRINK * key.float() * times as f64;
-    }
-
-    fn add<K: Key>(&mut self, keys: &[K]) {
-        let (groups, rest) = keys.as_chunks::<16>();
-        let keys = groups.as_flattened();
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut sums = [0.0; 16];
-                for group in groups {
-                    sums = std::array::from_fn(|i| sums[i] + SHRINK * group[i].float());
-                }
-                self.sum += sums.iter().sum::<f64>();
-                let (lo, hi) =
-                    keys.iter().fold((K::MAX, K::MIN), |(lo, hi), &key| (lo.min(key), hi.max(key)));
-                if !keys.is_empty() {
-                    self.span = self.span.join(Span { lo: lo.wide(), hi: hi.wide() });
-                }
-            },
-        );
-        self.rows += keys.len() as u64;
-        rest.iter().for_each(|&key| self.add_one(key, 1));
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -93,7 +87,7 @@ impl Spread {
         self.distinct = both.filter(|both| both.len() <= EXACT_VALUES);
         self.span = self.span.join(other.span);
         self.rows += other.rows;
-        self.sum += other.sum;
+        self.medians.extend(other.medians);
     }
 
     pub fn finish(self, domain: Domain) -> Survey {
@@ -104,7 +98,17 @@ impl Spread {
                 .map(|counts| counts.iter().map(|&(key, _)| domain.value(key)).collect()),
             range: (self.rows > 0)
                 .then(|| (domain.value(self.span.lo), domain.value(self.span.hi))),
-            mean: self.sum / self.rows as f64 / SHRINK,
+            center: median(self.medians).map_or(0.0, |key| domain.value(key).to_f64()),
         }
     }
+}
+
+/// The median of keys that each stand for so many rows.
+fn median(counts: Vec<(i128, u64)>) -> Option<i128> {
+    let (half, mut below) = (counts.iter().map(|&(_, rows)| rows).sum::<u64>() / 2, 0);
+    let passes_half = |&(_, rows): &(i128, u64)| {
+        below += rows;
+        below > half
+    };
+    sorted(counts).into_iter().find(passes_half).map(|(key, _)| key)
 }
