@@ -54,6 +54,7 @@ AWKWARD: dict[str, Reshape] = {
     "sorted": _each(lambda x: x.sort()),
     "timestamps, Float64": _each(lambda x: 1.7e9 + 1e6 * x),
     "timestamps, Datetime": _each(lambda x: (1.7e15 + 1e12 * x).cast(pl.Int64).cast(pl.Datetime)),
+    "timestamps, Int64 ns": _each(lambda x: (1.7e18 + 1e15 * x).cast(pl.Int64)),
     "sentinel: 10% are -999": _replace(0.1, -999.0),
     "sentinel inside the range": _replace(0.1, -999.0, scale=1000.0),
     "nulls: 30%": _replace(0.3, None),

@@ -22,7 +22,7 @@ pub fn encode(column: &Column, classes: &Classes, workers: &Workers) -> Result<V
         (Rows::new(column.len()), Options::new(Task::Classes { count: 1, event: 0 }));
     workers.map(workers.split(rows.len, 1), rows.len, |range| {
         let mut out = Vec::with_capacity(range.len());
-        let slice = Slice { column, rows: &rows, range, options: &options, workers, as_float: false };
+        let slice = Slice { column, rows: &rows, range, options: &options, workers, keys: None };
         let mut store = |codes: &[u32]| out.extend(codes.iter().map(|&code| code as u16));
         match classes {
             Classes::Cuts(domain, cuts) => {

@@ -22,8 +22,8 @@ pub(crate) struct Slice<'a> {
     pub range: Range<usize>,
     pub options: &'a Options,
     pub workers: &'a Workers<'a>,
-    /// Whether to read even integers as floats.
-    pub as_float: bool,
+    /// The type to read keys as, if an earlier pass or the plan has settled it.
+    pub keys: Option<KeyType>,
 }
 
 impl Slice<'_> {
@@ -32,7 +32,7 @@ impl Slice<'_> {
     }
 
     pub fn key_type(&self) -> KeyType {
-        if self.as_float { KeyType::Float } else { self.column.key_type(self.range.clone()) }
+        self.keys.unwrap_or_else(|| self.column.key_type(self.range.clone()))
     }
 
     /// Checks that the column holds numbers of `domain`, or else text.
@@ -155,8 +155,7 @@ impl Fold {
             .flat_map(|task| ranges.iter().map(move |range| (task, range.clone())));
         let effort = columns.len() * (rows.len + ADVANCE_EFFORT / 4);
         let parts = workers.map(tasks.collect(), effort, |((&index, column), range)| {
-            let slice =
-                Slice { column, rows, range, options: &self.options, workers, as_float: false };
+            let slice = Slice { column, rows, range, options: &self.options, workers, keys: None };
             match &self.columns[index] {
                 Next::Numbers(numbers) => numbers.scan(&slice),
                 Next::Levels(levels) => levels.scan(&slice),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::count::{Cells, Shape, Span, Zoom};
 use crate::fold::{Next, Partial, Slice};
+use crate::input::KeyType;
 use crate::search::{Scorer, sharpen, suspects};
 use crate::sketch::{Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows};
 use crate::{Domain, Error, Fit, Fixed, Layout, Options, Plan, Remark, Result, Value, Workers};
@@ -54,9 +55,10 @@ impl Pass {
 pub(crate) struct Numbers {
     plan: Plan,
     domain: Domain,
-    /// Whether integers are read as floats, which `domain` then describes. pandas stores integers
-    /// with nulls as floats, and both forms are to get the same bins.
-    as_float: bool,
+    /// Integers are read as floats, which `domain` then describes, while that is exact: pandas
+    /// stores integers with nulls as floats, and both forms are to get the same bins. Decimals
+    /// are read as 64 bits once they are known to fit.
+    keys: Option<KeyType>,
     pass: Pass,
     zooms: u8,
     /// What the sketch showed.
@@ -74,12 +76,23 @@ impl Numbers {
             Plan::Search(Domain::Integer) | Plan::Fixed(Domain::Integer, Fixed::Quantiles(_))
         );
         let domain = if as_float { Domain::Float64 } else { domain };
-        Self { plan, domain, as_float, pass, zooms: 0, remark: None }
+        Self {
+            plan,
+            domain,
+            keys: as_float.then_some(KeyType::Float),
+            pass,
+            zooms: 0,
+            remark: None,
+        }
+    }
+
+    fn as_float(&self) -> bool {
+        self.keys == Some(KeyType::Float)
     }
 
     pub fn scan(&self, slice: &Slice) -> Result<Partial> {
-        slice.expect(Some(if self.as_float { Domain::Integer } else { self.domain }))?;
-        let slice = &Slice { as_float: self.as_float, ..slice.clone() };
+        slice.expect(Some(if self.as_float() { Domain::Integer } else { self.domain }))?;
+        let slice = &Slice { keys: self.keys, ..slice.clone() };
         Ok(match &self.pass {
             Pass::Sketch => Partial::Sketch(Sketch::scan(slice, self.domain.is_float())?),
             Pass::Resolve { zoom, .. } | Pass::Refine { zoom, .. } => {
@@ -100,18 +113,19 @@ impl Numbers {
         match (std::mem::replace(&mut self.pass, Pass::Sketch), partial) {
             (Pass::Sketch, Partial::Sketch(sketch)) => {
                 let runs = sketch.into_runs();
-                let is_exact = |key| self.domain.value(key).to_f64().abs() < EXACT_INTEGERS;
-                let ends = runs.first().zip(runs.last());
-                if self.as_float
-                    && ends.is_some_and(|(first, last)| {
-                        !(is_exact(first.span.lo) && is_exact(last.span.hi))
-                    })
+                let ends = runs
+                    .first()
+                    .zip(runs.last())
+                    .map_or([0, 0], |(first, last)| [first.span.lo, last.span.hi]);
+                if self.domain == Domain::Decimal {
+                    self.keys = Some(KeyType::Signed.holding(&ends));
+                }
+                if self.as_float()
+                    && ends
+                        .iter()
+                        .any(|&key| self.domain.value(key).to_f64().abs() >= EXACT_INTEGERS)
                 {
-                    return Ok(Next::Numbers(Self {
-                        domain: Domain::Integer,
-                        as_float: false,
-                        ..self
-                    }));
+                    return Ok(Next::Numbers(Self { domain: Domain::Integer, keys: None, ..self }));
                 }
                 Ok(self.choose_cuts(runs, options))
             }
@@ -178,7 +192,7 @@ impl Numbers {
         }
         self.remark = match runs[..] {
             [only] if only.span.is_point() => Some(Remark::Constant),
-            _ if self.as_float && counts_up(&runs) => Some(Remark::Identifier),
+            _ if self.as_float() && counts_up(&runs) => Some(Remark::Identifier),
             _ => None,
         };
         let pass = match &self.plan {
@@ -232,7 +246,7 @@ impl Numbers {
                 Plan::Ordinal => {
                     Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
                 }
-                _ if self.as_float => {
+                _ if self.as_float() => {
                     // A quantile may lie between two integers; a searched cut has no need to.
                     let is_search = matches!(self.plan, Plan::Search(_));
                     let whole = |cut: Value| is_search || cut.to_f64().fract() == 0.0;

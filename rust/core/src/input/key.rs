@@ -1,5 +1,7 @@
 //! Integer keys that sort as the values do, so that one kernel serves every type.
 
+use serde::{Deserialize, Serialize};
+
 use super::column::FromNumber;
 
 /// A primitive number in a column.
@@ -164,7 +166,7 @@ macro_rules! integer_keys {
 integer_keys!(i64, u64; u64, u64; i128, u128;);
 
 /// The types that implement [`Key`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum KeyType {
     Float,
     Signed,
