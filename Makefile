@@ -1,0 +1,45 @@
+# Needs Python 3.11 or later and Rust. Everything else is installed into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := $(shell find rust python -type f -not -name '*.pyc' -not -name '*.so') \
+	Cargo.toml Cargo.lock pyproject.toml
+
+.PHONY: demo test lint bench wheel
+
+demo: .venv/binsift.stamp
+	$(BIN)/python -c "import binsift as bs; bs.screen(bs.datasets.loans(1_000_000), 'defaulted').show()"
+
+test: .venv/binsift.stamp .venv/dev.stamp
+	cargo test --locked -p binsift-core
+	$(BIN)/pytest
+
+lint: .venv/binsift.stamp .venv/dev.stamp
+	cargo fmt --all --check
+	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml binsift._core
+
+bench: .venv/binsift.stamp .venv/bench.stamp
+	$(BIN)/python benches/run.py $(SECTIONS)
+
+wheel: .venv/binsift.stamp
+
+.venv/base.stamp: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1"
+	$(BIN)/pip install --quiet --group build
+	touch $@
+
+.venv/dev.stamp .venv/bench.stamp: .venv/%.stamp: .venv/base.stamp
+	$(BIN)/pip install --quiet --group $*
+	touch $@
+
+# Tests, benchmarks and the demo all run on the installed release wheel.
+.venv/binsift.stamp: .venv/base.stamp $(SOURCES)
+	rm -rf dist
+	$(BIN)/maturin build --release --locked --out dist --interpreter $(BIN)/python
+	$(BIN)/pip install --quiet --force-reinstall --no-deps dist/*.whl
+	$(BIN)/pip install --quiet "$$(ls dist/*.whl)[all]"
+	touch $@
