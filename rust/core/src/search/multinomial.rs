@@ -1,0 +1,130 @@
+//! The cost for a target of classes.
+
+use super::cost::{Cost, Sums, weight_guard};
+use crate::simd::{ln, vectorized};
+
+/// Classes. The gain is a bin's part of the G statistic, in raw weights.
+pub(super) struct Multinomial {
+    shares: Vec<f64>,
+    /// The squared norm of each class's one-hot residual; empty without weights.
+    residuals: Vec<f64>,
+    /// `sum(w d²) / sum(w² d²)`, which also brings raw weights to the scale of rows.
+    factor: f64,
+    full_gain: f64,
+    /// `sum(w) / sum(w²)` of each class, which turns its weights into the rows they are worth.
+    worth: Vec<f64>,
+    /// The share of each class in those rows.
+    worth_shares: Vec<f64>,
+}
+
+impl Multinomial {
+    pub fn new(count: usize, weighted: bool, total: &[f64]) -> Self {
+        let (weights, squares) = total[1..].split_at(count);
+        let weight: f64 = weights.iter().sum();
+        let shares: Vec<f64> = weights.iter().map(|class| class / weight).collect();
+        let purity: f64 = shares.iter().map(|share| share * share).sum();
+        let residuals: Vec<f64> = shares
+            .iter()
+            .filter(|_| weighted)
+            .map(|share| (1.0 - share).powi(2) + (purity - share * share))
+            .collect();
+        let spread =
+            |sums: &[f64]| sums.iter().zip(&residuals).map(|(sum, norm)| sum * norm).sum::<f64>();
+        let factor = if spread(squares) > 0.0 { spread(weights) / spread(squares) } else { 1.0 };
+        let full_gain =
+            weights.iter().zip(&shares).map(|(class, &share)| -2.0 * class * ln(share)).sum();
+        let worth: Vec<f64> = weights
+            .iter()
+            .zip(squares)
+            .map(|(once, twice)| once / twice.max(f64::MIN_POSITIVE))
+            .collect();
+        let rows = || worth.iter().zip(weights).map(|(worth, weight)| worth * weight);
+        let all: f64 = rows().sum();
+        let worth_shares = rows().map(|rows| rows / all).collect();
+        Self { shares, residuals, factor, full_gain, worth, worth_shares }
+    }
+
+    /// Each bin's part of the G statistic, with each class's sums multiplied by its scale.
+    #[inline(always)]
+    fn g(
+        sums: Sums,
+        scales: impl Iterator<Item = f64>,
+        shares: &[f64],
+        totals: &[f64],
+        out: &mut [f64],
+    ) {
+        out.fill(0.0);
+        for (class, (scale, &share)) in scales.zip(shares).enumerate() {
+            for ((gain, &own), &total) in
+                out.iter_mut().zip(sums.get(1 + class, totals.len())).zip(totals)
+            {
+                *gain +=
+                    2.0 * scale * own * ln(scale * own / (total * share).max(f64::MIN_POSITIVE));
+            }
+        }
+    }
+
+    /// `sum(coefficient x class sum)` for each bin, over the sums from `first` on.
+    #[inline(always)]
+    fn combine(
+        sums: Sums,
+        first: usize,
+        coefficients: impl Iterator<Item = f64>,
+        bins: usize,
+    ) -> Vec<f64> {
+        let mut totals = vec![0.0; bins];
+        for (class, coefficient) in coefficients.enumerate() {
+            totals
+                .iter_mut()
+                .zip(sums.get(first + class, bins))
+                .for_each(|(total, sum)| *total += coefficient * sum);
+        }
+        totals
+    }
+}
+
+impl Cost for Multinomial {
+    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
+        let (bins, classes, weighted) = (out.len(), self.shares.len(), !self.residuals.is_empty());
+        vectorized(
+            #[inline(always)]
+            || {
+                let summed = weighted
+                    .then(|| Self::combine(sums, 1, std::iter::repeat_n(1.0, classes), bins));
+                let weights = summed.as_deref().unwrap_or(sums.get(0, bins));
+                Self::g(sums, std::iter::repeat(1.0), &self.shares, weights, out);
+                if !(guarded && weighted) {
+                    return;
+                }
+                let [once, twice] = [1, 1 + classes]
+                    .map(|first| Self::combine(sums, first, self.residuals.iter().copied(), bins));
+                // A lightly weighted class looks rarer than it is, and a chance run of it more
+                // telling. With each class scaled to the rows it is worth, it does not.
+                let (mut even, rows) =
+                    (vec![0.0; bins], Self::combine(sums, 1, self.worth.iter().copied(), bins));
+                Self::g(sums, self.worth.iter().copied(), &self.worth_shares, &rows, &mut even);
+                for (i, gain) in out.iter_mut().enumerate() {
+                    let (evidence, heavy) =
+                        (self.factor * *gain, once[i] / (twice[i] * self.factor));
+                    *gain *= weight_guard(heavy.min((even[i] / evidence).abs()), evidence);
+                }
+            },
+        );
+    }
+
+    fn evidence(&self, gain: f64) -> f64 {
+        self.factor * gain
+    }
+
+    fn slope(&self, _: f64) -> f64 {
+        self.factor
+    }
+
+    fn explained(&self, gain: f64) -> f64 {
+        gain / self.full_gain
+    }
+
+    fn parameters(&self, bins: usize) -> f64 {
+        (bins * (self.shares.iter().filter(|&&share| share > 0.0).count() - 1)) as f64
+    }
+}
