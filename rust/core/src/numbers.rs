@@ -30,6 +30,8 @@ enum Pass {
     },
     Search {
         spans: Vec<Span>,
+        /// The sketch, if its crowded buckets were taken on trust to hold one value each.
+        trusted: Option<Vec<Run>>,
     },
     Refine {
         cells: Cells,
@@ -98,9 +100,10 @@ impl Numbers {
             Pass::Resolve { zoom, .. } | Pass::Refine { zoom, .. } => {
                 Partial::Cells(zoom.count(slice)?)
             }
-            Pass::Search { spans } | Pass::Count { spans, .. } => {
-                Partial::Cells(Cells::count(spans, slice)?)
+            Pass::Search { spans, trusted } => {
+                Partial::Cells(Cells::count(spans, trusted.is_some(), slice)?)
             }
+            Pass::Count { spans, .. } => Partial::Cells(Cells::count(spans, false, slice)?),
         })
     }
 
@@ -139,6 +142,11 @@ impl Numbers {
                 }
                 Ok(self.choose_cuts(finer, options))
             }
+            (Pass::Search { trusted: Some(runs), .. }, Partial::Cells(cells))
+                if cells.runs().any(is_crowded(&runs, options)) =>
+            {
+                Ok(self.resolve(runs, options))
+            }
             (Pass::Search { .. }, Partial::Cells(cells)) => {
                 self.search(cells.occupied(0..cells.len()), options, workers)
             }
@@ -169,26 +177,34 @@ impl Numbers {
         Next::Numbers(Self { pass, zooms, ..self })
     }
 
-    fn choose_cuts(mut self, mut runs: Vec<Run>, options: &Options) -> Next {
-        let crowd = heavy_rows(&runs, options.max_candidates).max(CROWD_ROWS);
+    fn resolve(self, mut runs: Vec<Run>, options: &Options) -> Next {
+        let is_crowded = is_crowded(&runs, options);
+        // A heavy value may open its bucket, and the cut below it needs to know of the gap.
+        runs.dedup_by(|run, before| {
+            let joins = is_crowded(*run) && !is_crowded(*before) && touch(before, run);
+            if joins {
+                *before = Run { span: before.span.join(run.span), rows: before.rows + run.rows };
+            }
+            joins
+        });
+        let crowded = || runs.iter().filter(|&&run| is_crowded(run));
+        let rows = crowded().map(|run| run.rows).max().expect("a bucket is crowded");
+        let zoom = Zoom::new(crowded().map(|run| run.span).collect(), rows, Shape::ROWS);
+        let zooms = self.zooms + 1;
+        self.then(Pass::Resolve { runs, zoom }, zooms)
+    }
+
+    fn choose_cuts(mut self, runs: Vec<Run>, options: &Options) -> Next {
+        let is_crowded = is_crowded(&runs, options);
         let needs_ranks = !matches!(self.plan, Plan::Fixed(_, Fixed::EqualWidth(_)));
-        let is_crowded = |run: &Run| run.rows >= crowd && !run.span.is_point();
-        if needs_ranks && self.zooms < MAX_ZOOMS && runs.iter().any(is_crowded) {
-            // A heavy value may open its bucket, and the cut below it needs to know of the gap.
-            runs.dedup_by(|run, before| {
-                let joins =
-                    is_crowded(run) && before.rows < crowd && before.span.hi + 1 == run.span.lo;
-                if joins {
-                    *before =
-                        Run { span: before.span.join(run.span), rows: before.rows + run.rows };
-                }
-                joins
-            });
-            let crowded = || runs.iter().filter(|run| is_crowded(run));
-            let rows = crowded().map(|run| run.rows).max().unwrap_or(0);
-            let zoom = Zoom::new(crowded().map(|run| run.span).collect(), rows, Shape::ROWS);
-            let zooms = self.zooms + 1;
-            return self.then(Pass::Resolve { runs, zoom }, zooms);
+        let is_unsure =
+            needs_ranks && self.zooms < MAX_ZOOMS && runs.iter().copied().any(is_crowded);
+        // A crowded bucket between empty ones nearly always holds one value. The count can check that.
+        let stands_alone =
+            |pair: &[Run]| !(touch(&pair[0], &pair[1]) && pair.iter().copied().any(is_crowded));
+        let may_trust = self.zooms == 0 && matches!(self.plan, Plan::Search(_));
+        if is_unsure && !(may_trust && runs.windows(2).all(stands_alone)) {
+            return self.resolve(runs, options);
         }
         self.remark = match runs[..] {
             [only] if only.span.is_point() => Some(Remark::Constant),
@@ -207,6 +223,7 @@ impl Numbers {
             }
             _ => Pass::Search {
                 spans: cell_spans(&runs, &candidates(self.domain, &runs, options.max_candidates)),
+                trusted: is_unsure.then_some(runs),
             },
         };
         self.then(pass, 0)
@@ -262,6 +279,16 @@ impl Numbers {
             };
         Fit::new(scorer, layout, &bins.tally, charge, self.remark)
     }
+}
+
+/// A test for the runs of this sketch that are heavy, and may hold several values.
+fn is_crowded(runs: &[Run], options: &Options) -> impl Fn(Run) -> bool + Copy + use<> {
+    let crowd = heavy_rows(runs, options.max_candidates).max(CROWD_ROWS);
+    move |run| run.rows >= crowd && !run.span.is_point()
+}
+
+fn touch(lower: &Run, upper: &Run) -> bool {
+    lower.span.hi + 1 == upper.span.lo
 }
 
 /// Whether runs of floats are those of consecutive integers, each met once.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Counter, Grid, Shape, Tally};
 use crate::Result;
 use crate::fold::Slice;
-use crate::input::{BLOCK, Block, with_key};
+use crate::input::{BLOCK, Block, Key, with_key};
 use crate::sketch::Run;
 
 /// The keys `lo..=hi`.
@@ -33,6 +33,32 @@ impl Span {
     }
 }
 
+/// The least and the greatest key met in each cell.
+pub(super) struct Extents<K>(Vec<(K, K)>);
+
+impl<K: Key> Extents<K> {
+    pub fn new(cells: usize) -> Self {
+        Self(vec![(K::MAX, K::MIN); cells])
+    }
+
+    pub fn add(&mut self, keys: &[K], codes: &[u32]) {
+        let extents = &mut self.0[..];
+        for (&key, &code) in keys.iter().zip(codes) {
+            let (lo, hi) = &mut extents[code as usize];
+            if key < *lo || key > *hi {
+                (*lo, *hi) = (key.min(*lo), key.max(*hi));
+            }
+        }
+    }
+
+    pub fn spans(self) -> Vec<Span> {
+        let span = |(lo, hi): (K, K)| {
+            if lo > hi { Span::EMPTY } else { Span { lo: lo.wide(), hi: hi.wide() } }
+        };
+        self.0.into_iter().map(span).collect()
+    }
+}
+
 /// The cells of an ordered column, in order, and its missing rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cells {
@@ -47,22 +73,27 @@ impl Cells {
         Self { spans, missing: counted.pop(), tally: counted }
     }
 
-    /// Counts the rows of `slice` in increasing `spans`, which must hold them all.
-    pub fn count(spans: &[Span], slice: &Slice) -> Result<Self> {
+    /// Counts the rows of `slice` in increasing `spans`, which must hold them all. With
+    /// `tighten`, the spans of the result are narrowed to the keys met.
+    pub fn count(spans: &[Span], tighten: bool, slice: &Slice) -> Result<Self> {
         let Slice { column, rows, options, .. } = slice;
         let cuts: Vec<i128> = spans[..spans.len() - 1].iter().map(|span| span.hi).collect();
         let mut counter = Counter::new(spans.len(), Shape::of(options), rows, options);
-        with_key!(slice.key_type().holding(&cuts), K => {
+        let spans = with_key!(slice.key_type().holding(&cuts), K => {
             let (mut grid, mut block, mut codes) = (Grid::<K>::new(&cuts), Block::new(), [0; BLOCK]);
+            // Missing and dropped rows get extents too, which spares the loop a branch on them.
+            let mut extents = tighten.then(|| Extents::new(spans.len() + 2));
             slice.blocks(|range| {
                 let codes = &mut codes[..range.len()];
                 let (keys, gaps) = block.load(column, rows, range.clone());
                 grid.locate(keys, codes);
                 gaps.overwrite(codes, spans.len());
+                extents.iter_mut().for_each(|extents| extents.add(keys, codes));
                 counter.add(range, None, codes);
-            })
-        })?;
-        Ok(Self::new(spans.to_vec(), counter.finish()))
+            })?;
+            extents.map_or_else(|| spans.to_vec(), |extents| extents.spans()[..spans.len()].to_vec())
+        });
+        Ok(Self::new(spans, counter.finish()))
     }
 
     pub fn len(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cells::Extents;
 use super::{Cells, Counter, Grid, Shape, Span};
 use crate::Result;
 use crate::fold::Slice;
@@ -77,7 +78,7 @@ impl Zoom {
 
         let total = self.spans.len() * self.cells;
         let mut counter = Counter::new(total, self.shape, rows, options);
-        let mut extents = vec![(K::MAX, K::MIN); total];
+        let mut extents = Extents::new(total);
         let (mut block, mut codes, mut picks) = (Block::<K>::new(), [0; BLOCK], [0u16; BLOCK]);
         slice.blocks(|range| {
             let codes = &mut codes[..range.len()];
@@ -92,20 +93,14 @@ impl Zoom {
                 let (key, span) =
                     (keys[usize::from(row)], (codes[usize::from(row)] as usize + skipped) / 2);
                 let cell = span * self.cells + lenses[span].cell(key).min(self.cells - 1);
-                let (lo, hi) = &mut extents[cell];
-                if key < *lo || key > *hi {
-                    (*lo, *hi) = (key.min(*lo), key.max(*hi));
-                }
-                codes[place] = cell as u32;
+                (keys[place], codes[place]) = (key, cell as u32);
             }
             if picked > 0 {
+                extents.add(&keys[..picked], &codes[..picked]);
                 counter.add(range, Some(&picks[..picked]), &codes[..picked]);
             }
         })?;
-        let span = |(lo, hi): (K, K)| {
-            if lo > hi { Span::EMPTY } else { Span { lo: lo.wide(), hi: hi.wide() } }
-        };
-        Ok(Cells::new(extents.into_iter().map(span).collect(), counter.finish()))
+        Ok(Cells::new(extents.spans(), counter.finish()))
     }
 
     /// The occupied cells that `counted` holds for `span`, if this zoom looked into it.
