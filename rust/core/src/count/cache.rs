@@ -1,5 +1,14 @@
 //! A one-probe table in front of a hash map, for columns that repeat a few values.
 
+/// Odd constants with well-mixed bits, one for each part of a word.
+const MULTIPLIERS: [u64; 5] = [
+    0x9E37_79B9_7F4A_7C15,
+    0xD6E8_FEB8_6659_FD93,
+    0xBF58_476D_1CE4_E5B9,
+    0x94D0_49BB_1331_11EB,
+    0xFF51_AFD7_ED55_8CCD,
+];
+
 /// Remembers the code of the first word of `N` parts that lands in each slot.
 pub(crate) struct Cache<const N: usize> {
     slots: Vec<([u64; N], u32)>,
@@ -30,10 +39,8 @@ impl<const N: usize> Cache<N> {
 impl<const N: usize> Probe<'_, N> {
     #[inline(always)]
     fn index(&self, word: [u64; N]) -> usize {
-        let hash = word
-            .iter()
-            .fold(0u64, |hash, part| hash.rotate_left(19) ^ part)
-            .wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let hash =
+            (0..N).fold(0u64, |hash, i| hash.wrapping_add(word[i].wrapping_mul(MULTIPLIERS[i])));
         (hash >> self.shift) as usize
     }
 
@@ -41,13 +48,13 @@ impl<const N: usize> Probe<'_, N> {
     #[inline(always)]
     pub fn get(&mut self, word: [u64; N], look_up: impl FnOnce() -> u32) -> u32 {
         let index = self.index(word);
-        let (held, code) = &self.slots[index];
-        if (0..N).fold(0, |differences, i| differences | (held[i] ^ word[i])) == 0 {
-            return *code;
+        let (held, code) = self.slots[index];
+        if (0..N).all(|i| held[i] == word[i]) {
+            return code;
         }
         std::hint::cold_path();
         let code = look_up();
-        if self.index(self.slots[index].0) != index {
+        if self.index(held) != index {
             self.slots[index] = (word, code);
         }
         code
