@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -34,9 +34,9 @@ class Bins:
     # The number of bins, the missing bin aside.
     _size: int
     has_missing: bool
-    _woe: tuple[float, ...] = field(default=())
-    _means: tuple[float, ...] = field(default=())
-    _overall_mean: float | None = None
+    _woe: tuple[float, ...]
+    _means: tuple[float, ...]
+    _overall_mean: float | None
 
     @classmethod
     def _of(cls, fitted: Fitted) -> Bins:

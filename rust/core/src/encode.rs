@@ -4,7 +4,6 @@ use crate::count::Grid;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, with_key};
 use crate::levels::{Coder, Dictionary};
-
 use crate::{Column, Domain, Level, Options, Result, Rows, Task, Value, Workers};
 
 /// Which values of a target make each class.
@@ -39,10 +38,9 @@ pub fn encode(column: &Column, classes: &Classes, workers: &Workers) -> Result<V
             }
             Classes::Levels(domain, levels) => {
                 slice.expect(*domain)?;
-                let mut known = Dictionary::default();
-                for level in levels { known.insert(&level.to_bytes(*domain)); }
-                let mut coder = Coder::new(&slice);
-                slice.blocks(|range| store(coder.code(range, 0, |level| known.get(level).unwrap_or(0))))
+                let known = Dictionary::from(levels.iter().map(|level| level.to_bytes(*domain)).collect::<Vec<_>>());
+                let (mut coder, class) = (Coder::new(&slice), |level: &[u8]| known.get(level).unwrap_or(0));
+                slice.blocks(|range| store(coder.code(range, 0, class)))
             }
         }?;
         Ok(out)

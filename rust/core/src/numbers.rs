@@ -115,22 +115,7 @@ impl Numbers {
     ) -> Result<Next> {
         match (std::mem::replace(&mut self.pass, Pass::Sketch), partial) {
             (Pass::Sketch, Partial::Sketch(sketch)) => {
-                let runs = sketch.into_runs();
-                let ends = runs
-                    .first()
-                    .zip(runs.last())
-                    .map_or([0, 0], |(first, last)| [first.span.lo, last.span.hi]);
-                if self.domain == Domain::Decimal {
-                    self.keys = Some(KeyType::Signed.holding(&ends));
-                }
-                if self.as_float()
-                    && ends
-                        .iter()
-                        .any(|&key| self.domain.value(key).to_f64().abs() >= EXACT_INTEGERS)
-                {
-                    return Ok(Next::Numbers(Self { domain: Domain::Integer, keys: None, ..self }));
-                }
-                Ok(self.choose_cuts(runs, options))
+                Ok(self.sketched(sketch.into_runs(), options))
             }
             (Pass::Resolve { runs, zoom }, Partial::Cells(counted)) => {
                 let mut finer = Vec::with_capacity(runs.len());
@@ -175,6 +160,21 @@ impl Numbers {
 
     fn then(self, pass: Pass, zooms: u8) -> Next {
         Next::Numbers(Self { pass, zooms, ..self })
+    }
+
+    /// Settles the type of the keys, now that their range is known.
+    fn sketched(mut self, runs: Vec<Run>, options: &Options) -> Next {
+        let ends = runs.first().zip(runs.last());
+        let ends = ends.map_or([0, 0], |(first, last)| [first.span.lo, last.span.hi]);
+        let is_exact = |key| self.domain.value(key).to_f64().abs() < EXACT_INTEGERS;
+        if self.as_float() && !ends.into_iter().all(is_exact) {
+            // Sketch again, as integers.
+            return Next::Numbers(Self { domain: Domain::Integer, keys: None, ..self });
+        }
+        if self.domain == Domain::Decimal {
+            self.keys = Some(KeyType::Signed.holding(&ends));
+        }
+        self.choose_cuts(runs, options)
     }
 
     fn resolve(self, mut runs: Vec<Run>, options: &Options) -> Next {
@@ -257,26 +257,20 @@ impl Numbers {
         Ok(Next::fit(fit))
     }
 
+    /// Turns a cut back into an integer, if integers were read as floats. A quantile may lie
+    /// between two integers; a searched cut has no need to.
+    fn in_own_type(&self, cut: Value) -> Value {
+        let is_whole = matches!(self.plan, Plan::Search(_)) || cut.to_f64().fract() == 0.0;
+        if self.as_float() && is_whole { Value::Int(Domain::Integer.key(cut)) } else { cut }
+    }
+
     fn fit(&self, scorer: &Scorer, bins: &Cells, cuts: Vec<Value>, charge: f64) -> Fit {
-        let layout =
-            match self.plan {
-                Plan::Ordinal => {
-                    Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
-                }
-                _ if self.as_float() => {
-                    // A quantile may lie between two integers; a searched cut has no need to.
-                    let is_search = matches!(self.plan, Plan::Search(_));
-                    let whole = |cut: Value| is_search || cut.to_f64().fract() == 0.0;
-                    Layout::Cuts(
-                        cuts.into_iter()
-                            .map(|cut| {
-                                if whole(cut) { Value::Int(Domain::Integer.key(cut)) } else { cut }
-                            })
-                            .collect(),
-                    )
-                }
-                _ => Layout::Cuts(cuts),
-            };
+        let layout = match self.plan {
+            Plan::Ordinal => {
+                Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
+            }
+            _ => Layout::Cuts(cuts.into_iter().map(|cut| self.in_own_type(cut)).collect()),
+        };
         Fit::new(scorer, layout, &bins.tally, charge, self.remark)
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Coder<'a> {
         Self {
             slice,
             short: Cache::new(rows),
-            medium: Cache::new(rows),
+            medium: Cache::new(if slice.column.is_text() { rows } else { 0 }),
             gaps: Gaps::new(),
             codes: [0; BLOCK],
         }
