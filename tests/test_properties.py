@@ -198,22 +198,22 @@ def test_frequency_equals_repeated_rows(seed, rows, kind, weighted):
 def test_batches_and_pickled_scans_give_the_same_bins(seed, rows):
     frame = mixed(seed, rows, "two")
     names = frame.columns[:-1]
-    planned = [plans.plan(Column.of(name, frame[name]), None) for name in names]
-    options = plans.settings(Options(), ("classes", 2, 1), weighted=False)
+    options = plans.settings(Options(), ("classes", 2, 1))
+    planned = [(plans.plan(Column.of(name, frame[name]), None), options) for name in names]
 
     def batch(part):
-        codes = _core.classes_by_cuts(_core.Column(part["y"]), "integer", [0], 1)
+        codes = _core.Column(part["y"].cast(pl.UInt16))
         columns = [Column.of(name, part[name]).export() for name in names]
         return Batch(columns, _core.Rows(part.height, target=codes))
 
-    expected = fold(planned, options, [batch(frame)], 2)
+    expected = fold(planned, [batch(frame)], 2)
     batches = [*map(batch, frame.iter_slices(rows // 7)), batch(frame.clear())]
-    assert fold(planned, options, batches, 2) == expected
+    assert fold(planned, batches, 2) == expected
 
     def sent(value):
         return pickle.loads(pickle.dumps(value))
 
-    state = _core.Fold(planned, options)
+    state = _core.Fold(planned)
     while pending := state.pending():
         scans = [sent(state).scan([b.columns[i] for i in pending], b.rows, 1) for b in batches]
         state.advance(reduce(_core.Scan.merge, map(sent, reversed(scans))), 1)

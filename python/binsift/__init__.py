@@ -8,30 +8,44 @@ from binsift.analyses.screening import screen, target_summary
 from binsift.errors import (
     BinsiftError,
     ColumnNotFoundError,
+    ConstraintError,
     DataError,
     MissingExtraError,
+    NotFittedError,
     OptionError,
+    SavedFileError,
     UnsupportedTypeError,
 )
-from binsift.input.options import Quantiles, quantiles
+from binsift.input.forms import Quantiles, quantiles
+from binsift.production.binner import Binner
+from binsift.production.discretizer import Discretizer
+from binsift.production.loading import load
+from binsift.production.scorecard import Scorecard
 from binsift.results.bins import Bins
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary
 
 __all__ = [
+    "Binner",
     "Bins",
     "BinsiftError",
     "ColumnNotFoundError",
+    "ConstraintError",
     "DataError",
+    "Discretizer",
     "MissingExtraError",
+    "NotFittedError",
     "OptionError",
     "Quantiles",
     "RegressionTargetSummary",
+    "SavedFileError",
+    "Scorecard",
     "Screening",
     "TargetSummary",
     "UnsupportedTypeError",
     "__version__",
     "datasets",
+    "load",
     "quantiles",
     "screen",
     "target_summary",

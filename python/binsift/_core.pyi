@@ -2,17 +2,18 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias, TypedDict, final, type_check_only
 
 import polars as pl
+from numpy.typing import NDArray
 
 __all__ = [
     "DEBUG",
     "Column",
     "Fold",
     "Rows",
+    "Rule",
     "Scan",
     "__version__",
+    "assign",
     "available_threads",
-    "classes_by_cuts",
-    "classes_by_levels",
 ]
 
 __version__: str
@@ -20,11 +21,13 @@ DEBUG: bool
 
 # An int is a kind of time, with so many ticks in a day.
 _Domain: TypeAlias = Literal["float32", "float64", "integer", "decimal"] | int
-# The method, the domain (None for text), and the cuts or number of bins if the method needs them.
+# The method, the domain (None for text), and any cuts, groups or number of bins that it needs.
 _Plan: TypeAlias = tuple[
-    Literal["search", "survey", "cuts", "equal_width", "fd", "quantiles", "ordinal", "nominal"],
+    Literal[
+        "search", "survey", "cuts", "equal_width", "fd", "quantiles", "ordinal", "nominal", "groups"
+    ],
     _Domain | None,
-    Sequence[float] | int | None,
+    Sequence[float] | Sequence[Sequence[str | float]] | int | None,
 ]
 # ("classes", their number, the event's code) or ("continuous", center, scale).
 _Task: TypeAlias = tuple[Literal["classes", "continuous"], float, float]
@@ -33,32 +36,50 @@ _Task: TypeAlias = tuple[Literal["classes", "continuous"], float, float]
 class _Settings(TypedDict):
     task: _Task
     weighted: bool
-    criterion: Literal["aic", "bic", "aicc"]
-    search_cost: bool
+    criterion: Literal["aic", "bic", "aicc", "iv"]
+    search_cost: Literal["off", "on", "auto"]
+    monotonic: Literal["increasing", "decreasing", "peak", "valley", "either", "auto"] | None
+    min_bins: int
     max_bins: int | None
     min_bin_size: float
+    max_bin_size: float | None
+    min_events: int
+    both_classes: bool
+    min_rate_gap: float
     max_candidates: int
     group_levels: bool
+    validate: bool
+    special: Sequence[Sequence[str | float]]
+    merge_missing: bool
+    # To bin by frequency: all rows, the number of quantiles, and the least size that is not rare.
+    frequency: tuple[int, int, int] | None
 
 @type_check_only
-class _Fit(TypedDict):
+class _Layout(TypedDict):
     # Cuts; or each bin's first and last code ("ordinal"); or its levels, with None for the pooled
-    # ones ("nominal").
+    # ones ("nominal", "groups").
     layout: list[Any]
+    pooled: list[Any] | None
+
+@type_check_only
+class _Fit(_Layout):
     has_missing: bool
+    missing_in: int | None
+    missing_rows: int
     rows: list[int]
     weights: list[float]
     classes: list[list[float]]
     means: list[float]
-    overall_mean: float | None
+    overall: list[float]
     deviations: list[float]
     woe: list[float]
+    class_woe: list[list[float]]
     iv: list[float]
     score: float
     delta_aic: float
     explained: float
     trend: Literal["increasing", "decreasing", "peak", "valley", "mixed"] | None
-    remark: Literal["allmissing", "constant", "identifier", "toosmall"] | None
+    remark: Literal["allmissing", "constant", "identifier", "toosmall", "constrained"] | None
 
 @type_check_only
 class _Survey(TypedDict):
@@ -73,12 +94,21 @@ def available_threads() -> int: ...
 class Column:
     def __new__(cls, series: pl.Series) -> Self: ...
 
-def classes_by_cuts(
-    column: Column, kind: _Domain, cuts: Sequence[float], threads: int
-) -> Column: ...
-def classes_by_levels(
-    column: Column, kind: _Domain | None, levels: Sequence[str | float], threads: int
-) -> Column: ...
+@final
+class Rule:
+    # With cuts, `listed` has special codes, numbered from 0. Without, it has levels and their bins.
+    def __new__(
+        cls,
+        kind: _Domain | None,
+        cuts: Sequence[float] | None,
+        listed: Sequence[tuple[str | float, int]],
+    ) -> Self: ...
+
+# Each job has the value for each bin, for a missing row and for an unlisted level, and the array to
+# fill. All are uint16, uint32 or float64. Returns each job's number of missing and unlisted rows.
+def assign(
+    jobs: Sequence[tuple[Column, Rule, NDArray[Any], NDArray[Any]]], threads: int
+) -> list[tuple[int, int]]: ...
 
 @final
 class Rows:
@@ -98,9 +128,11 @@ class Scan:
 
 @final
 class Fold:
-    def __new__(cls, plans: Sequence[_Plan], settings: _Settings) -> Self: ...
+    def __new__(cls, plans: Sequence[tuple[_Plan, _Settings]]) -> Self: ...
     def pending(self) -> list[int]: ...
+    def validating(self) -> list[_Layout]: ...
     def scan(self, columns: Sequence[Column], rows: Rows, threads: int) -> Scan: ...
     def advance(self, scan: Scan, threads: int) -> None: ...
-    # A _Survey for each "survey" plan, and a _Fit for each other.
+    # A _Survey for each "survey" plan, and for each other a _Fit, or else a dict whose
+    # "conflict" names the constraints that cannot all hold; None if the search was too large.
     def finish(self) -> list[Any]: ...

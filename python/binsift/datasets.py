@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from binsift.input.options import check_integer
+from binsift.input.forms import check_integer
 
 _GRADES = ["A", "B", "C", "D", "E"]
 _PURPOSES = ["car", "education", "home", "medical", "small business", "travel"]

@@ -1,7 +1,9 @@
 """The errors that binsift raises. Each is also the fitting built-in."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
+from typing import Any
 
 
 class BinsiftError(Exception):
@@ -14,6 +16,18 @@ class DataError(BinsiftError, ValueError):
 
 class OptionError(BinsiftError, ValueError):
     """An option has a value that is not allowed, or that contradicts another."""
+
+
+class ConstraintError(OptionError):
+    """The constraints on a column's bins cannot all hold."""
+
+
+class NotFittedError(BinsiftError, ValueError, AttributeError):
+    """A binner is used before it has been fitted."""
+
+
+class SavedFileError(BinsiftError, ValueError):
+    """Saved bins are damaged, or come from a newer version."""
 
 
 class UnsupportedTypeError(BinsiftError, TypeError):
@@ -30,6 +44,16 @@ class ColumnNotFoundError(BinsiftError, KeyError):
 
 class MissingExtraError(BinsiftError, ImportError):
     """An optional dependency is not installed."""
+
+
+def needs(module: str, extra: str, purpose: str) -> Any:
+    """Import a `module` that an `extra` installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise MissingExtraError(
+            f'{purpose} needs {module}: pip install "binsift[{extra}]"'
+        ) from None
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

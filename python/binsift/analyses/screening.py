@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
-from binsift.engine.fitting import Fitted, Fitter
-from binsift.errors import OptionError, UnsupportedTypeError
-from binsift.input.options import Keywords, Options, Source, column_names
+from binsift.engine import fitting
+from binsift.engine.fitting import Fitter, Skipped
+from binsift.errors import ConstraintError
+from binsift.input.forms import column_names
+from binsift.input.options import Keywords, Options, Source
 from binsift.input.table import Schema, Table
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary, summarize
@@ -32,24 +35,25 @@ def screen(
 
     Returns:
         The ranking, and each column's summary. A column that cannot be analysed is listed in
-        `skipped` with the reason.
+        `skipped` with the reason. So is one that cannot meet the constraints, but that is an error
+        if it is in `per_column`, or if no column can.
     """
     schema, parsed = Schema(data), Options.parse(options)
-    roles = _roles(schema, target, parsed)
-    asked, excluded = column_names("columns", columns), column_names("exclude", exclude) or []
-    schema.require(asked or [], "columns=")
-    schema.require(excluded, "exclude=")
-    left_out = {*excluded, *roles}
-    names = [name for name in (schema.names if asked is None else asked) if name not in left_out]
-    skipped = {name: f"it is used as {roles[name]}" for name in asked or [] if name in roles}
+    roles = fitting.roles(schema, target, parsed)
+    names, skipped = fitting.chosen(schema, columns, exclude, roles)
 
-    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, names, parsed)
-    summaries = []
-    for outcome in fitter.fit():
-        if isinstance(outcome, Fitted):
+    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed, len(names))
+    summaries, conflicts = [], []
+    for outcome in fitter.fit(names, parsed):
+        if not isinstance(outcome, Skipped):
             summaries.append(summarize(outcome, fitter.target))
-        else:
-            skipped.update([outcome])
+            continue
+        skipped[outcome.name] = outcome.reason
+        if isinstance(outcome.error, ConstraintError):
+            conflicts.append(outcome)
+    for conflict in conflicts:
+        if not summaries or conflict.name in parsed.per_column:
+            raise conflict.error
     return Screening(summaries, skipped, fitter.target)
 
 
@@ -63,31 +67,22 @@ def target_summary(
         target: A column name, or a Polars expression.
         explanatory: The name of the column to bin.
         **options: See docs/api.md. `bins=` is None for the best bins, a number of equal-width
-            bins, a list of cuts, or `binsift.quantiles(n)`.
+            bins, a list of cuts or of groups of levels, or `binsift.quantiles(n)`.
 
     Returns:
         A `TargetSummary` for classes, or a `RegressionTargetSummary` for a continuous target.
     """
     schema, parsed = Schema(data), Options.parse(options)
-    roles = _roles(schema, target, parsed)
+    roles = fitting.roles(schema, target, parsed)
     names: Sequence[str] = column_names("explanatory", [explanatory]) or []
     schema.require(names, "explanatory")
 
-    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, names, parsed)
-    (outcome,) = fitter.fit()
-    if not isinstance(outcome, Fitted):
-        raise UnsupportedTypeError(f"cannot analyse column {outcome[0]!r}: {outcome[1]}")
-    if parsed.bins is not None and outcome.kind != "number":
-        raise OptionError(
-            f"bins= cuts numbers and times, but column {outcome.name!r} is read as levels; drop "
-            "bins=, and pass group_levels=True to merge levels"
-        )
+    # With a single column, an option that does not apply to it is a mistake.
+    own = {name: getattr(parsed, name) for name in ("bins", "special", "monotonic")}
+    parsed = replace(parsed, per_column={names[0]: own | dict(parsed.per_column.get(names[0], {}))})
+
+    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed, 1)
+    (outcome,) = fitter.fit(names, parsed)
+    if isinstance(outcome, Skipped):
+        raise outcome.error
     return summarize(outcome, fitter.target)
-
-
-def _roles(schema: Schema, target: Source, options: Options) -> dict[str, str]:
-    """The columns behind the target, weights and frequency. Checks every name in the options."""
-    schema.require(options.nominal, "nominal=")
-    schema.require(options.ordinal, "ordinal=")
-    sources = {"weights": options.weights, "frequency": options.frequency, "target": target}
-    return {name: role for role, each in sources.items() for name in schema.inputs(each, role)}

@@ -2,109 +2,140 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
-from binsift.engine import plans
+from binsift import _core
+from binsift.engine import assign, plans
+from binsift.engine.fitted import Fitted
 from binsift.engine.fold import Batch, fold
+from binsift.engine.progress import Progress
+from binsift.engine.refusals import refusal
+from binsift.engine.request import Request
 from binsift.engine.sample import Sample
-from binsift.engine.target import encode
-from binsift.errors import UnsupportedTypeError
-from binsift.input import dtypes
-from binsift.input.column import Column, Kind
+from binsift.engine.target import count_only, encode
+from binsift.errors import BinsiftError, DataError, UnsupportedTypeError
+from binsift.input.column import Column
+from binsift.input.forms import Groups, column_names
 from binsift.input.options import Options, Source
-from binsift.input.table import Table
+from binsift.input.table import Schema, Table
 
 if TYPE_CHECKING:
-    from binsift._core import _Fit
+    from binsift._core import _Layout, _Settings
 
 # Columns are fitted this many at a time, which bounds the memory for sketches and conversions.
 GROUP = 64
+# Rows are then only counted.
+NO_TARGET = object()
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """The core's result for a column, with no tie to its rows."""
+class Skipped(NamedTuple):
+    """A column without bins, and why."""
 
     name: str
-    dtype: pl.DataType
-    kind: Kind
-    fit: _Fit
-    # Physical cuts for numbers. For levels, each bin's members, and which bin has the pooled ones.
-    cuts: tuple[float, ...] | None = None
-    groups: tuple[tuple[Any, ...], ...] | None = None
-    other: int | None = None
+    reason: str
+    error: BinsiftError
+
+
+def roles(schema: Schema, target: Source | None, options: Options) -> dict[str, str]:
+    """The columns behind the target, weights and frequency. Checks every name in the options."""
+    schema.require(options.nominal, "nominal=")
+    schema.require(options.ordinal, "ordinal=")
+    schema.require(options.per_column, "per_column=")
+    sources = {"weights": options.weights, "frequency": options.frequency, "target": target}
+    return {name: role for role, each in sources.items() for name in schema.inputs(each, role)}
+
+
+def chosen(
+    schema: Schema, columns: object, exclude: object, roles: Mapping[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """The columns to fit, and the reason for each that was asked for but has a role."""
+    asked, excluded = column_names("columns", columns), column_names("exclude", exclude) or []
+    schema.require(asked or [], "columns=")
+    schema.require(excluded, "exclude=")
+    left_out = {*excluded, *roles}
+    names = [name for name in (schema.names if asked is None else asked) if name not in left_out]
+    return names, {name: f"it is used as {roles[name]}" for name in asked or [] if name in roles}
 
 
 class Fitter:
-    """Some columns of a table, with its target encoded."""
+    """A table with its target encoded, for so many `readers`."""
 
-    def __init__(
-        self, table: Table, target: Source, names: Sequence[str], options: Options
-    ) -> None:
-        self._table, self._names, self._options = table, names, options
-        column = self._read_as_asked(table.resolve(target, "target"))
-        sample = Sample.of(table, options)
-        self.target, self._rows, self._settings = encode(column, sample, options, len(names))
+    def __init__(self, table: Table, target: Source, options: Options, readers: int) -> None:
+        if table.height == 0:
+            raise DataError("the table has no rows")
+        self.table, sample = table, Sample.of(table, options)
+        if target is NO_TARGET:
+            self.target, self._rows, self._task = count_only(sample)
+        else:
+            column = _as_asked(table.resolve(target, "target"), options)
+            self.target, self._rows, self._task = encode(column, sample, options, readers)
 
-    def fit(self) -> Iterator[Fitted | tuple[str, str]]:
-        """Each column's bins, or else its name and the reason why it cannot be analysed."""
-        names, size = self._names, max(GROUP, 4 * self._options.n_jobs)
-        for start in range(0, len(names), size):
-            columns, planned, values = [], [], []
-            for name in names[start : start + size]:
-                try:
-                    column = self._read_as_asked(self._table.column(name))
-                    plan, exported = plans.plan(column, self._options.bins), column.export()
-                except UnsupportedTypeError as error:
-                    yield name, str(error)
-                    continue
-                columns.append(column)
-                planned.append(plan)
-                values.append(exported)
-            fits = fold(planned, self._settings, [Batch(values, self._rows)], self._options.n_jobs)
-            yield from map(_fitted, columns, fits)
+    def fit(
+        self, names: Sequence[str], options: Options, validation: Fitter | None = None
+    ) -> Iterator[Fitted | Skipped]:
+        """Each column's bins, or else why it has none. They must hold on `validation` too."""
+        if validation is not None:
+            plans.require_order("validation=", self._task)
+        size = max(GROUP, 4 * options.n_jobs)
+        with Progress(len(names), options.progress) as progress:
+            for start in range(0, len(names), size):
+                yield from self._fit_group(names[start : start + size], options, validation)
+                progress.reach(min(len(names), start + size))
 
-    def _read_as_asked(self, column: Column) -> Column:
-        if column.name in self._options.nominal:
-            return column.as_nominal()
-        if column.name in self._options.ordinal:
-            return column.as_ordinal(self._options.ordinal[column.name])
-        return column
+    def _fit_group(
+        self, names: Sequence[str], options: Options, validation: Fitter | None
+    ) -> Iterator[Fitted | Skipped]:
+        def settings(own: Options) -> _Settings:
+            rows, weighted = self.target.n_effective, self.target.weighted
+            return plans.settings(
+                own, self._task, rows=rows, weighted=weighted, validate=validation is not None
+            )
+
+        shared, requests, planned, values = settings(options), [], [], []
+        for name in names:
+            try:
+                request = Request.of(self._column(name, options), options)
+                plan, exported = request.plan, request.column.export()
+            except UnsupportedTypeError as error:
+                refused = UnsupportedTypeError(f"cannot analyse column {name!r}: {error}")
+                yield Skipped(name, str(error), refused)
+                continue
+            own = shared if request.options is options else settings(request.options)
+            if request.special:
+                own = {**own, "special": request.coded(request.special)}
+            requests.append(request)
+            planned.append((plan, own))
+            values.append(exported)
+
+        def validated(pending: Sequence[int], cells: Sequence[_Layout]) -> Batch:
+            assert validation is not None
+            pairs = zip((requests[index] for index in pending), cells, strict=True)
+            return Batch([validation._coded(*pair) for pair in pairs], validation._rows)
+
+        fits = fold(planned, [Batch(values, self._rows)], options.n_jobs, validated)
+        for request, (_, own), fit in zip(requests, planned, fits, strict=True):
+            if "conflict" in fit:
+                conflict = refusal(request.column.name, request.options, fit["conflict"])
+                yield Skipped(request.column.name, str(conflict), conflict)
+            else:
+                yield Fitted.of(request, own["criterion"], fit)
+
+    def _column(self, name: str, options: Options) -> Column:
+        has_groups = isinstance(options.per_column.get(name, {}).get("bins"), Groups)
+        is_levels = has_groups or name in options.nominal or name in options.ordinal
+        return _as_asked(self.table.levels(name) if is_levels else self.table.column(name), options)
+
+    def _coded(self, request: Request, cells: _Layout) -> _core.Column:
+        source = assign.reader(self.table, request.column.name, request.rule(cells))
+        return _core.Column(pl.Series(assign.numbers(source, request.options.n_jobs)[0]))
 
 
-def _fitted(column: Column, fit: _Fit) -> Fitted:
-    name, dtype, layout = column.name, column.dtype, fit["layout"]
-    if column.kind == "number":
-        return Fitted(name, dtype, "number", fit, cuts=tuple(layout))
-    if column.kind == "ordinal":
-        layout = [range(first, last + 1) for first, last in layout]
-    levels = iter(column.levels([code for group in layout for code in group if code is not None]))
-    groups = [[next(levels) for code in group if code is not None] for group in layout]
-    pooled = [None in group for group in layout] if column.kind == "nominal" else []
-    order: Sequence[int] = range(len(groups))
-    if column.kind == "nominal":
-        # The core knows codes, not names. Groups keep their order, which is by target.
-        groups = [sorted(group) for group in groups]
-        if all(len(group) == 1 for group in layout):
-            order = sorted(order, key=lambda index: (pooled[index], groups[index]))
-            fit = _reordered(fit, order)
-    return Fitted(
-        name,
-        pl.String() if dtypes.is_text(dtype) else dtype,
-        column.kind,
-        fit,
-        groups=tuple(tuple(groups[index]) for index in order),
-        other=order.index(pooled.index(True)) if any(pooled) else None,
-    )
-
-
-def _reordered(fit: _Fit, order: Sequence[int]) -> _Fit:
-    result = fit.copy()
-    for key in ("rows", "weights", "classes", "means", "deviations", "woe", "iv"):
-        items: Any = fit[key]
-        result[key] = items and [items[index] for index in order] + items[len(order) :]
-    return result
+def _as_asked(column: Column, options: Options) -> Column:
+    if column.name in options.nominal:
+        return column.as_nominal()
+    if column.name in options.ordinal:
+        return column.as_ordinal(options.ordinal[column.name])
+    return column

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from binsift import _core
 
 if TYPE_CHECKING:
-    from binsift._core import _Plan, _Settings
+    from binsift._core import _Layout, _Plan, _Settings
 
 
 class Batch(NamedTuple):
@@ -20,14 +20,22 @@ class Batch(NamedTuple):
 
 
 def fold(
-    plans: Sequence[_Plan], settings: _Settings, batches: Iterable[Batch], threads: int
+    plans: Sequence[tuple[_Plan, _Settings]],
+    batches: Iterable[Batch],
+    threads: int,
+    validation: Callable[[Sequence[int], Sequence[_Layout]], Batch] | None = None,
 ) -> list[Any]:
-    """The outcome of each plan. `batches` must give the same rows each time it is iterated."""
-    state = _core.Fold(plans, settings)
+    """The outcome of each plan. `batches` must give the same rows each time it is iterated.
+
+    `validation` gives the validation rows for some of the plans, coded by the cells of each.
+    """
+    state = _core.Fold(plans)
     while pending := state.pending():
-        scans = (
-            state.scan([columns[index] for index in pending], rows, threads)
-            for columns, rows in batches
-        )
+        source: Iterable[Batch]
+        if validation and (cells := state.validating()):
+            source = [validation(pending, cells)]
+        else:
+            source = (Batch([each.columns[i] for i in pending], each.rows) for each in batches)
+        scans = (state.scan(columns, rows, threads) for columns, rows in source)
         state.advance(reduce(_core.Scan.merge, scans), threads)
     return state.finish()

@@ -12,10 +12,13 @@ import polars as pl
 from binsift.errors import OptionError, UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.input.column import Column
-from binsift.input.options import Criterion, Options, Quantiles
+from binsift.input.forms import Quantiles
+from binsift.input.options import Criterion, Options
 
 if TYPE_CHECKING:
     from binsift._core import _Plan, _Settings, _Task
+
+MIN_BIN_SIZE = 5
 
 
 def plan(column: Column, bins: int | Quantiles | Sequence[Any] | None) -> _Plan:
@@ -52,15 +55,57 @@ def criterion(options: Options, task: _Task) -> Criterion:
     return options.criterion or ("aic" if task[0] == "classes" else "bic")
 
 
-def settings(options: Options, task: _Task, *, weighted: bool) -> _Settings:
-    """The options that the core needs."""
+def settings(
+    options: Options, task: _Task, *, rows: int = 0, weighted: bool = False, validate: bool = False
+) -> _Settings:
+    """The options that the core needs, for a table of so many `rows`."""
+    monotonic = None if options.monotonic == "none" else options.monotonic
+    if options.both_classes or options.criterion == "iv" or options.min_events:
+        asked = "criterion='iv'" if options.criterion == "iv" else "min_events="
+        _require_two_classes("preset='scorecard'" if options.both_classes else asked, task)
+    if monotonic or options.min_rate_gap:
+        require_order("monotonic=" if monotonic else "min_rate_gap=", task)
     return {
         "task": task,
         "weighted": weighted,
         "criterion": criterion(options, task),
-        "search_cost": bool(options.search_cost),
+        "search_cost": "auto"
+        if options.search_cost == "auto"
+        else "on"
+        if options.search_cost
+        else "off",
+        "monotonic": monotonic,
+        "min_bins": options.min_bins or 1,
         "max_bins": options.max_bins,
-        "min_bin_size": options.min_bin_size,
-        "max_candidates": options.max_candidates,
+        "min_bin_size": options.min_bin_size or MIN_BIN_SIZE,
+        "max_bin_size": options.max_bin_size,
+        "min_events": options.min_events or 0,
+        "both_classes": options.both_classes,
+        "min_rate_gap": float(options.min_rate_gap or 0),
+        "max_candidates": options.max_candidates or (1024 if options.criterion == "iv" else 256),
         "group_levels": bool(options.group_levels),
+        "validate": validate,
+        "special": (),
+        "merge_missing": options.missing == "merge",
+        "frequency": options.by_frequency and (rows, *options.by_frequency),
     }
+
+
+def _described(task: _Task) -> str:
+    return "is continuous" if task[0] == "continuous" else f"has {task[1]} classes"
+
+
+def _require_two_classes(option: str, task: _Task) -> None:
+    if task[:2] != ("classes", 2):
+        raise OptionError(
+            f"{option} needs a target of two classes, but this one {_described(task)}"
+        )
+
+
+def require_order(option: str, task: _Task) -> None:
+    """Refuse an `option` that compares the bins' targets, if those are not single numbers."""
+    if task[0] == "classes" and task[1] != 2:
+        raise OptionError(
+            f"{option} needs an event rate or a mean, but the target {_described(task)}; if those "
+            "are numbers, pass task='regression'"
+        )

@@ -48,6 +48,15 @@ class Sample:
         """The number of rows, counted by frequency, whether or not they take part."""
         return self.height if self.frequency is None else int(self.frequency.sum())
 
+    @property
+    def kept(self) -> int:
+        """The number of rows that take part, counted by frequency."""
+        if self.keep is None:
+            return self.total
+        return int(
+            (self.keep if self.frequency is None else self.frequency.filter(self.keep)).sum()
+        )
+
     def where(self, mask: pl.Series) -> Sample:
         """Only the rows in `mask` as well."""
         if mask.all():

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from binsift import _core
@@ -19,13 +20,14 @@ from binsift.input.column import Column
 from binsift.input.options import Criterion, Options, Task
 
 if TYPE_CHECKING:
-    from binsift._core import _Fit, _Plan, _Settings, _Survey, _Task
+    from binsift._core import _Fit, _Plan, _Survey, _Task
 
 MAX_CLASSES = 1000
 # Whole numbers with at most this many distinct values are classes.
 FEW_WHOLE_NUMBERS = 10
 # For so few columns, a compact copy of classes that are numbered from 0 already does not pay.
 FEW_READERS = 2
+_COUNT: _Task = ("classes", 1, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Target:
     classes: pl.Series
     labels: Sequence[str]
     event: Any
+    # False if there is no target, and rows are only counted.
+    exists: bool = True
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,8 @@ class _Encoding:
 
 def encode(
     column: Column, sample: Sample, options: Options, readers: int
-) -> tuple[Target, _core.Rows, _Settings]:
-    """Describe the target, and give the rows and settings for a fold of so many columns."""
+) -> tuple[Target, _core.Rows, _Task]:
+    """Describe the target, and give the rows and the task for a fold of so many columns."""
     encoding = _Encoder(column, sample, options, readers).encode()
     dropped = sample.total - encoding.rows
     classes = dtypes.python_values(encoding.classes, encoding.dtype)
@@ -72,7 +76,25 @@ def encode(
         event=classes[int(encoding.task[2])] if len(classes) == 2 else None,
     )
     rows = (sample.where(column.present()) if dropped else sample).rows(encoding.values)
-    return target, rows, plans.settings(options, encoding.task, weighted=target.weighted)
+    return target, rows, encoding.task
+
+
+def count_only(sample: Sample) -> tuple[Target, _core.Rows, _Task]:
+    """The same without a target: all rows are of one, nameless class."""
+    kept = sample.kept
+    target = Target(
+        "",
+        "classification",
+        "aic",
+        kept,
+        sample.total - kept,
+        False,
+        pl.Series(),
+        [],
+        None,
+        exists=False,
+    )
+    return target, sample.rows(), _COUNT
 
 
 class _Encoder:
@@ -118,9 +140,9 @@ class _Encoder:
         return self._cut(distinct, distinct[:-1], column.dtype, survey["rows"])
 
     def _scan(self, plan: _Plan) -> Any:
-        settings = plans.settings(Options(max_bins=None), ("classes", 1, 0), weighted=False)
+        settings = plans.settings(Options(max_bins=None), _COUNT)
         batch = Batch([self.values], self.sample.rows())
-        return fold([plan], settings, [batch], self.options.n_jobs)[0]
+        return fold([(plan, settings)], [batch], self.options.n_jobs)[0]
 
     def _is_classes(self, distinct: Sequence[float] | None) -> bool:
         dtype = self.column.dtype
@@ -137,7 +159,8 @@ class _Encoder:
         if distinct is not None and len(distinct) == 1:
             value = labels.texts(distinct, self.column.dtype)[0]
             raise DataError(
-                f"{self.name} is constant (always {value}): there is nothing to explain"
+                f"{self.name} is constant (always {value}): with one class there is "
+                "nothing to explain"
             )
 
     def _too_many(self) -> DataError:
@@ -197,7 +220,7 @@ class _Encoder:
         self, classes: Sequence[Any], cuts: Sequence[float], dtype: pl.DataType, rows: int
     ) -> _Encoding:
         domain = dtypes.domain(self.column.dtype)
-        codes = _core.classes_by_cuts(self.values, domain, cuts, self.options.n_jobs)
+        codes = self._codes(_core.Rule(domain, cuts, []), len(classes))
         return self._classes(classes, dtype, codes, rows, len(classes) - 1)
 
     def _levels(self) -> _Encoding:
@@ -212,12 +235,20 @@ class _Encoder:
         keys = found if column.kind == "ordinal" else names
         order = sorted(range(len(found)), key=keys.__getitem__)
         levels, classes = [found[i] for i in order], [names[i] for i in order]
-        codes = _core.classes_by_levels(self.values, domain, levels, self.options.n_jobs)
+        listed = [(level, code) for code, level in enumerate(levels)]
+        codes = self._codes(_core.Rule(domain, None, listed), len(levels))
         if dtypes.is_text(column.dtype):
             event = int(sizes[order[1]] <= sizes[order[0]])
         else:
             event = classes.index(max(classes))
         return self._classes(classes, column.dtype, codes, sum(sizes), event)
+
+    def _codes(self, rule: _core.Rule, count: int) -> _core.Column:
+        """The class of each row. A row without one gets an arbitrary code, and is to be dropped."""
+        codes = np.empty(self.sample.height, np.uint16)
+        by_class = np.arange(count + 2, dtype=np.uint16)
+        _core.assign([(self.values, rule, by_class, codes)], self.options.n_jobs)
+        return _core.Column(pl.Series(codes))
 
     def _classes(
         self, classes: Sequence[Any], dtype: pl.DataType, codes: _core.Column, rows: int, event: int

@@ -10,7 +10,7 @@ import polars as pl
 
 from binsift import _core
 from binsift.errors import OptionError, UnsupportedTypeError
-from binsift.input import dtypes
+from binsift.input import dtypes, units
 
 if TYPE_CHECKING:
     from binsift._core import _Domain
@@ -31,7 +31,8 @@ class Column:
     @classmethod
     def of(cls, name: str, series: pl.Series) -> Column:
         """Read `series` as its type suggests."""
-        dtype = series.dtype
+        # Many methods of a series would read a name such as "^a$" as a pattern.
+        series, dtype = series.alias(""), series.dtype
         if isinstance(dtype, pl.Null):
             return cls(name, series.cast(pl.Boolean), "ordinal")
         if not dtypes.is_supported(dtype):
@@ -51,15 +52,24 @@ class Column:
         """How the core reads the values; None for strings."""
         return None if isinstance(self.dtype, pl.String) else dtypes.domain(self.dtype)
 
+    @property
+    def all_levels(self) -> Sequence[Any] | None:
+        """The levels that the user or the type lists, in order."""
+        if self.order is None and isinstance(dtype := self.dtype, pl.Enum):
+            return dtype.categories.to_list()
+        return self.order
+
     def as_nominal(self) -> Column:
         return replace(self, kind="nominal", order=None)
 
     def as_ordinal(self, levels: Sequence[Any]) -> Column:
         """Read the values as `levels`, in that order."""
-        try:
-            order = [dtypes.physical_value(level, self.dtype) for level in levels]
-        except UnsupportedTypeError as error:
-            raise OptionError(f"ordinal= for column {self.name!r}: {error}") from None
+        order = [units.given_level(level, self.dtype, loosely=True) for level in levels]
+        if None in order:
+            raise OptionError(
+                f"ordinal= for column {self.name!r}: {levels[order.index(None)]!r} is not a value "
+                f"of type {self.dtype}"
+            )
         return replace(self, kind="ordinal", order=order)
 
     def present(self) -> pl.Series:
@@ -100,3 +110,12 @@ class Column:
         if isinstance(dtype, pl.Categorical):
             return pl.Series(codes, dtype=dtype.categories.physical()).cat.to(dtype).to_list()
         return list(codes)
+
+    def codes(self, levels: Sequence[Any]) -> list[Any]:
+        """What the core meets for these strings or physical values; None if it cannot meet one."""
+        if (known := self.all_levels) is not None:
+            places = {level: code for code, level in enumerate(known)}
+            return [places.get(level) for level in levels]
+        if isinstance(dtype := self.dtype, pl.Categorical):
+            return [dtype.categories[level] for level in levels]
+        return list(levels)

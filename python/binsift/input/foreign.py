@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift.errors import MissingExtraError, UnsupportedTypeError
+from binsift.errors import UnsupportedTypeError, needs
 from binsift.input import dtypes
+from binsift.input.arrays import from_numpy
 from binsift.input.column import Column
 
 
@@ -16,8 +17,7 @@ def from_pandas(name: str, series: Any) -> Column:
     """A pandas series or index, by position."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8:
-        values = series.to_numpy().astype(dtype.newbyteorder("="), copy=False)
-        return Column.of(name, pl.Series(values))
+        return from_numpy(name, series.to_numpy())
     if dtype.name == "category":
         # The code of a missing value, -1, picks the null at the end.
         levels = _categories(dtype.categories)
@@ -86,10 +86,4 @@ def _categorical(name: str, levels: pl.Series, codes: pl.Series, ordered: bool) 
 
 
 def _pyarrow() -> Any:
-    try:
-        import pyarrow
-    except ImportError:
-        raise MissingExtraError(
-            'reading this pandas column needs PyArrow: pip install "binsift[pandas]"'
-        ) from None
-    return pyarrow
+    return needs("pyarrow", "pandas", "reading this pandas column")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -53,21 +53,32 @@ def intervals(cuts: Sequence[float], dtype: pl.DataType) -> list[str]:
     return [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges)]
 
 
-def groups(levels: Sequence[Sequence[Any]], other: int | None, dtype: pl.DataType) -> list[str]:
-    """The label of each group of levels; bin `other` also holds the pooled ones.
+def bins(
+    intervals: Sequence[str],
+    groups: Sequence[Sequence[Any]],
+    dtype: pl.DataType,
+    names: Mapping[int, str],
+    other: int | None,
+    missing: int | None,
+) -> list[str]:
+    """The label of each bin: `intervals`, then groups of levels or codes, unless they have `names`.
 
-    A label that would repeat another, or pass for a special bin's, is put in quotes.
+    Bin `other` also holds the pooled levels, and bin `missing` the missing values. A label that
+    would repeat another, or pass for one of those, is put in quotes.
     """
     taken = {MISSING, OTHER, UNSEEN, ""}
-    names = iter(texts([level for group in levels for level in group[:_LISTED]], dtype))
-    result = []
-    for index, group in enumerate(levels):
-        parts = [next(names) for _ in group[:_LISTED]]
-        parts = [_quoted(part) if part in (MISSING, OTHER, UNSEEN) else part for part in parts]
+    listed = iter(texts([level for group in groups for level in group[:_LISTED]], dtype))
+    members = [[interval] for interval in intervals]
+    for group in groups:
+        members.append([next(listed) for _ in group[:_LISTED]])
         if len(group) > _LISTED:
-            parts.append(f"+{len(group) - _LISTED:,} more")
-        label = ", ".join([*parts, OTHER] if index == other else parts)
-        while group and label in taken:
+            members[-1].append(f"+{len(group) - _LISTED:,} more")
+    result = []
+    for number, own in enumerate(members):
+        parts = [names[number]] if number in names else own
+        parts = [_quoted(part) if part in (MISSING, OTHER, UNSEEN) else part for part in parts]
+        label = ", ".join(parts + [OTHER] * (number == other) + [MISSING] * (number == missing))
+        while own and label in taken:
             label = _quoted(label)
         taken.add(label)
         result.append(label)

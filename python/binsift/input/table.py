@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +12,13 @@ import numpy as np
 import polars as pl
 
 from binsift.errors import ColumnNotFoundError, DataError, UnsupportedTypeError, suggest
+from binsift.input import arrays
 from binsift.input.column import Column
 from binsift.input.foreign import from_arrow, from_pandas
 from binsift.input.options import Source
 
 
-def _is(value: object, module: str, *classes: str) -> bool:
+def is_instance(value: object, module: str, *classes: str) -> bool:
     """An isinstance check that never imports the module."""
     loaded = sys.modules.get(module)
     return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
@@ -28,23 +28,43 @@ def _is_name(source: object) -> bool:
     return isinstance(source, str | int | float | tuple | np.generic)
 
 
-class Schema:
-    """The names of a frame's columns, as strings."""
+def is_frame(data: object) -> bool:
+    """Whether `data` has named columns."""
+    return (
+        isinstance(data, pl.DataFrame | pl.LazyFrame)
+        or is_instance(data, "pandas", "DataFrame")
+        or is_instance(data, "pyarrow", "Table", "RecordBatch")
+    )
 
-    def __init__(self, data: Any) -> None:
-        names: Iterable[object]
+
+def own_names(frame: Any) -> list[Any]:
+    """A frame's names for its columns, which in pandas need not be strings."""
+    if isinstance(frame, pl.LazyFrame):
+        return frame.collect_schema().names()
+    return list(
+        frame.column_names
+        if is_instance(frame, "pyarrow", "Table", "RecordBatch")
+        else frame.columns
+    )
+
+
+class Schema:
+    """The names of a frame's columns, as strings. An array's are x0, x1, ..."""
+
+    def __init__(self, data: Any, names: Iterable[object] | None = None) -> None:
+        """`names` stand in for the frame's own, by position."""
         self._data = data
-        if isinstance(data, pl.LazyFrame):
-            names = data.collect_schema().names()
-        elif isinstance(data, pl.DataFrame) or _is(data, "pandas", "DataFrame"):
-            names = data.columns
-        elif _is(data, "pyarrow", "Table", "RecordBatch"):
-            names = data.column_names
-        else:
+        if names is not None:
+            pass
+        elif isinstance(data, np.ndarray) and data.ndim == 2:
+            names = [f"x{position}" for position in range(data.shape[1])]
+        elif not is_frame(data):
             raise UnsupportedTypeError(
-                "data must be a Polars DataFrame or LazyFrame, a pandas DataFrame or a PyArrow "
-                f"Table, not {type(data).__name__}"
+                "data must be a Polars DataFrame or LazyFrame, a pandas DataFrame, a PyArrow "
+                f"Table or a two-dimensional NumPy array, not {type(data).__name__}"
             )
+        else:
+            names = own_names(data)
         self.names = [str(name) for name in names]
         self.positions = {name: position for position, name in enumerate(self.names)}
         if len(self.positions) < len(self.names):
@@ -87,30 +107,50 @@ class Table:
 
     schema: Schema
     height: int
-    # Raises UnsupportedTypeError, with the reason alone, for a column that cannot be analysed.
-    column: Callable[[str], Column]
-    series: Callable[[str], pl.Series]
+    _data: Any
+    # The place of each column in `_data`.
+    _positions: Mapping[str, int]
 
     @classmethod
     def open(cls, data: Any, schema: Schema, needed: Iterable[str]) -> Table:
         """Of a LazyFrame, only the `needed` columns are collected."""
+        positions = schema.positions
         if isinstance(data, pl.LazyFrame):
-            positions = sorted({schema.positions[name] for name in needed})
-            data = (data.select(pl.nth(positions)) if positions else data).collect()
+            names = sorted(set(needed), key=positions.__getitem__) or schema.names
+            data = data.select(pl.nth([positions[name] for name in names])).collect()
+            positions = {name: position for position, name in enumerate(names)}
+        elif isinstance(data, np.ndarray):
+            data = arrays.by_column(data)
+        return cls(schema, len(data), data, positions)
 
-        def column(name: str) -> Column:
-            if isinstance(data, pl.DataFrame):
-                return Column.of(name, data.get_column(name))
-            if _is(data, "pandas", "DataFrame"):
-                return from_pandas(name, data.iloc[:, schema.positions[name]])
-            return from_arrow(name, data.column(schema.positions[name]))
+    def own(self, name: str) -> Any:
+        """A column as the frame's own library has it."""
+        data, position = self._data, self._positions[name]
+        if isinstance(data, pl.DataFrame):
+            return data.to_series(position)
+        if isinstance(data, np.ndarray):
+            return data[:, position]
+        is_pandas = is_instance(data, "pandas", "DataFrame")
+        return data.iloc[:, position] if is_pandas else data.column(position)
 
-        def series(name: str) -> pl.Series:
-            return data.get_column(name) if isinstance(data, pl.DataFrame) else column(name).series
+    def column(self, name: str) -> Column:
+        """Raises UnsupportedTypeError, with the reason alone, if it cannot be analysed."""
+        return _column(name, self.own(name))
 
-        if len(data) == 0:
-            raise DataError("the table has no rows")
-        return cls(schema, len(data), column, series)
+    def levels(self, name: str) -> Column:
+        """A column that is to be read as levels, and so may mix text and numbers."""
+        try:
+            return self.column(name)
+        except UnsupportedTypeError:
+            values = self.own(name)
+            if str(getattr(values, "dtype", "")).lower() != "object":
+                raise
+            return arrays.from_codes(name, values)
+
+    def series(self, name: str) -> pl.Series:
+        """A column for an expression to read. One from Polars may be of any type."""
+        values = self.own(name)
+        return values if isinstance(values, pl.Series) else _column(name, values).series
 
     def resolve(self, source: Source, role: str) -> Column:
         """The column that `source` names, computes or holds."""
@@ -130,15 +170,10 @@ class Table:
             return self.column(str(source))
         if isinstance(source, pl.Expr):
             return self._evaluate(source, role)
-        name = str(getattr(source, "name", None) or role)
-        if _is(source, "pandas", "Series"):
-            return from_pandas(name, source)
-        if _is(source, "pyarrow", "Array", "ChunkedArray"):
-            return from_arrow(name, source)
-        if isinstance(source, list) or (isinstance(source, np.ndarray) and source.dtype == object):
-            source = [None if isinstance(v, float) and math.isnan(v) else v for v in source]
-        if isinstance(source, pl.Series | np.ndarray | list):
-            return Column.of(name, pl.Series(source, strict=False))
+        if isinstance(source, list):
+            return arrays.from_objects(role, source)
+        if hasattr(source, "__array__") and not is_frame(source):
+            return _column(str(getattr(source, "name", None) or role), source)
         raise UnsupportedTypeError(
             f"pass a column name, a Polars expression or a series, not {type(source).__name__}"
         )
@@ -157,3 +192,16 @@ class Table:
         if result.width != 1:
             raise DataError(f"{role} {expression} gives {result.width} columns, not one")
         return Column.of(result.columns[0], result.to_series())
+
+
+def _column(name: str, values: Any) -> Column:
+    if isinstance(values, pl.Series):
+        return Column.of(name, values)
+    if is_instance(values, "pandas", "Series"):
+        return from_pandas(name, values)
+    if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
+        return from_arrow(name, values)
+    array = np.asanyarray(values)
+    if array.ndim == 0 or array.size != len(array):
+        raise DataError(f"{name} must have one value a row, not the shape {array.shape}")
+    return arrays.from_numpy(name, array.reshape(-1))

@@ -1,4 +1,4 @@
-"""Bins: the one representation behind every table and expression."""
+"""Bins: the one representation behind every table, transform and export."""
 
 from __future__ import annotations
 
@@ -6,65 +6,68 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 import polars as pl
 
-from binsift.engine.fitting import Fitted
+from binsift.engine.fitted import Fitted
+from binsift.engine.rule import Rule
 from binsift.errors import OptionError
 from binsift.input import dtypes, labels
-from binsift.input.options import check_choice
+from binsift.input.forms import check_choice
+from binsift.results import expression
+from binsift.results.statistics import Statistics
 
-Output = Literal["label", "index", "woe", "mean"]
+OutputKind = Literal["label", "index", "woe", "mean"]
 
 
 @dataclass(frozen=True, repr=False)
 class Bins:
     """Which bin each value of a column falls in, and what is known of the target there.
 
-    Bins are numbered from 0 in the order of the table, the missing bin last. Missing values that
-    were not met in fitting take the next number, and then so does any other unseen value.
+    Bins are numbered from 0 in the order of the table: those of values, the special ones, then the
+    missing bin. Missing values keep that number even if the table has no such bin, and any other
+    unseen value takes the next.
     """
 
     feature: str
-    _dtype: pl.DataType
-    _cuts: tuple[float, ...] | None
-    _groups: tuple[tuple[Any, ...], ...] | None
-    _other: int | None
-    # The number of bins, the missing bin aside.
-    _size: int
-    has_missing: bool
-    _woe: tuple[float, ...]
-    _means: tuple[float, ...]
-    _overall_mean: float | None
+    _rule: Rule
+    # The names that the user gave, each with the number of its bin.
+    _names: tuple[tuple[int, str], ...]
+    _statistics: Statistics
+    trend: str | None
+    note: str | None
 
     @classmethod
-    def _of(cls, fitted: Fitted) -> Bins:
-        fit, overall = fitted.fit, fitted.fit["overall_mean"]
-        return cls(
-            feature=fitted.name,
-            _dtype=fitted.dtype,
-            _cuts=fitted.cuts,
-            _groups=fitted.groups,
-            _other=fitted.other,
-            _size=len(fit["rows"]) - fit["has_missing"],
-            has_missing=fit["has_missing"],
-            _woe=tuple(fit["woe"]),
-            _means=tuple((overall or 0.0) if math.isnan(mean) else mean for mean in fit["means"]),
-            _overall_mean=overall,
-        )
+    def _of(cls, fitted: Fitted, classes: Sequence[str]) -> Bins:
+        fit, names = fitted.fit, tuple(sorted(fitted.names.items()))
+        statistics = Statistics.of(fit, classes)
+        return cls(fitted.name, fitted.rule, names, statistics, fit["trend"], fitted.note)
 
     @property
     def cuts(self) -> list[Any] | None:
         """The inner cuts, in the column's type; None for levels. A bin holds its right cut."""
-        return None if self._cuts is None else dtypes.python_values(self._cuts, self._dtype)
+        cuts = self._rule.cuts
+        return None if cuts is None else dtypes.python_values(cuts, self._rule.dtype)
 
     @property
     def levels(self) -> list[list[Any]] | None:
         """The levels of each bin, without those pooled into `(other)`; None for numbers."""
-        if self._groups is None:
-            return None
-        return [dtypes.python_values(group, self._dtype) for group in self._groups]
+        groups = self._rule.groups
+        return None if groups is None else self._python(groups)
+
+    @property
+    def special(self) -> list[list[Any]]:
+        """The codes of each special bin."""
+        return self._python(self._rule.special)
+
+    def _python(self, groups: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        return [dtypes.python_values(group, self._rule.dtype) for group in groups]
+
+    @property
+    def has_missing(self) -> bool:
+        """Whether the table ends with a bin of missing values."""
+        return len(self) > self._rule.missing
 
     @property
     def labels(self) -> list[str]:
@@ -73,77 +76,100 @@ class Bins:
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
-        if self._groups is None:
-            own = labels.intervals(self._cuts or (), self._dtype)[: self._size]
-        else:
-            own = labels.groups(self._groups, self._other, self._dtype)
+        rule = self._rule
+        intervals = labels.intervals(rule.cuts or (), rule.dtype) if rule.is_cut else []
+        groups = [*(rule.groups or ()), *rule.special]
+        names = dict(self._names)
+        own = labels.bins(intervals, groups, rule.dtype, names, rule.other, rule.missing_in)
         return (*own, labels.MISSING, labels.UNSEEN)
 
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row a bin: bin, count, share, then what is known of the target there."""
+        return pl.DataFrame([pl.Series("bin", self.labels, pl.String), *self._statistics.columns()])
+
+    @property
+    def iv(self) -> float | None:
+        """The information value, for two classes."""
+        parts = self._statistics.iv
+        return math.fsum(part or 0.0 for part in parts) if parts else None
+
     def __len__(self) -> int:
-        return self._size + self.has_missing
+        return len(self._statistics.counts)
 
     def __repr__(self) -> str:
         return f"Bins({self.feature!r}: {' | '.join(self.labels)})"
 
-    def expr(self, output: Output = "label") -> pl.Expr:
+    def expr(self, output: OutputKind = "label", *, of: object = None) -> pl.Expr:
         """A native Polars expression that bins the column, under the column's name.
 
-        `output` is "label" (an Enum), "index", "woe" (two classes) or "mean" (the event rate of two
-        classes, or the mean of a continuous target). Unseen values get the neutral value: a WoE
-        of 0, or the overall mean.
+        `output` is "label" (an Enum), "index", "woe" or "mean" (the event rate, or the mean of a
+        continuous target). With more than two classes, the last two are `of` one class against the
+        rest. Unseen values get the neutral value: a WoE of 0, or the overall mean.
         """
-        check_choice("output", output, ("label", "index", "woe", "mean"))
-        index = self._index().cast(pl.UInt32)
-        if output != "index":
-            values = self._values(output)
-            index = index.replace_strict(range(len(values)), values, return_dtype=values.dtype)
-        return index.alias(self.feature)
-
-    def _values(self, output: Output) -> pl.Series:
-        if output == "label":
-            return pl.Series(self._labels, dtype=pl.Enum(self._labels))
-        known, neutral = (self._woe, 0.0) if output == "woe" else (self._means, self._overall_mean)
-        if not known:
-            kinds = "two classes" if output == "woe" else "two classes or a continuous target"
+        outputs, classes = self._outputs(output), self._statistics.classes
+        if len(outputs) > 1 and str(of) in classes:
+            return outputs[classes.index(str(of))].expr().alias(self.feature)
+        if len(outputs) > 1:
             raise OptionError(
-                f"output={output!r} needs {kinds}, which the bins of {self.feature!r} were not "
+                f"output={output!r} needs two classes, but the bins of {self.feature!r} were "
+                f"fitted on {len(classes)}; pick one with of=, such as of={classes[0]!r}"
+            )
+        if of is not None:
+            raise OptionError("of= picks one of more than two classes, for 'woe' or 'mean'")
+        return outputs[0].expr()
+
+    def _outputs(self, kind: OutputKind) -> list[Output]:
+        """One column, or one for each of many classes."""
+        check_choice("output", kind, get_args(OutputKind))
+        statistics, size = self._statistics, self._rule.unseen + 1
+        if kind in ("label", "index"):
+            return [Output(self.feature, self, self._labels if kind == "label" else range(size))]
+        known = statistics.woe if kind == "woe" else statistics.means
+        if not known:
+            needed = "two classes or more" if kind == "woe" else "a target"
+            raise OptionError(
+                f"output={kind!r} needs {needed}, which the bins of {self.feature!r} were not "
                 "fitted on; use 'label' or 'index'"
             )
-        return pl.Series([*known, neutral, neutral][: self._size + 2], dtype=pl.Float64)
-
-    def _index(self) -> pl.Expr:
-        column, dtype = _column(self.feature), self._dtype
-        missing = column.is_null()
-        if dtype.is_float() or dtype.is_integer():
-            missing |= column.is_nan()
-        if isinstance(dtype, pl.Float16):
-            column, dtype = column.cast(pl.Float32), pl.Float32()
-
-        unseen = self._size + 1
-        if self._size == 0:
-            index = pl.lit(unseen)
-        elif self._groups is None:
-            index = self._count_cuts_below(column)
-        else:
-            index = (column.cast(pl.String) if dtypes.is_text(dtype) else column).replace_strict(
-                dtypes.typed([level for group in self._groups for level in group], dtype),
-                [number for number, group in enumerate(self._groups) for _ in group],
-                default=unseen if self._other is None else self._other,
-                return_dtype=pl.UInt32,
-            )
-        return pl.when(missing).then(self._size).otherwise(index)
-
-    def _count_cuts_below(self, column: pl.Expr) -> pl.Expr:
-        cuts: Sequence[Any] = self._cuts or ()
-        # A plain number takes on the type of the column it meets, as it did in the core.
-        if self._dtype.is_temporal():
-            cuts = [pl.lit(cut, pl.Int64).cast(self._dtype) for cut in cuts]
-        elif isinstance(self._dtype, pl.Decimal):
-            cuts = self.cuts or ()
-        return pl.sum_horizontal([column > cut for cut in cuts]) if cuts else pl.lit(0)
+        names = [f"{self.feature}_{label}" for label in statistics.classes] or [self.feature]
+        outputs = []
+        for name, values, overall in zip(names, known, statistics.overall, strict=True):
+            neutral = 0.0 if kind == "woe" else overall
+            padded = (*values, None, None)[:size]
+            outputs.append(Output(name, self, [neutral if v is None else v for v in padded]))
+        return outputs
 
 
-def _column(name: str) -> pl.Expr:
-    """`pl.col` would read some names as patterns."""
-    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
-    return pl.selectors.by_name(name).as_expr() if is_pattern else pl.col(name)
+class Output(NamedTuple):
+    """A column to be made from `bins`: a label, a number or a float for each bin, unseen last."""
+
+    name: str
+    bins: Bins
+    values: Sequence[str] | range | Sequence[float]
+
+    @property
+    def dtype(self) -> pl.DataType:
+        if isinstance(self.values, range):
+            return pl.UInt32()
+        return pl.Float64() if self.labels is None else pl.Enum(self.labels)
+
+    @property
+    def labels(self) -> Sequence[str] | None:
+        return self.bins._labels if isinstance(self.values[0], str) else None
+
+    @property
+    def unseen(self) -> list[int]:
+        """The numbers of the bins that stand for values not met in fitting."""
+        rule = self.bins._rule
+        return [rule.unseen] if self.bins.has_missing else [rule.missing, rule.unseen]
+
+    def expr(self, dtype: pl.DataType | None = None, *, refuse: bool = False) -> pl.Expr:
+        """For a column of `dtype`, if that is known. With `refuse`, an unseen value is an error."""
+        feature = self.bins.feature
+        numbers = expression.bin_numbers(feature, self.bins._rule, dtype)
+        if refuse:
+            numbers = expression.refusing(numbers, self.unseen, f"unseen value in {feature}")
+        if not isinstance(self.values, range):
+            numbers = expression.pick(pl.Series(self.values, dtype=self.dtype), numbers)
+        return numbers.alias(self.name)

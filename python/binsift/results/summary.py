@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,23 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.engine.fitting import Fitted
+from binsift.engine.fitted import Fitted
 from binsift.engine.target import Target
+from binsift.input.options import Criterion
 from binsift.results.bins import Bins
 from binsift.results.result import Result
-
-# About one unrelated column in a hundred scores below this.
-INFORMATIVE_SCORE = -6.0
-# A column that explains this share of the target is more likely a copy of it than a cause.
-LEAK_SHARE = 0.95
-
-_REMARKS = {
-    "allmissing": "constant: every value is missing",
-    "constant": "constant: it has a single value",
-    "identifier": "looks like an identifier",
-    "toosmall": "min_bin_size prevented a split: too few rows have a value for two bins of that "
-    "size (a share counts all rows, missing ones too)",
-}
 
 
 class Summary(Result):
@@ -44,6 +31,11 @@ class Summary(Result):
         return self._fitted.name
 
     @property
+    def criterion(self) -> Criterion:
+        """What the bins were chosen by. With "iv", `delta_aic` and `score` are those of "aic"."""
+        return self._fitted.criterion
+
+    @property
     def score(self) -> float:
         """`delta_aic` with the cost of the search and the guard. Lower is better."""
         return self._fit["score"]
@@ -56,7 +48,7 @@ class Summary(Result):
     @property
     def informative(self) -> bool:
         """Whether the score is below -6."""
-        return self.score < INFORMATIVE_SCORE
+        return self._fitted.informative
 
     @property
     def explained(self) -> float:
@@ -65,13 +57,13 @@ class Summary(Result):
 
     @property
     def n_bins(self) -> int:
-        """The number of rows of the table, the missing bin included."""
+        """The number of rows of the table, the special and missing bins included."""
         return len(self._fit["rows"])
 
     @property
     def missing_share(self) -> float:
         """The share of the rows used in which the column is null or NaN."""
-        return self._fit["rows"][-1] / self.n_effective if self._fit["has_missing"] else 0.0
+        return self._fit["missing_rows"] / self.n_effective
 
     @property
     def trend(self) -> str | None:
@@ -83,16 +75,13 @@ class Summary(Result):
 
     @property
     def note(self) -> str | None:
-        """A warning about the column: a constant, an identifier or a likely leak."""
-        notes = [_REMARKS[remark]] if (remark := self._fit["remark"]) else []
-        if self.informative and self.explained >= LEAK_SHARE:
-            notes.append("likely leak: it all but determines the target")
-        return "; ".join(notes) or None
+        """A warning: a constant, an identifier, a likely leak, or limits that left one bin."""
+        return self._fitted.note
 
     @cached_property
     def bins(self) -> Bins:
         """The bins, to apply to other rows."""
-        return Bins._of(self._fitted)
+        return Bins._of(self._fitted, self._target.labels)
 
     @property
     def intervals(self) -> list[Any] | None:
@@ -102,18 +91,7 @@ class Summary(Result):
     @property
     def table(self) -> pl.DataFrame:
         """A row a bin: bin, count, share, then what is known of the target there."""
-        shares = [weight / self.n_effective for weight in self._fit["weights"]]
-        columns = {"share": shares, **self._target_columns()}
-        return pl.DataFrame(
-            [
-                pl.Series("bin", self.bins.labels, pl.String),
-                pl.Series("count", self._fit["rows"], pl.Int64),
-                *(_floats(name, values) for name, values in columns.items()),
-            ]
-        )
-
-    @abstractmethod
-    def _target_columns(self) -> Mapping[str, Sequence[float] | NDArray[np.float64]]: ...
+        return self.bins.table
 
     def _heading(self) -> str:
         return f"{self.target!r} by {self.feature!r}"
@@ -151,7 +129,7 @@ class TargetSummary(Summary):
     @property
     def col_prop(self) -> pl.DataFrame:
         """The share of each class in each bin: each column adds up to one."""
-        return self._crosstab(self._class_shares)
+        return self._crosstab(_ratio(self._counts, self._counts.sum(axis=0)))
 
     @property
     def expected(self) -> pl.DataFrame:
@@ -168,10 +146,6 @@ class TargetSummary(Summary):
         return np.array(self._fit["classes"]).T
 
     @property
-    def _class_shares(self) -> NDArray[np.float64]:
-        return _ratio(self._counts, self._counts.sum(axis=0))
-
-    @property
     def _expected(self) -> NDArray[np.float64]:
         counts = self._counts
         return _ratio(np.outer(counts.sum(axis=1), counts.sum(axis=0)), counts.sum())
@@ -185,16 +159,6 @@ class TargetSummary(Summary):
             for label, column in zip(labels, cells.T, strict=True)
         ]
         return pl.DataFrame({first: self._target.classes} | dict(zip(labels, columns, strict=True)))
-
-    def _target_columns(self) -> Mapping[str, Sequence[float] | NDArray[np.float64]]:
-        if self._fit["woe"]:
-            return {
-                "event_rate": self._fit["means"],
-                "woe": self._fit["woe"],
-                "iv": self._fit["iv"],
-            }
-        shares = zip(self._target.labels, self._class_shares, strict=True)
-        return {f"share_{label}": share for label, share in shares}
 
     def _facts(self) -> dict[str, Any]:
         return super()._facts() | {"iv": self.iv}
@@ -213,9 +177,6 @@ class RegressionTargetSummary(Summary):
         """A row a bin: bin, count, target_mean and target_std (which divides by the count)."""
         return self.table.drop("share")
 
-    def _target_columns(self) -> Mapping[str, Sequence[float]]:
-        return {"target_mean": self._fit["means"], "target_std": self._fit["deviations"]}
-
     def _facts(self) -> dict[str, Any]:
         return super()._facts() | {"r_squared": self.r_squared}
 
@@ -224,11 +185,6 @@ def summarize(fitted: Fitted, target: Target) -> TargetSummary | RegressionTarge
     """The summary that suits the target."""
     kind = TargetSummary if target.task == "classification" else RegressionTargetSummary
     return kind(fitted, target)
-
-
-def _floats(name: str, values: Sequence[float] | NDArray[np.float64]) -> pl.Series:
-    """The rate or mean of an empty bin is null."""
-    return pl.Series(name, np.asarray(values, dtype=np.float64), nan_to_null=True)
 
 
 def _ratio(top: NDArray[np.float64], bottom: Any) -> NDArray[np.float64]:

@@ -1,11 +1,9 @@
 //! All foreign memory: a Series imported through the Arrow C stream interface, without a copy.
 
-use std::sync::Arc;
-
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{Array, ArrayRef, UInt16Array, make_array, types::*};
+use arrow_array::{Array, ArrayRef, make_array, types::*};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{ArrowError, DataType};
 use binsift_core::{Bits, Chunk, Text, Values};
@@ -45,17 +43,6 @@ impl Column {
             Some(Chunk { values: values(array)?, validity: nulls.map(|nulls| bits(nulls.inner())) })
         }
         self.0.iter().filter_map(chunk).collect()
-    }
-}
-
-impl From<Vec<Vec<u16>>> for Column {
-    fn from(chunks: Vec<Vec<u16>>) -> Self {
-        Self(
-            chunks
-                .into_iter()
-                .map(|chunk| Arc::new(UInt16Array::from(chunk)) as ArrayRef)
-                .collect(),
-        )
     }
 }
 

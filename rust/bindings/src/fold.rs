@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use crate::arrow::Column;
 use crate::batch::Rows;
-use crate::outcome::outcome;
-use crate::plan::{Settings, plan};
+use crate::outcome::{layout, outcome};
+use crate::plan::plan;
 use crate::run::{run, value_error};
+use crate::settings::Settings;
 
 type Reduced<'py> = PyResult<(Bound<'py, PyAny>, (Vec<u8>,))>;
 
@@ -54,15 +55,17 @@ pub struct Fold(core::Fold);
 #[pymethods]
 impl Fold {
     #[new]
-    fn new(plans: Vec<Bound<'_, PyAny>>, settings: Settings) -> PyResult<Self> {
-        Ok(Self(core::Fold::new(
-            plans.iter().map(plan).collect::<PyResult<_>>()?,
-            settings.try_into()?,
-        )))
+    fn new(plans: Vec<(Bound<'_, PyAny>, Settings)>) -> PyResult<Self> {
+        let read = |(own, settings): (_, Settings)| Ok((plan(&own)?, settings.try_into()?));
+        Ok(Self(core::Fold::new(plans.into_iter().map(read).collect::<PyResult<_>>()?)))
     }
 
     fn pending(&self) -> Vec<usize> {
         self.0.pending()
+    }
+
+    fn validating<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        self.0.validating().into_iter().map(|cells| layout(py, cells)).collect()
     }
 
     fn scan(

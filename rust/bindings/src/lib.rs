@@ -1,11 +1,13 @@
 //! `binsift._core`: Arrow import, error mapping and GIL release around `binsift-core`.
 
 mod arrow;
+mod assign;
 mod batch;
 mod fold;
 mod outcome;
 mod plan;
 mod run;
+mod settings;
 
 // Each pass allocates tables anew, and the system's allocator would fault their pages in each time.
 #[global_allocator]
@@ -18,7 +20,8 @@ mod _core {
     #[pymodule_export]
     use crate::{
         arrow::Column,
-        batch::{Rows, classes_by_cuts, classes_by_levels},
+        assign::{Rule, assign},
+        batch::Rows,
         fold::{Fold, Scan},
     };
 

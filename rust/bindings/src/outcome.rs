@@ -1,6 +1,6 @@
 //! Writes outcomes as dicts of plain Python values. `_core.pyi` describes their form.
 
-use binsift_core::{Fit, Layout, Outcome, Survey, Value};
+use binsift_core::{Fit, Layout, Outcome, Refusal, Survey, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -8,8 +8,9 @@ use pyo3::types::PyDict;
 use crate::plan::{Member, Number};
 
 macro_rules! dict {
-    ($py:expr, $($key:ident: $value:expr),* $(,)?) => {{
-        let dict = PyDict::new($py);
+    ($py:expr, $($key:ident: $value:expr),* $(,)?) => { dict!($py => PyDict::new($py), $($key: $value),*) };
+    ($py:expr => $dict:expr, $($key:ident: $value:expr),* $(,)?) => {{
+        let dict = $dict;
         $(dict.set_item(pyo3::intern!($py, stringify!($key)), $value)?;)*
         Ok(dict)
     }};
@@ -23,27 +24,36 @@ fn name(variant: Option<impl std::fmt::Debug>) -> Option<String> {
     variant.map(|variant| format!("{variant:?}").to_lowercase())
 }
 
-fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
-    let layout = match &fit.layout {
+pub fn layout<'py>(py: Python<'py>, layout: &Layout) -> PyResult<Bound<'py, PyDict>> {
+    let mut pooled = None;
+    let bins = match layout {
         Layout::Cuts(cuts) => numbers(cuts).into_bound_py_any(py),
         Layout::Ranges(ranges) => ranges.into_bound_py_any(py),
-        Layout::Groups(groups) => {
+        Layout::Groups(groups, levels) => {
+            pooled =
+                levels.as_ref().map(|levels| levels.iter().map(Member::from).collect::<Vec<_>>());
             let groups = groups.iter().map(|group| {
                 group.iter().map(|level| level.as_ref().map(Member::from)).collect::<Vec<_>>()
             });
             groups.collect::<Vec<_>>().into_bound_py_any(py)
         }
     };
-    dict!(py,
-        layout: layout?,
+    dict!(py, layout: bins?, pooled: pooled)
+}
+
+fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
+    dict!(py => layout(py, &fit.layout)?,
         has_missing: fit.has_missing,
+        missing_in: fit.missing_in,
+        missing_rows: fit.missing_rows,
         rows: &fit.rows,
         weights: &fit.weights,
         classes: &fit.classes,
         means: &fit.means,
-        overall_mean: fit.overall_mean,
+        overall: &fit.overall,
         deviations: &fit.deviations,
         woe: &fit.woe,
+        class_woe: &fit.class_woe,
         iv: &fit.iv,
         score: fit.score,
         delta_aic: fit.delta_aic,
@@ -56,6 +66,11 @@ fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
 pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
     match outcome {
         Outcome::Fit(found) => fit(py, found),
+        Outcome::Refused(Refusal::TooLarge) => dict!(py, conflict: None::<()>),
+        Outcome::Refused(Refusal::Conflict(constraints)) => {
+            let names: Vec<_> = constraints.iter().map(|each| name(Some(each))).collect();
+            dict!(py, conflict: names)
+        }
         Outcome::Survey(Survey { rows, distinct, range, center }) => {
             dict!(py, rows: rows, distinct: distinct.as_deref().map(numbers), range: range.map(|(least, most)| numbers(&[least, most])), center: center)
         }

@@ -1,6 +1,6 @@
-//! Reads plans and options from plain Python values. `_core.pyi` describes their form.
+//! Reads plans from plain Python values. `_core.pyi` describes their form.
 
-use binsift_core::{Criterion, Domain, Fixed, Level, MinSize, Options, Plan, Task, Value};
+use binsift_core::{Domain, Fixed, Level, Plan, Value};
 use pyo3::prelude::*;
 
 use crate::run::value_error;
@@ -43,6 +43,12 @@ pub enum Member {
     Number(Number),
 }
 
+impl Member {
+    pub fn groups(groups: Vec<Vec<Self>>) -> Vec<Vec<Level>> {
+        groups.into_iter().map(|group| group.into_iter().map(Level::from).collect()).collect()
+    }
+}
+
 impl From<Member> for Level {
     fn from(member: Member) -> Self {
         match member {
@@ -71,6 +77,10 @@ pub fn domain(kind: &Bound<'_, PyAny>) -> PyResult<Domain> {
     })
 }
 
+pub fn domain_or_text(kind: &Bound<'_, PyAny>) -> PyResult<Option<Domain>> {
+    (!kind.is_none()).then(|| domain(kind)).transpose()
+}
+
 pub fn plan(plan: &Bound<'_, PyAny>) -> PyResult<Plan> {
     let (method, kind, detail): (String, Bound<'_, PyAny>, Bound<'_, PyAny>) = plan.extract()?;
     Ok(match method.as_str() {
@@ -81,56 +91,8 @@ pub fn plan(plan: &Bound<'_, PyAny>) -> PyResult<Plan> {
         "quantiles" => Plan::Fixed(domain(&kind)?, Fixed::Quantiles(detail.extract()?)),
         "fd" => Plan::Fixed(domain(&kind)?, Fixed::FreedmanDiaconis(detail.extract()?)),
         "ordinal" => Plan::Ordinal,
-        "nominal" => Plan::Nominal((!kind.is_none()).then(|| domain(&kind)).transpose()?),
+        "nominal" => Plan::Nominal(domain_or_text(&kind)?),
+        "groups" => Plan::Groups(domain_or_text(&kind)?, Member::groups(detail.extract()?)),
         _ => return Err(value_error(format!("unknown method {method:?}"))),
     })
-}
-
-/// The fields of [`Options`], as the items of a dict.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct Settings {
-    task: (String, Number, Number),
-    weighted: bool,
-    criterion: String,
-    search_cost: bool,
-    max_bins: Option<usize>,
-    min_bin_size: Number,
-    max_candidates: usize,
-    group_levels: bool,
-}
-
-impl TryFrom<Settings> for Options {
-    type Error = PyErr;
-
-    fn try_from(settings: Settings) -> PyResult<Self> {
-        Ok(Self {
-            task: match (settings.task.0.as_str(), settings.task.1, settings.task.2) {
-                ("classes", Number::Int(count), Number::Int(event))
-                    if (0..count).contains(&event) =>
-                {
-                    Task::Classes { count: count as usize, event: event as usize }
-                }
-                ("continuous", Number::Float(center), Number::Float(scale)) => {
-                    Task::Continuous { center, scale }
-                }
-                _ => return Err(value_error("unknown task")),
-            },
-            weighted: settings.weighted,
-            criterion: match settings.criterion.as_str() {
-                "aic" => Criterion::Aic,
-                "bic" => Criterion::Bic,
-                "aicc" => Criterion::Aicc,
-                _ => return Err(value_error("unknown criterion")),
-            },
-            search_cost: settings.search_cost,
-            max_bins: settings.max_bins.unwrap_or(usize::MAX),
-            min_bin_size: match settings.min_bin_size {
-                Number::Int(rows) => MinSize::Rows(rows.try_into()?),
-                Number::Float(share) => MinSize::Share(share),
-            },
-            max_candidates: settings.max_candidates,
-            group_levels: settings.group_levels,
-        })
-    }
 }

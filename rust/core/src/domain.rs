@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Level;
 use crate::input::FloatKey;
 
 /// A cut or a value, in the column's physical unit.
@@ -50,6 +51,14 @@ impl Domain {
             (_, Value::Int(cut)) => cut,
             (_, Value::Float(cut)) => cut.floor() as i128,
         }
+    }
+
+    /// The keys of special codes, each still with its bin.
+    pub(crate) fn keys<'a>(
+        self,
+        codes: impl Iterator<Item = (&'a Level, u32)>,
+    ) -> Vec<(i128, u32)> {
+        codes.filter_map(|(code, bin)| Some((code.key(self)?, bin))).collect()
     }
 
     pub(crate) fn value(self, key: i128) -> Value {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::Tally;
-use crate::search::{Gaussian, Scorer};
-use crate::{Level, Survey, Task, Value};
+use crate::count::{Tally, add};
+use crate::search::{Gaussian, Scorer, evidence, host};
+use crate::{Level, Refusal, Survey, Task, Value};
 
 /// What a fold found for one column.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -13,9 +13,11 @@ pub enum Outcome {
     Fit(Box<Fit>),
     /// Its values, for [`crate::Plan::Survey`].
     Survey(Survey),
+    /// Why it has no bins.
+    Refused(Refusal),
 }
 
-/// Which values each bin holds, the missing bin aside.
+/// Which values each bin holds, the special and missing bins aside.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Layout {
     /// The inner cuts. A bin holds the cut on its right.
@@ -23,7 +25,21 @@ pub enum Layout {
     /// The first and last code of each bin of ordered levels.
     Ranges(Vec<(i128, i128)>),
     /// The levels of each bin, in no meaningful order. `None` stands for the pooled rare levels.
-    Groups(Vec<Vec<Option<Level>>>),
+    Groups(Vec<Vec<Option<Level>>>, Pooled),
+}
+
+/// The levels that were pooled, unless they are too many to list.
+pub type Pooled = Option<Vec<Level>>;
+
+impl Layout {
+    /// The number of bins, if there is at least one.
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Cuts(cuts) => cuts.len() + 1,
+            Self::Ranges(ranges) => ranges.len(),
+            Self::Groups(groups, _) => groups.len(),
+        }
+    }
 }
 
 /// How the event rate or the mean moves from bin to bin.
@@ -70,16 +86,22 @@ pub enum Remark {
     Identifier,
     /// It has too few rows for two bins of the least size.
     TooSmall,
+    /// It would have had several bins but for the constraints.
+    Constrained,
 }
 
-/// The bins of a column. Lists have an item for each bin, the missing bin last; rates and means of
-/// an empty bin are NaN.
+/// The bins of a column. Lists have an item for each bin, then for each special bin, and last for
+/// the missing bin; rates and means of an empty bin are NaN.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fit {
     /// Which values each bin holds.
     pub layout: Layout,
     /// Whether there is a missing bin.
     pub has_missing: bool,
+    /// The bin that the missing rows have joined instead.
+    pub missing_in: Option<usize>,
+    /// The number of missing rows.
+    pub missing_rows: u64,
     /// The rows in each bin.
     pub rows: Vec<u64>,
     /// Each bin's weight, with weights normalised to mean one.
@@ -88,12 +110,14 @@ pub struct Fit {
     pub classes: Vec<Vec<f64>>,
     /// The event rate of two classes, or the mean of a continuous target.
     pub means: Vec<f64>,
-    /// The same over all rows.
-    pub overall_mean: Option<f64>,
+    /// The same over all rows, or the share of each of more than two classes.
+    pub overall: Vec<f64>,
     /// The standard deviation of a continuous target, dividing by the weight.
     pub deviations: Vec<f64>,
     /// The weight of evidence, for two classes.
     pub woe: Vec<f64>,
+    /// For more than two classes, each bin's weight of evidence of each class against the rest.
+    pub class_woe: Vec<Vec<f64>>,
     /// Each bin's part of the information value, for two classes.
     pub iv: Vec<f64>,
     /// `delta_aic` with the guard and the cost of the search.
@@ -109,7 +133,7 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// `remark` is about the values that are not missing.
+    /// `remark` is about the values that are not set aside.
     pub(crate) fn new(
         scorer: &Scorer,
         layout: Layout,
@@ -117,19 +141,47 @@ impl Fit {
         charge: f64,
         remark: Option<Remark>,
     ) -> Self {
-        let has_missing = scorer.missing[0] > 0.0;
-        let all: Vec<&[f64]> = bins.iter().chain(has_missing.then_some(scorer.missing)).collect();
+        let (options, missing) = (scorer.options, scorer.missing());
+        let host = options.merge_missing.then(|| host(options.task, bins, missing)).flatten();
+        let Some(host) = host else { return Self::describe(scorer, layout, bins, charge, remark) };
+        let (mut bins, mut aside) = (bins.clone(), scorer.aside.clone());
+        add(bins.cell_mut(host), missing);
+        aside.cell_mut(options.special.len()).fill(0.0);
+        // Picking the nearest bin is a search too.
+        let charge = charge + scorer.charge((bins.len() as f64).ln());
+        let remark = remark.filter(|&remark| remark != Remark::Constant);
+        Self {
+            missing_in: Some(host),
+            missing_rows: missing[0] as u64,
+            ..Self::describe(&Scorer::new(&bins, &aside, options), layout, &bins, charge, remark)
+        }
+    }
+
+    fn describe(
+        scorer: &Scorer,
+        layout: Layout,
+        bins: &Tally,
+        charge: f64,
+        remark: Option<Remark>,
+    ) -> Self {
+        let missing_rows = scorer.missing()[0];
+        let has_missing = missing_rows > 0.0;
+        let aside = scorer.aside.iter().take(scorer.aside.len() - usize::from(!has_missing));
+        let all: Vec<&[f64]> = bins.iter().chain(aside).collect();
         let mut fit = Self {
             has_missing,
+            missing_in: None,
+            missing_rows: missing_rows as u64,
             rows: all.iter().map(|bin| bin[0] as u64).collect(),
             weights: Vec::new(),
             classes: Vec::new(),
             means: Vec::new(),
-            overall_mean: None,
+            overall: Vec::new(),
             deviations: Vec::new(),
             woe: Vec::new(),
+            class_woe: Vec::new(),
             iv: Vec::new(),
-            score: scorer.criterion(bins, scorer.options.search_cost) + charge,
+            score: scorer.criterion(bins, scorer.options.guarded()) + charge,
             delta_aic: scorer.criterion(bins, false),
             explained: if all.len() > 1 {
                 scorer.cost.explained(scorer.gain(bins, false)).clamp(0.0, 1.0)
@@ -138,8 +190,8 @@ impl Fit {
             },
             trend: None,
             remark: match remark {
-                _ if scorer.missing[0] == scorer.total[0] => Some(Remark::AllMissing),
-                Some(Remark::Constant) if has_missing => None,
+                _ if missing_rows == scorer.total[0] => Some(Remark::AllMissing),
+                Some(Remark::Constant) if scorer.aside.total()[0] > 0.0 => None,
                 remark => remark,
             },
             layout,
@@ -152,17 +204,18 @@ impl Fit {
                 fit.describe_values(&all, &scorer.total, center, scale)
             }
         }
-        if !matches!(fit.layout, Layout::Groups(_)) {
+        if !matches!(fit.layout, Layout::Groups(..)) {
             fit.trend = fit.means.get(..bins.len()).and_then(Trend::of);
         }
         fit
     }
 
-    /// Notes it if the least bin size is why a search over `cells` had no choice.
-    pub(crate) fn note_size_limit(&mut self, scorer: &Scorer, cells: usize) {
-        if cells > 1 && scorer.total[0] - scorer.missing[0] < 2.0 * scorer.min_rows() {
-            self.remark = Some(Remark::TooSmall);
-        }
+    /// Notes it if the least bin size is why a search over `cells` had no choice, or else what the
+    /// search had to say.
+    pub(crate) fn note_limits(&mut self, scorer: &Scorer, cells: usize, remark: Option<Remark>) {
+        let is_sparse =
+            cells > 1 && scorer.total[0] - scorer.aside.total()[0] < 2.0 * scorer.min_rows();
+        self.remark = is_sparse.then_some(Remark::TooSmall).or(remark).or(self.remark);
     }
 
     fn describe_classes(&mut self, bins: &[&[f64]], total: &[f64], count: usize, event: usize) {
@@ -173,24 +226,29 @@ impl Fit {
             .map(|bin| bin[1..=count].iter().map(|class| class * unit).collect())
             .collect();
         self.weights = self.classes.iter().map(|bin| bin.iter().sum()).collect();
-        if count != 2 {
-            return;
-        }
-        self.overall_mean = Some(total[1 + event] / weight);
-        for bin in &self.classes {
-            let (events, others) = (bin[event], bin[1 - event]);
-            let padding = if events == 0.0 || others == 0.0 { 0.5 } else { 0.0 };
-            let event_share = (events + padding) / (total[1 + event] * unit);
-            let other_share = (others + padding) / (total[2 - event] * unit);
-            let woe = if events + others > 0.0 { (other_share / event_share).ln() } else { 0.0 };
-            self.means.push(events / (events + others));
-            self.woe.push(woe);
-            self.iv.push(((other_share - event_share) * woe).abs());
+        // One class against the rest: its rate, its weight of evidence and its information value.
+        let against = |bin: &[f64], class: usize| {
+            let rest = |sums: &[f64]| sums[..class].iter().chain(&sums[class + 1..]).sum::<f64>();
+            let (own, totals) =
+                ([bin[class], rest(bin)], [total[1 + class], rest(&total[1..=count])]);
+            let is_empty = own == [0.0; 2];
+            let (woe, iv) =
+                if is_empty { (0.0, 0.0) } else { evidence(own, totals.map(|sum| sum * unit)) };
+            (own[0] / (own[0] + own[1]), woe, iv)
+        };
+        if count == 2 {
+            self.overall = vec![total[1 + event] / weight];
+            (self.means, self.woe, self.iv) =
+                self.classes.iter().map(|bin| against(bin, event)).collect();
+        } else if count > 2 {
+            self.overall = total[1..=count].iter().map(|class| class / weight).collect();
+            let woe = |bin: &Vec<f64>| (0..count).map(|class| against(bin, class).1).collect();
+            self.class_woe = self.classes.iter().map(woe).collect();
         }
     }
 
     fn describe_values(&mut self, bins: &[&[f64]], total: &[f64], center: f64, scale: f64) {
-        self.overall_mean = Some(center + scale * Gaussian::moments(total).0);
+        self.overall = vec![center + scale * Gaussian::moments(total).0];
         for bin in bins {
             let (mean, variance) = Gaussian::moments(bin);
             self.weights.push(bin[1] * total[0] / total[1]);

@@ -9,7 +9,10 @@ use crate::input::KeyType;
 use crate::levels::{Census, Levels};
 use crate::numbers::Numbers;
 use crate::sketch::{Sketch, Spread};
-use crate::{Column, Domain, Error, Fit, Options, Outcome, Plan, Result, Rows, Workers};
+use crate::validation::Validation;
+use crate::{
+    Column, Domain, Error, Fit, Layout, Options, Outcome, Plan, Refusal, Result, Rows, Workers,
+};
 
 /// About what one column's step between passes costs, in values scanned.
 const ADVANCE_EFFORT: usize = 1 << 15;
@@ -24,9 +27,21 @@ pub(crate) struct Slice<'a> {
     pub workers: &'a Workers<'a>,
     /// The type to read keys as, if an earlier pass or the plan has settled it.
     pub keys: Option<KeyType>,
+    /// The keys that are set aside, each with the number of its special bin.
+    pub special: &'a [(i128, u32)],
 }
 
-impl Slice<'_> {
+impl<'a> Slice<'a> {
+    pub fn new(
+        column: &'a Column,
+        rows: &'a Rows,
+        range: Range<usize>,
+        options: &'a Options,
+        workers: &'a Workers,
+    ) -> Self {
+        Self { column, rows, range, options, workers, keys: None, special: &[] }
+    }
+
     pub fn blocks(&self, visit: impl FnMut(Range<usize>)) -> Result<()> {
         self.workers.blocks(self.range.clone(), visit)
     }
@@ -100,6 +115,7 @@ pub(crate) enum Next {
     Numbers(Numbers),
     Levels(Levels),
     Survey(Domain),
+    Validation(Validation),
     Done(Outcome),
 }
 
@@ -107,38 +123,65 @@ impl Next {
     pub fn fit(fit: Fit) -> Self {
         Self::Done(Outcome::Fit(Box::new(fit)))
     }
+
+    pub fn refused(refusal: Refusal) -> Self {
+        Self::Done(Outcome::Refused(refusal))
+    }
 }
 
 /// Columns on their way to their bins.
 ///
 /// While any is [pending](Self::pending): [scan](Self::scan) every batch, merge the scans, and
-/// [advance](Self::advance). Every pass must see the same rows, and at least one.
+/// [advance](Self::advance). Every pass must see the same rows, and at least one, unless it is
+/// for [validation](Self::validating).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fold {
-    options: Options,
+    options: Vec<Options>,
     pass: usize,
     columns: Vec<Next>,
 }
 
 impl Fold {
     /// A fold with one column for each plan.
-    pub fn new(plans: Vec<Plan>, options: Options) -> Self {
-        let start = |plan| match plan {
-            Plan::Nominal(domain) => Next::Levels(Levels::new(domain)),
-            Plan::Survey(domain) => Next::Survey(domain),
-            Plan::Ordinal => Next::Numbers(Numbers::new(plan, Domain::Integer)),
-            Plan::Search(domain) | Plan::Fixed(domain, _) => {
-                Next::Numbers(Numbers::new(plan, domain))
-            }
+    pub fn new(plans: Vec<(Plan, Options)>) -> Self {
+        let start = |(plan, options): (Plan, Options)| {
+            let column = match plan {
+                Plan::Nominal(domain) => Next::Levels(Levels::new(domain, None)),
+                Plan::Groups(domain, groups) => Next::Levels(Levels::new(domain, Some(groups))),
+                Plan::Survey(domain) => Next::Survey(domain),
+                Plan::Ordinal => Next::Numbers(Numbers::new(plan, Domain::Integer, &options)),
+                Plan::Search(domain) | Plan::Fixed(domain, _) => {
+                    Next::Numbers(Numbers::new(plan, domain, &options))
+                }
+            };
+            (column, options)
         };
-        Self { options, pass: 0, columns: plans.into_iter().map(start).collect() }
+        let (columns, options) = plans.into_iter().map(start).unzip();
+        Self { options, pass: 0, columns }
     }
 
-    /// The columns that need another pass.
+    /// The columns that take part in the next pass.
     pub fn pending(&self) -> Vec<usize> {
-        (0..self.columns.len())
-            .filter(|&index| !matches!(self.columns[index], Next::Done(_)))
-            .collect()
+        let which = |test: fn(&Next) -> bool| -> Vec<usize> {
+            (0..self.columns.len()).filter(|&index| test(&self.columns[index])).collect()
+        };
+        let fitting = which(|column| !matches!(column, Next::Validation(_) | Next::Done(_)));
+        if fitting.is_empty() {
+            which(|column| matches!(column, Next::Validation(_)))
+        } else {
+            fitting
+        }
+    }
+
+    /// The cells of each pending column if the next pass is over the validation rows, and else
+    /// none. That pass reads, in place of each value, the number of its cell; after the cells
+    /// come the special bins, missing values and unseen ones.
+    pub fn validating(&self) -> Vec<&Layout> {
+        let cells = |index: usize| match &self.columns[index] {
+            Next::Validation(validation) => Some(&validation.cells),
+            _ => None,
+        };
+        self.pending().into_iter().filter_map(cells).collect()
     }
 
     /// Scans one batch: the pending `columns`, in order, and the `rows` they share.
@@ -147,7 +190,10 @@ impl Fold {
         if pending.len() != columns.len() {
             return Err(Error::Mismatch("the batch must hold exactly the pending columns"));
         }
-        rows.check(&self.options)?;
+        for &index in &pending {
+            // Validation rows may have weights or not, whatever the others have.
+            rows.check(&self.options[index], matches!(self.columns[index], Next::Validation(_)))?;
+        }
         let ranges = workers.split(rows.len, columns.len());
         let tasks = pending
             .iter()
@@ -155,10 +201,11 @@ impl Fold {
             .flat_map(|task| ranges.iter().map(move |range| (task, range.clone())));
         let effort = columns.len() * (rows.len + ADVANCE_EFFORT / 4);
         let parts = workers.map(tasks.collect(), effort, |((&index, column), range)| {
-            let slice = Slice { column, rows, range, options: &self.options, workers, keys: None };
+            let slice = Slice::new(column, rows, range, &self.options[index], workers);
             match &self.columns[index] {
                 Next::Numbers(numbers) => numbers.scan(&slice),
                 Next::Levels(levels) => levels.scan(&slice),
+                Next::Validation(validation) => validation.scan(&slice),
                 Next::Survey(domain) => slice
                     .expect(Some(*domain))
                     .and_then(|()| Spread::scan(&slice))
@@ -184,22 +231,22 @@ impl Fold {
     pub fn advance(&mut self, scan: Scan, workers: &Workers) -> Result<()> {
         let pending = self.pending();
         if (scan.pass, scan.partials.len()) != (self.pass, pending.len()) {
-            return Err(Error::Mismatch("the scan is from another pass"));
+            return Err(Error::OTHER_PASS);
         }
         let tasks: Vec<_> = pending.iter().zip(scan.partials).collect();
         let advanced =
             workers.map(tasks, pending.len() * ADVANCE_EFFORT, |(&index, partial)| {
+                let options = &self.options[index];
                 match (self.columns[index].clone(), partial) {
-                    (Next::Numbers(numbers), partial) => {
-                        numbers.advance(partial, &self.options, workers)
-                    }
-                    (Next::Levels(levels), partial) => {
-                        levels.advance(partial, &self.options, workers)
+                    (Next::Numbers(numbers), partial) => numbers.advance(partial, options, workers),
+                    (Next::Levels(levels), partial) => levels.advance(partial, options, workers),
+                    (Next::Validation(validation), partial) => {
+                        validation.advance(partial, options, workers)
                     }
                     (Next::Survey(domain), Partial::Spread(spread)) => {
                         Ok(Next::Done(Outcome::Survey(spread.finish(domain))))
                     }
-                    _ => Err(Error::Mismatch("the scan is from another pass")),
+                    _ => Err(Error::OTHER_PASS),
                 }
             })?;
         pending.into_iter().zip(advanced).for_each(|(index, next)| self.columns[index] = next);

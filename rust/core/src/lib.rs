@@ -13,7 +13,7 @@
 //!
 //! let plan = Plan::Search(Domain::Float64);
 //! let task = Task::Classes { count: 2, event: 1 };
-//! let mut fold = Fold::new(vec![plan], Options::new(task));
+//! let mut fold = Fold::new(vec![(plan, Options::new(task))]);
 //! let workers = Workers::new(1, &|| false);
 //! while !fold.pending().is_empty() {
 //!     let scan = fold.scan(&columns, &rows, &workers)?;
@@ -26,9 +26,9 @@
 
 #![deny(unsafe_code)]
 
+mod assign;
 mod count;
 mod domain;
-mod encode;
 mod error;
 mod fit;
 mod fold;
@@ -39,16 +39,17 @@ mod options;
 mod search;
 mod simd;
 mod sketch;
-
+mod validation;
 mod workers;
 
+pub use assign::{Assigned, Assignment, Rule, assign};
 pub use domain::{Domain, Value};
-pub use encode::{Classes, encode};
 pub use error::{Error, Result};
-pub use fit::{Fit, Layout, Outcome, Remark, Trend};
+pub use fit::{Fit, Layout, Outcome, Pooled, Remark, Trend};
 pub use fold::{Fold, Scan};
 pub use input::{Bits, Chunk, Column, Rows, Text, Values};
 pub use levels::Level;
-pub use options::{Criterion, Fixed, MinSize, Options, Plan, Task};
+pub use options::{Criterion, Fixed, Frequency, Monotonic, Options, Plan, SearchCost, Size, Task};
+pub use search::{Constraint, Refusal};
 pub use sketch::Survey;
 pub use workers::Workers;

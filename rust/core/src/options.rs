@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Domain, Value};
+use crate::{Domain, Level, Value};
+
+/// The default least size of a bin.
+pub(crate) const MIN_BIN_ROWS: u64 = 5;
 
 /// The kind of target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,28 +35,81 @@ pub enum Criterion {
     Bic,
     /// `2q + 2q(q + 1) / (n - q - 1)`
     Aicc,
+    /// Bins are chosen for their information value, and scored as by [`Self::Aic`].
+    Iv,
 }
 
-/// The least size of a searched bin.
+/// Whether the score charges for the search and guards against outliers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SearchCost {
+    /// It is the plain criterion.
+    Off,
+    /// It does.
+    On,
+    /// It does, but in a small table, bins that keep to a trend are chosen with a lighter penalty.
+    Auto,
+}
+
+/// How the event rate or the mean must move from bin to bin. Equal neighbours are allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Monotonic {
+    /// It never falls.
+    Increasing,
+    /// It never rises.
+    Decreasing,
+    /// It never rises again once it has fallen.
+    Peak,
+    /// It never falls again once it has risen.
+    Valley,
+    /// The better of increasing and decreasing.
+    Either,
+    /// The best of all four, but a turn must pay for itself.
+    Auto,
+}
+
+/// A limit on the size of a bin.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum MinSize {
+pub enum Size {
     /// A number of rows.
     Rows(u64),
     /// A share of all rows, missing ones included.
     Share(f64),
 }
 
-impl MinSize {
-    pub(crate) fn rows(self, total: f64) -> f64 {
+impl Size {
+    // 0.07 * 100 is a hair above 7, and 0.29 * 100 a hair below 29.
+    const HAIR: f64 = 4.0 * f64::EPSILON;
+
+    /// The fewest rows that reach this size.
+    pub(crate) fn at_least(self, total: f64) -> f64 {
+        (self.of(total) * (1.0 - Self::HAIR)).ceil()
+    }
+
+    /// The most rows that stay within this size.
+    pub(crate) fn at_most(self, total: f64) -> f64 {
+        (self.of(total) * (1.0 + Self::HAIR)).floor()
+    }
+
+    fn of(self, total: f64) -> f64 {
         match self {
             Self::Rows(rows) => rows as f64,
-            // 0.07 * 100 is a hair above 7.
-            Self::Share(share) => (share * total * (1.0 - 4.0 * f64::EPSILON)).ceil(),
+            Self::Share(share) => share * total,
         }
     }
 }
 
-/// The settings shared by all columns of a fold.
+/// Binning by frequency, in place of a search.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frequency {
+    /// The rows of the table, missing ones included.
+    pub rows: u64,
+    /// Numbers are first cut into bins of about one in so many rows.
+    pub quantiles: u64,
+    /// A bin with fewer rows is rare: it joins a neighbour, or the pooled levels.
+    pub min_rows: u64,
+}
+
+/// The settings of a column. All columns of a fold share the `task` and `weighted`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// The kind of target.
@@ -63,11 +119,31 @@ pub struct Options {
     /// The penalty on parameters.
     pub criterion: Criterion,
     /// Whether the score charges for the search and guards against outliers.
-    pub search_cost: bool,
-    /// The most bins to search for, the missing bin aside.
+    pub search_cost: SearchCost,
+    /// The fewest bins, the special and missing ones aside.
+    pub min_bins: usize,
+    /// The most such bins.
     pub max_bins: usize,
     /// The least size of a searched bin.
-    pub min_bin_size: MinSize,
+    pub min_bin_size: Size,
+    /// The greatest size of a searched bin.
+    pub max_bin_size: Option<Size>,
+    /// The fewest events in a searched bin.
+    pub min_events: u64,
+    /// Whether each of several searched bins must hold both of two classes.
+    pub both_classes: bool,
+    /// The least difference between the rates or means of neighbours.
+    pub min_rate_gap: f64,
+    /// The trend to keep to, if the values have an order.
+    pub monotonic: Option<Monotonic>,
+    /// Whether the bins must also hold on validation rows.
+    pub validate: bool,
+    /// The codes of each special bin. A bin may have none.
+    pub special: Vec<Vec<Level>>,
+    /// Whether missing rows join the bin that is nearest in target.
+    pub merge_missing: bool,
+    /// Set to bin by frequency.
+    pub frequency: Option<Frequency>,
     /// About how many cuts to choose among.
     pub max_candidates: usize,
     /// Whether to group levels even when they would fit in `max_bins`.
@@ -84,15 +160,38 @@ impl Options {
                 Task::Classes { .. } => Criterion::Aic,
                 Task::Continuous { .. } => Criterion::Bic,
             },
-            search_cost: true,
+            search_cost: SearchCost::On,
+            min_bins: 1,
             max_bins: 20,
-            min_bin_size: MinSize::Rows(5),
+            min_bin_size: Size::Rows(MIN_BIN_ROWS),
+            max_bin_size: None,
+            min_events: 0,
+            both_classes: false,
+            min_rate_gap: 0.0,
+            monotonic: None,
+            validate: false,
+            special: Vec::new(),
+            merge_missing: false,
+            frequency: None,
             max_candidates: 256,
             group_levels: false,
         }
     }
 
-    /// Whether so many levels stay as they are.
+    /// Whether the score charges for the search and guards against outliers.
+    pub(crate) fn guarded(&self) -> bool {
+        self.search_cost != SearchCost::Off
+    }
+
+    /// Each special code with the number of its bin among the special ones.
+    pub(crate) fn special_codes(&self) -> impl Iterator<Item = (&Level, u32)> {
+        self.special
+            .iter()
+            .zip(0..)
+            .flat_map(|(codes, bin)| codes.iter().map(move |code| (code, bin)))
+    }
+
+    /// Whether so many levels stay as they are, if the constraints allow.
     pub(crate) fn keeps(&self, levels: usize) -> bool {
         !self.group_levels && levels <= self.max_bins
     }
@@ -122,6 +221,8 @@ pub enum Plan {
     Ordinal,
     /// Unordered levels: numbers of this domain, or else text.
     Nominal(Option<Domain>),
+    /// Count these groups of such levels, and pool all other levels.
+    Groups(Option<Domain>, Vec<Vec<Level>>),
     /// Only describe the numbers, as is needed of a target.
     Survey(Domain),
 }

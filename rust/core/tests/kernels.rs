@@ -124,7 +124,7 @@ proptest! {
 
 #[test]
 fn a_batch_that_does_not_fit_is_refused() {
-    let fold = Fold::new(vec![Plan::Search(Domain::Integer)], Options::new(TWO_CLASSES));
+    let fold = Fold::new(vec![(Plan::Search(Domain::Integer), Options::new(TWO_CLASSES))]);
     let (column, rows) = batch(&[1.0], &[0]);
     let scan = fold.scan(&[column], &rows, &Workers::new(1, &|| false));
     assert!(matches!(scan, Err(Error::Mismatch(_))));

@@ -27,7 +27,7 @@ fn score(cells: &[[u32; CLASSES]], cuts: &[usize], options: &Options, min_rows: 
     let g = 2.0 * (bins().map(log_likelihood).sum::<f64>() - log_likelihood(cells));
     let choices: f64 =
         (0..cuts.len()).map(|i| (cells.len() - 1 - i) as f64 / (i + 1) as f64).product();
-    let search = if options.search_cost { 2.0 * choices.ln() } else { 0.0 };
+    let search = if options.search_cost == SearchCost::On { 2.0 * choices.ln() } else { 0.0 };
     2.0 * (cuts.len() * (CLASSES - 1)) as f64 - g + search
 }
 
@@ -39,7 +39,7 @@ proptest! {
         mut cells in prop::collection::vec([0..12u32, 0..12u32, 0..3u32], 2..11),
         max_bins in 1..12usize,
         min_rows in 1..30u32,
-        search_cost: bool,
+        search_cost in prop::sample::select(&[SearchCost::Off, SearchCost::On]),
     ) {
         cells[0] = cells[0].map(|count| count + 1);
         cells.retain(|cell| cell.iter().sum::<u32>() > 0);
@@ -50,7 +50,7 @@ proptest! {
                 y.extend((0..count).map(|_| class as u16));
             }
         }
-        let min_bin_size = MinSize::Rows(min_rows.into());
+        let min_bin_size = Size::Rows(min_rows.into());
         let defaults = Options::new(Task::Classes { count: CLASSES, event: 0 });
         let options = Options { max_bins, min_bin_size, search_cost, ..defaults };
         let found = fit(Plan::Search(Domain::Float64), &options, &[batch(&x, &y)], 1);

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, Grid, Shape, Tally};
+use super::{Counter, Locator, Shape, Tally};
 use crate::Result;
 use crate::fold::Slice;
-use crate::input::{BLOCK, Block, Key, with_key};
+use crate::input::{Key, with_key};
 use crate::sketch::Run;
 
 /// The keys `lo..=hi`.
@@ -59,35 +59,34 @@ impl<K: Key> Extents<K> {
     }
 }
 
-/// The cells of an ordered column, in order, and its missing rows.
+/// The cells of an ordered column, in order, and the rows that have no place in that order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cells {
     pub spans: Vec<Span>,
     pub tally: Tally,
-    pub missing: Vec<f64>,
+    /// The sums of each special bin, and last those of the missing rows.
+    pub aside: Tally,
 }
 
 impl Cells {
-    /// Cells with these spans. `counted` has their sums, and last those of the missing rows.
+    /// Cells with these spans. `counted` has their sums, followed by those that are set aside.
     pub(super) fn new(spans: Vec<Span>, mut counted: Tally) -> Self {
-        Self { spans, missing: counted.pop(), tally: counted }
+        Self { aside: counted.split_off(spans.len()), spans, tally: counted }
     }
 
     /// Counts the rows of `slice` in increasing `spans`, which must hold them all. With
     /// `tighten`, the spans of the result are narrowed to the keys met.
     pub fn count(spans: &[Span], tighten: bool, slice: &Slice) -> Result<Self> {
-        let Slice { column, rows, options, .. } = slice;
+        let Slice { rows, options, .. } = slice;
         let cuts: Vec<i128> = spans[..spans.len() - 1].iter().map(|span| span.hi).collect();
-        let mut counter = Counter::new(spans.len(), Shape::of(options), rows, options);
+        let missing = spans.len() + options.special.len();
+        let mut counter = Counter::new(missing, Shape::of(options), rows, options);
         let spans = with_key!(slice.key_type().holding(&cuts), K => {
-            let (mut grid, mut block, mut codes) = (Grid::<K>::new(&cuts), Block::new(), [0; BLOCK]);
-            // Missing and dropped rows get extents too, which spares the loop a branch on them.
-            let mut extents = tighten.then(|| Extents::new(spans.len() + 2));
+            let mut locator = Locator::<K>::new(slice, &cuts, missing);
+            // Rows in gaps get extents too, which spares the loop a branch on them.
+            let mut extents = tighten.then(|| Extents::new(missing + 2));
             slice.blocks(|range| {
-                let codes = &mut codes[..range.len()];
-                let (keys, gaps) = block.load(column, rows, range.clone());
-                grid.locate(keys, codes);
-                gaps.overwrite(codes, spans.len());
+                let (keys, codes) = locator.locate(range.clone());
                 extents.iter_mut().for_each(|extents| extents.add(keys, codes));
                 counter.add(range, None, codes);
             })?;
@@ -103,15 +102,15 @@ impl Cells {
     pub fn merge(&mut self, other: &Self) {
         self.spans.iter_mut().zip(&other.spans).for_each(|(span, &more)| *span = span.join(more));
         self.tally.merge(&other.tally);
-        super::add(&mut self.missing, &other.missing);
+        self.aside.merge(&other.aside);
     }
 
-    /// No cells, but the same missing rows.
+    /// No cells, but the same rows aside.
     pub fn cleared(&self) -> Self {
         Self {
             spans: Vec::new(),
             tally: Tally::zeros(self.tally.width(), 0),
-            missing: self.missing.clone(),
+            aside: self.aside.clone(),
         }
     }
 
@@ -138,7 +137,7 @@ impl Cells {
         Self {
             spans: edges.windows(2).map(span).collect(),
             tally: self.tally.between(edges),
-            missing: self.missing.clone(),
+            aside: self.aside.clone(),
         }
     }
 

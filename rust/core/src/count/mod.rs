@@ -4,12 +4,14 @@ mod cache;
 mod cells;
 mod counter;
 mod grid;
+mod locator;
 mod tally;
 mod zoom;
 
 pub(crate) use cache::{Cache, halves};
 pub(crate) use cells::{Cells, Span};
 pub(crate) use counter::Counter;
-pub(crate) use grid::Grid;
+use grid::Grid;
+pub(crate) use locator::Locator;
 pub(crate) use tally::{Shape, Tally, add};
 pub(crate) use zoom::Zoom;

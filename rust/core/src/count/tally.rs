@@ -82,8 +82,37 @@ impl Tally {
         self.sums.extend_from_slice(cell);
     }
 
-    pub fn pop(&mut self) -> Vec<f64> {
-        self.sums.split_off(self.sums.len() - self.width)
+    /// Removes the cells from `first` on, and returns them.
+    pub fn split_off(&mut self, first: usize) -> Self {
+        Self { width: self.width, sums: self.sums.split_off(first * self.width) }
+    }
+
+    /// Each cell followed by the sums of the same cell of `other`.
+    pub fn beside(&self, other: &Self) -> Self {
+        let sums = self.iter().zip(other.iter()).flat_map(|(own, more)| own.iter().chain(more));
+        Self { width: self.width + other.width, sums: sums.copied().collect() }
+    }
+
+    /// These cells, in this order.
+    pub fn select(&self, cells: &[usize]) -> Self {
+        let sums = cells.iter().flat_map(|&index| self.cell(index)).copied().collect();
+        Self { width: self.width, sums }
+    }
+
+    /// One cell for each group of cells.
+    pub fn grouped(&self, groups: &[Vec<usize>]) -> Self {
+        Self {
+            width: self.width,
+            sums: groups.iter().flat_map(|group| self.select(group).total()).collect(),
+        }
+    }
+
+    pub fn last(&self) -> &[f64] {
+        self.cell(self.len() - 1)
+    }
+
+    pub fn total(&self) -> Vec<f64> {
+        self.sum(0..self.len())
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -79,7 +79,8 @@ impl Zoom {
         let total = self.spans.len() * self.cells;
         let mut counter = Counter::new(total, self.shape, rows, options);
         let mut extents = Extents::new(total);
-        let (mut block, mut codes, mut picks) = (Block::<K>::new(), [0; BLOCK], [0u16; BLOCK]);
+        let (mut block, mut codes, mut picks) =
+            (Block::<K>::new(slice.special), [0; BLOCK], [0u16; BLOCK]);
         slice.blocks(|range| {
             let codes = &mut codes[..range.len()];
             let (keys, gaps) = block.load(column, rows, range.clone());

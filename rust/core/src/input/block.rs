@@ -9,9 +9,10 @@ use crate::simd::{each_where, vectorized};
 pub(crate) const BLOCK: usize = 256;
 
 const MISSING: u8 = 1;
-const DROPPED: u8 = 2;
+const SPECIAL: u8 = 2;
+const DROPPED: u8 = 4;
 
-/// The rows of a block that are missing (null or NaN) or dropped.
+/// The rows of a block that are missing (null or NaN), special or dropped.
 pub(crate) struct Gaps {
     marks: [u8; BLOCK],
     any: bool,
@@ -80,7 +81,7 @@ impl Gaps {
         each_where(marks, |mark| mark == 0, |row| codes[row] = code(items[row]));
     }
 
-    /// Codes missing rows as `cells` and dropped rows as `cells + 1`.
+    /// Codes missing and special rows as `cells` and dropped rows as `cells + 1`.
     pub fn overwrite(&self, codes: &mut [u32], cells: usize) {
         if self.any {
             vectorized(
@@ -113,11 +114,42 @@ impl Gaps {
 pub(crate) struct Block<K> {
     keys: [K; BLOCK],
     gaps: Gaps,
+    special: Vec<(K, u32)>,
 }
 
 impl<K: Key> Block<K> {
-    pub fn new() -> Self {
-        Self { keys: [K::default(); BLOCK], gaps: Gaps::new() }
+    /// A block in which the `special` keys, each with the number of its bin, count as gaps.
+    pub fn new(special: &[(i128, u32)]) -> Self {
+        let held = special.iter().filter(|&&(key, _)| K::narrow(key).wide() == key);
+        Self {
+            keys: [K::default(); BLOCK],
+            gaps: Gaps::new(),
+            special: held.map(|&(key, bin)| (K::narrow(key), bin)).collect(),
+        }
+    }
+
+    pub fn keys(&self) -> &[K] {
+        &self.keys
+    }
+
+    /// Codes the special rows of the block last read as `first` plus the number of their bin.
+    pub fn code_special(&self, codes: &mut [u32], first: usize) {
+        for &(special, bin) in &self.special {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for ((code, &key), &mark) in
+                        codes.iter_mut().zip(&self.keys).zip(&self.gaps.marks)
+                    {
+                        *code = if (key == special) & (mark == SPECIAL) {
+                            first as u32 + bin
+                        } else {
+                            *code
+                        };
+                    }
+                },
+            );
+        }
     }
 
     /// Reads `range`. The keys in its gaps are arbitrary.
@@ -132,6 +164,19 @@ impl<K: Key> Block<K> {
                     for (mark, key) in gaps.marks.iter_mut().zip(&*keys) {
                         *mark |= u8::from(key.is_nan()) * MISSING;
                     }
+                },
+            );
+        }
+        for &(special, _) in &self.special {
+            gaps.any |= vectorized(
+                #[inline(always)]
+                || {
+                    let mut any = 0;
+                    for (mark, &key) in gaps.marks.iter_mut().zip(&*keys) {
+                        *mark |= u8::from(key == special) * SPECIAL;
+                        any |= *mark;
+                    }
+                    any != 0
                 },
             );
         }

@@ -25,13 +25,13 @@ impl Rows<'_> {
         Self { len, target: None, keep: None, frequency: None, weights: None }
     }
 
-    pub(crate) fn check(&self, options: &Options) -> Result<()> {
+    pub(crate) fn check(&self, options: &Options, any_weights: bool) -> Result<()> {
         let fits = |column: &Column| column.len() == self.len && !column.is_text();
         let has_target = !matches!(options.task, Task::Classes { count: 1, .. });
         let columns = [&self.target, &self.keep, &self.frequency, &self.weights];
         if columns.into_iter().flatten().all(fits)
             && self.target.is_some() == has_target
-            && self.weights.is_some() == options.weighted
+            && (any_weights || self.weights.is_some() == options.weighted)
         {
             Ok(())
         } else {

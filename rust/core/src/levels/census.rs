@@ -15,6 +15,8 @@ const CAPACITY: usize = 1 << 16;
 const RARE_ROWS: u64 = 10;
 /// The most sums to keep during the first pass.
 const EARLY_SUMS: usize = 1 << 13;
+/// The most pooled levels that bins list, so as to tell them from unseen ones.
+const LISTED: usize = 10_000;
 /// The code of a missing row; a dropped row has the next.
 const NO_LEVEL: usize = u32::MAX as usize - 1;
 
@@ -100,13 +102,9 @@ impl Census {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        let codes: Vec<usize> =
-            other.levels.iter().map(|level| self.levels.insert(level) as usize).collect();
-        self.counts.resize(self.levels.len(), 0);
+        let codes = self.include(&other.levels);
         codes.iter().zip(&other.counts).for_each(|(&code, count)| self.counts[code] += count);
         self.tally = self.tally.take().zip(other.tally.as_ref()).map(|(mut own, more)| {
-            let empty = vec![0.0; own.width()];
-            (own.len()..=self.levels.len()).for_each(|_| own.push(&empty));
             let cells = std::iter::once(0).chain(codes.iter().map(|code| code + 1));
             cells.zip(more.iter()).for_each(|(cell, sums)| add(own.cell_mut(cell), sums));
             own
@@ -116,21 +114,56 @@ impl Census {
         self.prune();
     }
 
-    /// The rows that a level needs to escape the pool.
-    pub fn min_rows(&self, max_bins: usize) -> u64 {
-        if self.error == 0 && self.levels.len() <= max_bins.min(CAPACITY) {
+    /// The rows that a level needs to escape the pool, if up to so many may all stay.
+    pub fn min_rows(&self, max_levels: usize) -> u64 {
+        if self.error == 0 && self.levels.len() <= max_levels.min(CAPACITY) {
             1
         } else {
             RARE_ROWS.max(self.rows.div_ceil(CAPACITY as u64))
         }
     }
 
-    /// The levels that may have `min_rows`, in a fixed order. If their sums are known already,
-    /// also those, followed by the sums of all other levels and of the missing rows.
-    pub fn shortlist(&self, min_rows: u64) -> (Dictionary, Option<Tally>) {
-        let (mut listed, others): (Vec<usize>, Vec<usize>) =
-            (0..self.counts.len()).partition(|&code| self.counts[code] + self.error >= min_rows);
+    /// How many of `levels` have been met.
+    pub fn known(&self, levels: &Dictionary) -> usize {
+        levels.iter().filter(|level| self.levels.get(level).is_some()).count()
+    }
+
+    /// Makes sure that `levels` are known, if only with no rows, and returns their codes.
+    fn include(&mut self, levels: &Dictionary) -> Vec<usize> {
+        let codes = levels.iter().map(|level| self.levels.insert(level) as usize).collect();
+        self.counts.resize(self.levels.len(), 0);
+        if let Some(tally) = &mut self.tally {
+            let empty = vec![0.0; tally.width()];
+            (tally.len()..=self.levels.len()).for_each(|_| tally.push(&empty));
+        }
+        codes
+    }
+
+    /// The levels under `min_rows`, bar the `named` ones. None if they are too many to list, or if
+    /// most rows have a level of their own: a new level is then the rule, and a list of the old
+    /// ones would only give the rows away.
+    pub fn pooled(&self, min_rows: u64, named: &Dictionary) -> Option<Vec<&[u8]>> {
+        let rare = (0..self.counts.len()).filter(|&code| self.counts[code] < min_rows);
+        let single = rare.clone().filter(|&code| self.counts[code] == 1).count() as u64;
+        if self.error > 0 || rare.clone().count() > LISTED || 2 * single > self.counts.iter().sum()
+        {
+            return None;
+        }
+        let mut levels: Vec<&[u8]> = rare.map(|code| self.levels.level(code)).collect();
+        levels.retain(|level| named.get(level).is_none());
+        levels.sort_unstable();
+        Some(levels)
+    }
+
+    /// The `named` levels, then those that may have `min_rows` in a fixed order. If their sums are
+    /// known already, also those, followed by the sums of all other levels and of the missing rows.
+    pub fn shortlist(&mut self, min_rows: u64, named: &Dictionary) -> (Dictionary, Option<Tally>) {
+        let first = self.include(named);
+        let (mut listed, others): (Vec<usize>, Vec<usize>) = (0..self.counts.len())
+            .filter(|&code| first.is_empty() || named.get(self.levels.level(code)).is_none())
+            .partition(|&code| self.counts[code] + self.error >= min_rows);
         listed.sort_unstable_by_key(|&code| self.levels.level(code));
+        let listed = [first, listed].concat();
         let tally = self.tally.as_ref().map(|own| {
             let mut tally = Tally::zeros(own.width(), listed.len() + 1);
             listed

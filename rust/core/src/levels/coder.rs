@@ -32,6 +32,11 @@ impl Level {
         }
     }
 
+    /// The key of a number.
+    pub(crate) fn key(&self, domain: Domain) -> Option<i128> {
+        if let Self::Number(value) = self { Some(domain.key(*value)) } else { None }
+    }
+
     pub(crate) fn to_bytes(&self, domain: Option<Domain>) -> Vec<u8> {
         match self {
             Self::Number(value) => {
@@ -75,7 +80,7 @@ impl<'a> Coder<'a> {
         let codes = &mut self.codes[..range.len()];
         if !column.is_text() {
             with_key!(column.key_type(range.clone()), K => {
-                let (mut block, mut probe) = (Block::<K>::new(), self.short.probe());
+                let (mut block, mut probe) = (Block::<K>::new(&[]), self.short.probe());
                 let (keys, gaps) = block.load(column, rows, range);
                 gaps.code_present(0, keys, codes, move |key| {
                     probe.get(halves(key.wide() as u128), || look_up(&key.wide().to_le_bytes()))

@@ -2,9 +2,9 @@
 
 use super::order::positions;
 use crate::count::Tally;
-use crate::search::{Objective, Scorer, Sums, ln_choose, ln_factorial, partition};
+use crate::search::{Information, Objective, Rules, Scorer, Search, Sums, ln_choose, ln_factorial};
 use crate::sketch::thin;
-use crate::{Result, Workers};
+use crate::{Criterion, Result, Workers};
 
 /// The most times to search again with the slope of the evidence at the last result.
 const ROUNDS: usize = 4;
@@ -13,7 +13,7 @@ const ROUNDS: usize = 4;
 pub(super) struct Grouping {
     /// The levels of each group.
     pub members: Vec<Vec<usize>>,
-    pub bins: Tally,
+
     pub charge: f64,
 }
 
@@ -26,6 +26,8 @@ struct Tangent<'a> {
     /// The part of the charge that a group of each size takes back.
     refunds: &'a [f64],
     gain: f64,
+    /// How much the penalty and the charge count.
+    weight: f64,
 }
 
 impl Tangent<'_> {
@@ -41,32 +43,40 @@ impl Objective for Tangent<'_> {
         self.scorer.gains(sums, out);
         let slope = self.scorer.cost.slope(self.gain);
         for (gain, end) in out.iter_mut().zip(&self.starts[start + 1..]) {
-            *gain = slope * *gain + self.refunds[end - self.starts[start]];
+            *gain = slope * *gain + self.weight * self.refunds[end - self.starts[start]];
         }
     }
 
     fn penalty(&self, bins: usize) -> f64 {
-        self.scorer.penalty(bins) + self.charge(bins)
+        self.weight * (self.scorer.penalty(bins) + self.charge(bins))
     }
 
     fn evidence(&self, gain: f64) -> f64 {
         let cost = &self.scorer.cost;
         gain + cost.evidence(self.gain)
-            + cost.slope(self.gain) * (self.scorer.missing_gain() - self.gain)
+            + cost.slope(self.gain) * (self.scorer.aside_gain - self.gain)
     }
 }
 
-/// The best grouping found of two or more `levels`.
-pub(super) fn group(scorer: &Scorer, levels: &Tally, workers: &Workers) -> Result<Grouping> {
+/// The best grouping found of `levels`, if the rules allow any.
+pub(super) fn group(
+    scorer: &Scorer,
+    levels: &Tally,
+    rules: &Rules,
+    workers: &Workers,
+) -> Result<Option<Grouping>> {
     let options = scorer.options;
-    let positions = positions(scorer, levels);
+    let by_information = options.criterion == Criterion::Iv;
+    let positions = positions(scorer, levels, !by_information && rules.monotonic.is_none());
     let mut order: Vec<usize> = (0..levels.len()).collect();
     order.sort_by_key(|&level| positions[level]);
-    let mut sorted = Tally::zeros(levels.width(), 0);
-    order.iter().for_each(|&level| sorted.push(levels.cell(level)));
+    let sorted = levels.select(&order);
 
-    // Levels in the same place stay together, so that their names cannot matter.
-    let moves = (1..order.len()).filter(|&i| positions[order[i - 1]] < positions[order[i]]);
+    // Levels in the same place stay together, so that their names cannot matter, unless the rules
+    // may need them apart.
+    let may_part = rules.min_bins > 1 || rules.max_rows.is_finite();
+    let moves =
+        (1..order.len()).filter(|&i| may_part || positions[order[i - 1]] < positions[order[i]]);
     let places: Vec<usize> = std::iter::once(0).chain(moves).chain([order.len()]).collect();
     let thinned =
         thin(sorted.between(&places).iter().map(|place| place[0] as u64), options.max_candidates);
@@ -75,25 +85,40 @@ pub(super) fn group(scorer: &Scorer, levels: &Tally, workers: &Workers) -> Resul
     let refunds: Vec<f64> =
         (0..=order.len()).map(|size| scorer.charge(ln_factorial(size))).collect();
 
+    // Few levels could stay as they are for no charge at all. Many are grouped well by chance, and
+    // only the full charge makes up for that.
+    let weight = if levels.len() <= options.max_bins { scorer.weight() } else { 1.0 };
+    let score = |groups: usize, charge: f64, gain: f64| {
+        weight * (scorer.penalty(groups) + charge) - scorer.cost.evidence(gain)
+    };
+    let (mut least, mut best) = (f64::INFINITY, None);
     let whole = cells.between(&[0, cells.len()]);
-    let mut least = scorer.criterion(&whole, options.search_cost);
-    let mut best = Grouping { members: vec![order.clone()], bins: whole, charge: 0.0 };
+    if !by_information && rules.keep(&whole) {
+        least = score(1, 0.0, scorer.gain(&whole, options.guarded()));
+        best = Some(Grouping { members: vec![order.clone()], charge: 0.0 });
+    }
     // Start from the most that can be explained, where the evidence is steepest.
-    let mut tangent =
-        Tangent { scorer, starts: &starts, refunds: &refunds, gain: scorer.gain(&cells, false) };
+    let mut tangent = Tangent {
+        scorer,
+        starts: &starts,
+        refunds: &refunds,
+        gain: scorer.gain(&cells, false),
+        weight,
+    };
+    let information = Information::new(scorer);
     for _ in 0..ROUNDS {
-        let edges = partition(&cells, &tangent, options.max_bins, scorer.min_rows(), workers)?;
+        let objective: &dyn Objective = if by_information { &information } else { &tangent };
+        let found = Search::new(&cells, objective, rules, workers)?.best(rules.phases())?;
+        let Some(edges) = found.map(|found| found.edges) else { break };
         let members: Vec<Vec<usize>> =
             edges.windows(2).map(|pair| order[starts[pair[0]]..starts[pair[1]]].to_vec()).collect();
-        let charge = tangent.charge(members.len())
-            - members.iter().map(|group| refunds[group.len()]).sum::<f64>();
+        let refund: f64 = members.iter().map(|group| refunds[group.len()]).sum();
+        let charge = if members.len() > 1 { tangent.charge(members.len()) - refund } else { 0.0 };
         let bins = cells.between(&edges);
-        let (gain, score) = (
-            scorer.gain(&bins, options.search_cost),
-            scorer.criterion(&bins, options.search_cost) + charge,
-        );
-        if members.len() > 1 && score < least - 1e-9 * score.abs().max(1.0) {
-            (least, best) = (score, Grouping { members, bins, charge });
+        let gain = scorer.gain(&bins, options.guarded());
+        let score = score(members.len(), charge, gain);
+        if best.is_none() || score < least - 1e-9 * score.abs().max(1.0) {
+            (least, best) = (score, Some(Grouping { members, charge }));
         }
         if scorer.cost.slope(gain) == scorer.cost.slope(tangent.gain) {
             break;

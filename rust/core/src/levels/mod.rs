@@ -5,6 +5,7 @@
 
 mod census;
 mod coder;
+mod counted;
 mod dictionary;
 mod grouping;
 mod order;
@@ -18,32 +19,45 @@ pub(crate) use dictionary::Dictionary;
 
 use crate::count::{Counter, Shape, Tally, add};
 use crate::fold::{Next, Partial, Slice};
-use crate::search::Scorer;
-use crate::{Domain, Error, Fit, Layout, Options, Remark, Result, Workers};
+use crate::validation::{Holdout, Validation};
+use crate::{Domain, Error, Options, Pooled, Result, Workers};
+use counted::Counted;
 
 /// The levels that may deserve a place of their own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Shortlist {
+    /// First those that the options name, which are never pooled.
     levels: Dictionary,
+    named: usize,
     /// Those that turn out to have fewer rows are pooled.
     min_rows: u64,
+    pooled: Pooled,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Pass {
+    Census,
+    Count(Shortlist),
+    Validate(Counted),
 }
 
 /// A column of levels on its way to its bins.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Levels {
     domain: Option<Domain>,
-    shortlist: Option<Shortlist>,
+    /// The groups that the user gave.
+    given: Option<Vec<Vec<Level>>>,
+    pass: Pass,
 }
 
 impl Levels {
-    pub fn new(domain: Option<Domain>) -> Self {
-        Self { domain, shortlist: None }
+    pub fn new(domain: Option<Domain>, given: Option<Vec<Vec<Level>>>) -> Self {
+        Self { domain, given, pass: Pass::Census }
     }
 
     pub fn scan(&self, slice: &Slice) -> Result<Partial> {
         slice.expect(self.domain)?;
-        let Some(Shortlist { levels, .. }) = &self.shortlist else {
+        let Pass::Count(Shortlist { levels, .. }) = &self.pass else {
             return Census::scan(slice).map(Partial::Census);
         };
         let (other, mut coder) = (levels.len(), Coder::new(slice));
@@ -63,73 +77,77 @@ impl Levels {
         options: &Options,
         workers: &Workers,
     ) -> Result<Next> {
-        match (self.shortlist.take(), partial) {
-            (None, Partial::Census(census)) => {
-                let min_rows = census.min_rows(options.max_bins);
-                match census.shortlist(min_rows) {
-                    (levels, Some(tally)) => {
-                        self.fit(&Shortlist { levels, min_rows }, &tally, options, workers)
-                    }
-                    (levels, None) => Ok(Next::Levels(Self {
-                        shortlist: Some(Shortlist { levels, min_rows }),
-                        ..self
-                    })),
-                }
-            }
-            (Some(shortlist), Partial::Tally(tally)) => {
-                self.fit(&shortlist, &tally, options, workers)
-            }
-            _ => Err(Error::Mismatch("the scan is from another pass")),
+        let (shortlist, tally) = match (std::mem::replace(&mut self.pass, Pass::Census), partial) {
+            (Pass::Census, Partial::Census(census)) => self.shortlist(census, options),
+            (Pass::Count(shortlist), Partial::Tally(tally)) => (shortlist, Some(tally)),
+            _ => return Err(Error::OTHER_PASS),
+        };
+        let Some(tally) = tally else {
+            return Ok(Next::Levels(Self { pass: Pass::Count(shortlist), ..self }));
+        };
+        let counted = self.sort_out(shortlist, &tally, options);
+        if self.given.is_some() || options.frequency.is_some() || counted.groups.is_empty() {
+            Ok(counted.as_they_are(options))
+        } else if options.validate {
+            let cells = counted.layout();
+            Ok(Validation::of(Next::Levels(Self { pass: Pass::Validate(counted), ..self }), cells))
+        } else {
+            counted.search(None, options, workers)
         }
     }
 
-    /// `counted` has a cell for each listed level, one for all others, and one for missing rows.
-    fn fit(
-        &self,
-        shortlist: &Shortlist,
-        counted: &Tally,
+    pub fn validated(
+        self,
+        holdout: &Holdout,
         options: &Options,
         workers: &Workers,
     ) -> Result<Next> {
-        let listed = shortlist.levels.len();
-        let (mut levels, mut cells) = (Vec::new(), Tally::zeros(counted.width(), 0));
-        let mut other = counted.cell(listed).to_vec();
-        for (level, cell) in shortlist.levels.iter().zip(counted.iter()) {
-            if cell[0] >= shortlist.min_rows as f64 {
-                levels.push(Some(Level::from_bytes(level, self.domain)));
+        let Pass::Validate(counted) = self.pass else { return Err(Error::OTHER_PASS) };
+        counted.search(Some(holdout), options, workers)
+    }
+
+    fn shortlist(&self, mut census: Census, options: &Options) -> (Shortlist, Option<Tally>) {
+        let named = self.given.iter().flatten().chain(&options.special).flatten();
+        let named =
+            Dictionary::from(named.map(|level| level.to_bytes(self.domain)).collect::<Vec<_>>());
+        let min_rows = match options.frequency {
+            _ if self.given.is_some() => u64::MAX,
+            Some(frequency) => frequency.min_rows.max(census.min_rows(usize::MAX)),
+            None => census.min_rows(options.max_bins.saturating_add(census.known(&named))),
+        };
+        let pooled = census.pooled(min_rows, &named).map(|levels| {
+            levels.into_iter().map(|level| Level::from_bytes(level, self.domain)).collect()
+        });
+        let (levels, tally) = census.shortlist(min_rows, &named);
+        (Shortlist { levels, named: named.len(), min_rows, pooled }, tally)
+    }
+
+    /// `tally` has a cell for each listed level, one for all others, and one for missing rows.
+    fn sort_out(&self, shortlist: Shortlist, tally: &Tally, options: &Options) -> Counted {
+        let Shortlist { levels, named, min_rows, pooled } = shortlist;
+        let sums = |groups: &[Vec<Level>]| {
+            let code = |level: &Level| Some(levels.get(&level.to_bytes(self.domain))? as usize);
+            let codes = groups.iter().map(|group| group.iter().filter_map(code).collect());
+            tally.grouped(&codes.collect::<Vec<_>>())
+        };
+        let given = self.given.as_deref().unwrap_or_default();
+        let (mut cells, mut aside) = (sums(given), sums(&options.special));
+        aside.push(tally.last());
+        let mut groups: Vec<Vec<Option<Level>>> =
+            given.iter().map(|group| group.iter().cloned().map(Some).collect()).collect();
+        let mut other = tally.cell(levels.len()).to_vec();
+        for (level, cell) in levels.iter().zip(tally.iter()).skip(named) {
+            if cell[0] >= min_rows as f64 {
+                groups.push(vec![Some(Level::from_bytes(level, self.domain))]);
                 cells.push(cell);
             } else {
                 add(&mut other, cell);
             }
         }
-        let pooled = other[0] > 0.0;
-        if pooled {
-            levels.push(None);
+        if other[0] > 0.0 {
+            groups.push(vec![None]);
             cells.push(&other);
         }
-
-        let scorer = Scorer::new(&cells, counted.cell(listed + 1), options);
-        let remark = (levels.len() == 1).then_some(if pooled {
-            Remark::Identifier
-        } else {
-            Remark::Constant
-        });
-        let fit = if levels.len() <= 1 || options.keeps(levels.len()) {
-            let groups = levels.into_iter().map(|level| vec![level]).collect();
-            Fit::new(&scorer, Layout::Groups(groups), &cells, 0.0, remark)
-        } else {
-            let best = grouping::group(&scorer, &cells, workers)?;
-            let groups = best
-                .members
-                .iter()
-                .map(|group| group.iter().map(|&index| levels[index].take()).collect())
-                .collect();
-            let mut fit =
-                Fit::new(&scorer, Layout::Groups(groups), &best.bins, best.charge, remark);
-            fit.note_size_limit(&scorer, cells.len());
-            fit
-        };
-
-        Ok(Next::fit(fit))
+        Counted { groups, pooled, cells, aside }
     }
 }

@@ -8,9 +8,9 @@ use crate::search::{Gaussian, Scorer};
 const PRIOR_ROWS: f64 = 10.0;
 const POWER_STEPS: usize = 100;
 
-/// Each level's place on the line: its shrunken target mean, in units of 1e-9 standard deviations.
+/// Each level's place on the line: its target mean, in units of 1e-9 standard deviations.
 /// Rounding keeps the order free of the order in which sums were taken.
-pub(super) fn positions(scorer: &Scorer, levels: &Tally) -> Vec<i64> {
+pub(super) fn positions(scorer: &Scorer, levels: &Tally, shrunken: bool) -> Vec<i64> {
     let total = &scorer.total;
     // A level's weight and its centred, standardised sum are both linear in its sums.
     let (weight, sum): (Vec<f64>, Vec<f64>) = match scorer.options.task {
@@ -22,7 +22,7 @@ pub(super) fn positions(scorer: &Scorer, levels: &Tally) -> Vec<i64> {
             (vec![1.0; count], first_axis(levels, &total[1..=count], event))
         }
     };
-    let prior = PRIOR_ROWS * dot(&weight, &total[1..]) / total[0];
+    let prior = if shrunken { PRIOR_ROWS * dot(&weight, &total[1..]) / total[0] } else { 0.0 };
     let position = |level: &[f64]| dot(&sum, &level[1..]) / (dot(&weight, &level[1..]) + prior);
     levels.iter().map(|level| (1e9 * position(level)).round() as i64).collect()
 }

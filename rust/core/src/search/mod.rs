@@ -1,14 +1,29 @@
 //! From counted cells to the best bins.
 
+mod choice;
 mod cost;
+mod cuts;
+mod fronts;
 mod gaussian;
+mod information;
 mod multinomial;
+mod nearest;
 mod partition;
+mod rules;
 mod score;
+mod table;
 mod threshold;
+mod trend;
 
+pub(crate) use choice::choose;
+pub use choice::{Constraint, Refusal};
 pub(crate) use cost::Sums;
+pub(crate) use cuts::best_cuts;
 pub(crate) use gaussian::Gaussian;
-pub(crate) use partition::{Objective, partition};
+pub(crate) use information::{Information, evidence};
+pub(crate) use nearest::{host, merge_rare};
+pub(crate) use partition::{Objective, Search};
+pub(crate) use rules::Rules;
 pub(crate) use score::{Scorer, ln_choose, ln_factorial};
 pub(crate) use threshold::{sharpen, suspects};
+pub(crate) use trend::Phase;

@@ -6,6 +6,7 @@ mod candidates;
 mod distinct;
 mod filler;
 mod fixed;
+mod frequent;
 mod grain;
 mod octaves;
 mod ranks;
@@ -17,6 +18,7 @@ pub(crate) use candidates::{candidates, heavy_rows, thin};
 use distinct::{Distinct, sorted};
 use filler::Filler;
 pub(crate) use fixed::fixed_cuts;
+pub(crate) use frequent::Frequent;
 use grain::Grain;
 use octaves::Octaves;
 pub(crate) use ranks::{Run, cell_spans};
@@ -119,7 +121,7 @@ impl Sketch {
 
 /// Calls `visit` with the keys present in each block, and their frequencies if rows have any.
 fn each_present<K: Key>(slice: &Slice, mut visit: impl FnMut(&[K], Option<&[i64]>)) -> Result<()> {
-    let (mut block, mut frequency) = (Block::<K>::new(), [0; BLOCK]);
+    let (mut block, mut frequency) = (Block::<K>::new(slice.special), [0; BLOCK]);
     slice.blocks(|range| {
         let (keys, gaps) = block.load(slice.column, slice.rows, range.clone());
         let times = slice.rows.frequency.as_ref().map(|column| {

@@ -44,8 +44,9 @@ impl<'a> Ranks<'a> {
         Some(self.runs[self.index].rows).filter(|&rows| rows < self.skip).unwrap_or(0)
     }
 
-    /// The key of the row with `rank` rows before it. Fastest when ranks come in order.
-    pub fn key(&mut self, rank: u64) -> i128 {
+    /// The run that holds the row with `rank` rows before it, and how many of its rows come before
+    /// that one. Fastest when ranks come in order.
+    pub fn run(&mut self, rank: u64) -> (usize, u64) {
         while rank < self.below {
             self.index -= 1;
             self.below -= self.rows();
@@ -54,8 +55,14 @@ impl<'a> Ranks<'a> {
             self.below += self.rows();
             self.index += 1;
         }
-        let Run { span, rows } = self.runs[self.index];
-        let share = ((rank - self.below) as f64 + 0.5) / rows as f64;
+        (self.index, rank - self.below)
+    }
+
+    /// The key of that row.
+    pub fn key(&mut self, rank: u64) -> i128 {
+        let (index, before) = self.run(rank);
+        let Run { span, rows } = self.runs[index];
+        let share = (before as f64 + 0.5) / rows as f64;
         let width = span.hi - span.lo;
         span.lo + width.min(((width as f64 + 1.0) * share) as i128)
     }

@@ -11,7 +11,7 @@ pub fn config(cases: u32) -> Config {
 /// Runs a fold over one column, which comes in these batches.
 pub fn fit(plan: Plan, options: &Options, batches: &[(Column, Rows)], threads: usize) -> Fit {
     let (mut fold, workers) =
-        (Fold::new(vec![plan], options.clone()), Workers::new(threads, &|| false));
+        (Fold::new(vec![(plan, options.clone())]), Workers::new(threads, &|| false));
     while !fold.pending().is_empty() {
         let scans = batches
             .iter()
@@ -21,7 +21,7 @@ pub fn fit(plan: Plan, options: &Options, batches: &[(Column, Rows)], threads: u
     }
     match fold.finish()[0] {
         Outcome::Fit(fit) => Fit::clone(fit),
-        Outcome::Survey(_) => unreachable!("no test asks for a survey"),
+        other => unreachable!("{other:?} has no bins"),
     }
 }
 

@@ -3,17 +3,21 @@
 //! Sketch, then count. A resolving zoom comes between them if the sketch lumps a crowd of rows in
 //! one bucket, and a refining zoom after them if a threshold hides inside a cell.
 
+mod bins;
+
 use serde::{Deserialize, Serialize};
 
 use crate::count::{Cells, Shape, Span, Zoom};
 use crate::fold::{Next, Partial, Slice};
 use crate::input::KeyType;
-use crate::search::{Scorer, sharpen, suspects};
-use crate::sketch::{Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows};
-use crate::{Domain, Error, Fit, Fixed, Layout, Options, Plan, Remark, Result, Value, Workers};
+use crate::search::{Scorer, sharpen};
+use crate::sketch::{Frequent, Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows};
+use crate::{Domain, Error, Fixed, Frequency, Options, Plan, Remark, Result, Value, Workers};
 
 /// The most zooms of either kind.
 const MAX_ZOOMS: u8 = 2;
+/// Binning by frequency may have to part a frequent value from its bucket, then find quantiles.
+const MAX_FREQUENCY_ZOOMS: u8 = 4;
 /// A bucket with fewer rows is not worth a pass.
 const CROWD_ROWS: u64 = 16;
 /// Fewer consecutive integers than this may well be a measurement.
@@ -37,11 +41,18 @@ enum Pass {
         cells: Cells,
         zoom: Zoom,
     },
-    /// Fixed cuts, or levels that stay as they are.
+    /// Cells by frequency, of which the rare ones are yet to merge.
+    Frequent {
+        spans: Vec<Span>,
+        min_rows: u64,
+    },
+    /// Fixed cuts.
     Count {
         spans: Vec<Span>,
         cuts: Vec<Value>,
     },
+    /// Counted, and waiting for the validation rows.
+    Validate(Cells),
 }
 
 impl Pass {
@@ -68,15 +79,16 @@ pub(crate) struct Numbers {
 }
 
 impl Numbers {
-    pub fn new(plan: Plan, domain: Domain) -> Self {
+    pub fn new(plan: Plan, domain: Domain, options: &Options) -> Self {
         let pass = match &plan {
             Plan::Fixed(_, Fixed::Cuts(cuts)) => Pass::fixed(domain, cuts.clone()),
             _ => Pass::Sketch,
         };
+        let is_exact = |&(key, _): &(i128, u32)| (key as f64).abs() < EXACT_INTEGERS;
         let as_float = matches!(
             plan,
             Plan::Search(Domain::Integer) | Plan::Fixed(Domain::Integer, Fixed::Quantiles(_))
-        );
+        ) && domain.keys(options.special_codes()).iter().all(is_exact);
         let domain = if as_float { Domain::Float64 } else { domain };
         Self {
             plan,
@@ -94,7 +106,8 @@ impl Numbers {
 
     pub fn scan(&self, slice: &Slice) -> Result<Partial> {
         slice.expect(Some(if self.as_float() { Domain::Integer } else { self.domain }))?;
-        let slice = &Slice { keys: self.keys, ..slice.clone() };
+        let special = self.domain.keys(slice.options.special_codes());
+        let slice = &Slice { keys: self.keys, special: &special, ..slice.clone() };
         Ok(match &self.pass {
             Pass::Sketch => Partial::Sketch(Sketch::scan(slice, self.domain.is_float())?),
             Pass::Resolve { zoom, .. } | Pass::Refine { zoom, .. } => {
@@ -104,6 +117,8 @@ impl Numbers {
                 Partial::Cells(Cells::count(spans, trusted.is_some(), slice)?)
             }
             Pass::Count { spans, .. } => Partial::Cells(Cells::count(spans, false, slice)?),
+            Pass::Frequent { spans, .. } => Partial::Cells(Cells::count(spans, true, slice)?),
+            Pass::Validate(_) => return Err(Error::OTHER_PASS),
         })
     }
 
@@ -136,7 +151,7 @@ impl Numbers {
                 self.search(cells.occupied(0..cells.len()), options, workers)
             }
             (Pass::Refine { cells, zoom }, Partial::Cells(counted)) => {
-                let scorer = Scorer::new(&cells.tally, &cells.missing, options);
+                let scorer = Scorer::new(&cells.tally, &cells.aside, options);
                 let mut finer = cells.cleared();
                 for (index, &span) in cells.spans.iter().enumerate() {
                     match zoom
@@ -150,11 +165,14 @@ impl Numbers {
                 self.search(finer, options, workers)
             }
             (Pass::Count { cuts, .. }, Partial::Cells(cells)) => {
-                let scorer = Scorer::new(&cells.tally, &cells.missing, options);
+                let scorer = Scorer::new(&cells.tally, &cells.aside, options);
                 let bins = if cuts.is_empty() { &cells.occupied(0..cells.len()) } else { &cells };
                 Ok(Next::fit(self.fit(&scorer, bins, cuts, 0.0)))
             }
-            _ => Err(Error::Mismatch("the scan is from another pass")),
+            (Pass::Frequent { min_rows, .. }, Partial::Cells(cells)) => {
+                Ok(self.merge_rare(&cells.occupied(0..cells.len()), min_rows, options))
+            }
+            _ => Err(Error::OTHER_PASS),
         }
     }
 
@@ -187,14 +205,44 @@ impl Numbers {
             }
             joins
         });
-        let crowded = || runs.iter().filter(|&&run| is_crowded(run));
-        let rows = crowded().map(|run| run.rows).max().expect("a bucket is crowded");
-        let zoom = Zoom::new(crowded().map(|run| run.span).collect(), rows, Shape::ROWS);
+        let crowded: Vec<Run> = runs.iter().copied().filter(|&run| is_crowded(run)).collect();
+        self.look_into(&crowded, runs)
+    }
+
+    fn look_into(self, unsure: &[Run], runs: Vec<Run>) -> Next {
+        let rows = unsure.iter().map(|run| run.rows).max().expect("a bucket is in doubt");
+        let zoom = Zoom::new(unsure.iter().map(|run| run.span).collect(), rows, Shape::ROWS);
         let zooms = self.zooms + 1;
         self.then(Pass::Resolve { runs, zoom }, zooms)
     }
 
+    fn cut_by_frequency(self, runs: Vec<Run>, frequency: Frequency) -> Next {
+        let frequent = Frequent::new(&runs, frequency);
+        let cuts = if self.plan == Plan::Ordinal {
+            runs[..runs.len() - 1].iter().map(|run| run.span.hi).collect()
+        } else if let unsure @ [_, ..] = &frequent.unsure()[..]
+            && self.zooms < MAX_FREQUENCY_ZOOMS
+        {
+            return self.look_into(unsure, runs);
+        } else {
+            frequent.cuts()
+        };
+        self.then(
+            Pass::Frequent { spans: cell_spans(&runs, &cuts), min_rows: frequency.min_rows },
+            0,
+        )
+    }
+
     fn choose_cuts(mut self, runs: Vec<Run>, options: &Options) -> Next {
+        self.remark = match runs[..] {
+            [only] if only.span.is_point() => Some(Remark::Constant),
+            _ if self.as_float() && counts_up(&runs) => Some(Remark::Identifier),
+            _ => None,
+        };
+        if let Some(frequency) = options.frequency.filter(|_| !runs.is_empty()) {
+            return self.cut_by_frequency(runs, frequency);
+        }
+
         let is_crowded = is_crowded(&runs, options);
         let needs_ranks = !matches!(self.plan, Plan::Fixed(_, Fixed::EqualWidth(_)));
         let is_unsure =
@@ -206,20 +254,13 @@ impl Numbers {
         if is_unsure && !(may_trust && runs.windows(2).all(stands_alone)) {
             return self.resolve(runs, options);
         }
-        self.remark = match runs[..] {
-            [only] if only.span.is_point() => Some(Remark::Constant),
-            _ if self.as_float() && counts_up(&runs) => Some(Remark::Identifier),
-            _ => None,
-        };
         let pass = match &self.plan {
             _ if runs.is_empty() => Pass::fixed(self.domain, Vec::new()),
             Plan::Fixed(_, fixed) => {
                 Pass::fixed(self.domain, fixed_cuts(self.domain, fixed, &runs))
             }
-            Plan::Ordinal
-                if options.keeps(runs.len()) && runs.iter().all(|run| run.span.is_point()) =>
-            {
-                Pass::Count { spans: runs.iter().map(|run| run.span).collect(), cuts: Vec::new() }
+            Plan::Ordinal if options.keeps(runs.len()) => {
+                Pass::Search { spans: runs.iter().map(|run| run.span).collect(), trusted: None }
             }
             _ => Pass::Search {
                 spans: cell_spans(&runs, &candidates(self.domain, &runs, options.max_candidates)),
@@ -227,51 +268,6 @@ impl Numbers {
             },
         };
         self.then(pass, 0)
-    }
-
-    fn search(self, cells: Cells, options: &Options, workers: &Workers) -> Result<Next> {
-        let scorer = Scorer::new(&cells.tally, &cells.missing, options);
-        if cells.len() == 0 {
-            return Ok(Next::fit(self.fit(&scorer, &cells, Vec::new(), 0.0)));
-        }
-        let (edges, charge) = scorer.best_cuts(&cells.tally, workers)?;
-        let suspects =
-            if self.zooms < MAX_ZOOMS { suspects(&scorer, &cells, &edges) } else { Vec::new() };
-        if let Some(rows) = suspects.iter().map(|&cell| cells.tally.rows(cell) as u64).max() {
-            let zoom = Zoom::new(
-                suspects.iter().map(|&cell| cells.spans[cell]).collect(),
-                rows,
-                Shape::of(options),
-            );
-            let zooms = self.zooms + 1;
-            return Ok(self.then(Pass::Refine { cells, zoom }, zooms));
-        }
-        let bins = cells.between(&edges);
-        let cuts = bins
-            .spans
-            .windows(2)
-            .map(|pair| self.domain.shortest(pair[0].hi, pair[1].lo - 1))
-            .collect();
-        let mut fit = self.fit(&scorer, &bins, cuts, charge);
-        fit.note_size_limit(&scorer, cells.len());
-        Ok(Next::fit(fit))
-    }
-
-    /// Turns a cut back into an integer, if integers were read as floats. A quantile may lie
-    /// between two integers; a searched cut has no need to.
-    fn in_own_type(&self, cut: Value) -> Value {
-        let is_whole = matches!(self.plan, Plan::Search(_)) || cut.to_f64().fract() == 0.0;
-        if self.as_float() && is_whole { Value::Int(Domain::Integer.key(cut)) } else { cut }
-    }
-
-    fn fit(&self, scorer: &Scorer, bins: &Cells, cuts: Vec<Value>, charge: f64) -> Fit {
-        let layout = match self.plan {
-            Plan::Ordinal => {
-                Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
-            }
-            _ => Layout::Cuts(cuts.into_iter().map(|cut| self.in_own_type(cut)).collect()),
-        };
-        Fit::new(scorer, layout, &bins.tally, charge, self.remark)
     }
 }
 

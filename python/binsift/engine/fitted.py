@@ -1,0 +1,99 @@
+"""The core's result for a column, with no tie to its rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from binsift.engine.request import Request
+from binsift.engine.rule import Rule
+from binsift.input.column import Kind
+from binsift.input.options import Criterion
+
+if TYPE_CHECKING:
+    from binsift._core import _Fit
+
+# About one unrelated column in a hundred scores below this.
+INFORMATIVE_SCORE = -6.0
+# A column that explains this share of the target is more likely a copy of it than a cause.
+LEAK_SHARE = 0.95
+
+_REMARKS = {
+    "allmissing": "constant: every value is missing",
+    "constant": "constant: it has a single value",
+    "identifier": "looks like an identifier",
+    "toosmall": "min_bin_size prevented a split: too few rows have a value for two bins of that "
+    "size (a share counts all rows, missing ones too)",
+    "constrained": "the constraints prevented a split: without them it has several bins",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A column's rule, and the statistics of its bins."""
+
+    name: str
+    kind: Kind
+    criterion: Criterion
+    rule: Rule
+    # The names that the user gave to bins of values and to special bins, by number.
+    names: dict[int, str]
+    fit: _Fit
+    # All ordered levels, with rows or not, if they are listed anywhere.
+    order: Sequence[Any] | None
+
+    @classmethod
+    def of(cls, request: Request, criterion: Criterion, fit: _Fit) -> Fitted:
+        column, special, given = request.column, request.special, request.given
+        rule = request.rule(fit, len(fit["rows"]) - fit["has_missing"] - len(special))
+        if fit["missing_in"] is not None:
+            rule = replace(rule, missing_in=fit["missing_in"])
+        groups = [*enumerate(given or ()), *enumerate(special, rule.size)]
+        names = {number: group.name for number, group in groups if group.name is not None}
+        fitted = cls(
+            column.name,
+            column.kind,
+            criterion,
+            rule,
+            names,
+            fit,
+            column.all_levels if column.kind == "ordinal" else None,
+        )
+        # Groups keep their order, which is by target or as given. Single levels go by name.
+        if column.kind == "nominal" and given is None and all(len(g) == 1 for g in fit["layout"]):
+            return fitted.by_name()
+        return fitted
+
+    @property
+    def informative(self) -> bool:
+        return self.fit["score"] < INFORMATIVE_SCORE
+
+    @property
+    def note(self) -> str | None:
+        notes = [_REMARKS[remark]] if (remark := self.fit["remark"]) else []
+        if self.informative and self.fit["explained"] >= LEAK_SHARE:
+            notes.append("likely leak: it all but determines the target")
+        return "; ".join(notes) or None
+
+    def by_name(self) -> Fitted:
+        """The same groups in the order of their levels, the pooled ones last."""
+        groups, other = self.rule.groups or (), self.rule.other
+        return self.sorted(lambda number: (number == other, groups[number]))
+
+    def sorted(self, key: Callable[[int], Any]) -> Fitted:
+        """The same groups, in the order of a `key` of their numbers."""
+        rule, fit = self.rule, self.fit.copy()
+        order = sorted(range(rule.size), key=key)
+        place = dict(zip(order, range(rule.size), strict=True))
+        for name in ("rows", "weights", "classes", "means", "deviations", "woe", "class_woe", "iv"):
+            items: Any = fit[name]
+            fit[name] = items and [items[number] for number in order] + items[rule.size :]
+        moved = replace(
+            rule,
+            groups=tuple((rule.groups or ())[number] for number in order),
+            other=None if rule.other is None else place[rule.other],
+            missing_in=None if rule.missing_in is None else place[rule.missing_in],
+        )
+        names = {place.get(number, number): name for number, name in self.names.items()}
+        return replace(self, rule=moved, names=names, fit=fit)

@@ -1,0 +1,42 @@
+"""Says why a column's constraints leave it no bins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from binsift.engine.plans import MIN_BIN_SIZE
+from binsift.errors import ConstraintError
+from binsift.input.options import Options
+
+
+def refusal(name: str, options: Options, conflict: Sequence[str] | None) -> ConstraintError:
+    """`conflict` has the core's names for the constraints; None if the search was too large."""
+    if conflict is None:
+        return ConstraintError(
+            f"the exact search for column {name!r} would take over 512 MB; lower max_bins or "
+            "max_candidates, or raise min_bin_size"
+        )
+    written = {
+        "mergemissing": "missing='merge'",
+        "validation": "holding on the validation rows",
+        "bothclasses": "both classes in every bin (preset='scorecard')",
+        "monotonic": f"monotonic={options.monotonic!r}",
+        "minrategap": f"min_rate_gap={options.min_rate_gap}",
+        "minbinsize": f"min_bin_size={options.min_bin_size or MIN_BIN_SIZE}",
+        "minevents": f"min_events={options.min_events}",
+        "maxbinsize": f"max_bin_size={options.max_bin_size}",
+        "minbins": f"min_bins={options.min_bins}",
+        "maxbins": f"max_bins={options.max_bins}",
+    }
+    *others, last = (written[constraint] for constraint in conflict)
+    if others:
+        return ConstraintError(
+            f"no bins of column {name!r} can meet {', '.join(others)} and {last} together; relax "
+            "one of them"
+        )
+    cause = {
+        "minevents": "its values have fewer events in all",
+        "maxbinsize": "one value, or the stretch between two candidate cuts, has more rows",
+        "minbins": "it has too few distinct values or candidate cuts",
+    }[conflict[0]]
+    return ConstraintError(f"no bins of column {name!r} can meet {last}: {cause}")

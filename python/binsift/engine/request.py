@@ -1,0 +1,125 @@
+"""What is asked for one column, in its own type, and the rule that the answer amounts to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from binsift.engine import plans
+from binsift.engine.rule import Rule
+from binsift.errors import OptionError
+from binsift.input import dtypes, labels, units
+from binsift.input.column import Column
+from binsift.input.forms import Group, Groups
+from binsift.input.options import Options
+
+if TYPE_CHECKING:
+    from binsift._core import _Layout, _Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A column with its own options. Groups hold physical values, or strings."""
+
+    column: Column
+    options: Options
+    special: Sequence[Group]
+    given: Sequence[Group] | None
+
+    @classmethod
+    def of(cls, column: Column, shared: Options) -> Request:
+        """An option for all columns applies where it can; one for this column must apply."""
+        name, options = column.name, shared.of(column.name)
+        special = _typed(column, shared, "special", options.special)
+        given = None
+        if isinstance(options.bins, Groups):
+            given = _typed(column, shared, "bins", options.bins) or None
+        elif options.bins is not None and column.kind != "number" and shared.is_own(name, "bins"):
+            raise OptionError(
+                f"bins= cuts numbers and times, but column {name!r} is read as levels; give "
+                "groups of levels as a list of lists, or pass group_levels=True to search for some"
+            )
+        _refuse_repeats(column, [*special, *(given or ())])
+        if given is not None:
+            column = column.as_nominal()
+        elif special and column.order is not None:
+            codes = (code for group in special for code in group.values)
+            column = replace(column, order=list(dict.fromkeys([*column.order, *codes])))
+        has_direction = options.monotonic in ("increasing", "decreasing", "peak", "valley")
+        if has_direction and column.kind == "nominal" and shared.is_own(name, "monotonic"):
+            raise OptionError(
+                f"monotonic={options.monotonic!r} needs an order, which the levels of column "
+                f"{name!r} do not have; give one with ordinal="
+            )
+        return cls(column, options, special, given)
+
+    @property
+    def plan(self) -> _Plan:
+        if self.given is not None:
+            return ("groups", self.column.domain, self.coded(self.given))
+        bins = self.options.bins
+        return plans.plan(self.column, None if isinstance(bins, Groups) else bins)
+
+    def coded(self, groups: Sequence[Group]) -> list[list[Any]]:
+        """The groups as the core meets them. A level that the column cannot hold has no code."""
+        return [[c for c in self.column.codes(values) if c is not None] for _, values in groups]
+
+    def rule(self, found: _Layout, size: int | None = None) -> Rule:
+        """The rule for the core's layout, which has `size` bins if it is one of cuts."""
+        column, layout = self.column, found["layout"]
+        dtype = pl.String() if dtypes.is_text(column.dtype) else column.dtype
+        special = tuple(tuple(group.values) for group in self.special)
+        if column.kind == "number":
+            size = len(layout) + 1 if size is None else size
+            return Rule(dtype, size, cuts=tuple(layout), special=special)
+        if column.kind == "ordinal":
+            aside = {code for group in self.coded(self.special) for code in group}
+            layout = [[c for c in range(low, high + 1) if c not in aside] for low, high in layout]
+        levels = iter(column.levels([c for group in layout for c in group if c is not None]))
+        groups = [tuple(next(levels) for c in group if c is not None) for group in layout]
+        if column.kind == "nominal":
+            # The core knows codes, not names.
+            groups = [tuple(sorted(group)) for group in groups]
+            groups[: len(self.given or ())] = [tuple(group.values) for group in self.given or ()]
+        other = next((number for number, group in enumerate(layout) if None in group), None)
+        pooled = None
+        if other is not None and found["pooled"] is not None:
+            pooled = tuple(sorted(column.levels(found["pooled"])))
+        return Rule(dtype, len(groups), None, tuple(groups), other, pooled, special)
+
+
+def _typed(column: Column, shared: Options, option: str, groups: Groups) -> list[Group]:
+    """The groups in the column's type."""
+    if not groups:
+        return []
+    is_own = shared.is_own(column.name, option)
+    loosely = is_own or column.name in shared.nominal
+    typed = []
+    for name, values in groups:
+        physical = [units.given_level(value, column.dtype, loosely=loosely) for value in values]
+        if is_own and None in physical:
+            raise OptionError(
+                f"{option}= for column {column.name!r} lists {values[physical.index(None)]!r}, "
+                f"which is not a value of type {column.dtype}"
+            )
+        held = [value for value in physical if value is not None]
+        if column.domain == "float32":
+            held = pl.Series(held, dtype=pl.Float32).to_list()
+        if held:
+            typed.append(Group(name, list(dict.fromkeys(held))))
+    return typed
+
+
+def _refuse_repeats(column: Column, groups: Sequence[Group]) -> None:
+    if not groups:
+        return
+    ((value, times),) = Counter(v for group in groups for v in group.values).most_common(1)
+    if times > 1:
+        (text,) = labels.texts([value], column.dtype)
+        raise OptionError(
+            f"special= and bins= put {text!r} of column {column.name!r} in more than one bin"
+        )

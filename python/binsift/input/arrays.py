@@ -1,0 +1,84 @@
+"""NumPy arrays and Python objects as Polars series."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift.errors import DataError, UnsupportedTypeError
+from binsift.input import units
+from binsift.input.column import Column
+from binsift.input.forms import plain_values
+
+# So many values of a row-major array stay in the cache while they are dealt out to its columns.
+_TILE = 2**15
+
+
+def as_matrix(data: Any) -> NDArray[Any]:
+    """An array, or anything that NumPy reads as one, with a row for each row of the table."""
+    if hasattr(data, "toarray"):
+        raise UnsupportedTypeError("sparse data is not supported; pass data.toarray()")
+    array = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
+    if array.ndim == 0:
+        raise UnsupportedTypeError(f"data must be a frame or an array, not {type(data).__name__}")
+    if array.ndim != 2:
+        raise DataError(
+            f"data must have two dimensions, rows and columns, not {array.ndim}. Reshape your "
+            "data, with reshape(-1, 1) if it is one column"
+        )
+    if array.dtype.kind == "c":
+        raise DataError("Complex data not supported; take its real part or its magnitude")
+    return data if isinstance(data, np.ma.MaskedArray) else array
+
+
+def by_column(array: NDArray[Any]) -> NDArray[Any]:
+    """The same numbers with each column contiguous. Copying them in tiles takes half the time."""
+    if array.flags.f_contiguous or array.dtype.kind not in "iuf" or np.ma.isMaskedArray(array):
+        return array
+    columns, step = np.empty_like(array, order="F"), max(64, _TILE // max(1, array.shape[1]))
+    for start in range(0, len(array), step):
+        columns[start : start + step] = array[start : start + step]
+    return columns
+
+
+def from_numpy(name: str, values: NDArray[Any]) -> Column:
+    """A one-dimensional array."""
+    dtype = values.dtype
+    if dtype.kind in "OU" or isinstance(values, np.ma.MaskedArray):
+        return from_objects(name, values.tolist())
+    if dtype.kind in "Mm" and np.datetime_data(dtype)[0] not in ("D", "ms", "us", "ns"):
+        values = values.astype(f"{dtype.kind}8[us]")
+    elif dtype.kind not in "biufMm" or dtype.itemsize > 8:
+        raise UnsupportedTypeError(f"its type {dtype} holds no single number, time or level")
+    return Column.of(name, pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False)))
+
+
+def from_objects(name: str, objects: Iterable[Any]) -> Column:
+    """Python objects of one kind, or numbers of several."""
+    values = _nan_as_none(objects)
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) > 1 and not kinds <= {bool, int, float}:
+        names = " and ".join(sorted(kind.__name__ for kind in kinds))
+        raise UnsupportedTypeError(f"its values are of the types {names}; convert them to one")
+    return Column.of(name, pl.Series(values, strict=False))
+
+
+def from_codes(name: str, objects: Iterable[Any]) -> Column:
+    """Text and numbers in one column, as levels: 1, 1.0 and "1" are the same."""
+    values = _nan_as_none(objects)
+    return from_objects(
+        name, [units.code_text(v) if isinstance(v, int | float) else v for v in values]
+    )
+
+
+def _nan_as_none(objects: Iterable[Any]) -> list[Any]:
+    def is_missing(value: object) -> bool:
+        is_nan = isinstance(value, float) and math.isnan(value)
+        return is_nan or type(value).__name__ in ("NAType", "NaTType")
+
+    return [None if is_missing(value) else value for value in plain_values(objects)]

@@ -1,0 +1,175 @@
+"""The forms that the value of an option may take. Each is checked, and brought to one form."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from binsift import _core
+from binsift.errors import OptionError, UnsupportedTypeError
+
+MAX_FIXED_BINS = 100_000
+# Each row is compared with each special code.
+MAX_SPECIAL_CODES = 1000
+
+
+@dataclass(frozen=True)
+class Quantiles:
+    """So many bins of equal frequency. See `quantiles`."""
+
+    count: int
+
+    def __post_init__(self) -> None:
+        check_integer("the number of quantiles", self.count, 1, MAX_FIXED_BINS)
+
+
+def quantiles(count: int) -> Quantiles:
+    """Ask for `count` bins of equal frequency, as `bins=` or `target_bins=`."""
+    return Quantiles(count)
+
+
+class Group(NamedTuple):
+    """Values that make one bin, and its name if it was given one."""
+
+    name: str | None
+    values: Sequence[Any]
+
+
+class Groups(tuple[Group, ...]):
+    """Bins given as groups of levels."""
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    """Refuse a `value` that is none of `choices`."""
+    if not (isinstance(value, Hashable) and value in set(choices)):
+        raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_integer(name: str, value: object, least: int, most: int = 2**53) -> None:
+    """Refuse a `value` that is not a whole number within the limits."""
+    if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
+        limits = f"of at least {least}" if most == 2**53 else f"from {least} to {most:,}"
+        raise OptionError(f"{name} must be a whole number {limits}, not {value!r}")
+
+
+def check_number(
+    name: str,
+    value: object,
+    least: float = -math.inf,
+    most: float = math.inf,
+    *,
+    above: bool = False,
+) -> None:
+    """Refuse a `value` that is not a finite number from `least`, or `above` it, to `most`."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not (math.isfinite(number) and least <= number <= most) or (above and number == least):
+        low = f" {'above' if above else 'of at least'} {least:g}" if least > -math.inf else ""
+        high = f" and at most {most:g}" if most < math.inf else ""
+        raise OptionError(f"{name} must be a number{low}{high}, not {value!r}")
+
+
+def check_size(name: str, size: object) -> None:
+    """Refuse a `size` that is neither a number of rows nor a share of them."""
+    if isinstance(size, Integral):
+        check_integer(name, size, 1)
+    elif not (isinstance(size, Real) and 0 < float(size) <= 1):
+        raise OptionError(
+            f"{name} must be a number of rows (an int) or a share of all rows "
+            f"(a float above 0 and at most 1), not {size!r}"
+        )
+
+
+def is_list(value: object) -> bool:
+    """Whether `value` holds several values, as a string does not."""
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def column_names(option: str, names: Any) -> list[str] | None:
+    """One name or several as a list of strings, without repeats."""
+    if names is None:
+        return None
+    each = list(names) if is_list(names) else [names]
+    if any(isinstance(name, pl.Expr) for name in each):
+        raise UnsupportedTypeError(f"{option} takes column names, not expressions")
+    return list(dict.fromkeys(map(str, each)))
+
+
+def plain_values(values: Iterable[Any]) -> list[Any]:
+    """NumPy's numbers and strings as Python's."""
+    numbers = (np.integer, np.floating, np.bool_, np.str_)
+    keep = (np.timedelta64,)  # NumPy counts it as an integer.
+    return [v.item() if isinstance(v, numbers) and not isinstance(v, keep) else v for v in values]
+
+
+def fixed_bins(name: str, value: Any, rules: Mapping[str, object]) -> object:
+    """None, a number of bins, `Quantiles`, a list of cuts, `Groups`, or one of the `rules`."""
+    if value is None or isinstance(value, Quantiles):
+        return value
+    if isinstance(value, str) and value in rules:
+        return rules[value]
+    if is_list(value):
+        items = value if isinstance(value, Mapping) else list(value)
+        has_groups = isinstance(items, Mapping) or any(map(is_list, items))
+        return groups(name, items) if has_groups else plain_values(items)
+    if not isinstance(value, Integral):
+        named = "".join(f"{rule!r}, " for rule in rules)
+        raise OptionError(
+            f"{name} must be {named}a number of equal-width bins, a list of cuts or "
+            f"binsift.quantiles(n), not {value!r}"
+        )
+    check_integer(name, value, 1, MAX_FIXED_BINS)
+    return int(value)
+
+
+def groups(option: str, given: Any) -> Groups:
+    """A list of values or of lists of them, or a mapping of names to either."""
+    items: Iterable[tuple[str | None, Any]]
+    if isinstance(given, Mapping):
+        items = ((str(name), values) for name, values in given.items())
+    else:
+        items = ((None, values) for values in (given if is_list(given) else [given]))
+    found = Groups(Group(name, plain_values(v if is_list(v) else [v])) for name, v in items)
+    if not all(group.values for group in found):
+        raise OptionError(f"{option}= has a group with nothing in it: {given!r}")
+    for value in (value for group in found for value in group.values):
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            raise OptionError(
+                f"{option}= lists {value!r}, but missing values have a bin of their own; to put "
+                "them in another, pass missing='merge'"
+            )
+    return found
+
+
+def special_codes(given: object) -> Groups:
+    """Each special bin's codes."""
+    found = groups("special", () if given is None else given)
+    if sum(len(group.values) for group in found) > MAX_SPECIAL_CODES:
+        raise OptionError(f"special= takes at most {MAX_SPECIAL_CODES:,} codes")
+    return found
+
+
+def orders(ordinal: object) -> dict[str, list[Any]]:
+    """Each ordinal column's levels."""
+    if ordinal is None:
+        return {}
+    if not (isinstance(ordinal, Mapping) and all(map(is_list, ordinal.values()))):
+        raise OptionError(f"ordinal must map each column to its levels in order, not {ordinal!r}")
+    return {str(name): plain_values(order) for name, order in ordinal.items()}
+
+
+def threads(n_jobs: object) -> int:
+    """The number of threads that `n_jobs` asks for."""
+    if n_jobs is None:
+        n_jobs = -1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise OptionError(
+            f"n_jobs must be a number of threads, or None or -1 for every core, not {n_jobs!r}"
+        )
+    jobs = int(n_jobs)
+    return min(jobs, 1024) if jobs > 0 else max(1, _core.available_threads() + 1 + jobs)

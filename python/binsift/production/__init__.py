@@ -1,0 +1,1 @@
+"""Bins that go to production: fitting a whole table, transforming, saving and exporting."""

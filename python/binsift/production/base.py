@@ -1,0 +1,335 @@
+"""What `Binner` and `Discretizer` share: all but how they choose a column's bins."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, get_args
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift.engine import fitting
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import Fitter, Skipped
+from binsift.engine.target import Target
+from binsift.errors import (
+    ColumnNotFoundError,
+    ConstraintError,
+    DataError,
+    NotFittedError,
+    OptionError,
+    suggest,
+)
+from binsift.input import arrays, forms
+from binsift.input.options import FixedBins, Keywords, Missing, Names, Options, Source, Task
+from binsift.input.table import Schema, Table, is_frame, own_names
+from binsift.production import saved
+from binsift.production.estimator import Estimator
+from binsift.production.model import Model
+from binsift.production.scorecard import Scorecard
+from binsift.production.transformer import Transformer, Unseen
+from binsift.results.bins import Bins, Output, OutputKind
+
+# A missing bin with fewer rows says nothing that could be relied on.
+NEUTRAL_ROWS = 5
+# The keywords that name columns.
+_NAMING = ("columns", "exclude", "nominal", "ordinal", "per_column", "hierarchy")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A table that is ready to be fitted."""
+
+    fitter: Fitter
+    options: Options
+    params: Mapping[str, Any]
+    inputs: Sequence[str]
+    names: Sequence[str]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Binning(Estimator, Transformer):
+    """The keywords are explained in docs/production.md."""
+
+    columns: Names | None = None
+    exclude: Names | None = None
+    output: OutputKind | None = None
+    unseen: Unseen = "neutral"
+    special: object = None
+    missing: Missing = "separate"
+    nominal: Names | None = None
+    ordinal: Mapping[Any, Iterable[Any]] | None = None
+    task: Task | None = None
+    event: object = None
+    weights: Source | None = None
+    frequency: Source | None = None
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    @abstractmethod
+    def _default_output(self, model: Model) -> OutputKind: ...
+
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> Job:
+        """Check the options, and read the target. `overrides` stand in for keywords."""
+        forms.check_choice("output", self.output, (None, *get_args(OutputKind)))
+        self._refuses()
+        if y is None and self._needs_target:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None; give "
+                "its values or its column's name"
+            )
+        params = self.get_params() | overrides
+        if sample_weight is not None:
+            if params["weights"] is not None:
+                raise OptionError("sample_weight= means the same as weights=; give only one")
+            params["weights"] = sample_weight
+        data = X if is_frame(X) else arrays.as_matrix(X)
+        schema = Schema(data)
+        if not schema.names:
+            raise DataError(
+                f"the table has 0 feature(s) (shape=({len(data)}, 0)) "
+                "while a minimum of 1 is required."
+            )
+        if not is_frame(data):
+            params |= {key: _by_name(params[key]) for key in _NAMING if key in params}
+        options = Options.parse({k: v for k, v in params.items() if k in Keywords.__annotations__})
+        roles = fitting.roles(schema, y, options)
+        names, _ = fitting.chosen(schema, params["columns"], params["exclude"], roles)
+        table = Table.open(data, schema, [*names, *roles])
+        fitter = Fitter(table, fitting.NO_TARGET if y is None else y, options, len(names))
+        inputs = [name for name in schema.names if name not in roles]
+        return Job(fitter, options, params, inputs, names)
+
+    def _keep(self, X: Any, job: Job, outcomes: Iterable[Fitted | Skipped]) -> Model:
+        """The model of `outcomes`, with every column selected."""
+        target, fitted, skipped = job.fitter.target, {}, []
+        asked = {
+            *(forms.column_names("columns", job.params["columns"]) or ()),
+            *job.options.per_column,
+        }
+        for outcome in outcomes:
+            if isinstance(outcome, Fitted):
+                fitted[outcome.name] = _bins(outcome, target)
+            elif isinstance(outcome.error, ConstraintError) or outcome.name in asked:
+                raise outcome.error
+            else:
+                skipped.append(outcome)
+        if not fitted:
+            raise skipped[0].error if skipped else DataError("there is no column left to bin")
+        bins = {name: fitted[name] for name in job.names if name in fitted}
+        return Model(
+            bins=bins,
+            selected=tuple(bins),
+            skipped={each.name: each.reason for each in skipped},
+            inputs=tuple(job.inputs),
+            named=is_frame(X) and all(isinstance(name, str) for name in own_names(X)),
+            task=target.task if target.exists else None,
+            classes=tuple(target.labels),
+            event=target.event,
+            n_effective=target.n_effective,
+            n_dropped=target.n_dropped,
+        )
+
+    def _adopt(self, model: Model) -> Self:
+        """Take on `model`, unless it cannot give the output asked for."""
+        next(iter(model.bins.values()))._outputs(self.output or self._default_output(model))
+        self._fitted = saved.Lasting(model)
+        return self
+
+    @abstractmethod
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the bins of every column."""
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """`fit`, then `transform` the same rows."""
+        return self.fit(X, y, **fit_params).transform(X)
+
+    def rebin(
+        self, X: Any, y: Any, feature: Hashable, bins: FixedBins, sample_weight: Any = None
+    ) -> Self:
+        """Give one fitted column these `bins`, and count `X` and `y` in them. The others stay.
+
+        `bins` is as in `per_column`: cuts, groups of levels, or a number of bins or quantiles.
+        """
+        model = self._model
+        name = str(feature if is_frame(X) else _by_name(feature))
+        if name not in model.bins:
+            raise ColumnNotFoundError(f"column {name!r} was not fitted{suggest(name, model.bins)}")
+        if bins is None:
+            raise OptionError("rebin needs bins; to search again, call fit")
+        per_column = getattr(self, "per_column", None) or {}
+        own = {str(k): v for k, v in (per_column if is_frame(X) else _by_name(per_column)).items()}
+        per_column = {name: {**own.get(name, {}), "bins": bins}}
+        job = self._prepare(
+            X,
+            y,
+            sample_weight,
+            columns=[name],
+            exclude=None,
+            per_column=per_column,
+            **pinned(model),
+        )
+        new = self._keep(X, job, job.fitter.fit([name], job.options))
+        if (new.task, new.classes) != (model.task, model.classes):
+            raise DataError(f"the target for column {name!r} is not like the one fitted on before")
+        return self._adopt(replace(model, bins={**model.bins, **new.bins}))
+
+    @property
+    def _model(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self._fitted.model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fitted")
+
+    def _outputs(self) -> list[Output]:
+        model = self._model
+        kind = self.output or self._default_output(model)
+        return [output for name in model.selected for output in model.bins[name]._outputs(kind)]
+
+    def _details(self) -> dict[str, Any]:
+        # Weights that were given as values belong to the rows, and an expression has no saved form.
+        of_rows = [k for k in ("weights", "frequency") if not isinstance(getattr(self, k), str)]
+        return {k: v for k, v in self.get_params().items() if k not in of_rows}
+
+    @classmethod
+    def _restore(cls, model: Model, details: Mapping[str, Any]) -> Self:
+        return cls(**details)._adopt(model)
+
+    @property
+    def bins_(self) -> dict[str, Bins]:
+        """The bins of each fitted column, selected or not."""
+        return dict(self._model.bins)
+
+    @property
+    def selected_(self) -> list[str]:
+        """The fitted columns that `transform` puts out."""
+        return list(self._model.selected)
+
+    @property
+    def skipped_(self) -> dict[str, str]:
+        """The columns that could not be binned, each with the reason. They are passed through."""
+        return dict(self._model.skipped)
+
+    @property
+    def task_(self) -> Task | None:
+        """Either "classification" or "regression"; None without a target."""
+        return self._model.task
+
+    @property
+    def event_(self) -> Any:
+        """Of two classes, the one whose rate is reported; otherwise None."""
+        return self._model.event
+
+    @property
+    def n_effective_(self) -> int:
+        """The number of rows fitted on, counted by their frequency."""
+        return self._model.n_effective
+
+    @property
+    def n_dropped_(self) -> int:
+        """The number of rows left out, for a missing target or a weight of zero."""
+        return self._model.n_dropped
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns at `fit`, bar those behind the target and the weights."""
+        return len(self._model.inputs)
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """The names of those columns, if they had any."""
+        if not self._model.named:
+            raise AttributeError("feature_names_in_ needs a fit on a frame with names for columns")
+        return np.array(self._model.inputs, dtype=object)
+
+    def get_feature_names_out(
+        self, input_features: Iterable[str] | None = None
+    ) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives for the columns that `fit` was given."""
+        model = self._model
+        given = model.inputs if input_features is None else tuple(map(str, input_features))
+        if model.named and given != model.inputs:
+            raise DataError("input_features is not equal to feature_names_in_")
+        if len(given) != len(model.inputs):
+            raise DataError(
+                f"input_features should have length equal to the {len(model.inputs)} fitted columns"
+            )
+        pairs, replaced = zip(model.inputs, given, strict=True), self._replaced()
+        names = [
+            new + out.removeprefix(old) for old, new in pairs for out in replaced.get(old, [old])
+        ]
+        return np.array(names, dtype=object)
+
+    def summary(self) -> pl.DataFrame:
+        """Every fitted column's table, stacked, with a first column `feature`."""
+        tables = []
+        for name, bins in self._model.bins.items():
+            tables.append(bins.table.insert_column(0, pl.Series("feature", [name] * len(bins))))
+        return pl.concat(tables)
+
+    def overview(self) -> pl.DataFrame:
+        """A row a fitted column: feature, n_bins, iv (two classes), trend, selected, note."""
+        model = self._model
+        rows = [
+            (n, len(b), b.iv, b.trend, n in model.selected, b.note) for n, b in model.bins.items()
+        ]
+        schema = {
+            "feature": str,
+            "n_bins": int,
+            "iv": float,
+            "trend": str,
+            "selected": bool,
+            "note": str,
+        }
+        table = pl.DataFrame(rows, schema, orient="row")
+        return table if len(model.classes) == 2 else table.drop("iv")
+
+    def scorecard(
+        self,
+        model: Any,
+        points: float = 600,
+        odds: float = 50,
+        pdo: float = 20,
+        *,
+        decimals: int | None = None,
+        name: str = "score",
+    ) -> Scorecard:
+        """Turn a logistic model of the WoE columns into points for each bin.
+
+        Args:
+            model: scikit-learn's `LogisticRegression`, or statsmodels' fitted `Logit`.
+            points: The score at which the odds against the event are `odds` to one.
+            odds: See `points`.
+            pdo: The points that double those odds.
+            decimals: Round each bin's points to so many decimals.
+            name: The name of the column that adds up the points.
+        """
+        card = Scorecard._of(self._model, model, (points, odds, pdo), decimals, name)
+        card.unseen, card.n_jobs = self.unseen, self.n_jobs
+        return card
+
+
+def _bins(fitted: Fitted, target: Target) -> Bins:
+    bins = Bins._of(fitted, target.labels)
+    if bins.has_missing and fitted.fit["missing_rows"] < NEUTRAL_ROWS:
+        return replace(bins, _statistics=bins._statistics.with_last_neutral())
+    return bins
+
+
+def pinned(model: Model | Target) -> dict[str, Any]:
+    """The keywords that make other rows' target be read as the fitted one was."""
+    return {"task": model.task, "event": model.event}
+
+
+def _by_name(value: Any) -> Any:
+    """An array's columns may also be given by position."""
+    if isinstance(value, Mapping):
+        return {_by_name(key): item for key, item in value.items()}
+    if forms.is_list(value):
+        return list(map(_by_name, value))
+    return f"x{value}" if isinstance(value, int | np.integer) else value

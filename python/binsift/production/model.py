@@ -1,0 +1,30 @@
+"""All that a fit leaves behind."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from binsift.input.options import Task
+from binsift.results.bins import Bins
+
+
+@dataclass(frozen=True)
+class Model:
+    """The bins of a table's columns, and the facts about the table that using them takes."""
+
+    bins: Mapping[str, Bins]
+    # The binned columns that are kept. The others are dropped from the output.
+    selected: tuple[str, ...]
+    skipped: Mapping[str, str]
+    # The table's columns, bar those behind the target and the weights.
+    inputs: tuple[str, ...]
+    # Whether those names were the table's own, and strings.
+    named: bool
+    # None without a target.
+    task: Task | None
+    classes: tuple[str, ...]
+    event: Any
+    n_effective: int
+    n_dropped: int

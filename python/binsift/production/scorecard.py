@@ -1,0 +1,135 @@
+"""A logistic model of WoE columns, as points for each bin."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from binsift.errors import DataError, OptionError, UnsupportedTypeError
+from binsift.input.forms import check_integer, check_number
+from binsift.production import saved
+from binsift.production.model import Model
+from binsift.production.transformer import Transformer, Unseen
+from binsift.results.bins import Bins, Output
+
+
+class Scorecard(Transformer):
+    """The result of `Binner.scorecard`. More points mean a less likely event.
+
+    `transform`, `exprs` and `to_sql` give each column's points, and last their sum.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        points: Mapping[str, Sequence[float]],
+        name: str,
+        unseen: Unseen = "neutral",
+    ) -> None:
+        self._fitted, self._total = saved.Lasting(model), name
+        self._points = {feature: list(map(float, points[feature])) for feature in model.selected}
+        self.unseen, self.n_jobs = unseen, None
+        for output in self._outputs():
+            if len(output.values) != output.bins._rule.unseen + 1:
+                raise DataError(f"column {output.name!r} needs points for each of its bins")
+
+    @classmethod
+    def _of(
+        cls, model: Model, logistic: Any, scale: Sequence[float], decimals: int | None, name: str
+    ) -> Self:
+        points, odds, pdo = scale
+        check_number("points", points)
+        check_number("odds", odds, 0, above=True)
+        check_number("pdo", pdo, 0, above=True)
+        if decimals is not None:
+            check_integer("decimals", decimals, 0, 15)
+        if len(model.classes) != 2:
+            raise OptionError("a scorecard needs bins that were fitted on two classes")
+        intercept, slopes = _log_odds(logistic, model)
+        if name in slopes:
+            raise OptionError(f"a column is named {name!r} already; give the sum another name=")
+        factor = pdo / math.log(2)
+        base = (points - factor * (math.log(odds) + intercept)) / len(slopes)
+        table = {}
+        for feature, slope in slopes.items():
+            own = base - factor * slope * np.array(model.bins[feature]._outputs("woe")[0].values)
+            table[feature] = (own if decimals is None else own.round(decimals)).tolist()
+        return cls(replace(model, selected=tuple(slopes)), table, str(name))
+
+    @property
+    def bins_(self) -> dict[str, Bins]:
+        """The bins of each column that earns points."""
+        return {name: self._model.bins[name] for name in self._model.selected}
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row a bin: feature, bin, count, woe, points. Unseen values have rows too."""
+        rows = []
+        for feature, bins in self.bins_.items():
+            counts, woe = (*bins._statistics.counts, 0, 0), bins._outputs("woe")[0].values
+            own = zip(bins._labels, counts, woe, self._points[feature], strict=False)
+            rows += [(feature, *row) for number, row in enumerate(own) if bins._rule.gives(number)]
+        schema = {"feature": str, "bin": str, "count": int, "woe": float, "points": float}
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def summary(self) -> pl.DataFrame:
+        """The same as `table`."""
+        return self.table
+
+    def __repr__(self) -> str:
+        low, high = (sum(map(end, self._points.values())) for end in (min, max))
+        return f"Scorecard({len(self._points)} columns, {low:.0f} to {high:.0f} points)"
+
+    @property
+    def _model(self) -> Model:
+        return self._fitted.model
+
+    def _outputs(self) -> list[Output]:
+        return [Output(name, self._model.bins[name], own) for name, own in self._points.items()]
+
+    def _details(self) -> dict[str, Any]:
+        return {"points": self._points, "name": self._total, "unseen": self.unseen}
+
+    @classmethod
+    def _restore(cls, model: Model, details: Mapping[str, Any]) -> Self:
+        return cls(model, **details)
+
+
+def _log_odds(logistic: Any, model: Model) -> tuple[float, dict[str, float]]:
+    """The intercept of the event's log-odds, and their slope in each column."""
+    selected = model.selected
+    if hasattr(logistic, "coef_") and hasattr(logistic, "predict_proba"):
+        intercept, slopes = (
+            float(np.ravel(logistic.intercept_)[0]),
+            np.ravel(logistic.coef_).tolist(),
+        )
+        names = list(getattr(logistic, "feature_names_in_", ()))
+        classes = np.asarray(getattr(logistic, "classes_", (0, 1))).tolist()
+    elif type(getattr(logistic, "model", None)).__name__ == "Logit":
+        terms = dict(
+            zip(logistic.model.exog_names, np.ravel(logistic.params).tolist(), strict=True)
+        )
+        intercept, slopes = terms.pop("const", terms.pop("Intercept", 0.0)), list(terms.values())
+        # It numbers the columns of an array from 1, after its constant.
+        names = [] if isinstance(logistic.params, np.ndarray) else list(terms)
+        classes = [0, 1]
+    else:
+        raise UnsupportedTypeError(
+            "a scorecard needs a fitted logistic model, with coef_, intercept_ and predict_proba, "
+            f"or statsmodels' Logit; not this {type(logistic).__name__}"
+        )
+    if len(classes) != 2 or (model.event not in classes and classes != [0, 1]):
+        raise DataError(f"the model has the classes {classes}, but the bins {list(model.classes)}")
+    # Without names, the model saw the columns in the order that `transform` leaves them in.
+    names = list(map(str, names)) or [name for name in model.inputs if name in selected]
+    if foreign := [name for name in names if name not in selected]:
+        raise DataError(f"the model uses {foreign}, which are not among the WoE columns")
+    if len(names) != len(slopes):
+        raise DataError(f"the model has {len(slopes)} coefficients, for {len(names)} WoE columns")
+    sign = -1 if model.event == classes[0] else 1
+    return sign * intercept, {name: sign * slope for name, slope in zip(names, slopes, strict=True)}

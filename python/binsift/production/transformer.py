@@ -1,0 +1,196 @@
+"""What binners and scorecards share: applying their bins, here or elsewhere."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+import polars as pl
+
+from binsift.engine import assign
+from binsift.errors import DataError, SavedFileError
+from binsift.input import arrays, forms
+from binsift.input.options import Names
+from binsift.input.table import Schema, Table, is_frame, own_names
+from binsift.production import frames, saved, sql, unseen
+from binsift.production.frames import Container, Made
+from binsift.production.model import Model
+from binsift.results import expression
+from binsift.results.bins import Output
+
+Unseen = Literal["neutral", "error", "allow"]
+
+
+class Transformer(ABC):
+    """Fitted bins, and a value to put out for each."""
+
+    unseen: Unseen
+    n_jobs: int | None
+    # The name of a last column that adds up the others, if there is one.
+    _total: str | None = None
+
+    @property
+    @abstractmethod
+    def _model(self) -> Model: ...
+
+    @abstractmethod
+    def _outputs(self) -> list[Output]: ...
+
+    @abstractmethod
+    def _details(self) -> dict[str, Any]:
+        """What is saved besides the model."""
+
+    @classmethod
+    @abstractmethod
+    def _restore(cls, model: Model, details: Mapping[str, Any]) -> Self: ...
+
+    def _container(self) -> Container:
+        return "default"
+
+    def transform(self, X: Any) -> Any:
+        """The same kind of frame, with each fitted column replaced and the others passed through.
+
+        A pandas index is kept. A LazyFrame stays lazy. Fitted columns that were not selected are
+        dropped. `X` itself is never changed.
+        """
+        outputs, refuse = self._outputs(), self._refuses()
+        data, schema = self._open(X)
+        names = frames.arranged(schema.names, self._replaced(), self._total)
+        if isinstance(data, pl.LazyFrame):
+            made = {each.meta.output_name(): each for each in self.exprs(data.collect_schema())}
+            return data.select(made.get(name, expression.column(name)) for name in names)
+
+        table, threads = Table.open(data, schema, ()), forms.threads(self.n_jobs)
+        readers = self._readers(table)
+        is_float = all(isinstance(output.values[0], float) for output in outputs)
+        block = np.empty((len(outputs), table.height), np.float64 if is_float else np.uint32)
+        # In the order of the output, so that an array needs no second copy.
+        places = {name: place for place, name in enumerate(names)}
+        rows = dict(
+            zip(sorted((o.name for o in outputs), key=places.__getitem__), block, strict=True)
+        )
+        jobs = [
+            (
+                readers[output.bins.feature],
+                np.array(output.values if is_float else range(len(output.values)), block.dtype),
+                rows[output.name],
+            )
+            for output in outputs
+        ]
+        for output, strays in zip(outputs, assign.assign(jobs, threads), strict=True):
+            if self.unseen != "allow":
+                unseen.guard(output.bins, readers[output.bins.feature], strays, refuse=refuse)
+        new = [Made(o.name, rows[o.name], o.labels) for o in outputs]
+        if self._total is not None:
+            new.append(Made(self._total, sum((each.values for each in new[1:]), new[0].values + 0)))
+        return frames.rebuild(data, table, names, new, self._container())
+
+    def check(self, data: Any) -> pl.DataFrame:
+        """How much of each selected column of `data` was not met in fitting.
+
+        A row a column: `feature`, `unseen_share` (of all rows: unseen levels, and missing values if
+        there were none in fitting), `missing_share`, and up to five `examples` of unseen levels.
+        """
+        frame, schema = self._open(data)
+        table = Table.open(frame, schema, self._model.selected)
+        threads = forms.threads(self.n_jobs)
+        return unseen.report(self._model.bins, self._readers(table), threads)
+
+    def exprs(self, schema: Mapping[str, pl.DataType] | None = None) -> list[pl.Expr]:
+        """A plain Polars expression for each output column, for `select` or `with_columns`.
+
+        They suit any column of a type like the fitted one. Given the frame's `schema`, they suit
+        every type that `transform` takes, and a wrong one is refused at once.
+        """
+        refuse = self._refuses()
+        exprs = [
+            output.expr(None if schema is None else schema.get(output.bins.feature), refuse=refuse)
+            for output in self._outputs()
+        ]
+        if self._total is not None:
+            exprs.append(sum(exprs[1:], exprs[0]).alias(self._total))
+        return exprs
+
+    def to_sql(
+        self, table: str | Sequence[str], dialect: str = "duckdb", *, keep: Names = ()
+    ) -> str:
+        """A whole SELECT that computes the output columns from `table`.
+
+        Args:
+            table: A name, such as "loans" or "risk.loans", or a list of its parts.
+            dialect: Any that sqlglot knows. "duckdb" and "sqlite" are tested.
+            keep: Columns to pass through, such as a key.
+
+        With `unseen="error"`, an unseen value gives NULL.
+        """
+        kept = forms.column_names("keep", keep) or []
+        return sql.select(
+            table, dialect, kept, self._outputs(), self._total, refuse=self._refuses()
+        )
+
+    def to_json(self) -> str:
+        """The bins and the options as JSON, exactly. Later releases will load it."""
+        return saved.dumps(self._kind(), self._model, self._details())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_json()` to `path`. An old file there is replaced whole or not at all."""
+        saved.write(path, self.to_json())
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The inverse of `to_json`."""
+        kind, model, details = saved.loads(text)
+        if kind != cls._kind():
+            raise SavedFileError(f"this is a saved {kind}, not a {cls._kind()}; use binsift.load")
+        return cls._load(model, details)
+
+    @classmethod
+    def _load(cls, model: Model, details: Mapping[str, Any]) -> Self:
+        with saved.damage():
+            restored = cls._restore(model, details)
+            restored._outputs()
+        return restored
+
+    @classmethod
+    def _kind(cls) -> str:
+        """The name of binsift's own class, even for a user's subclass."""
+        return next(c.__name__ for c in cls.__mro__ if c.__module__.startswith("binsift."))
+
+    def _refuses(self) -> bool:
+        forms.check_choice("unseen", self.unseen, get_args(Unseen))
+        return self.unseen == "error"
+
+    def _replaced(self) -> dict[str, list[str]]:
+        """The names of the output columns that take the place of each fitted one."""
+        replaced: dict[str, list[str]] = {name: [] for name in self._model.bins}
+        for output in self._outputs():
+            replaced[output.bins.feature].append(output.name)
+        return replaced
+
+    def _readers(self, table: Table) -> dict[str, assign.Reader]:
+        bins = self._model.bins
+        return {name: assign.reader(table, name, bins[name]._rule) for name in self._model.selected}
+
+    def _open(self, data: Any) -> tuple[Any, Schema]:
+        """Columns match by name. Where either side has no names, they match by position."""
+        model, name = self._model, type(self).__name__
+        if is_frame(data):
+            schema = Schema(data)
+            is_unnamed = not (model.named or set(model.inputs) & set(schema.names))
+            if is_unnamed and len(own_names(data)) == len(model.inputs):
+                if isinstance(data, pl.LazyFrame):
+                    data = data.select(pl.nth(i).alias(n) for i, n in enumerate(model.inputs))
+                schema = Schema(data, model.inputs)
+        else:
+            data = arrays.as_matrix(data)
+            if data.shape[1] != len(model.inputs):
+                raise DataError(
+                    f"X has {data.shape[1]} features, but {name} is expecting {len(model.inputs)} "
+                    "features as input"
+                )
+            schema = Schema(data, model.inputs)
+        schema.require(model.selected, f"a fitted column of the {name}")
+        return data, schema

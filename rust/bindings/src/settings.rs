@@ -1,0 +1,102 @@
+//! Reads a column's options from a dict. `_core.pyi` describes its form.
+
+use binsift_core::{Criterion, Frequency, Monotonic, Options, SearchCost, Size, Task};
+use pyo3::prelude::*;
+
+use crate::plan::{Member, Number};
+use crate::run::value_error;
+
+fn size(size: Number) -> PyResult<Size> {
+    Ok(match size {
+        Number::Int(rows) => Size::Rows(rows.try_into()?),
+        Number::Float(share) => Size::Share(share),
+    })
+}
+
+fn monotonic(name: &str) -> PyResult<Monotonic> {
+    Ok(match name {
+        "increasing" => Monotonic::Increasing,
+        "decreasing" => Monotonic::Decreasing,
+        "peak" => Monotonic::Peak,
+        "valley" => Monotonic::Valley,
+        "either" => Monotonic::Either,
+        "auto" => Monotonic::Auto,
+        _ => return Err(value_error("unknown trend")),
+    })
+}
+
+/// The fields of [`Options`], as the items of a dict.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Settings {
+    task: (String, Number, Number),
+    weighted: bool,
+    criterion: String,
+    search_cost: String,
+    min_bins: usize,
+    max_bin_size: Option<Number>,
+    min_events: u64,
+    both_classes: bool,
+    min_rate_gap: f64,
+    monotonic: Option<String>,
+    validate: bool,
+    special: Vec<Vec<Member>>,
+    merge_missing: bool,
+    frequency: Option<(u64, u64, u64)>,
+    max_bins: Option<usize>,
+    min_bin_size: Number,
+    max_candidates: usize,
+    group_levels: bool,
+}
+
+impl TryFrom<Settings> for Options {
+    type Error = PyErr;
+
+    fn try_from(settings: Settings) -> PyResult<Self> {
+        Ok(Self {
+            task: match (settings.task.0.as_str(), settings.task.1, settings.task.2) {
+                ("classes", Number::Int(count), Number::Int(event))
+                    if (0..count).contains(&event) =>
+                {
+                    Task::Classes { count: count as usize, event: event as usize }
+                }
+                ("continuous", Number::Float(center), Number::Float(scale)) => {
+                    Task::Continuous { center, scale }
+                }
+                _ => return Err(value_error("unknown task")),
+            },
+            weighted: settings.weighted,
+            criterion: match settings.criterion.as_str() {
+                "aic" => Criterion::Aic,
+                "bic" => Criterion::Bic,
+                "aicc" => Criterion::Aicc,
+                "iv" => Criterion::Iv,
+                _ => return Err(value_error("unknown criterion")),
+            },
+            search_cost: match settings.search_cost.as_str() {
+                "off" => SearchCost::Off,
+                "on" => SearchCost::On,
+                "auto" => SearchCost::Auto,
+                _ => return Err(value_error("unknown search cost")),
+            },
+            max_bins: settings.max_bins.unwrap_or(usize::MAX),
+            min_bins: settings.min_bins.max(1),
+            min_bin_size: size(settings.min_bin_size)?,
+            max_bin_size: settings.max_bin_size.map(size).transpose()?,
+            min_events: settings.min_events,
+            both_classes: settings.both_classes,
+            min_rate_gap: settings.min_rate_gap,
+            monotonic: settings.monotonic.as_deref().map(monotonic).transpose()?,
+            validate: settings.validate,
+            special: Member::groups(settings.special),
+            merge_missing: settings.merge_missing,
+            frequency: settings.frequency.map(|(rows, quantiles, min_rows)| Frequency {
+                rows,
+                quantiles,
+                min_rows,
+            }),
+            max_candidates: settings.max_candidates,
+            group_levels: settings.group_levels,
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! The weight of evidence, and the information value as something to search for.
+
+use super::{Objective, Scorer, Sums};
+use crate::simd::{ln, vectorized};
+
+/// The weight of evidence of a non-empty bin, and its part of the information value, from the
+/// bin's events and other rows and those of the whole table.
+#[inline(always)]
+pub(crate) fn evidence([events, others]: [f64; 2], totals: [f64; 2]) -> (f64, f64) {
+    let padding = if events == 0.0 || others == 0.0 { 0.5 } else { 0.0 };
+    let (event_share, other_share) =
+        ((events + padding) / totals[0], (others + padding) / totals[1]);
+    let woe = ln(other_share / event_share);
+    (woe, ((other_share - event_share) * woe).abs())
+}
+
+/// The greatest information value of two classes, whatever it costs.
+pub(crate) struct Information {
+    /// Brings weights to a mean of one.
+    unit: f64,
+    totals: [f64; 2],
+}
+
+impl Information {
+    pub fn new(scorer: &Scorer) -> Self {
+        let total = &scorer.total;
+        let classes = [1, 2].map(|class| total.get(class).copied().unwrap_or(0.0));
+        let unit = total[0] / (classes[0] + classes[1]);
+        Self { unit, totals: classes.map(|class| class * unit) }
+    }
+}
+
+impl Objective for Information {
+    fn gains(&self, _: usize, sums: Sums, out: &mut [f64]) {
+        let [first, second] = [1, 2].map(|class| sums.get(class, out.len()));
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((gain, first), second) in out.iter_mut().zip(first).zip(second) {
+                    *gain = evidence([first * self.unit, second * self.unit], self.totals).1;
+                }
+            },
+        );
+    }
+
+    fn penalty(&self, _: usize) -> f64 {
+        0.0
+    }
+
+    fn evidence(&self, gain: f64) -> f64 {
+        gain
+    }
+}

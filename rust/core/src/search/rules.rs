@@ -1,0 +1,209 @@
+//! The constraints on one column's bins, in the units of its sums.
+
+use super::trend::{Means, Phase, agree};
+use super::{Constraint, Scorer, Sums, host};
+use crate::count::{Shape, Tally, add};
+use crate::options::MIN_BIN_ROWS;
+use crate::validation::Holdout;
+use crate::{Monotonic, Task};
+
+/// What a partition must obey. With validation, the sums of those rows follow each cell's own.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Rules {
+    pub min_bins: usize,
+    pub max_bins: usize,
+    pub min_rows: f64,
+    pub max_rows: f64,
+    min_events: f64,
+    both_classes: bool,
+    pub gap: f64,
+    pub monotonic: Option<Monotonic>,
+    /// The fewest validation rows in a bin, if it must hold on them.
+    held_rows: Option<f64>,
+    /// The sums of the missing rows, if they are to join a bin.
+    joining: Option<Vec<f64>>,
+    task: Task,
+    shape: Shape,
+}
+
+impl Rules {
+    pub fn new(scorer: &Scorer, holdout: Option<&Holdout>) -> Self {
+        let (options, rows, missing) = (scorer.options, scorer.total[0], scorer.missing());
+        let scale = if let Task::Continuous { scale, .. } = options.task { scale } else { 1.0 };
+        Self {
+            min_bins: options.min_bins,
+            max_bins: options.max_bins,
+            min_rows: scorer.min_rows(),
+            max_rows: options.max_bin_size.map_or(f64::INFINITY, |size| size.at_most(rows)),
+            min_events: options.min_events as f64,
+            both_classes: options.both_classes,
+            gap: options.min_rate_gap / scale,
+            monotonic: options.monotonic,
+            held_rows: holdout.map(|held| options.min_bin_size.at_least(held.rows)),
+            joining: (options.merge_missing && missing[0] > 0.0)
+                .then(|| [missing, holdout.map_or(&[], |held| &held.missing)].concat()),
+            task: options.task,
+            shape: Shape::of(options),
+        }
+    }
+
+    /// These rules for levels, which are put in order of their target. That is no trend, but it
+    /// makes a gap between neighbours a gap between any two.
+    pub fn for_levels(&self) -> Self {
+        let monotonic = (self.gap > 0.0 || self.validates()).then_some(Monotonic::Increasing);
+        Self { monotonic, ..self.clone() }
+    }
+
+    /// These rules, less one constraint.
+    pub fn without(&self, constraint: Constraint) -> Self {
+        let mut rules = self.clone();
+        match constraint {
+            Constraint::MinBins => rules.min_bins = 1,
+            Constraint::MaxBins => rules.max_bins = usize::MAX,
+            Constraint::MinBinSize => rules.min_rows = 1.0,
+            Constraint::MaxBinSize => rules.max_rows = f64::INFINITY,
+            Constraint::MinEvents => rules.min_events = 0.0,
+            Constraint::BothClasses => rules.both_classes = false,
+            Constraint::MinRateGap => rules.gap = 0.0,
+            Constraint::Monotonic => rules.monotonic = None,
+            Constraint::Validation => rules.held_rows = None,
+            Constraint::MergeMissing => rules.joining = None,
+        }
+        rules
+    }
+
+    /// These rules, less all that a search does not have by default.
+    pub fn plain(&self) -> Self {
+        let dropped = Constraint::ALL.into_iter().filter(|&each| each != Constraint::MergeMissing);
+        let free = dropped.fold(self.clone(), |rules, each| rules.without(each));
+        Self { max_bins: self.max_bins, min_rows: self.min_rows.min(MIN_BIN_ROWS as f64), ..free }
+    }
+
+    /// These rules with room for the missing rows in every bin, if those could overfill one.
+    pub fn roomy(&self) -> Option<Self> {
+        let missing = self.joining.as_ref().filter(|_| self.max_rows.is_finite())?;
+        Some(Self { max_rows: self.max_rows - missing[0], joining: None, ..self.clone() })
+            .filter(|_| self.gap == 0.0 && !self.validates())
+    }
+
+    pub fn validates(&self) -> bool {
+        self.held_rows.is_some()
+    }
+
+    /// Whether bins in this phase depend on their neighbours.
+    pub fn links(&self, phase: Phase) -> bool {
+        phase != Phase::Free || self.gap > 0.0 || self.validates()
+    }
+
+    /// The number of sums that belong to the rows being fitted.
+    fn width(&self) -> usize {
+        self.shape.width()
+    }
+
+    /// Whether a bin with these sums is allowed. A bin that is `alone` cannot be any larger, and
+    /// is excused from the limits that only guard against too fine a split.
+    #[inline(always)]
+    fn allows(&self, sum: impl Fn(usize) -> f64, alone: bool) -> bool {
+        let is_ample = sum(0) >= self.min_rows
+            && self.held_rows.is_none_or(|least| sum(self.width()) >= least)
+            && (!self.both_classes || sum(1) > 0.0 && sum(2) > 0.0);
+        let events = match self.task {
+            // Unevenly weighted events count as the fewer, equal ones that they are worth.
+            Task::Classes { event, .. } if self.shape.weighted && self.min_events > 0.0 => {
+                (1.0 + 1e-9) * sum(1 + event).powi(2) / sum(3 + event).max(f64::MIN_POSITIVE)
+            }
+            Task::Classes { event, .. } => sum(1 + event),
+            Task::Continuous { .. } => 0.0,
+        };
+        (alone || is_ample) && sum(0) <= self.max_rows && events >= self.min_events
+    }
+
+    /// Sets the gain of each bin that is not allowed to minus infinity. The bins start at the same
+    /// cell and hold 1, 2, ... cells; `from_first` says if that is the first.
+    pub(super) fn forbid(&self, sums: Sums, from_first: bool, gains: &mut [f64]) {
+        let len = gains.len();
+        let candidates = &sums.get(0, len)[..len - usize::from(from_first)];
+        let too_small = candidates.partition_point(|&rows| rows < self.min_rows);
+        gains[..too_small].fill(f64::NEG_INFINITY);
+        if self.max_rows.is_finite()
+            || self.min_events > 0.0
+            || self.both_classes
+            || self.validates()
+        {
+            for (bin, gain) in gains.iter_mut().enumerate().skip(too_small) {
+                if !self.allows(|sum| sums.get(sum, len)[bin], from_first && bin + 1 == len) {
+                    *gain = f64::NEG_INFINITY;
+                }
+            }
+        }
+    }
+
+    /// The means of a bin with these sums. Without validation, the second is zero.
+    #[inline(always)]
+    pub(super) fn means(&self, sum: impl Fn(usize) -> f64) -> Means {
+        let mean = |first: usize| match self.task {
+            Task::Classes { event, .. } => {
+                sum(first + 1 + event) / (sum(first + 1) + sum(first + 2))
+            }
+            Task::Continuous { .. } => sum(first + 2) / sum(first + 1),
+        };
+        [mean(0), if self.validates() { mean(self.width()) } else { 0.0 }]
+    }
+
+    /// Whether some rules span more than two neighbours, which the dynamic program cannot see.
+    pub(super) fn span_bins(&self) -> bool {
+        self.validates() || self.joining.is_some()
+    }
+
+    /// Whether `bin` is in the same order to each of `others` on the validation rows.
+    pub(super) fn keeps_order(&self, others: &[Means], bin: Means) -> bool {
+        !self.validates() || others.iter().all(|&other| agree(other, bin))
+    }
+
+    /// Whether `bins` obey every rule, starting in `phase`, once the missing rows have joined them.
+    pub fn hold(&self, mut bins: Tally, mut phase: Phase) -> bool {
+        if let Some(missing) = &self.joining
+            && let Some(bin) = host(self.task, &bins, missing)
+        {
+            add(bins.cell_mut(bin), missing);
+        }
+        let count = bins.len();
+        if !(self.min_bins..=self.max_bins).contains(&count)
+            || !bins.iter().all(|bin| self.allows(|sum| bin[sum], count == 1))
+        {
+            return false;
+        }
+        if !self.links(phase) {
+            return true;
+        }
+        let means: Vec<Means> = bins.iter().map(|bin| self.means(|sum| bin[sum])).collect();
+        (1..count).all(|next| {
+            let step = phase.step(means[next - 1], means[next], self.gap);
+            step.inspect(|step| phase = step.then).is_some()
+                && self.keeps_order(&means[..next], means[next])
+        })
+    }
+
+    /// The phases that a partition may start in.
+    pub fn phases(&self) -> &'static [Phase] {
+        match self.monotonic {
+            None => &[Phase::Free],
+            Some(Monotonic::Increasing) => &[Phase::Up],
+            Some(Monotonic::Decreasing) => &[Phase::Down],
+            Some(Monotonic::Peak) => &[Phase::Peak],
+            Some(Monotonic::Valley) => &[Phase::Valley],
+            Some(Monotonic::Either) => &Phase::STRAIGHT,
+            Some(Monotonic::Auto) => &[Phase::Peak, Phase::Valley],
+        }
+    }
+
+    /// Whether cells that are each left as a bin obey the rules, those on searched bins aside.
+    pub fn keep(&self, cells: &Tally) -> bool {
+        let rules = self.without(Constraint::MinBinSize);
+        // Only a search can tell whether a turn pays for itself.
+
+        let phases =
+            if self.monotonic == Some(Monotonic::Auto) { &Phase::STRAIGHT } else { self.phases() };
+        phases.iter().any(|&phase| rules.hold(cells.clone(), phase))
+    }
+}

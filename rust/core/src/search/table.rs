@@ -1,0 +1,80 @@
+//! What the dynamic program remembers, and its plain form for bins that do not depend on each other.
+
+use super::trend::{Means, Phase};
+use crate::simd::vectorized;
+
+/// The bins that start at one cell and hold 1, 2, ... cells.
+#[derive(Default)]
+pub(super) struct Row {
+    /// Minus infinity for a bin that is not allowed.
+    pub gains: Vec<f64>,
+    /// Filled only if the table is [linked](Table::LINKED).
+    pub means: Vec<Means>,
+}
+
+/// The greatest gain of the cells from each start on, in each number of bins.
+pub(super) trait Table {
+    /// Whether that depends on the bin before.
+    const LINKED: bool;
+
+    /// Fills in `start`, given all later starts. False if the table has grown too large.
+    fn fill(&mut self, start: usize, row: &Row) -> bool;
+    /// The greatest gain of all cells.
+    fn whole(&self, phase: Phase, bins: usize) -> f64;
+    /// The greatest gain from `start` on, after a bin in `phase` with these means.
+    fn after(&self, phase: Phase, means: Means, start: usize, bins: usize) -> f64;
+}
+
+#[inline(always)]
+pub(super) fn max(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// Numbers of bins that are tried side by side.
+const LANES: usize = 24;
+
+pub(super) struct Unlinked {
+    gains: Vec<f64>,
+    stride: usize,
+}
+
+impl Unlinked {
+    pub fn new(cells: usize, max_bins: usize) -> Self {
+        let stride = max_bins.next_multiple_of(LANES) + 1;
+        let mut gains = vec![f64::NEG_INFINITY; (cells + 1) * stride];
+        gains[cells * stride] = 0.0;
+        Self { gains, stride }
+    }
+}
+
+impl Table for Unlinked {
+    const LINKED: bool = false;
+
+    fn fill(&mut self, start: usize, row: &Row) -> bool {
+        let (stride, first_bins) = (self.stride, &row.gains[..]);
+        let (own, later) = self.gains[start * stride..].split_at_mut(stride);
+        vectorized(
+            #[inline(always)]
+            move || {
+                let groups = own[1..].as_chunks_mut::<LANES>().0.iter_mut();
+                for (fewest, out) in (0..first_bins.len()).step_by(LANES).zip(groups) {
+                    let mut best = [f64::NEG_INFINITY; LANES];
+                    for (first, rest) in first_bins.iter().zip(later.chunks_exact(stride)) {
+                        let rest = &rest[fewest..][..LANES];
+                        best = std::array::from_fn(|i| max(first + rest[i], best[i]));
+                    }
+                    *out = best;
+                }
+            },
+        );
+        true
+    }
+
+    fn whole(&self, _: Phase, bins: usize) -> f64 {
+        self.gains[bins]
+    }
+
+    fn after(&self, _: Phase, _: Means, start: usize, bins: usize) -> f64 {
+        self.gains[start * self.stride + bins]
+    }
+}

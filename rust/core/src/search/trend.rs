@@ -1,0 +1,72 @@
+//! Trends as a small automaton: a bin is in a phase, which says how the next may differ from it.
+
+/// The rates or means of a bin: on the rows being fitted, and on the validation rows.
+pub(super) type Means = [f64; 2];
+
+/// Means this close, relative to their size, are equal.
+const EQUAL: f64 = 1e-12;
+
+/// What the bins from here on must do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Free,
+    Up,
+    Down,
+    Peak,
+    Valley,
+}
+
+/// A step to the next bin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Step {
+    pub rises: bool,
+    /// The phase of that bin.
+    pub then: Phase,
+}
+
+impl Phase {
+    /// The phases that never turn.
+    pub const STRAIGHT: [Self; 2] = [Self::Up, Self::Down];
+
+    /// The steps allowed. Where a flat step could be either, the first leaves more freedom.
+    pub(super) fn steps(self) -> &'static [Step] {
+        const fn step(rises: bool, then: Phase) -> Step {
+            Step { rises, then }
+        }
+        match self {
+            Self::Free => const { &[step(true, Self::Free), step(false, Self::Free)] },
+            Self::Up => const { &[step(true, Self::Up)] },
+            Self::Down => const { &[step(false, Self::Down)] },
+            Self::Peak => const { &[step(true, Self::Peak), step(false, Self::Down)] },
+            Self::Valley => const { &[step(false, Self::Valley), step(true, Self::Up)] },
+        }
+    }
+
+    /// The step that leads from a bin in this phase to the next, if one does.
+    pub(super) fn step(self, from: Means, to: Means, gap: f64) -> Option<Step> {
+        self.steps().iter().copied().find(|step| {
+            let (heights, floors) = (step.heights(to), step.floors(from, gap));
+            heights[0] >= floors[0] && heights[1] >= floors[1]
+        })
+    }
+}
+
+impl Step {
+    /// The means, with their signs turned if need be, so that this step rises.
+    #[inline(always)]
+    pub fn heights(self, means: Means) -> Means {
+        if self.rises { means } else { [-means[0], -means[1]] }
+    }
+
+    /// The least heights of a bin that follows one with these means.
+    #[inline(always)]
+    pub fn floors(self, means: Means, gap: f64) -> Means {
+        let [own, held] = self.heights(means);
+        [own + gap - EQUAL * (own.abs() + gap), held - EQUAL * held.abs()]
+    }
+}
+
+/// Whether two bins are in the same order on the fitted and on the validation rows.
+pub(super) fn agree(a: Means, b: Means) -> bool {
+    Phase::Free.step(a, b, 0.0).is_some()
+}

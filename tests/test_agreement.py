@@ -1,0 +1,299 @@
+"""The table, transform, expressions, SQL and a reloaded file agree on every row."""
+
+import copy
+import datetime as dt
+import io
+import math
+import pickle
+import sqlite3
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import binsift as bs
+from helpers import Y, two
+
+ROWS = 3000
+NASTY = [
+    "it's",
+    'say "no"',
+    "back\\slash",
+    "end\\",
+    "'); DROP TABLE t; --",
+    "",
+    " ",
+    "年齢",
+    "a\nb",
+    "%s ?",
+]
+
+
+def on_duckdb(fitted, frame, table="t"):
+    connection = duckdb.connect()
+    connection.register("source", frame.to_arrow())
+    connection.execute(
+        "CREATE TABLE {} AS FROM source".format('"' + table.replace('"', '""') + '"')
+    )
+    return connection.execute(fitted.to_sql(table, dialect="duckdb")).fetchall()
+
+
+def on_sqlite(fitted, frame, table="t"):
+    def quoted(name):
+        return '"' + name.replace('"', '""') + '"'
+
+    def stored(column):
+        if getattr(column.dtype, "time_zone", None):
+            column = column.dt.convert_time_zone("UTC")
+        if column.dtype.is_temporal():
+            return column.dt.to_string("iso:strict").to_list()
+        return [float(v) if isinstance(v, Decimal) else v for v in column]
+
+    connection = sqlite3.connect(":memory:")
+    connection.execute(f"CREATE TABLE {quoted(table)} ({', '.join(map(quoted, frame.columns))})")
+    marks = ", ".join("?" * frame.width)
+    rows = zip(*map(stored, frame), strict=True)
+    connection.executemany(f"INSERT INTO {quoted(table)} VALUES ({marks})", rows)
+    found = connection.execute(fitted.to_sql(table, dialect="sqlite")).fetchall()
+    connection.close()
+    return found
+
+
+def assert_all_agree(fitted, frame, engines=(on_duckdb, on_sqlite), *, blind=True):
+    """Returns what `transform` gives. `blind` also tries expressions that know no schema."""
+    expected = fitted.transform(frame)
+    assert_frame_equal(fitted.transform(frame.lazy()).collect(), expected, check_exact=True)
+    if blind:
+        sent = [pl.Expr.deserialize(io.BytesIO(each.meta.serialize())) for each in fitted.exprs()]
+        streamed = frame.lazy().select(sent).collect(engine="streaming")
+        assert_frame_equal(streamed, expected, check_exact=True)
+    for same in (
+        type(fitted).from_json(fitted.to_json()),
+        pickle.loads(pickle.dumps(fitted)),
+        copy.deepcopy(fitted),
+    ):
+        assert same.bins_ == fitted.bins_
+        assert_frame_equal(same.transform(frame), expected, check_exact=True)
+    for engine in engines:
+        assert engine(fitted, frame) == expected.rows(), engine.__name__
+    return expected
+
+
+def steps(rng):
+    return pl.Series(rng.integers(-400, 400, ROWS))
+
+
+def times(unit, zone=None):
+    return lambda rng: (steps(rng) * 1_234_567 + 10**12).cast(pl.Datetime(unit, zone))
+
+
+COLUMNS = {
+    "float64": lambda rng: pl.Series(rng.normal(size=ROWS)),
+    "tiny": lambda rng: pl.Series(rng.normal(size=ROWS) * 1e-30),
+    "close": lambda rng: 1 + steps(rng) // 40 * 2**-52,
+    "float32": lambda rng: (steps(rng) / 10).cast(pl.Float32),
+    "infinite": lambda rng: pl.Series(rng.choice([-np.inf, 0.0, 1.5, np.inf], ROWS)),
+    "int8": lambda rng: (steps(rng) // 4).cast(pl.Int8),
+    "int64": lambda rng: steps(rng) + 2**60,
+    "decimal": lambda rng: (steps(rng) / 100).cast(pl.Decimal(9, 2)),
+    "date": lambda rng: steps(rng).cast(pl.Date),
+    "ms": times("ms"),
+    "ns": times("ns"),
+    "zoned": times("us", "Asia/Tokyo"),
+    "time": lambda rng: ((steps(rng) + 400) * 10**11).cast(pl.Time),
+    "duration": lambda rng: (steps(rng) * 1001).cast(pl.Duration("us")),
+    "boolean": lambda rng: steps(rng) > 0,
+    "text": lambda rng: pl.Series(rng.choice(NASTY, ROWS)),
+    "pooled": lambda rng: pl.Series(rng.zipf(1.5, ROWS).astype(str)),
+    "categorical": lambda rng: pl.Series(rng.choice(NASTY, ROWS)).cast(pl.Categorical),
+    "enum": lambda rng: pl.Series(rng.choice(NASTY[:-1], ROWS)).cast(pl.Enum(NASTY)),
+}
+
+
+def table_of(kind):
+    rng = np.random.default_rng(len(kind))
+    x = COLUMNS[kind](rng).alias("x").scatter(range(0, ROWS, 20), None)
+    rank = x.rank("dense").fill_null(1).to_numpy()
+    return pl.DataFrame(
+        {"x": x, "y": np.sin(7 * rank / rank.max()) * 3 + rng.logistic(size=ROWS) > 0}
+    )
+
+
+def edges(bins, dtype):
+    """Each cut and its two neighbours, then a null."""
+    cuts = pl.Series(bins._rule.cuts, dtype=dtype if dtype.is_float() else pl.Int64)
+    if dtype.is_float():
+        near = [np.nextafter(cuts.to_numpy(), side) for side in (-math.inf, math.inf)]
+        return pl.concat([cuts, *map(pl.Series, near), pl.Series([math.nan], dtype=dtype)])
+    near = pl.concat([cuts, cuts - 1, cuts + 1])
+    return (near.cast(pl.Decimal(9, 2)) / 100 if dtype.is_decimal() else near).cast(dtype)
+
+
+@pytest.mark.parametrize("make", [bs.Binner, bs.Discretizer])
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_every_type(kind, make):
+    train = table_of(kind)
+    frame, dtype = train.drop("y"), train["x"].dtype
+    special = [] if kind == "boolean" else [train["x"][1]]
+    fitted = make(special=special).fit(train, "y")
+    bins, table = fitted.bins_["x"], fitted.summary()
+    assert len(bins) > 2
+    assert bins.special == [[code] for code in special]
+
+    index = fitted.set_params(output="index").transform(frame)["x"]
+    assert np.bincount(index).tolist() == table["count"].to_list()
+    extra = pl.Series(["never met"]) if bins.cuts is None else edges(bins, dtype)
+    if bins.cuts is not None:
+        numbers, cuts = fitted.transform(extra.to_frame("x"))["x"], len(bins.cuts)
+        ordinary = (numbers[:cuts] <= cuts).to_numpy()
+        assert (numbers[:cuts].to_numpy() == np.arange(cuts))[ordinary].all()
+    if kind not in ("boolean", "enum"):
+        frame = frame.vstack(extra.cast(dtype).to_frame("x"))
+    engines = [on_duckdb] if kind == "duration" else [on_duckdb, on_sqlite]
+    for output, column in [
+        ("label", "bin"),
+        ("woe", "woe"),
+        ("mean", "event_rate"),
+        ("index", None),
+    ]:
+        found = assert_all_agree(fitted.set_params(output=output), frame, engines)["x"]
+        assert column is None or found[:ROWS].to_list() == table[column].gather(index).to_list()
+    for part in (frame.head(0), frame.head(1), frame.tail(1)):
+        assert_all_agree(fitted.set_params(output="label"), part, engines)
+
+
+@pytest.mark.parametrize("name", [*NASTY[:5], "*", "^a$", "a.b", "select", "年齢"])
+def test_names_stay_text(name):
+    frame = two("a", "b").rename({"x": name})
+    fitted = bs.Binner(output="label").fit(frame, "y")
+    expected = assert_all_agree(fitted, frame.drop("y")).rows()
+    if "." not in name:
+        assert on_sqlite(fitted, frame, name) == on_duckdb(fitted, frame, name) == expected
+
+
+def test_sql_reads_every_cut_exactly():
+    rng = np.random.default_rng(0)
+    cuts = np.unique(
+        [*rng.normal(size=300) * 10.0 ** rng.integers(-9, 9, 300), *rng.random(300).round(6)]
+    )
+    fitted = bs.Binner(bins=cuts, output="index").fit(two(1.0, 2.0), "y")
+    frame = pl.DataFrame({"x": [*cuts, *np.nextafter(cuts, np.inf)]})
+    found = assert_all_agree(fitted, frame)["x"]
+    assert found.to_list() == [*range(len(cuts)), *range(1, len(cuts) + 1)]
+
+
+STAMP = dt.datetime(2024, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("fitted_on", "applied_to", "expected"),
+    [
+        (two(1, 2), pl.Series([1.0, 1.5, 2.0, math.nan]), [0, 1, 1, 2]),
+        (two(1.5, 1.7), pl.Series([1, 2, None]), [0, 1, 2]),
+        (two(1000, 2000), pl.Series([127], dtype=pl.Int8), [0]),
+        (two(-math.inf, 0.0), pl.Series([0, 5], dtype=pl.UInt64), [1, 1]),
+        (two(0.1, 0.2), pl.Series([0.1, 0.2], dtype=pl.Float32), [0, 1]),
+        (two(0.1, 0.2, pl.Float32), pl.Series([0.1, float(np.float32(0.1)), 0.11]), [0, 0, 1]),
+        (two(0.3, 0.4), pl.Series([Decimal("0.30"), Decimal("0.31")]), [0, 1]),
+        (two(Decimal("0.3"), Decimal("0.4")), pl.Series([0.3, 0.31, math.nan]), [0, 1, 2]),
+        (two(1000, 2000, pl.Datetime("ns")), pl.Series([1, 2]).cast(pl.Datetime("us")), [0, 1]),
+        (two(1, 2, pl.Datetime("ms")), pl.Series([1000, 1001]).cast(pl.Datetime("us")), [0, 1]),
+        (two(1, 2, pl.Duration("ms")), pl.Series([1000, 1001]).cast(pl.Duration("us")), [0, 1]),
+        (two(1, 2, pl.Datetime("ns")), pl.Series([dt.datetime(9999, 12, 31)]), [1]),
+        (two(STAMP.date(), dt.date(2024, 1, 2)), pl.Series([STAMP, STAMP.replace(day=2)]), [0, 1]),
+        (two("a", "b"), pl.Series(["b", "a", "z"], dtype=pl.Categorical), [1, 0, 3]),
+        (two("a", "b", pl.Categorical), pl.Series(["b", None], dtype=pl.Enum(["z", "b"])), [1, 2]),
+        (two("a", "b", pl.Enum(["a", "b"])), pl.Series(["b", "z"]), [1, 3]),
+        (two("a", "b"), pl.Series([None]), [2]),
+        (two(1, 2), pl.Series([None]), [2]),
+    ],
+)
+def test_another_type_gets_the_same_bins(fitted_on, applied_to, expected):
+    fitted = bs.Binner(output="index").fit(fitted_on, "y")
+    assert assert_all_agree(fitted, applied_to.to_frame("x"), ())["x"].to_list() == expected
+
+
+@pytest.mark.parametrize("codes", [(1, 2), (1.0, 2.0), ("1", "2")])
+@pytest.mark.parametrize("applied", [[1, 2, 3], [1.0, 2.0, 1.5], ["1", "2", "3"]])
+def test_codes_are_levels_in_any_type(codes, applied):
+    fitted = bs.Discretizer(nominal="x").fit(two(*codes), "y")
+    frame = pl.DataFrame({"x": applied})
+    blind = not (isinstance(codes[0], str) and isinstance(applied[0], float))
+    assert assert_all_agree(fitted, frame, (), blind=blind)["x"].to_list() == ["1", "2", "(unseen)"]
+
+
+def test_mixed_codes_are_one_level():
+    frame = pd.DataFrame({"x": [1, 1.0, "1", "1", 1] * 10 + [2, "2"] * 25, "y": Y})
+    fitted = bs.Discretizer(nominal=["x"]).fit(frame, "y")
+    assert fitted.summary()["bin", "count"].rows() == [("1", 50), ("2", 50)]
+    assert fitted.transform(frame)["x"].tolist() == ["1"] * 50 + ["2"] * 50
+
+
+@pytest.mark.parametrize("values", [[0, 5], [0.0, 5.0, math.nan], [-0.0, 5.0]])
+def test_a_special_code_in_any_type(values):
+    frame = pl.concat([two(1, 2), two(0, None)])
+    fitted = bs.Binner(special=[0], output="label").fit(frame, "y")
+    found = assert_all_agree(fitted, pl.DataFrame({"x": values}))["x"]
+    assert found.to_list() == ["0", "(1, inf)", "(missing)"][: len(values)]
+
+
+@pytest.mark.parametrize(
+    ("fitted_on", "applied_to"),
+    [
+        (two(1, 2), ["1", "2"]),
+        (two(0.1, 0.2, pl.Float32), ["1", "2"]),
+        (two("a", "b"), [1, 2]),
+        (two(1, 2), [STAMP]),
+        (two(STAMP, STAMP.replace(day=2)), [STAMP.replace(tzinfo=dt.UTC)]),
+        (two(1, 2), [[1]]),
+    ],
+)
+def test_an_unlike_type_is_refused(fitted_on, applied_to, convert):
+    fitted = bs.Binner().fit(fitted_on, "y")
+    with pytest.raises(bs.UnsupportedTypeError, match="column 'x'"):
+        fitted.transform(convert(pl.DataFrame({"x": applied_to})))
+
+
+def test_merged_missing_values_and_many_classes():
+    loans = bs.datasets.loans(3000)
+    frame = loans.select("income", "purpose", "noise_branch")
+    fitted = bs.Binner(missing="merge", output="woe").fit(frame, loans["age"] // 30)
+    assert assert_all_agree(fitted, frame).width == 9
+
+
+def test_a_scorecard_ships_like_a_binner():
+    from sklearn.linear_model import LogisticRegression
+
+    loans = bs.datasets.loans(3000)
+    frame, y = loans.select("income", "purpose", "age", "grade"), loans["defaulted"]
+    fitted = bs.Binner().fit(frame, y)
+    card = fitted.scorecard(LogisticRegression().fit(fitted.transform(frame), y))
+    assert assert_all_agree(card, frame).columns == [*frame.columns, "score"]
+
+
+def test_a_lazy_transform_streams_to_a_file(tmp_path):
+    loans = bs.datasets.loans(3000)
+    fitted = bs.Binner(output="label", unseen="error").fit(loans, "defaulted")
+    fitted.transform(loans.lazy()).sink_parquet(tmp_path / "out.parquet")
+    assert_frame_equal(pl.read_parquet(tmp_path / "out.parquet"), fitted.transform(loans))
+
+
+def test_sql_keeps_columns_and_names_its_table():
+    fitted = bs.Binner(output="index", unseen="error").fit(two("a", "b"), "y")
+    connection = duckdb.connect()
+    connection.execute("CREATE SCHEMA risk")
+    connection.execute(
+        "CREATE TABLE risk.t AS FROM (VALUES (7, 'b'), (8, 'z'), (9, NULL)) v(id, x)"
+    )
+    found = connection.execute(fitted.to_sql("risk.t", keep="id")).fetchall()
+    assert found == [(7, 1), (8, None), (9, None)]
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        on_sqlite(fitted, pl.DataFrame({"other": ["a"]}))
+    with pytest.raises(bs.OptionError, match="dialect"):
+        fitted.to_sql("t", dialect="nonesuch")
+    with pytest.raises(bs.DataError, match="'X' and 'x'"):
+        fitted.to_sql("t", keep="X")
