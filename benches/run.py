@@ -1,4 +1,4 @@
-"""Times the default `binsift.screen` call beside its peers, and prints Markdown tables.
+"""Measures binsift beside its peers, and prints Markdown tables.
 
 Usage: python benches/run.py [section ...], with sections from SECTIONS; by default all.
 """
@@ -9,46 +9,21 @@ import os
 import platform
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from statistics import median
 
-import fastbinning
 import numpy as np
 import polars as pl
 from tabulate import tabulate
 
 import binsift as bs
+import production
 import tables
-
-Row = dict[str, str]
-
-
-def seconds(*calls: Callable[[], object], rounds: int = 9) -> list[float]:
-    """The median time of each call. Calls take turns, so that a noisy spell hits them all."""
-    times: list[list[float]] = [[] for _ in calls]
-    for _ in range(rounds):
-        for call, own in zip(calls, times, strict=True):
-            start = time.perf_counter()
-            call()
-            own.append(time.perf_counter() - start)
-    return [median(own) for own in times]
+from timing import Row, fastbinning_fit, ms, seconds
 
 
 def screen(frame: object) -> Callable[[], object]:
     return lambda: bs.screen(frame, "y").ranking
-
-
-def peer(frame: pl.DataFrame) -> Callable[[], object]:
-    """fastbinning on each column. It is handed ready NumPy arrays, outside the timing."""
-    y = frame["y"].to_numpy().astype(np.int32)
-    columns = [column.to_numpy() for column in frame.drop("y")]
-    return lambda: [fastbinning.NumericalBinning(10, 0.05, 0.5).fit(x, y) for x in columns]
-
-
-def ms(duration: float) -> str:
-    return f"{1000 * duration:,.1f} ms"
 
 
 def headline() -> Iterator[Row]:
@@ -57,7 +32,7 @@ def headline() -> Iterator[Row]:
     for rows, columns in shapes:
         classes, continuous = (tables.plain(rows, columns, continuous=c) for c in (False, True))
         ours, regression = seconds(screen(classes), screen(continuous), rounds=15)
-        (theirs,) = seconds(peer(classes), rounds=3)
+        (theirs,) = seconds(fastbinning_fit(classes), rounds=3)
         yield {
             "table": f"{rows:,} x {columns:,}",
             "binsift": ms(ours),
@@ -124,7 +99,13 @@ def memory() -> Iterator[Row]:
             yield {"frame": library, "target": target, "extra memory": share}
 
 
-SECTIONS = {each.__name__: each for each in (headline, cliffs, text, inputs, scaling, memory)}
+SECTIONS = {
+    each.__name__: each
+    for each in (
+        *(headline, cliffs, text, inputs, scaling, memory),
+        *(production.binner, production.binner_inputs, production.information, production.auc),
+    )
+}
 
 if __name__ == "__main__":
     print(f"binsift {bs.__version__}, polars {pl.__version__}, {platform.machine()}, ", end="")
