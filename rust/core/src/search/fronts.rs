@@ -5,8 +5,10 @@
 
 use std::cell::Cell;
 
+use super::Rules;
 use super::table::{Row, Table, max};
 use super::trend::{Means, Phase, Step};
+use crate::input::FloatKey;
 use crate::simd::vectorized;
 
 /// The most gains to remember for one column: 512 MB of them.
@@ -78,23 +80,27 @@ pub(super) struct Fronts {
     cells: usize,
     gap: f64,
     validates: bool,
+    /// The most bins. With None, bins are not counted, and all gains are listed under one bin.
+    max_bins: Option<usize>,
+    /// Whether no phase turns, so that the bins before a step go the same way as it does.
+    straight: bool,
     steps: Vec<Step>,
     /// By start, then by step.
     fronts: Vec<Front>,
     /// The gains of all cells, by step. They depend only on the step's phase.
     whole: Vec<Vec<[f64; LANES]>>,
-    max_bins: usize,
     /// The most bins that the cells from any start so far could be cut into.
     longest: usize,
     size: usize,
-    /// The allowed bins of the row being filled: their mean, and their length less one.
-    order: Vec<(f64, usize)>,
-    /// For each of those bins and each step, the gains of the cells that follow it.
+    /// The bins of the row being filled that lead anywhere, by mean: the key of that, the bin's
+    /// length less one, and a bit for each step that can follow it.
+    order: Vec<(FloatKey, u32, u32)>,
+    /// For each bin of that row and each step with its bit set, the gains of the cells after it.
     following: Vec<[f64; LANES]>,
 }
 
 impl Fronts {
-    pub fn new(cells: usize, max_bins: usize, phases: &[Phase], gap: f64, validates: bool) -> Self {
+    pub fn new(cells: usize, max_bins: Option<usize>, phases: &[Phase], rules: &Rules) -> Self {
         let mut steps = Vec::new();
         for step in phases.iter().flat_map(|phase| phase.steps()) {
             if !steps.contains(step) {
@@ -103,17 +109,23 @@ impl Fronts {
         }
         Self {
             cells,
-            gap,
-            validates,
+            gap: rules.gap,
+            validates: rules.validates(),
+            max_bins,
+            straight: phases.iter().all(|phase| Phase::STRAIGHT.contains(phase)),
             fronts: vec![Front::default(); cells * steps.len()],
             whole: vec![Vec::new(); steps.len()],
             steps,
-            max_bins,
             longest: 0,
             size: 0,
             order: Vec::new(),
             following: Vec::new(),
         }
+    }
+
+    /// Where the gain of so many bins is listed.
+    fn lane(&self, bins: usize) -> usize {
+        if self.max_bins.is_some() { bins } else { 1 }
     }
 
     fn place(&self, step: &Step) -> usize {
@@ -122,37 +134,62 @@ impl Fronts {
 
     #[inline(always)]
     fn look_ahead(&mut self, start: usize, row: &Row, vectors: usize) {
-        let steps = self.steps.len();
-        self.following.clear();
+        let (steps, none_left) = (self.steps.len(), self.lane(0));
+        self.order.clear();
         self.following.resize(row.gains.len() * steps * vectors, NOTHING);
+        let before = row.before.filter(|_| self.straight);
         let bins = self.following.chunks_exact_mut(steps * vectors).zip(&row.gains).zip(&row.means);
-        for (end, ((out, gain), &means)) in (start + 1..).zip(bins) {
+        for (bin, ((out, gain), &means)) in bins.enumerate() {
             if !gain.is_finite() {
                 continue;
             }
-            for (place, out) in out.chunks_exact_mut(vectors).enumerate() {
-                match self.fronts.get(end * steps + place) {
-                    Some(front) => front.reaching(
-                        self.steps[place].floors(means, self.gap),
-                        self.validates,
-                        #[inline(always)]
-                        |gains| raise(out, gains),
-                    ),
-                    None => out[0][0] = 0.0,
+            let mut open = 0;
+            for (place, (out, step)) in out.chunks_exact_mut(vectors).zip(&self.steps).enumerate() {
+                // Bins that rise to this one cannot be above it when taken together.
+                if before.is_some_and(|before| !step.may_lead(before, means)) {
+                    continue;
                 }
+                let Some(front) = self.fronts.get((start + bin + 1) * steps + place) else {
+                    out.fill(NOTHING);
+                    (out[0][none_left], open) = (0.0, open | 1 << place);
+                    continue;
+                };
+                front.reaching(
+                    step.floors(means, self.gap),
+                    self.validates,
+                    #[inline(always)]
+                    |gains| {
+                        if open & 1 << place == 0 {
+                            out.fill(NOTHING);
+                        }
+                        raise(out, gains);
+                        open |= 1 << place;
+                    },
+                );
+            }
+            if open != 0 {
+                self.order.push((FloatKey::new(means[0]), bin as u32, open));
             }
         }
+        self.order.sort_unstable_by_key(|&(mean, ..)| mean);
     }
 
-    /// The front of `step`, and the best over all its bins.
+    /// Fills `front` for `step`, and returns the best over all its bins.
     #[inline(always)]
-    fn front(&self, step: Step, row: &Row, vectors: usize) -> (Front, Vec<[f64; LANES]>) {
-        let next = step.then.steps();
+    fn build(&self, front: &mut Front, step: Step, row: &Row) -> Vec<[f64; LANES]> {
+        let (next, vectors) = (step.then.steps(), front.vectors);
         let places = [self.place(&next[0]), self.place(&next[next.len() - 1])];
-        let mut front = Front { vectors, ..Front::default() };
         let (mut known, mut whole) = (vec![NOTHING; vectors], vec![NOTHING; vectors]);
         for rank in 0..self.order.len() {
-            let (_, bin) = self.order[if step.rises { self.order.len() - 1 - rank } else { rank }];
+            let (_, bin, open) =
+                self.order[if step.rises { self.order.len() - 1 - rank } else { rank }];
+            let places = match places.map(|place| open >> place & 1 == 1) {
+                [true, true] => places,
+                [true, false] => [places[0]; 2],
+                [false, true] => [places[1]; 2],
+                [false, false] => continue,
+            };
+            let bin = bin as usize;
             let (gain, heights) = (row.gains[bin], step.heights(row.means[bin]));
             if self.validates {
                 known.fill(NOTHING);
@@ -171,8 +208,10 @@ impl Fronts {
             let (mut improves, mut carried) = (false, f64::NEG_INFINITY);
             for ((known, a), b) in known.iter_mut().zip(a).zip(b) {
                 let own: [f64; LANES] = std::array::from_fn(|i| gain + max(a[i], b[i]));
-                let shifted: [f64; LANES] =
-                    std::array::from_fn(|i| if i == 0 { carried } else { own[i - 1] });
+                let shifted: [f64; LANES] = match self.max_bins {
+                    Some(_) => std::array::from_fn(|i| if i == 0 { carried } else { own[i - 1] }),
+                    None => own,
+                };
                 carried = own[LANES - 1];
                 improves |= (0..LANES).fold(false, |any, i| any | (shifted[i] > known[i]));
                 *known = std::array::from_fn(|i| max(shifted[i], known[i]));
@@ -183,7 +222,7 @@ impl Fronts {
                 raise(&mut whole, &known);
             }
         }
-        (front, whole)
+        whole
     }
 }
 
@@ -191,21 +230,22 @@ impl Table for Fronts {
     const LINKED: bool = true;
 
     fn fill(&mut self, start: usize, row: &Row) -> bool {
-        let allowed = (0..row.gains.len()).filter(|&bin| row.gains[bin].is_finite());
-        self.order.clear();
-        self.order.extend(allowed.map(|bin| (row.means[bin][0], bin)));
-        self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let vectors = (self.max_bins.min(self.longest + 1) + 1).div_ceil(LANES);
+        let most = self.max_bins.map_or(1, |most| most.min(self.longest + 1));
+        let (vectors, bins) = ((most + 1).div_ceil(LANES), row.gains.len());
+        let (heights, gains) = (Vec::with_capacity(bins), Vec::with_capacity(bins * vectors));
+        let mut front = Front { heights, gains, vectors, reached: Cell::new(0) };
         vectorized(
             #[inline(always)]
             || {
                 self.look_ahead(start, row, vectors);
                 for place in 0..self.steps.len() {
-                    let (front, whole) = self.front(self.steps[place], row, vectors);
+                    front.heights.clear();
+                    front.gains.clear();
+                    let whole = self.build(&mut front, self.steps[place], row);
                     let longest = whole.as_flattened().iter().rposition(|gain| gain.is_finite());
                     self.longest = self.longest.max(longest.unwrap_or(0));
-                    self.size += LANES * front.gains.capacity();
-                    self.fronts[start * self.steps.len() + place] = front;
+                    self.size += LANES * front.gains.len();
+                    self.fronts[start * self.steps.len() + place] = front.clone();
                     self.whole[place] = whole;
                 }
             },
@@ -215,18 +255,19 @@ impl Table for Fronts {
 
     fn whole(&self, phase: Phase, bins: usize) -> f64 {
         let gains = self.whole[self.place(&phase.steps()[0])].as_flattened();
-        gains.get(bins).copied().unwrap_or(f64::NEG_INFINITY)
+        gains.get(self.lane(bins)).copied().unwrap_or(f64::NEG_INFINITY)
     }
 
     fn after(&self, phase: Phase, means: Means, start: usize, bins: usize) -> f64 {
         let mut best = f64::NEG_INFINITY;
         if start == self.cells {
-            return if bins == 0 { 0.0 } else { best };
+            return if self.lane(bins) == self.lane(0) { 0.0 } else { best };
         }
         for step in phase.steps() {
             let front = &self.fronts[start * self.steps.len() + self.place(step)];
             front.reaching(step.floors(means, self.gap), self.validates, |gains| {
-                best = gains.as_flattened().get(bins).map_or(best, |&gain| max(gain, best));
+                best =
+                    gains.as_flattened().get(self.lane(bins)).map_or(best, |&gain| max(gain, best));
             });
         }
         best

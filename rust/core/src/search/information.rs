@@ -50,4 +50,8 @@ impl Objective for Information {
     fn evidence(&self, gain: f64) -> f64 {
         gain
     }
+
+    fn is_free(&self) -> bool {
+        true
+    }
 }

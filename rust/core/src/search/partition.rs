@@ -1,5 +1,7 @@
 //! The one dynamic program: the exact best way to cut ordered cells into bins.
 
+use std::ops::RangeInclusive;
+
 use super::fronts::Fronts;
 use super::table::{Row, Table, Unlinked, max};
 use super::trend::{Means, Phase};
@@ -14,6 +16,9 @@ const TIE: f64 = 1e-9;
 /// neighbours.
 const DETOURS: usize = 48;
 
+/// From so many bins on, it pays to try first without counting them.
+const MANY_BINS: usize = 24;
+
 fn slack(score: f64) -> f64 {
     TIE * score.abs().max(1.0)
 }
@@ -25,6 +30,29 @@ pub(crate) trait Objective {
     fn penalty(&self, bins: usize) -> f64;
     /// Must not decrease as the gain grows.
     fn evidence(&self, gain: f64) -> f64;
+    /// Whether the penalty is zero for any number of bins.
+    fn is_free(&self) -> bool {
+        false
+    }
+}
+
+/// An objective without a penalty, whose bins are not counted. A toll on each breaks ties in
+/// favour of fewer.
+struct Tolled<'a>(&'a dyn Objective);
+
+impl Objective for Tolled<'_> {
+    fn gains(&self, start: usize, sums: Sums, out: &mut [f64]) {
+        self.0.gains(start, sums, out);
+        out.iter_mut().for_each(|gain| *gain -= 20.0 * TIE);
+    }
+
+    fn penalty(&self, _: usize) -> f64 {
+        0.0
+    }
+
+    fn evidence(&self, gain: f64) -> f64 {
+        self.0.evidence(gain)
+    }
 }
 
 /// A partition and its score.
@@ -41,7 +69,8 @@ pub(crate) struct Search<'a> {
     objective: &'a dyn Objective,
     rules: &'a Rules,
     workers: &'a Workers<'a>,
-    max_bins: usize,
+    /// The numbers of bins to try.
+    counts: RangeInclusive<usize>,
     /// The best partition if each bin only had to be allowed by itself.
     pub unlinked: Option<Found>,
 }
@@ -55,7 +84,14 @@ impl<'a> Search<'a> {
     ) -> Result<Self> {
         let roomiest = (cells.total()[0] / rules.min_rows) as usize;
         let max_bins = rules.max_bins.min(cells.len()).min(roomiest).max(1);
-        let mut search = Self { cells, objective, rules, workers, max_bins, unlinked: None };
+        let mut search = Self {
+            cells,
+            objective,
+            rules,
+            workers,
+            counts: rules.min_bins..=max_bins,
+            unlinked: None,
+        };
         search.unlinked =
             search.run(Unlinked::new(cells.len(), max_bins), &[Phase::Free], false)?;
         Ok(search)
@@ -70,15 +106,30 @@ impl<'a> Search<'a> {
             return Ok(Some(unlinked.clone()));
         }
         if !phases.iter().any(|&phase| rules.links(phase)) {
-            return self.run(Unlinked::new(cells, self.max_bins), phases, true);
+            return self.run(Unlinked::new(cells, *self.counts.end()), phases, true);
         }
         let mut phases = phases.to_vec();
         // Detours may all fail, but bins that keep to one direction need none.
         if rules.validates() && phases.iter().all(|phase| phase.steps().len() > 1) {
             phases.extend(Phase::STRAIGHT);
         }
-        let fronts = Fronts::new(cells, self.max_bins, &phases, rules.gap, rules.validates());
-        self.run(fronts, &phases, rules.span_bins())
+        if self.objective.is_free() && *self.counts.end() >= MANY_BINS {
+            let objective = &Tolled(self.objective);
+            let uncounted = Search { objective, counts: cells..=cells, unlinked: None, ..*self };
+            let found = uncounted.run(
+                Fronts::new(cells, None, &phases, rules),
+                &phases,
+                rules.span_bins(),
+            )?;
+            if found.as_ref().is_some_and(|found| self.counts.contains(&(found.edges.len() - 1))) {
+                return Ok(found);
+            }
+        }
+        self.run(
+            Fronts::new(cells, Some(*self.counts.end()), &phases, rules),
+            &phases,
+            rules.span_bins(),
+        )
     }
 
     fn score(&self, penalty: f64, gain: f64) -> f64 {
@@ -102,8 +153,9 @@ impl<'a> Search<'a> {
             }
         }
 
-        let counts = self.rules.min_bins..=self.max_bins;
-        let mut roots: Vec<(usize, Phase, f64)> = counts
+        let mut roots: Vec<(usize, Phase, f64)> = self
+            .counts
+            .clone()
             .flat_map(|bins| phases.iter().map(move |&phase| (bins, phase)))
             .filter(|&(bins, phase)| table.whole(phase, bins).is_finite())
             .map(|(bins, phase)| {
@@ -131,7 +183,8 @@ struct Rows<'a> {
     /// lets gains be computed in whole vectors.
     sums: Vec<f64>,
     stride: usize,
-    with_means: bool,
+    /// The means of the cells before each start, if rows are to have means.
+    before: Vec<Option<Means>>,
     row: Row,
 }
 
@@ -139,7 +192,13 @@ impl<'a> Rows<'a> {
     fn new(search: &'a Search, with_means: bool) -> Self {
         let stride = search.cells.len() + 8;
         let sums = vec![0.0; search.cells.width() * stride];
-        Self { search, sums, stride, with_means, row: Row::default() }
+        let mut running = vec![0.0; search.cells.width()];
+        let before = search.cells.iter().filter(|_| with_means).map(|cell| {
+            let means = (running[0] > 0.0).then(|| search.rules.means(&running));
+            add(&mut running, cell);
+            means
+        });
+        Self { search, sums, stride, before: before.collect(), row: Row::default() }
     }
 
     /// The row of `start`, when the last was that of the next cell.
@@ -173,14 +232,15 @@ impl<'a> Rows<'a> {
         let Search { cells, objective, rules, .. } = self.search;
         let (len, sums) =
             (cells.len() - start, Sums { values: &self.sums[start..], stride: self.stride });
-        let Row { gains, means } = &mut self.row;
+        let Row { gains, means, before } = &mut self.row;
         gains.resize(len.next_multiple_of(8), 0.0);
         objective.gains(start, sums, gains);
         gains.truncate(len);
         rules.forbid(sums, start == 0, gains);
-        if self.with_means {
-            means.clear();
-            means.extend((0..len).map(|bin| rules.means(|sum| sums.get(sum, len)[bin])));
+        if let Some(&earlier) = self.before.get(start) {
+            *before = earlier;
+            means.resize(len, Means::default());
+            rules.fill_means(sums, means);
         }
         &self.row
     }
@@ -238,7 +298,7 @@ impl<'a, T: Table> Trace<'a, T> {
         let (search, start) = (self.search, self.edges[self.edges.len() - 1]);
         let (rules, penalty) = (search.rules, self.penalty);
         let score = |gain: f64| search.score(penalty, gained + gain);
-        if left == 0 {
+        if start == search.cells.len() {
             if !self.checked || rules.hold(search.cells.between(&self.edges), self.first) {
                 self.found = Some(Found { edges: self.edges.clone(), score: score(0.0) });
             }

@@ -4,6 +4,7 @@ use super::trend::{Means, Phase, agree};
 use super::{Constraint, Scorer, Sums, host};
 use crate::count::{Shape, Tally, add};
 use crate::options::MIN_BIN_ROWS;
+use crate::simd::vectorized;
 use crate::validation::Holdout;
 use crate::{Monotonic, Task};
 
@@ -100,54 +101,70 @@ impl Rules {
         self.shape.width()
     }
 
-    /// Whether a bin with these sums is allowed. A bin that is `alone` cannot be any larger, and
-    /// is excused from the limits that only guard against too fine a split.
-    #[inline(always)]
-    fn allows(&self, sum: impl Fn(usize) -> f64, alone: bool) -> bool {
-        let is_ample = sum(0) >= self.min_rows
-            && self.held_rows.is_none_or(|least| sum(self.width()) >= least)
-            && (!self.both_classes || sum(1) > 0.0 && sum(2) > 0.0);
-        let events = match self.task {
-            // Unevenly weighted events count as the fewer, equal ones that they are worth.
-            Task::Classes { event, .. } if self.shape.weighted && self.min_events > 0.0 => {
-                (1.0 + 1e-9) * sum(1 + event).powi(2) / sum(3 + event).max(f64::MIN_POSITIVE)
-            }
-            Task::Classes { event, .. } => sum(1 + event),
-            Task::Continuous { .. } => 0.0,
-        };
-        (alone || is_ample) && sum(0) <= self.max_rows && events >= self.min_events
-    }
-
     /// Sets the gain of each bin that is not allowed to minus infinity. The bins start at the same
-    /// cell and hold 1, 2, ... cells; `from_first` says if that is the first.
+    /// cell and hold 1, 2, ... cells. If they run `from_first`, the longest cannot be any larger,
+    /// and is excused from the limits that only guard against too fine a split.
     pub(super) fn forbid(&self, sums: Sums, from_first: bool, gains: &mut [f64]) {
         let len = gains.len();
-        let candidates = &sums.get(0, len)[..len - usize::from(from_first)];
-        let too_small = candidates.partition_point(|&rows| rows < self.min_rows);
-        gains[..too_small].fill(f64::NEG_INFINITY);
-        if self.max_rows.is_finite()
-            || self.min_events > 0.0
-            || self.both_classes
-            || self.validates()
+        // Most limits cut off the shortest bins, or the longest.
+        let short = |sum: usize, least: f64| {
+            sums.get(sum, len)[..len - usize::from(from_first)].partition_point(|&own| own < least)
+        };
+        let classes =
+            [1, 2].map(|sum| if self.both_classes { short(sum, f64::MIN_POSITIVE) } else { 0 });
+        let held = self.held_rows.map_or(0, |least| short(self.width(), least));
+        gains[..short(0, self.min_rows).max(held).max(classes[0]).max(classes[1])]
+            .fill(f64::NEG_INFINITY);
+        gains[sums.get(0, len).partition_point(|&rows| rows <= self.max_rows)..]
+            .fill(f64::NEG_INFINITY);
+        if let Task::Classes { event, .. } = self.task
+            && self.min_events > 0.0
         {
-            for (bin, gain) in gains.iter_mut().enumerate().skip(too_small) {
-                if !self.allows(|sum| sums.get(sum, len)[bin], from_first && bin + 1 == len) {
+            let once = sums.get(1 + event, len);
+            // Unevenly weighted events count as the fewer, equal ones that they are worth.
+            let twice = if self.shape.weighted { sums.get(3 + event, len) } else { once };
+            for ((gain, once), twice) in gains.iter_mut().zip(once).zip(twice) {
+                if (1.0 + 1e-12) * once * once <= self.min_events * twice {
                     *gain = f64::NEG_INFINITY;
                 }
             }
         }
     }
 
-    /// The means of a bin with these sums. Without validation, the second is zero.
-    #[inline(always)]
-    pub(super) fn means(&self, sum: impl Fn(usize) -> f64) -> Means {
-        let mean = |first: usize| match self.task {
-            Task::Classes { event, .. } => {
-                sum(first + 1 + event) / (sum(first + 1) + sum(first + 2))
-            }
-            Task::Continuous { .. } => sum(first + 2) / sum(first + 1),
-        };
-        [mean(0), if self.validates() { mean(self.width()) } else { 0.0 }]
+    /// Whether one bin is allowed.
+    fn allows(&self, bin: &[f64], alone: bool) -> bool {
+        let mut gain = [0.0];
+        self.forbid(Sums { values: bin, stride: 1 }, alone, &mut gain);
+        gain[0].is_finite()
+    }
+
+    /// The means of so many bins. Without validation, the second of each is zero.
+    pub(super) fn fill_means(&self, sums: Sums, out: &mut [Means]) {
+        let bins = out.len();
+        for (side, first) in
+            [0, self.width()].into_iter().enumerate().take(1 + usize::from(self.validates()))
+        {
+            let [one, two] = [1, 2].map(|sum| sums.get(first + sum, bins));
+            let (top, of_second) = match self.task {
+                Task::Classes { event, .. } => ([one, two][event], 1.0),
+                Task::Continuous { .. } => (two, 0.0),
+            };
+            vectorized(
+                #[inline(always)]
+                || {
+                    (0..bins).for_each(|bin| {
+                        out[bin][side] = top[bin] / (one[bin] + of_second * two[bin])
+                    })
+                },
+            );
+        }
+    }
+
+    /// The means of one bin.
+    pub(super) fn means(&self, bin: &[f64]) -> Means {
+        let mut means = [Means::default()];
+        self.fill_means(Sums { values: bin, stride: 1 }, &mut means);
+        means[0]
     }
 
     /// Whether some rules span more than two neighbours, which the dynamic program cannot see.
@@ -169,14 +186,14 @@ impl Rules {
         }
         let count = bins.len();
         if !(self.min_bins..=self.max_bins).contains(&count)
-            || !bins.iter().all(|bin| self.allows(|sum| bin[sum], count == 1))
+            || !bins.iter().all(|bin| self.allows(bin, count == 1))
         {
             return false;
         }
         if !self.links(phase) {
             return true;
         }
-        let means: Vec<Means> = bins.iter().map(|bin| self.means(|sum| bin[sum])).collect();
+        let means: Vec<Means> = bins.iter().map(|bin| self.means(bin)).collect();
         (1..count).all(|next| {
             let step = phase.step(means[next - 1], means[next], self.gap);
             step.inspect(|step| phase = step.then).is_some()

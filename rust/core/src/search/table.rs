@@ -10,6 +10,8 @@ pub(super) struct Row {
     pub gains: Vec<f64>,
     /// Filled only if the table is [linked](Table::LINKED).
     pub means: Vec<Means>,
+    /// Likewise, the means of all earlier cells together, if there are any.
+    pub before: Option<Means>,
 }
 
 /// The greatest gain of the cells from each start on, in each number of bins.

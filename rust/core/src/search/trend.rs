@@ -58,6 +58,13 @@ impl Step {
         if self.rises { means } else { [-means[0], -means[1]] }
     }
 
+    /// False only if steps like this one surely cannot lead `from` some means `to` others.
+    #[inline(always)]
+    pub fn may_lead(self, from: Means, to: Means) -> bool {
+        let (from, to) = (self.heights(from), self.heights(to));
+        !(to[0] < from[0] - 1e-8 || to[1] < from[1] - 1e-8)
+    }
+
     /// The least heights of a bin that follows one with these means.
     #[inline(always)]
     pub fn floors(self, means: Means, gap: f64) -> Means {
