@@ -163,7 +163,8 @@ def test_many_bins_equal_a_plain_dynamic_program():
     gain = {span: information_value([rows], y) for span, rows in inside.items()}
     rate = {span: rows.mean() for span, rows in inside.items()}
     best = {(0, j): gain[0, j] for j in range(1, cells + 1)}
-    for _ in range(bins - 1):
+    totals = [best[0, cells]]
+    for _ in range(cells - 1):
         best = {
             (i, j): gain[i, j]
             + max(
@@ -172,9 +173,14 @@ def test_many_bins_equal_a_plain_dynamic_program():
             )
             for i, j in spans
         }
-    options = {"monotonic": "increasing", "min_rate_gap": 0.03, "min_bins": bins, "max_bins": bins}
-    summary = bs.target_summary(pl.DataFrame({"x": x, "y": y}), "y", "x", criterion="iv", **options)
-    assert summary.iv == pytest.approx(max(best[i, cells] for i in range(cells)))
+        totals.append(max(best[i, cells] for i in range(cells)))
+    options = {"criterion": "iv", "monotonic": "increasing", "min_rate_gap": 0.03}
+    frame = pl.DataFrame({"x": x, "y": y})
+    exactly = bs.target_summary(frame, "y", "x", min_bins=bins, max_bins=bins, **options)
+    assert exactly.iv == pytest.approx(totals[bins - 1])
+    unlimited = bs.target_summary(frame, "y", "x", max_bins=None, **options)
+    assert unlimited.iv == pytest.approx(max(totals))
+    assert unlimited.n_bins == 1 + np.argmax(totals)
 
 
 def curve(effect, rows=20_000, seed=0):

@@ -8,10 +8,21 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
+def run(page):
+    names = {}
+    for block in re.findall(
+        r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S
+    ):
+        exec(block, names)
+    return names
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
 def test_examples_run(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
-    names = {}
-    for block in blocks:
-        exec(block, names)
-    assert names["result"].ranking["feature"][0] == "debt_ratio"
+    assert run(page)["result"].ranking["feature"][0] == "debt_ratio"
+
+
+def test_production_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    selected = run("docs/production.md")["binner"].selected_
+    assert sorted(selected) == ["age", "debt_ratio", "grade", "income", "purpose"]

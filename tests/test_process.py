@@ -23,11 +23,15 @@ def run(script):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
 
 
-def test_screening_a_polars_frame_loads_no_extra():
+def test_work_on_a_polars_frame_loads_no_extra():
     assert "[]" in run("""
         import sys, binsift
-        binsift.screen(binsift.datasets.loans(100), "defaulted")
-        print([name for name in ("pandas", "pyarrow", "jinja2") if name in sys.modules])
+        loans = binsift.datasets.loans(100)
+        binsift.screen(loans, "defaulted")
+        for kind in (binsift.Binner, binsift.Discretizer):
+            kind.from_json(kind().fit(loans, "defaulted").to_json()).transform(loans)
+        extras = ("pandas", "pyarrow", "jinja2", "sklearn", "sqlglot", "tqdm")
+        print([name for name in extras if name in sys.modules])
     """)
 
 
@@ -36,6 +40,9 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(bs.MissingExtraError, match=r"binsift\[pandas\]"):
         bs.screen(frame, "y")
+    monkeypatch.setitem(sys.modules, "sqlglot", None)
+    with pytest.raises(bs.MissingExtraError, match=r"binsift\[sql\]"):
+        bs.Binner().fit(np.eye(4), [0, 1, 0, 1]).to_sql("t")
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "int16"])

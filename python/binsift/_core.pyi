@@ -105,7 +105,7 @@ class Rule:
     ) -> Self: ...
 
 # Each job has the value for each bin, for a missing row and for an unlisted level, and the array to
-# fill. All are uint16, uint32 or float64. Returns each job's number of missing and unlisted rows.
+# fill. All are unsigned or float64 alike. Returns each job's number of missing and unlisted rows.
 def assign(
     jobs: Sequence[tuple[Column, Rule, NDArray[Any], NDArray[Any]]], threads: int
 ) -> list[tuple[int, int]]: ...

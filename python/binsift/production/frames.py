@@ -63,7 +63,7 @@ def _arrow(made: Made) -> Any:
 
     if made.labels is None:
         return pa.array(made.values)
-    return pa.DictionaryArray.from_arrays(made.values.view(np.int32), made.labels, ordered=True)
+    return pa.DictionaryArray.from_arrays(made.values.astype(np.int32), made.labels, ordered=True)
 
 
 def _pandas(data: Any, table: Table, names: Sequence[str], new: Mapping[str, Made]) -> Any:

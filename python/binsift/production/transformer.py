@@ -65,8 +65,7 @@ class Transformer(ABC):
 
         table, threads = Table.open(data, schema, ()), forms.threads(self.n_jobs)
         readers = self._readers(table)
-        is_float = all(isinstance(output.values[0], float) for output in outputs)
-        block = np.empty((len(outputs), table.height), np.float64 if is_float else np.uint32)
+        block = np.empty((len(outputs), table.height), _storage(outputs))
         # In the order of the output, so that an array needs no second copy.
         places = {name: place for place, name in enumerate(names)}
         rows = dict(
@@ -75,7 +74,9 @@ class Transformer(ABC):
         jobs = [
             (
                 readers[output.bins.feature],
-                np.array(output.values if is_float else range(len(output.values)), block.dtype),
+                np.array(
+                    range(len(output.values)) if output.labels else output.values, block.dtype
+                ),
                 rows[output.name],
             )
             for output in outputs
@@ -194,3 +195,11 @@ class Transformer(ABC):
             schema = Schema(data, model.inputs)
         schema.require(model.selected, f"a fitted column of the {name}")
         return data, schema
+
+
+def _storage(outputs: Sequence[Output]) -> type[np.generic]:
+    """The type of array for outputs of one kind. Labels are stored as their numbers."""
+    if all(isinstance(output.values[0], float) for output in outputs):
+        return np.float64
+    are_few_labels = all(output.labels and len(output.labels) < 256 for output in outputs)
+    return np.uint8 if are_few_labels else np.uint32

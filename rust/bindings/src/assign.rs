@@ -36,6 +36,7 @@ type Job<'py> = (Py<Column>, Py<Rule>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 #[pyfunction]
 pub fn assign(py: Python<'_>, jobs: Vec<Job<'_>>, threads: usize) -> PyResult<Vec<(usize, usize)>> {
     match jobs.first().map(|job| &job.3) {
+        Some(out) if out.is_instance_of::<PyArray1<u8>>() => fill::<u8>(py, &jobs, threads),
         Some(out) if out.is_instance_of::<PyArray1<u16>>() => fill::<u16>(py, &jobs, threads),
         Some(out) if out.is_instance_of::<PyArray1<u32>>() => fill::<u32>(py, &jobs, threads),
         _ => fill::<f64>(py, &jobs, threads),
