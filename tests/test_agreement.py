@@ -63,14 +63,13 @@ def on_sqlite(fitted, frame, table="t"):
     return found
 
 
-def assert_all_agree(fitted, frame, engines=(on_duckdb, on_sqlite), *, blind=True):
-    """Returns what `transform` gives. `blind` also tries expressions that know no schema."""
+def assert_all_agree(fitted, frame, engines=(on_duckdb, on_sqlite)):
+    """Returns what `transform` gives."""
     expected = fitted.transform(frame)
     assert_frame_equal(fitted.transform(frame.lazy()).collect(), expected, check_exact=True)
-    if blind:
-        sent = [pl.Expr.deserialize(io.BytesIO(each.meta.serialize())) for each in fitted.exprs()]
-        streamed = frame.lazy().select(sent).collect(engine="streaming")
-        assert_frame_equal(streamed, expected, check_exact=True)
+    sent = [pl.Expr.deserialize(io.BytesIO(each.meta.serialize())) for each in fitted.exprs()]
+    streamed = frame.lazy().select(sent).collect(engine="streaming")
+    assert_frame_equal(streamed, expected, check_exact=True)
     for same in (
         type(fitted).from_json(fitted.to_json()),
         pickle.loads(pickle.dumps(fitted)),
@@ -218,12 +217,21 @@ def test_another_type_gets_the_same_bins(fitted_on, applied_to, expected):
 
 
 @pytest.mark.parametrize("codes", [(1, 2), (1.0, 2.0), ("1", "2")])
-@pytest.mark.parametrize("applied", [[1, 2, 3], [1.0, 2.0, 1.5], ["1", "2", "3"]])
+@pytest.mark.parametrize(
+    "applied", [[1, 2, 3, None], [1.0, 2.0, 1.5, math.nan], ["1", "2", "3", None]]
+)
 def test_codes_are_levels_in_any_type(codes, applied):
     fitted = bs.Discretizer(nominal="x").fit(two(*codes), "y")
     frame = pl.DataFrame({"x": applied})
-    blind = not (isinstance(codes[0], str) and isinstance(applied[0], float))
-    assert assert_all_agree(fitted, frame, (), blind=blind)["x"].to_list() == ["1", "2", "(unseen)"]
+    assert assert_all_agree(fitted, frame, ())["x"].to_list() == ["1", "2", "(unseen)", "(missing)"]
+
+
+@pytest.mark.parametrize("kind", [pl.Datetime, pl.Duration])
+def test_times_that_the_columns_unit_cannot_hold(kind):
+    cut, code = pl.Series([-1500, 1500]).cast(kind("us"))
+    fitted = bs.Binner(bins=[cut], special=[code], output="index").fit(two(1, 2, kind("us")), "y")
+    frame = pl.DataFrame({"x": [-2, -1, 1, 2]}).cast(kind("ms"))
+    assert assert_all_agree(fitted, frame, ())["x"].to_list() == [0, 1, 1, 1]
 
 
 def test_mixed_codes_are_one_level():

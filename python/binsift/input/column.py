@@ -117,5 +117,6 @@ class Column:
             places = {level: code for code, level in enumerate(known)}
             return [places.get(level) for level in levels]
         if isinstance(dtype := self.dtype, pl.Categorical):
-            return [dtype.categories[v] if v in dtype.categories else None for v in levels]
+            held = {level: dtype.categories[level] for level in levels if level in dtype.categories}
+            return list(map(held.get, levels))
         return list(levels)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self, get_args
 
@@ -11,43 +11,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.engine import fitting
-from binsift.engine.fitted import Fitted
-from binsift.engine.fitting import Fitter, Skipped
-from binsift.engine.target import Target
 from binsift.errors import (
     ColumnNotFoundError,
-    ConstraintError,
     DataError,
     NotFittedError,
     OptionError,
     suggest,
 )
-from binsift.input import arrays, forms
-from binsift.input.options import FixedBins, Keywords, Missing, Names, Options, Source, Task
-from binsift.input.table import Schema, Table, is_frame, own_names
+from binsift.input import forms
+from binsift.input.options import FixedBins, Missing, Names, Source, Task
+from binsift.input.table import is_frame
 from binsift.production import saved
 from binsift.production.estimator import Estimator
+from binsift.production.job import Job, by_name, pinned
 from binsift.production.model import Model
 from binsift.production.scorecard import Scorecard
 from binsift.production.transformer import Transformer, Unseen
 from binsift.results.bins import Bins, Output, OutputKind
-
-# A missing bin with fewer rows says nothing that could be relied on.
-NEUTRAL_ROWS = 5
-# The keywords that name columns.
-_NAMING = ("columns", "exclude", "nominal", "ordinal", "per_column", "hierarchy")
-
-
-@dataclass(frozen=True)
-class Job:
-    """A table that is ready to be fitted."""
-
-    fitter: Fitter
-    options: Options
-    params: Mapping[str, Any]
-    inputs: Sequence[str]
-    names: Sequence[str]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -81,57 +61,7 @@ class Binning(Estimator, Transformer):
                 f"{type(self).__name__} requires y to be passed, but the target y is None; give "
                 "its values or its column's name"
             )
-        params = self.get_params() | overrides
-        if sample_weight is not None:
-            if params["weights"] is not None:
-                raise OptionError("sample_weight= means the same as weights=; give only one")
-            params["weights"] = sample_weight
-        data = X if is_frame(X) else arrays.as_matrix(X)
-        schema = Schema(data)
-        if not schema.names:
-            raise DataError(
-                f"the table has 0 feature(s) (shape=({len(data)}, 0)) "
-                "while a minimum of 1 is required."
-            )
-        if not is_frame(data):
-            params |= {key: _by_name(params[key]) for key in _NAMING if key in params}
-        options = Options.parse({k: v for k, v in params.items() if k in Keywords.__annotations__})
-        roles = fitting.roles(schema, y, options)
-        names, _ = fitting.chosen(schema, params["columns"], params["exclude"], roles)
-        table = Table.open(data, schema, [*names, *roles])
-        fitter = Fitter(table, fitting.NO_TARGET if y is None else y, options, len(names))
-        inputs = [name for name in schema.names if name not in roles]
-        return Job(fitter, options, params, inputs, names)
-
-    def _keep(self, X: Any, job: Job, outcomes: Iterable[Fitted | Skipped]) -> Model:
-        """The model of `outcomes`, with every column selected."""
-        target, fitted, skipped = job.fitter.target, {}, []
-        asked = {
-            *(forms.column_names("columns", job.params["columns"]) or ()),
-            *job.options.per_column,
-        }
-        for outcome in outcomes:
-            if isinstance(outcome, Fitted):
-                fitted[outcome.name] = _bins(outcome, target)
-            elif isinstance(outcome.error, ConstraintError) or outcome.name in asked:
-                raise outcome.error
-            else:
-                skipped.append(outcome)
-        if not fitted:
-            raise skipped[0].error if skipped else DataError("there is no column left to bin")
-        bins = {name: fitted[name] for name in job.names if name in fitted}
-        return Model(
-            bins=bins,
-            selected=tuple(bins),
-            skipped={each.name: each.reason for each in skipped},
-            inputs=tuple(job.inputs),
-            named=is_frame(X) and all(isinstance(name, str) for name in own_names(X)),
-            task=target.task if target.exists else None,
-            classes=tuple(target.labels),
-            event=target.event,
-            n_effective=target.n_effective,
-            n_dropped=target.n_dropped,
-        )
+        return Job.of(X, y, sample_weight, self.get_params() | overrides)
 
     def _adopt(self, model: Model) -> Self:
         """Take on `model`, unless it cannot give the output asked for."""
@@ -155,13 +85,13 @@ class Binning(Estimator, Transformer):
         `bins` is as in `per_column`: cuts, groups of levels, or a number of bins or quantiles.
         """
         model = self._model
-        name = str(feature if is_frame(X) else _by_name(feature))
+        name = str(feature if is_frame(X) else by_name(feature))
         if name not in model.bins:
             raise ColumnNotFoundError(f"column {name!r} was not fitted{suggest(name, model.bins)}")
         if bins is None:
             raise OptionError("rebin needs bins; to search again, call fit")
         per_column = getattr(self, "per_column", None) or {}
-        own = {str(k): v for k, v in (per_column if is_frame(X) else _by_name(per_column)).items()}
+        own = {str(k): v for k, v in (per_column if is_frame(X) else by_name(per_column)).items()}
         per_column = {name: {**own.get(name, {}), "bins": bins}}
         job = self._prepare(
             X,
@@ -172,7 +102,7 @@ class Binning(Estimator, Transformer):
             per_column=per_column,
             **pinned(model),
         )
-        new = self._keep(X, job, job.fitter.fit([name], job.options))
+        new = job.model(job.fitter.fit([name], job.options))
         if (new.task, new.classes) != (model.task, model.classes):
             raise DataError(f"the target for column {name!r} is not like the one fitted on before")
         return self._adopt(replace(model, bins={**model.bins, **new.bins}))
@@ -312,24 +242,3 @@ class Binning(Estimator, Transformer):
         card = Scorecard._of(self._model, model, (points, odds, pdo), decimals, name)
         card.unseen, card.n_jobs = self.unseen, self.n_jobs
         return card
-
-
-def _bins(fitted: Fitted, target: Target) -> Bins:
-    bins = Bins._of(fitted, target.labels)
-    if bins.has_missing and fitted.fit["missing_rows"] < NEUTRAL_ROWS:
-        return replace(bins, _statistics=bins._statistics.with_last_neutral())
-    return bins
-
-
-def pinned(model: Model | Target) -> dict[str, Any]:
-    """The keywords that make other rows' target be read as the fitted one was."""
-    return {"task": model.task, "event": model.event}
-
-
-def _by_name(value: Any) -> Any:
-    """An array's columns may also be given by position."""
-    if isinstance(value, Mapping):
-        return {_by_name(key): item for key, item in value.items()}
-    if forms.is_list(value):
-        return list(map(_by_name, value))
-    return f"x{value}" if isinstance(value, int | np.integer) else value

@@ -22,7 +22,8 @@ from binsift.input.options import (
     Preset,
     SearchCost,
 )
-from binsift.production.base import Binning, Job, pinned
+from binsift.production.base import Binning
+from binsift.production.job import Job, pinned
 from binsift.production.model import Model
 from binsift.results.bins import OutputKind
 
@@ -73,7 +74,7 @@ class Binner(Binning):
         job = self._prepare(X, y, sample_weight)
         self._check_select(job)
         holdout = None if validation is None else self._holdout(job, validation)
-        model = self._keep(X, job, job.fitter.fit(job.names, job.options, holdout))
+        model = job.model(job.fitter.fit(job.names, job.options, holdout))
         return self._adopt(replace(model, selected=self._selected(job, model)))
 
     def _default_output(self, model: Model) -> OutputKind:

@@ -14,8 +14,9 @@ from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Skipped
 from binsift.input import forms
 from binsift.production import hierarchy
-from binsift.production.base import Binning, Job
+from binsift.production.base import Binning
 from binsift.production.hierarchy import Parents
+from binsift.production.job import Job
 from binsift.production.model import Model
 from binsift.results.bins import OutputKind
 
@@ -49,7 +50,7 @@ class Discretizer(Binning):
         forms.check_number("min_freq_alpha", self.min_freq_alpha, 0, 1, above=True)
         forms.check_choice("merge_rare", self.merge_rare, (True, False))
         job = self._prepare(X, y, sample_weight)
-        return self._adopt(self._keep(X, job, self._outcomes(job)))
+        return self._adopt(job.model(self._outcomes(job)))
 
     def _default_output(self, model: Model) -> OutputKind:
         return "label"

@@ -29,16 +29,15 @@ def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
     read = (
         _widest(rule) if dtype is None else dtype if rule.is_empty else rule.reads(feature, dtype)
     )
-    is_missing = values.is_null()
+    is_missing, exact = values.is_null(), dtype is not None
     if dtype.is_float() if dtype else read.is_numeric():
-        is_missing |= (values if dtype else values.cast(pl.Float64)).is_nan()
-    if isinstance(read, pl.Float32) or (dtype is None and not rule.is_cut):
+        is_missing |= (values if exact else values.cast(pl.Float64)).is_nan()
+    elif not exact and dtypes.is_text(read) and rule.listed_as(pl.Int64()):
+        is_missing |= _is_float(values) & (values.cast(pl.String) == "NaN")
+    if isinstance(read, pl.Float32) or not (exact or rule.is_cut or dtypes.is_text(read)):
         # Text must not pass for numbers to be cut, so the column meets a number first.
         values = (values * 1 if rule.is_cut else values).cast(read)
-    if rule.is_cut:
-        numbers = _count_cuts_below(values, rule, read, exact=dtype is not None)
-    else:
-        numbers = _look_up(values, rule, read)
+    numbers = (_count_cuts_below if rule.is_cut else _look_up)(values, rule, read, exact=exact)
     return pl.when(is_missing).then(pl.lit(rule.of_missing, pl.UInt32)).otherwise(numbers)
 
 
@@ -54,6 +53,10 @@ def refusing(numbers: pl.Expr, refused: Sequence[int], message: str) -> pl.Expr:
     return pl.coalesce(failure, numbers)
 
 
+def _is_float(values: pl.Expr) -> pl.Expr:
+    return pl.dtype_of(values).matches(pl.selectors.float())
+
+
 def _widest(rule: Rule) -> pl.DataType:
     """A type in which to compare the values of any column like the fitted one."""
     dtype = rule.dtype
@@ -66,46 +69,68 @@ def _widest(rule: Rule) -> pl.DataType:
 
 
 def _count_cuts_below(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
-    def literal(value: Any) -> Any:
-        if isinstance(dtype, pl.Decimal):
-            limit = 10**38 - 1
-            return dtypes.python_values([max(-limit, min(limit, value))], dtype)[0]
-        if exact or not isinstance(dtype, pl.Datetime | pl.Duration):
-            # A plain number takes on the type of the column it meets, as it did in the core.
-            is_plain = exact or not dtype.is_temporal()
-            return value if is_plain else pl.lit(value, pl.Int64).cast(dtype)
-        # Polars compares times in the coarser unit. That must be the column's, not the cut's.
-        kind, zone = type(dtype), [dtype.time_zone] if isinstance(dtype, pl.Datetime) else []
-        finer = (kind(unit, *zone) for unit in ("ns", "us", "ms"))
-        finest = next(each for each in finer if abs(units.cut(value, dtype, each)) < 2**63)
-        return pl.lit(units.cut(value, dtype, finest), pl.Int64).cast(finest)
-
+    """`exact` says that the column is known to be of `dtype`."""
     if exact and (dtype.is_temporal() or dtype == pl.Boolean):
         values = values.to_physical().cast(pl.Int64)
+
+    def compare(value: Any) -> tuple[pl.Expr, pl.Expr]:
+        """Which values are at most this one, and which are equal to it."""
+        if isinstance(dtype, pl.Datetime | pl.Duration) and not exact:
+            return _compare_times(values, value, dtype)
+        if isinstance(dtype, pl.Decimal):
+            limit = 10**38 - 1
+            (value,) = dtypes.python_values([max(-limit, min(limit, value))], dtype)
+        elif dtype.is_temporal() and not exact:
+            value = pl.lit(value, pl.Int64).cast(dtype)
+        # A plain number takes on the type of the column it meets, as it did in the core.
+        return values <= value, values == value
+
     # Without the column's type, a cut between two integers must stay where its label has it.
     cuts = rule.cuts_as(dtype) if exact else list(rule.cuts or ())
     counts = []
     for start in range(0, len(cuts), _CHAIN):
         chain: Any = pl
         for below, cut in enumerate(part := cuts[start : start + _CHAIN]):
-            chain = chain.when(values <= literal(cut)).then(pl.lit(below, pl.UInt8))
+            chain = chain.when(compare(cut)[0]).then(pl.lit(below, pl.UInt8))
         counts.append(chain.otherwise(pl.lit(len(part), pl.UInt8)).cast(pl.UInt32))
     numbers = pl.sum_horizontal(counts) if counts else pl.lit(0, pl.UInt32)
-    special = rule.listed_as(dtype)
     matches = [
-        pl.when(values == literal(code)).then(pl.lit(number, pl.UInt32))
-        for code, number in special.items()
+        pl.when(compare(code)[1]).then(pl.lit(number, pl.UInt32))
+        for code, number in rule.listed_as(dtype).items()
     ]
     return pl.coalesce(*matches, numbers) if matches else numbers
 
 
-def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType) -> pl.Expr:
+def _compare_times(
+    values: pl.Expr, ticks: int, dtype: pl.Datetime | pl.Duration
+) -> tuple[pl.Expr, pl.Expr]:
+    """Which values, of any unit, are at most a time of `dtype`, and which are equal to it."""
+    # Polars compares times in the coarser unit. That must be the column's, not the cut's.
+    zone = [dtype.time_zone] if isinstance(dtype, pl.Datetime) else []
+    kind: Any = type(dtype)
+    finer = (kind(unit, *zone) for unit in ("ns", "us", "ms"))
+    finest = next(each for each in finer if abs(units.cut(ticks, dtype, each)) < 2**63)
+    time = pl.lit(units.cut(ticks, dtype, finest), pl.Int64).cast(finest)
+    if units.levels(ticks, dtype, kind("ms", *zone)):
+        return values <= time, values == time
+    # The column's unit may not hold this time, which Polars then rounds up or down.
+    rounded, is_level = time.cast(pl.dtype_of(values)).cast(finest), values == time
+    return (values < time) | (is_level & (rounded <= time)), is_level & (rounded == time)
+
+
+def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
     listed = rule.listed_as(dtype)
-    if dtype.is_temporal() or dtype == pl.Boolean:
+    if dtypes.is_text(dtype):
+        text = values.cast(pl.String)
+        if not exact and rule.listed_as(pl.Int64()):
+            # Codes that were text may come as floats, which print with a fraction.
+            text = pl.when(_is_float(values)).then(text.str.strip_suffix(".0")).otherwise(text)
+        values = text
+    elif dtype.is_temporal() or dtype == pl.Boolean:
         values, dtype = values.to_physical().cast(pl.Int64), pl.Int64()
     levels = dtypes.typed(list(listed), dtype)
     held = levels.is_not_null() & levels.is_first_distinct()
-    return (values.cast(pl.String) if dtypes.is_text(dtype) else values).replace_strict(
+    return values.replace_strict(
         levels.filter(held),
         pl.Series(list(listed.values()), dtype=pl.UInt32).filter(held),
         default=rule.of_unlisted,

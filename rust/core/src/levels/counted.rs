@@ -33,7 +33,7 @@ impl Counted {
         }
     }
 
-    pub fn as_they_are(self, options: &Options) -> Next {
+    pub fn ungrouped(self, options: &Options) -> Next {
         let (scorer, remark) = (Scorer::new(&self.cells, &self.aside, options), self.remark());
         let layout = Layout::Groups(self.groups, self.pooled);
         Next::fit(Fit::new(&scorer, layout, &self.cells, 0.0, remark))
@@ -56,7 +56,7 @@ impl Counted {
                 order.sort_by_key(|&cell| positions[cell]);
             }
             if rules.keep(&cells.select(&order)) {
-                return Ok(self.as_they_are(options));
+                return Ok(self.ungrouped(options));
             }
         }
         let search = |rules: &Rules| group(&scorer, &cells, &rules.for_levels(), workers);

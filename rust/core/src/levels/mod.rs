@@ -87,7 +87,7 @@ impl Levels {
         };
         let counted = self.sort_out(shortlist, &tally, options);
         if self.given.is_some() || options.frequency.is_some() || counted.groups.is_empty() {
-            Ok(counted.as_they_are(options))
+            Ok(counted.ungrouped(options))
         } else if options.validate {
             let cells = counted.layout();
             Ok(Validation::of(Next::Levels(Self { pass: Pass::Validate(counted), ..self }), cells))

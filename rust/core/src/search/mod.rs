@@ -9,10 +9,12 @@ mod information;
 mod multinomial;
 mod nearest;
 mod partition;
+mod rows;
 mod rules;
 mod score;
 mod table;
 mod threshold;
+mod trace;
 mod trend;
 
 pub(crate) use choice::choose;

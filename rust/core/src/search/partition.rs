@@ -3,23 +3,19 @@
 use std::ops::RangeInclusive;
 
 use super::fronts::Fronts;
-use super::table::{Row, Table, Unlinked, max};
-use super::trend::{Means, Phase};
-use super::{Rules, Sums};
-use crate::count::{Tally, add};
-use crate::simd::vectorized;
+use super::rows::Rows;
+use super::table::{Table, Unlinked};
+use super::trace::Trace;
+use super::{Phase, Rules, Sums};
+use crate::count::Tally;
 use crate::{Error, Result, Workers};
 
 /// Scores this close, relative to their size, tie.
 const TIE: f64 = 1e-9;
-/// How many bins may be taken back, for each number of bins, over rules that span more than two
-/// neighbours.
-const DETOURS: usize = 48;
-
 /// From so many bins on, it pays to try first without counting them.
 const MANY_BINS: usize = 24;
 
-fn slack(score: f64) -> f64 {
+pub(super) fn slack(score: f64) -> f64 {
     TIE * score.abs().max(1.0)
 }
 
@@ -65,10 +61,10 @@ pub(crate) struct Found {
 
 /// The search for the partition with the least score. Ties go to fewer bins, then to lower cuts.
 pub(crate) struct Search<'a> {
-    cells: &'a Tally,
-    objective: &'a dyn Objective,
-    rules: &'a Rules,
-    workers: &'a Workers<'a>,
+    pub(super) cells: &'a Tally,
+    pub(super) objective: &'a dyn Objective,
+    pub(super) rules: &'a Rules,
+    pub(super) workers: &'a Workers<'a>,
     /// The numbers of bins to try.
     counts: RangeInclusive<usize>,
     /// The best partition if each bin only had to be allowed by itself.
@@ -132,7 +128,7 @@ impl<'a> Search<'a> {
         )
     }
 
-    fn score(&self, penalty: f64, gain: f64) -> f64 {
+    pub(super) fn score(&self, penalty: f64, gain: f64) -> f64 {
         if gain.is_finite() { penalty - self.objective.evidence(gain) } else { f64::INFINITY }
     }
 
@@ -173,178 +169,5 @@ impl<'a> Search<'a> {
             trace.follow(bins, phase, tied)?;
         }
         Ok(trace.found)
-    }
-}
-
-/// Works out the [`Row`] of each start.
-struct Rows<'a> {
-    search: &'a Search<'a>,
-    /// `sums[s * stride + last]` is sum `s` of the cells from the start to `last`. The padding
-    /// lets gains be computed in whole vectors.
-    sums: Vec<f64>,
-    stride: usize,
-    /// The means of the cells before each start, if rows are to have means.
-    before: Vec<Option<Means>>,
-    row: Row,
-}
-
-impl<'a> Rows<'a> {
-    fn new(search: &'a Search, with_means: bool) -> Self {
-        let stride = search.cells.len() + 8;
-        let sums = vec![0.0; search.cells.width() * stride];
-        let mut running = vec![0.0; search.cells.width()];
-        let before = search.cells.iter().filter(|_| with_means).map(|cell| {
-            let means = (running[0] > 0.0).then(|| search.rules.means(&running));
-            add(&mut running, cell);
-            means
-        });
-        Self { search, sums, stride, before: before.collect(), row: Row::default() }
-    }
-
-    /// The row of `start`, when the last was that of the next cell.
-    fn step_back(&mut self, start: usize) -> &Row {
-        vectorized(
-            #[inline(always)]
-            || {
-                let cell = self.search.cells.cell(start);
-                for (sums, own) in self.sums.chunks_exact_mut(self.stride).zip(cell) {
-                    sums[start..].iter_mut().for_each(|sum| *sum += own);
-                }
-            },
-        );
-        self.row(start)
-    }
-
-    /// The row of any `start`.
-    fn jump(&mut self, start: usize) -> &Row {
-        let cells = self.search.cells;
-        let mut running = vec![0.0; cells.width()];
-        for last in start..cells.len() {
-            add(&mut running, cells.cell(last));
-            for (index, &sum) in running.iter().enumerate() {
-                self.sums[index * self.stride + last] = sum;
-            }
-        }
-        self.row(start)
-    }
-
-    fn row(&mut self, start: usize) -> &Row {
-        let Search { cells, objective, rules, .. } = self.search;
-        let (len, sums) =
-            (cells.len() - start, Sums { values: &self.sums[start..], stride: self.stride });
-        let Row { gains, means, before } = &mut self.row;
-        gains.resize(len.next_multiple_of(8), 0.0);
-        objective.gains(start, sums, gains);
-        gains.truncate(len);
-        rules.forbid(sums, start == 0, gains);
-        if let Some(&earlier) = self.before.get(start) {
-            *before = earlier;
-            means.resize(len, Means::default());
-            rules.fill_means(sums, means);
-        }
-        &self.row
-    }
-}
-
-/// Reads a partition off a filled table, a bin at a time. When a rule that the table cannot see
-/// is broken, it tries the next best bin.
-struct Trace<'a, T> {
-    search: &'a Search<'a>,
-    table: &'a T,
-    rows: Rows<'a>,
-    checked: bool,
-    edges: Vec<usize>,
-    means: Vec<Means>,
-    /// For the number of bins being tried: its first phase, its penalty, the worst score that
-    /// ties with its best, and the detours left.
-    first: Phase,
-    penalty: f64,
-    tied: f64,
-    detours: usize,
-    found: Option<Found>,
-}
-
-impl<'a, T: Table> Trace<'a, T> {
-    fn new(search: &'a Search, table: &'a T, rows: Rows<'a>, checked: bool) -> Self {
-        Self {
-            search,
-            table,
-            rows,
-            checked,
-            edges: vec![0],
-            means: Vec::new(),
-            first: Phase::Free,
-            penalty: 0.0,
-            tied: 0.0,
-            detours: 0,
-            found: None,
-        }
-    }
-
-    fn may_improve(&self, score: f64) -> bool {
-        self.found
-            .as_ref()
-            .is_none_or(|found| self.checked && score < found.score - slack(found.score))
-    }
-
-    fn follow(&mut self, bins: usize, phase: Phase, tied: f64) -> Result<()> {
-        (self.first, self.tied, self.detours) = (phase, tied, DETOURS);
-        self.penalty = self.search.objective.penalty(bins);
-        self.extend(bins, phase, 0.0)
-    }
-
-    /// Adds `left` more bins to those that have `gained` so much, the last of them in `phase`.
-    fn extend(&mut self, left: usize, phase: Phase, gained: f64) -> Result<()> {
-        let (search, start) = (self.search, self.edges[self.edges.len() - 1]);
-        let (rules, penalty) = (search.rules, self.penalty);
-        let score = |gain: f64| search.score(penalty, gained + gain);
-        if start == search.cells.len() {
-            if !self.checked || rules.hold(search.cells.between(&self.edges), self.first) {
-                self.found = Some(Found { edges: self.edges.clone(), score: score(0.0) });
-            }
-            return Ok(());
-        }
-        if self.checked {
-            search.workers.check()?;
-        }
-        let row = self.rows.jump(start);
-        // For each next bin: the most that it leads to, its own gain, its means and its phase.
-        let mut options: Vec<(f64, f64, Means, Phase)> = Vec::with_capacity(row.gains.len());
-        for (bin, &gain) in row.gains.iter().enumerate() {
-            let means = row.means.get(bin).copied().unwrap_or_default();
-            let next = match self.means.last().filter(|_| T::LINKED) {
-                Some(&before) => phase.step(before, means, rules.gap).map(|step| step.then),
-                None => Some(phase),
-            };
-            let total = match next.filter(|_| gain.is_finite()) {
-                Some(next) if !self.checked || rules.keeps_order(&self.means, means) => {
-                    gain + self.table.after(next, means, start + bin + 1, left - 1)
-                }
-                _ => f64::NEG_INFINITY,
-            };
-            options.push((total, gain, means, next.unwrap_or(phase)));
-        }
-        loop {
-            let top = options.iter().map(|option| option.0).fold(f64::NEG_INFINITY, max);
-            if !top.is_finite() || !self.may_improve(score(top)) {
-                return Ok(());
-            }
-            // The best bin always qualifies, even if rounding has moved its score past the tie.
-            let qualifies =
-                |total: f64| total == top || total.is_finite() && score(total) <= self.tied;
-            let bin = options.iter().position(|option| qualifies(option.0)).unwrap_or(0);
-            let (_, gain, means, next) = options[bin];
-            options[bin].0 = f64::NEG_INFINITY;
-            self.edges.push(start + bin + 1);
-            self.means.push(means);
-            self.extend(left - 1, next, gained + gain)?;
-            self.edges.pop();
-            self.means.pop();
-
-            if self.detours == 0 {
-                return Ok(());
-            }
-            self.detours -= 1;
-        }
     }
 }

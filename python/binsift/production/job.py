@@ -1,0 +1,117 @@
+"""One fit: from the user's table and keywords to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from binsift.engine import fitting
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import Fitter, Skipped
+from binsift.engine.target import Target
+from binsift.errors import (
+    ConstraintError,
+    DataError,
+    OptionError,
+)
+from binsift.input import arrays, forms
+from binsift.input.options import Keywords, Options
+from binsift.input.table import Schema, Table, is_frame, own_names
+from binsift.production.model import Model
+from binsift.results.bins import Bins
+
+# A missing bin with fewer rows says nothing that could be relied on.
+NEUTRAL_ROWS = 5
+# The keywords that name columns.
+_NAMING = ("columns", "exclude", "nominal", "ordinal", "per_column", "hierarchy")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A table that is ready to be fitted."""
+
+    fitter: Fitter
+    options: Options
+    params: Mapping[str, Any]
+    inputs: Sequence[str]
+    names: Sequence[str]
+    named: bool
+
+    @classmethod
+    def of(cls, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Job:
+        """Check the estimator's `params`, and read the target."""
+        if sample_weight is not None:
+            if params["weights"] is not None:
+                raise OptionError("sample_weight= means the same as weights=; give only one")
+            params["weights"] = sample_weight
+        data = X if is_frame(X) else arrays.as_matrix(X)
+        schema = Schema(data)
+        if not schema.names:
+            raise DataError(
+                f"the table has 0 feature(s) (shape=({len(data)}, 0)) "
+                "while a minimum of 1 is required."
+            )
+        if not is_frame(data):
+            params |= {key: by_name(params[key]) for key in _NAMING if key in params}
+        options = Options.parse({k: v for k, v in params.items() if k in Keywords.__annotations__})
+        roles = fitting.roles(schema, y, options)
+        names, _ = fitting.chosen(schema, params["columns"], params["exclude"], roles)
+        table = Table.open(data, schema, [*names, *roles])
+        fitter = Fitter(table, fitting.NO_TARGET if y is None else y, options, len(names))
+        inputs = [name for name in schema.names if name not in roles]
+        named = is_frame(X) and all(isinstance(name, str) for name in own_names(X))
+        return cls(fitter, options, params, inputs, names, named)
+
+    def model(self, outcomes: Iterable[Fitted | Skipped]) -> Model:
+        """The model of `outcomes`, with every column selected."""
+        target, fitted, skipped = self.fitter.target, {}, []
+        asked = {
+            *(forms.column_names("columns", self.params["columns"]) or ()),
+            *self.options.per_column,
+        }
+        for outcome in outcomes:
+            if isinstance(outcome, Fitted):
+                fitted[outcome.name] = _bins(outcome, target)
+            elif isinstance(outcome.error, ConstraintError) or outcome.name in asked:
+                raise outcome.error
+            else:
+                skipped.append(outcome)
+        if not fitted:
+            raise skipped[0].error if skipped else DataError("there is no column left to bin")
+        bins = {name: fitted[name] for name in self.names if name in fitted}
+        return Model(
+            bins=bins,
+            selected=tuple(bins),
+            skipped={each.name: each.reason for each in skipped},
+            inputs=tuple(self.inputs),
+            named=self.named,
+            task=target.task if target.exists else None,
+            classes=tuple(target.labels),
+            event=target.event,
+            n_effective=target.n_effective,
+            n_dropped=target.n_dropped,
+        )
+
+
+def _bins(fitted: Fitted, target: Target) -> Bins:
+    bins = Bins._of(fitted, target.labels)
+    if bins.has_missing and fitted.fit["missing_rows"] < NEUTRAL_ROWS:
+        return replace(bins, _statistics=bins._statistics.with_last_neutral())
+    return bins
+
+
+def pinned(model: Model | Target) -> dict[str, Any]:
+    """The keywords that make other rows' target be read as the fitted one was."""
+    return {"task": model.task, "event": model.event}
+
+
+def by_name(value: Any) -> Any:
+    """An array's columns may also be given by position."""
+    if isinstance(value, Mapping):
+        return {by_name(key): item for key, item in value.items()}
+    if forms.is_list(value):
+        return list(map(by_name, value))
+    return f"x{value}" if isinstance(value, int | np.integer) else value
