@@ -209,6 +209,7 @@ STAMP = dt.datetime(2024, 1, 1)
         (two("a", "b", pl.Enum(["a", "b"])), pl.Series(["b", "z"]), [1, 3]),
         (two("a", "b"), pl.Series([None]), [2]),
         (two(1, 2), pl.Series([None]), [2]),
+        (two(False, True), pl.Series([1.0, 0.0, 0.5, math.nan]), [1, 0, 3, 2]),
     ],
 )
 def test_another_type_gets_the_same_bins(fitted_on, applied_to, expected):
@@ -218,7 +219,8 @@ def test_another_type_gets_the_same_bins(fitted_on, applied_to, expected):
 
 @pytest.mark.parametrize("codes", [(1, 2), (1.0, 2.0), ("1", "2")])
 @pytest.mark.parametrize(
-    "applied", [[1, 2, 3, None], [1.0, 2.0, 1.5, math.nan], ["1", "2", "3", None]]
+    "applied",
+    [[1, 2, 3, None], [1.0, 2.0, 1.5, math.nan], ["1", "2", "01", None], ["1", "2", "nan", None]],
 )
 def test_codes_are_levels_in_any_type(codes, applied):
     fitted = bs.Discretizer(nominal="x").fit(two(*codes), "y")
@@ -266,11 +268,26 @@ def test_an_unlike_type_is_refused(fitted_on, applied_to, convert):
         fitted.transform(convert(pl.DataFrame({"x": applied_to})))
 
 
+def test_expressions_refuse_an_unlike_type():
+    for fitted_on in (two(1, 2), two(0.1, 0.2, pl.Float32)):
+        for values in (["1"], [STAMP.date()]):
+            with pytest.raises(pl.exceptions.PolarsError):
+                pl.DataFrame({"x": values}).select(bs.Binner().fit(fitted_on, "y").exprs())
+
+
+def test_many_times_as_levels():
+    frame = pl.DataFrame(
+        {"x": pl.int_range(1500, eager=True).cast(pl.Date).extend_constant(0, 3000)}
+    )
+    assert_all_agree(bs.Discretizer(nominal="x").fit(frame), frame.head(9))
+
+
 def test_merged_missing_values_and_many_classes():
     loans = bs.datasets.loans(3000)
     frame = loans.select("income", "purpose", "noise_branch")
     fitted = bs.Binner(missing="merge", output="woe").fit(frame, loans["age"] // 30)
     assert assert_all_agree(fitted, frame).width == 9
+    assert assert_all_agree(fitted, frame.head(0)).shape == (0, 9)
 
 
 def test_a_scorecard_ships_like_a_binner():

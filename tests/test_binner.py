@@ -41,6 +41,7 @@ def test_pandas_keeps_its_index_and_labels():
     assert found[0].tolist() == ["(-inf, 1]"] * 50 + ["(1, inf)"] * 50
     assert found[7].tolist() == frame[7].tolist()
     assert list(binner.skipped_) == ["7"]
+    assert binner.bins_[0].cuts == [1]
     woe = binner.set_params(output="woe").transform(frame)
     woe.iloc[0, 0] = 5.0
     assert woe.iloc[0, 0] == 5.0
@@ -346,3 +347,40 @@ def test_progress(capsys):
     assert capsys.readouterr().err == ""
     bs.Discretizer(progress=True).fit(two(1, 2))
     assert "2/2" in capsys.readouterr().err
+
+
+def test_an_empty_frame(convert):
+    frame = two(1, 2).with_columns(text=two("a", "b")["x"]).drop("y")
+    for output in ("woe", "label"):
+        found = bs.Binner(output=output).fit(frame, Y).transform(convert(frame.head(0)))
+        assert as_polars(found).shape == (0, 2)
+
+
+def test_rebin_never_loses_the_weights():
+    frame, weights = two(1, 2).with_columns(code=1), np.arange(1, 101)
+    binner = bs.Binner(nominal="code").fit(frame, "y", weights)
+    before = binner.bins_["x"]
+    with pytest.raises(bs.OptionError, match="fitted with weights"):
+        binner.rebin(frame, "y", "x", [1])
+    assert binner.rebin(frame.drop("code"), "y", "x", [1], weights).bins_["x"] == before
+
+
+def test_the_names_out_include_a_column_of_weights():
+    X = two(1, 2).select("x", w=pl.lit(1.0))
+    binner = bs.Binner(weights="w").fit(X, Y)
+    assert list(binner.get_feature_names_out()) == binner.transform(X).columns == ["x", "w"]
+
+
+def test_validation_rows_match_as_in_transform():
+    X, turned = two(1, 2).drop("y"), two(2, 1).drop("y")
+    for own, other in [(X, turned.to_numpy()), (X.to_numpy(), turned)]:
+        (bins,) = bs.Binner().fit(own, Y, validation=(other, Y)).bins_.values()
+        assert bins.note.endswith("holding on the validation rows")
+    with pytest.raises(bs.DataError, match=r"\[' a', ' b'\].*validation rows"):
+        bs.Binner().fit(two("a", "b"), "y", validation=(two(" a", " b"), "y"))
+
+
+def test_an_identifier_has_no_iv_however_many_bins_are_allowed():
+    frame = pl.concat([two(1, 2)] * 3).with_columns(x=pl.int_range(300).cast(pl.String))
+    bins = bs.Binner(criterion="iv", max_bins=None).fit(frame, "y").bins_["x"]
+    assert (bins.iv, bins.note) == (0, "looks like an identifier")

@@ -290,7 +290,8 @@ def test_a_conflict_in_one_column_does_not_stop_a_screening():
 def test_a_single_bin_is_never_silent(options):
     summary = bs.target_summary(two(1, 2), "y", "x", **options)
     assert summary.n_bins == 1
-    assert "constraints prevented a split" in summary.note
+    ((name, value),) = options.items()
+    assert summary.note == f"the constraints prevented a split: {name}={value!r}"
     assert bs.target_summary(curve(lambda x: 0 * x), "y", "x", **options).note is None
 
 
@@ -324,6 +325,7 @@ def test_groups_of_levels_obey_the_constraints():
     table = bs.target_summary(frame, "y", "x", min_events=100).table
     assert (table["count"] * table["event_rate"]).min() >= 100
     assert bs.Binner(min_bins=6).fit(frame, "y").bins_["x"].levels == [[c] for c in "abcdef"]
+    assert bs.target_summary(frame, "y", "x", min_bin_size=0.05).table["count"].min() >= 300
     assert bs.screen(frame, "y", monotonic="decreasing")["x"].n_bins == 6
     with pytest.raises(bs.OptionError, match=r"needs an order.*'x'"):
         bs.screen(frame, "y", per_column={"x": {"monotonic": "decreasing"}})
@@ -379,21 +381,64 @@ def test_bad_constraints(target, options, message):
         bs.screen(two(1, 2), target, **options)
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"monotonic": "increasing", "min_rate_gap": 0.06}, {"max_bin_size": 0.3}]
-)
-@pytest.mark.parametrize("seed", range(5))
-def test_missing_rows_join_the_nearest_bin_within_the_constraints(options, seed):
+@pytest.mark.parametrize("seed", range(3))
+def test_missing_rows_join_the_nearest_bin(seed):
     frame = curve(lambda x: 2 * x, 5000, seed).with_columns(
         pl.when(pl.int_range(5000) % 8 > 0).then("x")
     )
-    merged = bs.target_summary(frame, "y", "x", missing="merge", **options)
-    *rates, missing = bs.target_summary(frame, "y", "x", bins=merged.intervals).table["event_rate"]
+    merged, apart = (bs.target_summary(frame, "y", "x", missing=m) for m in ("merge", "separate"))
+    *rates, missing = apart.table["event_rate"]
     nearest = np.abs(np.array(rates) - missing).argmin()
+    assert merged.intervals == apart.intervals
     assert set(bin_numbers(merged, frame.filter(pl.col("x").is_null()))) == {nearest}
     assert merged.bins.labels[nearest].endswith(", (missing)")
     assert not merged.bins.has_missing
     assert merged.missing_share == 0.125
-    assert merged.table["share"].max() <= options.get("max_bin_size", 1)
-    assert merged.table["event_rate"].diff().min() >= options.get("min_rate_gap", -1)
     assert_expr_matches_table(merged, frame)
+
+
+@pytest.mark.parametrize("classes", [True, False])
+def test_constraints_hold_with_merged_missing_rows_whenever_they_can(classes):
+    rng, forced = np.random.default_rng(7), 0
+    for _ in range(150):
+        draw, options = problem(rng, classes=classes)
+        x, y = draw()
+        x[: len(x) // rng.choice([3, 6])] = np.nan
+        frame, values = pl.DataFrame({"x": x, "y": y}), np.unique(x[~np.isnan(x)])
+
+        def joined(cuts, host, x=x, values=values):
+            return np.where(np.isnan(x), [*cuts, values[-1]][host], x)
+
+        scores = {
+            (tuple(cuts), host): objective(joined(cuts, host), y, cuts, options, classes=classes)
+            for cuts in partitions(values)
+            for host in range(len(cuts) + 1)
+            if obeys(split(joined(cuts, host), y, cuts), options, len(x))
+        }
+        if not scores:
+            with pytest.raises(bs.ConstraintError):
+                bs.target_summary(frame, "y", "x", missing="merge", **options)
+            continue
+        summary = bs.target_summary(frame, "y", "x", missing="merge", **options)
+        found = (tuple(summary.intervals), bin_numbers(summary, frame)[0])
+        assert found in scores, options
+        assert_expr_matches_table(summary, frame)
+        try:
+            apart = bs.target_summary(frame, "y", "x", **options).intervals
+        except bs.ConstraintError:
+            apart = None
+        if apart != summary.intervals:
+            forced += 1
+            assert scores[found] == pytest.approx(min(scores.values())), options
+    assert forced > 5
+
+
+def test_alike_levels_part_the_same_however_they_are_stored():
+    rng = np.random.default_rng(17)
+    code = rng.choice(400, 8000, p=rng.dirichlet(np.full(400, 0.5)))
+    y = rng.random(8000) < rng.uniform(0.03, 0.5, 400)[code]
+    text = pl.DataFrame({"x": [f"l{each:03}" for each in code]})
+    binner = bs.Binner(preset="scorecard", min_bins=3, nominal="x")
+    numbers = pl.DataFrame({"x": code})
+    forms = [text, text.cast(pl.Categorical), numbers, numbers.cast(pl.Float64)]
+    assert len({tuple(binner.fit_transform(form, y)["x"]) for form in forms}) == 1

@@ -119,7 +119,7 @@ CITIES = {
     "Metz": "France",
     "Bonn": "Germany",
 }
-CITIES |= {"Rome": "Italy", "Lima": "Peru", "Luxembourg": "Luxembourg"}
+CITIES |= {"Rome": "Italy", "Lima": "Peru", "Cusco": "Peru", "Luxembourg": "Luxembourg"}
 COUNTRIES = {"France": "Europe", "Germany": "Europe", "Italy": "Europe", "Peru": "America"}
 
 
@@ -140,7 +140,7 @@ def test_rare_levels_roll_up_a_step_at_a_time(dtype):
     assert table(discretizer, frame) == [
         *[("Paris", 600), ("Luxembourg", 200), ("France", 70), ("Europe", 65), ("(other)", 65)]
     ]
-    new = pl.DataFrame({"x": ["Lyon", "Metz", "Rome", "Lima", "Oslo"]})
+    new = pl.DataFrame({"x": ["Lyon", "Metz", "Rome", "Cusco", "Oslo"]})
     assert discretizer.transform(new)["x"].to_list() == [
         *["France", "France", "Europe", "(other)", "(unseen)"]
     ]
@@ -149,9 +149,11 @@ def test_rare_levels_roll_up_a_step_at_a_time(dtype):
 
 def test_a_hierarchy_of_number_codes():
     frame = pl.DataFrame({"x": [1] * 80 + [11] * 8 + [12] * 8 + [21] * 4, "y": [0, 1] * 50})
-    tree = [{1: 1, 11: 1, "12": 1, 21: 2}]
+    tree = [{1: 2, 11: 1, "12": 1, 21: 2}]
     discretizer = bs.Discretizer(0.1, min_freq_alpha=1, hierarchy={"x": tree})
     assert table(discretizer, frame) == [("1", 80), ('"1"', 16), ("(other)", 4)]
+    tree[0][1] = 1
+    assert table(discretizer, frame) == [("1", 96), ("(other)", 4)]
 
 
 def test_missing_rows_can_merge():

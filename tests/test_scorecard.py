@@ -34,7 +34,7 @@ def test_the_score_is_the_models_odds(binned_on, model_on, columns):
 def test_models_with_and_without_names(form):
     binner = bs.Binner(columns=X.columns[::-1]).fit(X, Y)
     woe = form(binner.transform(X))
-    logit = sm.Logit(Y.to_numpy(), sm.add_constant(woe)).fit(disp=False)
+    logit = sm.Logit(Y.to_pandas(), sm.add_constant(woe)).fit(disp=False)
     assert binner.scorecard(logit).transform(X)["score"].to_numpy() == pytest.approx(
         points(logit.predict())
     )
@@ -65,12 +65,14 @@ def test_an_unfit_model_is_refused():
     woe = binner.transform(X)
     for model, message in [
         (LogisticRegression(), "fitted logistic model"),
-        (LinearRegression().fit(woe, Y), "not this LinearRegression"),
+        (LinearRegression().fit(woe, Y), "this LinearRegression is not one"),
         (LogisticRegression().fit(woe.with_columns(raw=1), Y), r"\['raw'\]"),
         (LogisticRegression().fit(woe.to_numpy()[:, :2], Y), "2 coefficients, for 4"),
         (LogisticRegression().fit(woe, WORDS), "classes"),
     ]:
         with pytest.raises(bs.BinsiftError, match=message):
             binner.scorecard(model)
+    with pytest.raises(bs.OptionError, match="puts out 'mean'"):
+        bs.Binner(output="mean").fit(X, Y).scorecard(LogisticRegression().fit(woe, Y))
     with pytest.raises(bs.OptionError, match="pdo must be a number above 0"):
         binner.scorecard(LogisticRegression().fit(woe, Y), pdo=0)

@@ -87,3 +87,15 @@ def test_parameters_are_stored_untouched():
     assert repr(binner) == "Binner(max_bins='many', per_column={'age': {'bins': [25, 60]}})"
     with pytest.raises(ValueError, match="did you mean 'max_bins'"):
         binner.set_params(maxbins=3)
+
+
+def test_routed_weights_are_never_lost(loans):
+    X, y = loans
+    weights = np.where(y, 1.0, 3.0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = LogisticRegression().set_fit_request(sample_weight=True)
+        with pytest.raises(ValueError, match="not explicitly set as requested"):
+            make_pipeline(bs.Binner(), model).fit(X, y, sample_weight=weights)
+        pipeline = clone(make_pipeline(bs.Binner().set_fit_request(sample_weight=True), model))
+        fitted = pipeline.fit(X, y, sample_weight=weights)[0]
+    assert fitted.bins_ == bs.Binner().fit(X, y, weights).bins_

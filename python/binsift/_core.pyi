@@ -79,7 +79,8 @@ class _Fit(_Layout):
     delta_aic: float
     explained: float
     trend: Literal["increasing", "decreasing", "peak", "valley", "mixed"] | None
-    remark: Literal["allmissing", "constant", "identifier", "toosmall", "constrained"] | None
+    remark: Literal["allmissing", "constant", "identifier", "toosmall"] | None
+    limits: list[str]
 
 @type_check_only
 class _Survey(TypedDict):

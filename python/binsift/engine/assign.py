@@ -60,6 +60,9 @@ def reader(table: Table, feature: str, rule: Rule) -> Reader:
 
 def assign(jobs: Sequence[tuple[Reader, NDArray[Any], NDArray[Any]]], threads: int) -> list[Strays]:
     """For each reader, fill the second array with the item of the first for each row's bin."""
+    if not all(len(out) for *_, out in jobs):
+        # Empty arrays share an address, so the core could not tell them apart.
+        return [Strays(0, 0)] * len(jobs)
     calls = []
     for (_, rule, values, compiled), by_bin, out in jobs:
         items = by_bin[[*range(rule.missing), rule.of_missing, rule.of_unlisted]]

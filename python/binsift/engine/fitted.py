@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from binsift.engine import refusals
 from binsift.engine.request import Request
 from binsift.engine.rule import Rule
 from binsift.input.column import Kind
@@ -25,7 +26,6 @@ _REMARKS = {
     "identifier": "looks like an identifier",
     "toosmall": "min_bin_size prevented a split: too few rows have a value for two bins of that "
     "size (a share counts all rows, missing ones too)",
-    "constrained": "the constraints prevented a split: without them it has several bins",
 }
 
 
@@ -42,6 +42,8 @@ class Fitted:
     fit: _Fit
     # All ordered levels, with rows or not, if they are listed anywhere.
     order: Sequence[Any] | None
+    # The constraints that left it one bin, in words.
+    limits: str
 
     @classmethod
     def of(cls, request: Request, criterion: Criterion, fit: _Fit) -> Fitted:
@@ -51,15 +53,9 @@ class Fitted:
             rule = replace(rule, missing_in=fit["missing_in"])
         groups = [*enumerate(given or ()), *enumerate(special, rule.size)]
         names = {number: group.name for number, group in groups if group.name is not None}
-        fitted = cls(
-            column.name,
-            column.kind,
-            criterion,
-            rule,
-            names,
-            fit,
-            column.all_levels if column.kind == "ordinal" else None,
-        )
+        order = column.all_levels if column.kind == "ordinal" else None
+        limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
+        fitted = cls(column.name, column.kind, criterion, rule, names, fit, order, limits)
         # Groups keep their order, which is by target or as given. Single levels go by name.
         if column.kind == "nominal" and given is None and all(len(g) == 1 for g in fit["layout"]):
             return fitted.by_name()
@@ -72,6 +68,8 @@ class Fitted:
     @property
     def note(self) -> str | None:
         notes = [_REMARKS[remark]] if (remark := self.fit["remark"]) else []
+        if self.limits:
+            notes.append(f"the constraints prevented a split: {self.limits}")
         if self.informative and self.fit["explained"] >= LEAK_SHARE:
             notes.append("likely leak: it all but determines the target")
         return "; ".join(notes) or None

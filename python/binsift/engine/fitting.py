@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from binsift import _core
-from binsift.engine import assign, plans
+from binsift.engine import assign, plans, unseen
 from binsift.engine.fitted import Fitted
 from binsift.engine.fold import Batch, fold
 from binsift.engine.progress import Progress
@@ -130,7 +130,10 @@ class Fitter:
 
     def _coded(self, request: Request, cells: _Layout) -> _core.Column:
         source = assign.reader(self.table, request.column.name, request.rule(cells))
-        return _core.Column(pl.Series(assign.numbers(source, request.options.n_jobs)[0]))
+        numbers, strays = assign.numbers(source, request.options.n_jobs)
+        if unseen.is_respelled(source, strays):
+            raise unseen.refusal(source, strays, "spell the validation rows alike, or exclude it")
+        return _core.Column(pl.Series(numbers))
 
 
 def _as_asked(column: Column, options: Options) -> Column:

@@ -49,6 +49,10 @@ class Request:
         elif special and column.order is not None:
             codes = (code for group in special for code in group.values)
             column = replace(column, order=list(dict.fromkeys([*column.order, *codes])))
+        may_part_ties = options.max_bin_size or (options.min_bins or 1) > 1
+        if may_part_ties and column.kind == "nominal" and dtypes.is_text(column.dtype):
+            # Alike levels are then parted by name, which the core cannot see behind codes.
+            column = replace(column, series=column.series.cast(pl.String))
         has_direction = options.monotonic in ("increasing", "decreasing", "peak", "valley")
         if has_direction and column.kind == "nominal" and shared.is_own(name, "monotonic"):
             raise OptionError(

@@ -150,7 +150,10 @@ class Table:
     def series(self, name: str) -> pl.Series:
         """A column for an expression to read. One from Polars may be of any type."""
         values = self.own(name)
-        return values if isinstance(values, pl.Series) else _column(name, values).series
+        try:
+            return values if isinstance(values, pl.Series) else _column(name, values).series
+        except UnsupportedTypeError as error:
+            raise UnsupportedTypeError(f"cannot read column {name!r}: {error}") from None
 
     def resolve(self, source: Source, role: str) -> Column:
         """The column that `source` names, computes or holds."""

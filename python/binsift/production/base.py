@@ -20,14 +20,20 @@ from binsift.errors import (
 )
 from binsift.input import forms
 from binsift.input.options import FixedBins, Missing, Names, Source, Task
-from binsift.input.table import is_frame
 from binsift.production import saved
 from binsift.production.estimator import Estimator
-from binsift.production.job import Job, by_name, pinned
+from binsift.production.job import Job, by_name, with_names
 from binsift.production.model import Model
 from binsift.production.scorecard import Scorecard
 from binsift.production.transformer import Transformer, Unseen
 from binsift.results.bins import Bins, Output, OutputKind
+
+
+class _ByName(dict[str, Bins]):
+    def __missing__(self, feature: Hashable) -> Bins:
+        if (name := str(feature)) not in self:
+            raise ColumnNotFoundError(f"column {name!r} was not fitted{suggest(name, self)}")
+        return self[name]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -52,8 +58,8 @@ class Binning(Estimator, Transformer):
     @abstractmethod
     def _default_output(self, model: Model) -> OutputKind: ...
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> Job:
-        """Check the options, and read the target. `overrides` stand in for keywords."""
+    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Job:
+        """Check the options, and read the target."""
         forms.check_choice("output", self.output, (None, *get_args(OutputKind)))
         self._refuses()
         if y is None and self._needs_target:
@@ -61,7 +67,7 @@ class Binning(Estimator, Transformer):
                 f"{type(self).__name__} requires y to be passed, but the target y is None; give "
                 "its values or its column's name"
             )
-        return Job.of(X, y, sample_weight, self.get_params() | overrides)
+        return Job.of(X, y, sample_weight, self.get_params())
 
     def _adopt(self, model: Model) -> Self:
         """Take on `model`, unless it cannot give the output asked for."""
@@ -84,27 +90,30 @@ class Binning(Estimator, Transformer):
 
         `bins` is as in `per_column`: cuts, groups of levels, or a number of bins or quantiles.
         """
-        model = self._model
-        name = str(feature if is_frame(X) else by_name(feature))
-        if name not in model.bins:
-            raise ColumnNotFoundError(f"column {name!r} was not fitted{suggest(name, model.bins)}")
+        model, params = self._model, self.get_params()
+        if model.inputs == tuple(by_name(range(len(model.inputs)))):
+            params, feature = with_names(params), by_name(feature)
+        name = self.bins_[feature].feature
         if bins is None:
             raise OptionError("rebin needs bins; to search again, call fit")
-        per_column = getattr(self, "per_column", None) or {}
-        own = {str(k): v for k, v in (per_column if is_frame(X) else by_name(per_column)).items()}
-        per_column = {name: {**own.get(name, {}), "bins": bins}}
-        job = self._prepare(
-            X,
-            y,
-            sample_weight,
-            columns=[name],
-            exclude=None,
-            per_column=per_column,
-            **pinned(model),
-        )
+        own = {str(key): value for key, value in (params.get("per_column") or {}).items()}
+        params |= {
+            "columns": [name],
+            "per_column": {name: {**own.get(name, {}), "bins": bins}},
+            "nominal": [name]
+            if name in (forms.column_names("nominal", params["nominal"]) or ())
+            else None,
+            "ordinal": {k: v for k, v in (params["ordinal"] or {}).items() if str(k) == name},
+        }
+        job = Job.like(model, X, y, sample_weight, params)
         new = job.model(job.fitter.fit([name], job.options))
         if (new.task, new.classes) != (model.task, model.classes):
             raise DataError(f"the target for column {name!r} is not like the one fitted on before")
+        if new.weighted != model.weighted:
+            raise OptionError(
+                f"the other columns were fitted with{'' if model.weighted else 'out'} weights, so "
+                f"column {name!r} must be too; see sample_weight="
+            )
         return self._adopt(replace(model, bins={**model.bins, **new.bins}))
 
     @property
@@ -131,9 +140,9 @@ class Binning(Estimator, Transformer):
         return cls(**details)._adopt(model)
 
     @property
-    def bins_(self) -> dict[str, Bins]:
+    def bins_(self) -> dict[Any, Bins]:
         """The bins of each fitted column, selected or not."""
-        return dict(self._model.bins)
+        return _ByName(self._model.bins)
 
     @property
     def selected_(self) -> list[str]:
@@ -167,7 +176,7 @@ class Binning(Estimator, Transformer):
 
     @property
     def n_features_in_(self) -> int:
-        """The number of columns at `fit`, bar those behind the target and the weights."""
+        """The number of columns at `fit`, bar those behind the target."""
         return len(self._model.inputs)
 
     @property
@@ -239,6 +248,11 @@ class Binning(Estimator, Transformer):
             decimals: Round each bin's points to so many decimals.
             name: The name of the column that adds up the points.
         """
+        if (output := self.output or self._default_output(self._model)) != "woe":
+            raise OptionError(
+                "a scorecard needs a model of the WoE columns of two classes, but this "
+                f"{type(self).__name__} puts out {output!r}; set output='woe', and refit that"
+            )
         card = Scorecard._of(self._model, model, (points, odds, pdo), decimals, name)
         card.unseen, card.n_jobs = self.unseen, self.n_jobs
         return card

@@ -23,7 +23,7 @@ from binsift.input.options import (
     SearchCost,
 )
 from binsift.production.base import Binning
-from binsift.production.job import Job, pinned
+from binsift.production.job import Job
 from binsift.production.model import Model
 from binsift.results.bins import OutputKind
 
@@ -81,7 +81,10 @@ class Binner(Binning):
         return "woe" if len(model.classes) == 2 else "mean"
 
     def _holdout(self, job: Job, validation: object) -> Fitter:
-        if not (isinstance(validation, tuple | list) and len(validation) in (2, 3)):
+        if (
+            not (isinstance(validation, tuple | list) and len(validation) in (2, 3))
+            or validation[1] is None
+        ):
             raise OptionError("validation= takes (X, y) or (X, y, sample_weight)")
         X, y, weights = (*validation, None)[:3]
         target = job.fitter.target
@@ -91,9 +94,9 @@ class Binner(Binning):
             for k in ("weights", "frequency")
             if not isinstance(getattr(self, k), str | pl.Expr)
         }
-        naming = {"columns": job.names, "exclude": None, "per_column": None}
+        naming = {"columns": job.names, "per_column": None, "nominal": None, "ordinal": None}
         try:
-            other = self._prepare(X, y, weights, **naming, **of_rows, **pinned(target))
+            other = Job.like(job, X, y, weights, {**job.params, **naming, **of_rows})
         except BinsiftError as error:
             raise type(error)(f"in validation=, {error}") from None
         own, expected = (each.classes.to_list() for each in (other.fitter.target, target))

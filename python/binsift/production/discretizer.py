@@ -12,6 +12,7 @@ import polars as pl
 
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Skipped
+from binsift.errors import OptionError
 from binsift.input import forms
 from binsift.production import hierarchy
 from binsift.production.base import Binning
@@ -58,6 +59,8 @@ class Discretizer(Binning):
     def _outcomes(self, job: Job) -> Iterator[Fitted | Skipped]:
         fitter, trees = job.fitter, hierarchy.parse(job.params["hierarchy"])
         fitter.table.schema.require(trees, "hierarchy=")
+        for name in trees.keys() & job.options.ordinal.keys():
+            raise OptionError(f"column {name!r} is in both hierarchy= and ordinal=; drop one")
         quantiles, min_rows = round(1 / self.min_freq), self._min_rows(fitter.target.n_effective)
         options = replace(job.options, nominal=[*job.options.nominal, *trees])
         # A hierarchy needs the count of every level before its groups can be counted.
@@ -65,16 +68,17 @@ class Discretizer(Binning):
         counted = fitter.fit(
             nested, replace(options, by_frequency=(quantiles, 0), missing="separate")
         )
-        groups = {}
+        groups, left = {}, {}
         for each in counted:
             if isinstance(each, Skipped):
                 raise each.error
-            if rolled := hierarchy.rolled_up(each, trees[each.name], min_rows):
+            rolled, left[each.name] = hierarchy.rolled_up(each, trees[each.name], min_rows)
+            if rolled:
                 groups[each.name] = {"bins": rolled}
         options = replace(options, by_frequency=(quantiles, min_rows), per_column=groups)
         for outcome in fitter.fit(job.names, options):
             if isinstance(outcome, Fitted) and outcome.kind == "nominal":
-                yield _by_target(outcome)
+                yield _by_target(_pooling(outcome, left.get(outcome.name, ())))
             elif isinstance(outcome, Fitted) and outcome.order and self.merge_rare:
                 yield _covering(outcome, outcome.order)
             else:
@@ -87,6 +91,13 @@ class Discretizer(Binning):
         z, share = -NormalDist().inv_cdf(self.min_freq_alpha / 2), float(self.min_freq)
         least = rows * share - z * math.sqrt(rows * share * (1 - share))
         return max(1, math.ceil(least * (1 - 1e-15))) if self.merge_rare else 0
+
+
+def _pooling(fitted: Fitted, levels: Iterable[Any]) -> Fitted:
+    """The same, with `levels` in `(other)` if there is one, even those that have no rows yet."""
+    if (pooled := fitted.rule.pooled) is None:
+        return fitted
+    return replace(fitted, rule=replace(fitted.rule, pooled=tuple(sorted({*pooled, *levels}))))
 
 
 def _by_target(fitted: Fitted) -> Fitted:

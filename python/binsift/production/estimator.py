@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import reprlib
 import sys
@@ -16,6 +17,7 @@ class Estimator:
     """The constructor stores its keywords untouched; `fit` checks them."""
 
     _needs_target: bool
+    fit: Any
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
@@ -43,6 +45,27 @@ class Estimator:
             # `sklearn.clone` copies the attribute of this name.
             self._sklearn_output_config = {"transform": transform}
         return self
+
+    def set_fit_request(self, **requests: bool | str | None) -> Self:
+        """Under metadata routing, say whether `fit` wants `sample_weight`."""
+        routing = self.get_metadata_routing()
+        for name, request in requests.items():
+            check_choice("the metadata", name, list(routing.fit.requests))
+            routing.fit.add_request(param=name, alias=request)
+        # `sklearn.clone` copies the attribute of this name.
+        self._metadata_request = routing
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """What `set_fit_request` has set. Weights that were not asked about are an error."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        if hasattr(self, "_metadata_request"):
+            return copy.deepcopy(self._metadata_request)
+        routing = MetadataRequest(owner=type(self).__name__)
+        for name in list(inspect.signature(self.fit).parameters)[2:]:
+            routing.fit.add_request(param=name, alias=None)
+        return routing
 
     def _container(self) -> Container:
         sklearn = sys.modules.get("sklearn")

@@ -1,4 +1,4 @@
-"""Puts new columns into a copy of the user's frame, whatever its kind."""
+"""Finds fitted columns in the user's frame, whatever its kind, and puts new ones into a copy."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.errors import DataError, needs
-from binsift.input.table import Table, is_instance
+from binsift.input import arrays
+from binsift.input.table import Schema, Table, is_frame, is_instance
 
 Container = Literal["default", "pandas", "polars"]
 
@@ -21,6 +22,24 @@ class Made(NamedTuple):
     name: str
     values: NDArray[Any]
     labels: Sequence[str] | None = None
+
+
+def matched(data: Any, inputs: Sequence[str], named: bool, owner: str) -> tuple[Any, Schema]:
+    """Columns match the fitted `inputs` by name, or by position where either side has no names."""
+    if not is_frame(data):
+        data = arrays.as_matrix(data)
+        if data.shape[1] != len(inputs):
+            raise DataError(
+                f"X has {data.shape[1]} features, but {owner} is expecting {len(inputs)} "
+                "features as input"
+            )
+        return data, Schema(data, inputs)
+    schema = Schema(data)
+    if named or set(inputs) & set(schema.names) or len(schema.names) != len(inputs):
+        return data, schema
+    if isinstance(data, pl.LazyFrame):
+        data = data.select(pl.nth(place).alias(name) for place, name in enumerate(inputs))
+    return data, Schema(data, inputs)
 
 
 def arranged(

@@ -32,8 +32,8 @@ def parse(hierarchy: object) -> dict[str, list[Parents]]:
     return trees
 
 
-def rolled_up(counted: Fitted, tree: Sequence[Parents], min_rows: int) -> Groups:
-    """The groups of levels that reach `min_rows`, given each level's own count."""
+def rolled_up(counted: Fitted, tree: Sequence[Parents], min_rows: int) -> tuple[Groups, list[Any]]:
+    """The groups of levels that reach `min_rows`, given each level's count, and the levels left."""
     rule, dtype = counted.rule, counted.rule.dtype
     own = zip(rule.groups or (), counted.fit["rows"], strict=False)
     rows = {group[0]: count for group, count in own if group}
@@ -53,6 +53,7 @@ def rolled_up(counted: Fitted, tree: Sequence[Parents], min_rows: int) -> Groups
     settled = []
     for step in [*tree, None]:
         parents = {text(k): text(v) for k, v in (step or {}).items() if v is not None}
+        parents = {child: parent for child, parent in parents.items() if child != parent}
         moved: dict[str, list[Any]] = {}
         for name, members in waiting.items():
             is_rare = sum(rows.get(member, 0) for member in members) < max(1, min_rows)
@@ -62,4 +63,4 @@ def rolled_up(counted: Fitted, tree: Sequence[Parents], min_rows: int) -> Groups
             elif min_rows or name not in parents:
                 moved.setdefault(parents.get(name, name), []).extend(members)
         waiting = moved
-    return Groups(settled)
+    return Groups(settled), [member for members in waiting.values() for member in members]

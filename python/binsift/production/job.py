@@ -20,6 +20,7 @@ from binsift.errors import (
 from binsift.input import arrays, forms
 from binsift.input.options import Keywords, Options
 from binsift.input.table import Schema, Table, is_frame, own_names
+from binsift.production import frames
 from binsift.production.model import Model
 from binsift.results.bins import Bins
 
@@ -43,10 +44,6 @@ class Job:
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Job:
         """Check the estimator's `params`, and read the target."""
-        if sample_weight is not None:
-            if params["weights"] is not None:
-                raise OptionError("sample_weight= means the same as weights=; give only one")
-            params["weights"] = sample_weight
         data = X if is_frame(X) else arrays.as_matrix(X)
         schema = Schema(data)
         if not schema.names:
@@ -54,15 +51,41 @@ class Job:
                 f"the table has 0 feature(s) (shape=({len(data)}, 0)) "
                 "while a minimum of 1 is required."
             )
-        if not is_frame(data):
-            params |= {key: by_name(params[key]) for key in _NAMING if key in params}
+        named = is_frame(X) and all(isinstance(name, str) for name in own_names(X))
+        params = params if is_frame(data) else with_names(params)
+        return cls._open(data, schema, y, sample_weight, params, named)
+
+    @classmethod
+    def like(
+        cls, fitted: Model | Job, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]
+    ) -> Job:
+        """Further rows of a table that was `fitted` on. `params` must name columns by name."""
+        data, schema = frames.matched(X, fitted.inputs, fitted.named, "the binner")
+        schema.require(params["columns"], "a fitted column")
+        target = fitted if isinstance(fitted, Model) else fitted.fitter.target
+        pinned = {"exclude": None, "task": target.task, "event": target.event}
+        return cls._open(data, schema, y, sample_weight, params | pinned, fitted.named)
+
+    @classmethod
+    def _open(
+        cls,
+        data: Any,
+        schema: Schema,
+        y: Any,
+        sample_weight: Any,
+        params: dict[str, Any],
+        named: bool,
+    ) -> Job:
+        if sample_weight is not None:
+            if params["weights"] is not None:
+                raise OptionError("sample_weight= means the same as weights=; give only one")
+            params = params | {"weights": sample_weight}
         options = Options.parse({k: v for k, v in params.items() if k in Keywords.__annotations__})
         roles = fitting.roles(schema, y, options)
         names, _ = fitting.chosen(schema, params["columns"], params["exclude"], roles)
         table = Table.open(data, schema, [*names, *roles])
         fitter = Fitter(table, fitting.NO_TARGET if y is None else y, options, len(names))
-        inputs = [name for name in schema.names if name not in roles]
-        named = is_frame(X) and all(isinstance(name, str) for name in own_names(X))
+        inputs = [name for name in schema.names if roles.get(name) != "target"]
         return cls(fitter, options, params, inputs, names, named)
 
     def model(self, outcomes: Iterable[Fitted | Skipped]) -> Model:
@@ -91,6 +114,7 @@ class Job:
             task=target.task if target.exists else None,
             classes=tuple(target.labels),
             event=target.event,
+            weighted=not (self.options.weights is None and self.options.frequency is None),
             n_effective=target.n_effective,
             n_dropped=target.n_dropped,
         )
@@ -103,13 +127,13 @@ def _bins(fitted: Fitted, target: Target) -> Bins:
     return bins
 
 
-def pinned(model: Model | Target) -> dict[str, Any]:
-    """The keywords that make other rows' target be read as the fitted one was."""
-    return {"task": model.task, "event": model.event}
+def with_names(params: Mapping[str, Any]) -> dict[str, Any]:
+    """The same keywords, with an array's columns named and not numbered."""
+    return {key: by_name(value) if key in _NAMING else value for key, value in params.items()}
 
 
 def by_name(value: Any) -> Any:
-    """An array's columns may also be given by position."""
+    """An array's column, or several, by name."""
     if isinstance(value, Mapping):
         return {by_name(key): item for key, item in value.items()}
     if forms.is_list(value):

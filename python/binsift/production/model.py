@@ -18,7 +18,7 @@ class Model:
     # The binned columns that are kept. The others are dropped from the output.
     selected: tuple[str, ...]
     skipped: Mapping[str, str]
-    # The table's columns, bar those behind the target and the weights.
+    # The table's columns, bar those behind the target.
     inputs: tuple[str, ...]
     # Whether those names were the table's own, and strings.
     named: bool
@@ -26,5 +26,7 @@ class Model:
     task: Task | None
     classes: tuple[str, ...]
     event: Any
+    # Whether the rows had weights or frequencies.
+    weighted: bool
     n_effective: int
     n_dropped: int

@@ -40,6 +40,7 @@ def dumps(kind: str, model: Model, details: Mapping[str, Any]) -> str:
         "task": model.task,
         "classes": model.classes,
         "event": plain.encode(model.event),
+        "weighted": model.weighted,
         "n_effective": model.n_effective,
         "n_dropped": model.n_dropped,
         "inputs": model.inputs,
@@ -77,6 +78,7 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
             task=content["task"],
             classes=tuple(content["classes"]),
             event=plain.decode(content["event"]),
+            weighted=content["weighted"],
             n_effective=content["n_effective"],
             n_dropped=content["n_dropped"],
         )

@@ -116,12 +116,15 @@ def _log_odds(logistic: Any, model: Model) -> tuple[float, dict[str, float]]:
         )
         intercept, slopes = terms.pop("const", terms.pop("Intercept", 0.0)), list(terms.values())
         # It numbers the columns of an array from 1, after its constant.
-        names = [] if isinstance(logistic.params, np.ndarray) else list(terms)
+        is_numbered = list(terms) == [f"x{place + 1}" for place in range(len(terms))]
+        names = (
+            [] if is_numbered and not (model.named and set(terms) <= set(selected)) else list(terms)
+        )
         classes = [0, 1]
     else:
         raise UnsupportedTypeError(
             "a scorecard needs a fitted logistic model, with coef_, intercept_ and predict_proba, "
-            f"or statsmodels' Logit; not this {type(logistic).__name__}"
+            f"or statsmodels' Logit; this {type(logistic).__name__} is not one, or is not fitted"
         )
     if len(classes) != 2 or (model.event not in classes and classes != [0, 1]):
         raise DataError(f"the model has the classes {classes}, but the bins {list(model.classes)}")

@@ -48,7 +48,7 @@ class Writer:
         if self._is_iso:
             # Text with fewer of the closing zeros is the same time.
             spans = ((self._iso(level), self._literal(level)) for level in levels)
-            return exp.or_(*(self._values().between(self.constant(a), b) for a, b in spans))
+            return _any([self._values().between(self.constant(a), b) for a, b in spans])
         if self._is_single:
             levels = [*levels, *(float(text) for text in labels.texts(levels, self._dtype))]
         return exp.In(
@@ -114,6 +114,12 @@ class Writer:
         text = text.partition("T")[2] if isinstance(dtype, pl.Time) else text.replace("T", " ")
         text = text.rstrip("0").rstrip(".") if "." in text else text
         return text.removesuffix(" 00:00:00") if self._is_iso else text
+
+
+def _any(tests: Sequence[Any]) -> Any:
+    """The tests joined by OR, in a shallow tree: engines limit its depth."""
+    half = len(tests) // 2
+    return exp.or_(_any(tests[:half]), _any(tests[half:]), copy=False) if half else tests[0]
 
 
 def _number(text: str) -> Any:

@@ -10,18 +10,20 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 import polars as pl
 
-from binsift.engine import assign
+from binsift.engine import assign, unseen
 from binsift.errors import DataError, SavedFileError
-from binsift.input import arrays, forms
+from binsift.input import forms
 from binsift.input.options import Names
-from binsift.input.table import Schema, Table, is_frame, own_names
-from binsift.production import frames, saved, sql, unseen
+from binsift.input.table import Schema, Table
+from binsift.production import frames, saved, sql
 from binsift.production.frames import Container, Made
 from binsift.production.model import Model
 from binsift.results import expression
-from binsift.results.bins import Output
+from binsift.results.bins import Bins, Output
 
 Unseen = Literal["neutral", "error", "allow"]
+# A smaller frame may well hold nothing but a new level.
+MANY_ROWS = 1000
 
 
 class Transformer(ABC):
@@ -56,7 +58,7 @@ class Transformer(ABC):
         A pandas index is kept. A LazyFrame stays lazy. Fitted columns that were not selected are
         dropped. `X` itself is never changed.
         """
-        outputs, refuse = self._outputs(), self._refuses()
+        outputs = self._outputs()
         data, schema = self._open(X)
         names = frames.arranged(schema.names, self._replaced(), self._total)
         if isinstance(data, pl.LazyFrame):
@@ -82,8 +84,7 @@ class Transformer(ABC):
             for output in outputs
         ]
         for output, strays in zip(outputs, assign.assign(jobs, threads), strict=True):
-            if self.unseen != "allow":
-                unseen.guard(output.bins, readers[output.bins.feature], strays, refuse=refuse)
+            self._guard(output.bins, readers[output.bins.feature], strays)
         new = [Made(o.name, rows[o.name], o.labels) for o in outputs]
         if self._total is not None:
             new.append(Made(self._total, sum((each.values for each in new[1:]), new[0].values + 0)))
@@ -97,8 +98,31 @@ class Transformer(ABC):
         """
         frame, schema = self._open(data)
         table = Table.open(frame, schema, self._model.selected)
-        threads = forms.threads(self.n_jobs)
-        return unseen.report(self._model.bins, self._readers(table), threads)
+        threads, height, rows = forms.threads(self.n_jobs), max(1, table.height), []
+        for feature, source in self._readers(table).items():
+            _, strays = assign.numbers(source, threads)
+            new = strays.unseen + _new_missing(self._model.bins[feature], strays)
+            examples = unseen.examples(source) if strays.unseen else []
+            rows.append((feature, new / height, strays.missing / height, examples))
+        types = {
+            "feature": str,
+            "unseen_share": float,
+            "missing_share": float,
+            "examples": list[str],
+        }
+        return pl.DataFrame(rows, types, orient="row")
+
+    def _guard(self, bins: Bins, source: assign.Reader, strays: assign.Strays) -> None:
+        rows, refuse = len(source.column.series), self._refuses()
+        if refuse and _new_missing(bins, strays):
+            raise DataError(
+                f"column {bins.feature!r} is missing in {strays.missing:,} of {rows:,} rows, but "
+                "never was in fitting, and unseen='error'"
+            )
+        if refuse and strays.unseen:
+            raise unseen.refusal(source, strays, "unseen='error' refuses them")
+        if self.unseen == "neutral" and rows >= MANY_ROWS and unseen.is_respelled(source, strays):
+            raise unseen.refusal(source, strays, "if they are right, set unseen='allow'")
 
     def exprs(self, schema: Mapping[str, pl.DataType] | None = None) -> list[pl.Expr]:
         """A plain Polars expression for each output column, for `select` or `with_columns`.
@@ -176,25 +200,14 @@ class Transformer(ABC):
         return {name: assign.reader(table, name, bins[name]._rule) for name in self._model.selected}
 
     def _open(self, data: Any) -> tuple[Any, Schema]:
-        """Columns match by name. Where either side has no names, they match by position."""
         model, name = self._model, type(self).__name__
-        if is_frame(data):
-            schema = Schema(data)
-            is_unnamed = not (model.named or set(model.inputs) & set(schema.names))
-            if is_unnamed and len(own_names(data)) == len(model.inputs):
-                if isinstance(data, pl.LazyFrame):
-                    data = data.select(pl.nth(i).alias(n) for i, n in enumerate(model.inputs))
-                schema = Schema(data, model.inputs)
-        else:
-            data = arrays.as_matrix(data)
-            if data.shape[1] != len(model.inputs):
-                raise DataError(
-                    f"X has {data.shape[1]} features, but {name} is expecting {len(model.inputs)} "
-                    "features as input"
-                )
-            schema = Schema(data, model.inputs)
+        data, schema = frames.matched(data, model.inputs, model.named, name)
         schema.require(model.selected, f"a fitted column of the {name}")
         return data, schema
+
+
+def _new_missing(bins: Bins, strays: assign.Strays) -> int:
+    return 0 if bins.has_missing or bins._rule.missing_in is not None else strays.missing
 
 
 def _storage(outputs: Sequence[Output]) -> type[np.generic]:

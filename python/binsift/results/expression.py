@@ -30,14 +30,27 @@ def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
         _widest(rule) if dtype is None else dtype if rule.is_empty else rule.reads(feature, dtype)
     )
     is_missing, exact = values.is_null(), dtype is not None
-    if dtype.is_float() if dtype else read.is_numeric():
-        is_missing |= (values if exact else values.cast(pl.Float64)).is_nan()
-    elif not exact and dtypes.is_text(read) and rule.listed_as(pl.Int64()):
-        is_missing |= _is_float(values) & (values.cast(pl.String) == "NaN")
-    if isinstance(read, pl.Float32) or not (exact or rule.is_cut or dtypes.is_text(read)):
-        # Text must not pass for numbers to be cut, so the column meets a number first.
-        values = (values * 1 if rule.is_cut else values).cast(read)
-    numbers = (_count_cuts_below if rule.is_cut else _look_up)(values, rule, read, exact=exact)
+    if exact:
+        is_missing = is_missing | values.is_nan() if dtype and dtype.is_float() else is_missing
+    elif rule.is_cut and read.is_numeric():
+        # Polars would compare a date with a number, but not multiply it.
+        is_missing |= (values * 1).cast(pl.Float64).is_nan()
+    elif read.is_numeric() or (dtypes.is_text(read) and rule.listed_as(pl.Int64())):
+        is_missing |= (
+            _is(values, pl.selectors.float())
+            & values.to_physical().cast(pl.Float64, strict=False).is_nan()
+        )
+    if rule.is_cut:
+        single = values.cast(read) if isinstance(read, pl.Float32) else values
+        numbers = _count_cuts_below(single, rule, read, exact=exact)
+    elif exact or not read.is_numeric():
+        numbers = _look_up(values, rule, read, exact=exact)
+    else:
+        numbers = _look_up(values, rule, read, exact=True)
+        # Blanked first, a column of numbers costs nothing to read as text.
+        is_text = _is(values, pl.selectors.string())
+        as_text = _look_up(pl.when(is_text).then(values), rule, pl.String(), exact=True)
+        numbers = pl.when(is_text).then(as_text).otherwise(numbers)
     return pl.when(is_missing).then(pl.lit(rule.of_missing, pl.UInt32)).otherwise(numbers)
 
 
@@ -53,8 +66,8 @@ def refusing(numbers: pl.Expr, refused: Sequence[int], message: str) -> pl.Expr:
     return pl.coalesce(failure, numbers)
 
 
-def _is_float(values: pl.Expr) -> pl.Expr:
-    return pl.dtype_of(values).matches(pl.selectors.float())
+def _is(values: pl.Expr, types: pl.selectors.Selector) -> pl.Expr:
+    return pl.dtype_of(values).matches(types)
 
 
 def _widest(rule: Rule) -> pl.DataType:
@@ -62,7 +75,7 @@ def _widest(rule: Rule) -> pl.DataType:
     dtype = rule.dtype
     if dtypes.domain(dtype) == "float32":
         return pl.Float32()
-    if rule.is_cut or not dtype.is_integer():
+    if rule.is_cut or not (dtype.is_integer() or dtype == pl.Boolean):
         return dtype
     is_small = all(abs(level) < 2**53 for _, levels in rule.members() for level in levels)
     return pl.Float64() if is_small else pl.Int128()
@@ -124,10 +137,16 @@ def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) ->
         text = values.cast(pl.String)
         if not exact and rule.listed_as(pl.Int64()):
             # Codes that were text may come as floats, which print with a fraction.
-            text = pl.when(_is_float(values)).then(text.str.strip_suffix(".0")).otherwise(text)
+            text = (
+                pl.when(_is(values, pl.selectors.float()))
+                .then(text.str.strip_suffix(".0"))
+                .otherwise(text)
+            )
         values = text
     elif dtype.is_temporal() or dtype == pl.Boolean:
-        values, dtype = values.to_physical().cast(pl.Int64), pl.Int64()
+        values, dtype = values.cast(dtype).to_physical().cast(pl.Int64), pl.Int64()
+    else:
+        values = values.cast(dtype, strict=False)
     levels = dtypes.typed(list(listed), dtype)
     held = levels.is_not_null() & levels.is_first_distinct()
     return values.replace_strict(

@@ -1,6 +1,6 @@
 //! Writes outcomes as dicts of plain Python values. `_core.pyi` describes their form.
 
-use binsift_core::{Fit, Layout, Outcome, Refusal, Survey, Value};
+use binsift_core::{Constraint, Fit, Layout, Outcome, Refusal, Survey, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -22,6 +22,10 @@ fn numbers(values: &[Value]) -> Vec<Number> {
 
 fn name(variant: Option<impl std::fmt::Debug>) -> Option<String> {
     variant.map(|variant| format!("{variant:?}").to_lowercase())
+}
+
+fn names(constraints: &[Constraint]) -> Vec<String> {
+    constraints.iter().filter_map(|each| name(Some(each))).collect()
 }
 
 pub fn layout<'py>(py: Python<'py>, layout: &Layout) -> PyResult<Bound<'py, PyDict>> {
@@ -60,6 +64,7 @@ fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
         explained: fit.explained,
         trend: name(fit.trend),
         remark: name(fit.remark),
+        limits: names(&fit.limits),
     )
 }
 
@@ -67,10 +72,7 @@ pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, P
     match outcome {
         Outcome::Fit(found) => fit(py, found),
         Outcome::Refused(Refusal::TooLarge) => dict!(py, conflict: None::<()>),
-        Outcome::Refused(Refusal::Conflict(constraints)) => {
-            let names: Vec<_> = constraints.iter().map(|each| name(Some(each))).collect();
-            dict!(py, conflict: names)
-        }
+        Outcome::Refused(Refusal::Conflict(constraints)) => dict!(py, conflict: names(constraints)),
         Outcome::Survey(Survey { rows, distinct, range, center }) => {
             dict!(py, rows: rows, distinct: distinct.as_deref().map(numbers), range: range.map(|(least, most)| numbers(&[least, most])), center: center)
         }

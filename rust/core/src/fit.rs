@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::count::{Tally, add};
 use crate::search::{Gaussian, Scorer, evidence, host};
-use crate::{Level, Refusal, Survey, Task, Value};
+use crate::{Constraint, Level, Refusal, Survey, Task, Value};
 
 /// What a fold found for one column.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,8 +86,6 @@ pub enum Remark {
     Identifier,
     /// It has too few rows for two bins of the least size.
     TooSmall,
-    /// It would have had several bins but for the constraints.
-    Constrained,
 }
 
 /// The bins of a column. Lists have an item for each bin, then for each special bin, and last for
@@ -130,19 +128,24 @@ pub struct Fit {
     pub trend: Option<Trend>,
     /// What else is worth knowing.
     pub remark: Option<Remark>,
+    /// If it has one bin of values, the constraints that together prevented a split.
+    pub limits: Vec<Constraint>,
 }
 
 impl Fit {
-    /// `remark` is about the values that are not set aside.
+    /// `remark` is about the values that are not set aside. Missing rows that are to merge join
+    /// the bin `forced`, or else the nearest.
     pub(crate) fn new(
         scorer: &Scorer,
         layout: Layout,
         bins: &Tally,
+        forced: Option<usize>,
         charge: f64,
         remark: Option<Remark>,
     ) -> Self {
         let (options, missing) = (scorer.options, scorer.missing());
-        let host = options.merge_missing.then(|| host(options.task, bins, missing)).flatten();
+        let host =
+            forced.or_else(|| options.merge_missing.then(|| host(options.task, bins, missing))?);
         let Some(host) = host else { return Self::describe(scorer, layout, bins, charge, remark) };
         let (mut bins, mut aside) = (bins.clone(), scorer.aside.clone());
         add(bins.cell_mut(host), missing);
@@ -189,6 +192,7 @@ impl Fit {
                 0.0
             },
             trend: None,
+            limits: Vec::new(),
             remark: match remark {
                 _ if missing_rows == scorer.total[0] => Some(Remark::AllMissing),
                 Some(Remark::Constant) if scorer.aside.total()[0] > 0.0 => None,
@@ -210,12 +214,14 @@ impl Fit {
         fit
     }
 
-    /// Notes it if the least bin size is why a search over `cells` had no choice, or else what the
-    /// search had to say.
-    pub(crate) fn note_limits(&mut self, scorer: &Scorer, cells: usize, remark: Option<Remark>) {
-        let is_sparse =
-            cells > 1 && scorer.total[0] - scorer.aside.total()[0] < 2.0 * scorer.min_rows();
-        self.remark = is_sparse.then_some(Remark::TooSmall).or(remark).or(self.remark);
+    /// Notes what held a search over `cells` back.
+    pub(crate) fn note_limits(&mut self, scorer: &Scorer, cells: usize, limits: Vec<Constraint>) {
+        let rows = scorer.total[0] - scorer.aside.total()[0];
+        if cells > 1 && self.layout.len() == 1 && rows < 2.0 * scorer.min_rows() {
+            self.remark = Some(Remark::TooSmall);
+        } else {
+            self.limits = limits;
+        }
     }
 
     fn describe_classes(&mut self, bins: &[&[f64]], total: &[f64], count: usize, event: usize) {

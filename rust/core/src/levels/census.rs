@@ -157,12 +157,21 @@ impl Census {
 
     /// The `named` levels, then those that may have `min_rows` in a fixed order. If their sums are
     /// known already, also those, followed by the sums of all other levels and of the missing rows.
-    pub fn shortlist(&mut self, min_rows: u64, named: &Dictionary) -> (Dictionary, Option<Tally>) {
+    pub fn shortlist(
+        &mut self,
+        min_rows: u64,
+        named: &Dictionary,
+        is_text: bool,
+    ) -> (Dictionary, Option<Tally>) {
         let first = self.include(named);
         let (mut listed, others): (Vec<usize>, Vec<usize>) = (0..self.counts.len())
             .filter(|&code| first.is_empty() || named.get(self.levels.level(code)).is_none())
             .partition(|&code| self.counts[code] + self.error >= min_rows);
-        listed.sort_unstable_by_key(|&code| self.levels.level(code));
+        // Numbers go by value, which is the same order whatever type they are stored in.
+        let key =
+            |level: &[u8]| level.try_into().ok().filter(|_| !is_text).map(i128::from_le_bytes);
+        listed
+            .sort_unstable_by_key(|&code| (key(self.levels.level(code)), self.levels.level(code)));
         let listed = [first, listed].concat();
         let tally = self.tally.as_ref().map(|own| {
             let mut tally = Tally::zeros(own.width(), listed.len() + 1);

@@ -36,7 +36,7 @@ impl Counted {
     pub fn ungrouped(self, options: &Options) -> Next {
         let (scorer, remark) = (Scorer::new(&self.cells, &self.aside, options), self.remark());
         let layout = Layout::Groups(self.groups, self.pooled);
-        Next::fit(Fit::new(&scorer, layout, &self.cells, 0.0, remark))
+        Next::fit(Fit::new(&scorer, layout, &self.cells, None, 0.0, remark))
     }
 
     /// Groups the cells, unless they may stay as they are.
@@ -69,8 +69,14 @@ impl Counted {
             group.iter().flat_map(|&cell| std::mem::take(&mut self.groups[cell])).collect()
         });
         let layout = Layout::Groups(groups.collect(), self.pooled);
-        let mut fit =
-            Fit::new(&scorer, layout, &self.cells.grouped(&best.members), best.charge, remark);
+        let mut fit = Fit::new(
+            &scorer,
+            layout,
+            &self.cells.grouped(&best.members),
+            best.host,
+            best.charge,
+            remark,
+        );
         fit.note_limits(&scorer, cells.len(), limited);
         Ok(Next::fit(fit))
     }

@@ -1,8 +1,11 @@
 //! Groups levels by running the dynamic program along their order.
 
+use super::FEW_LEVELS;
 use super::order::positions;
 use crate::count::Tally;
-use crate::search::{Information, Objective, Rules, Scorer, Search, Sums, ln_choose, ln_factorial};
+use crate::search::{
+    Found, Information, Objective, Rules, Scorer, Search, Sums, ln_choose, ln_factorial,
+};
 use crate::sketch::thin;
 use crate::{Criterion, Result, Workers};
 
@@ -14,6 +17,8 @@ pub(super) struct Grouping {
     /// The levels of each group.
     pub members: Vec<Vec<usize>>,
 
+    /// The group that the missing rows are to join, if the nearest will not do.
+    pub host: Option<usize>,
     pub charge: f64,
 }
 
@@ -87,7 +92,8 @@ pub(super) fn group(
 
     // Few levels could stay as they are for no charge at all. Many are grouped well by chance, and
     // only the full charge makes up for that.
-    let weight = if levels.len() <= options.max_bins { scorer.weight() } else { 1.0 };
+    let weight =
+        if levels.len() <= options.max_bins.min(FEW_LEVELS) { scorer.weight() } else { 1.0 };
     let score = |groups: usize, charge: f64, gain: f64| {
         weight * (scorer.penalty(groups) + charge) - scorer.cost.evidence(gain)
     };
@@ -95,7 +101,7 @@ pub(super) fn group(
     let whole = cells.between(&[0, cells.len()]);
     if !by_information && rules.keep(&whole) {
         least = score(1, 0.0, scorer.gain(&whole, options.guarded()));
-        best = Some(Grouping { members: vec![order.clone()], charge: 0.0 });
+        best = Some(Grouping { members: vec![order.clone()], host: None, charge: 0.0 });
     }
     // Start from the most that can be explained, where the evidence is steepest.
     let mut tangent = Tangent {
@@ -109,7 +115,7 @@ pub(super) fn group(
     for _ in 0..ROUNDS {
         let objective: &dyn Objective = if by_information { &information } else { &tangent };
         let found = Search::new(&cells, objective, rules, workers)?.best(rules.phases())?;
-        let Some(edges) = found.map(|found| found.edges) else { break };
+        let Some(Found { edges, host, .. }) = found else { break };
         let members: Vec<Vec<usize>> =
             edges.windows(2).map(|pair| order[starts[pair[0]]..starts[pair[1]]].to_vec()).collect();
         let refund: f64 = members.iter().map(|group| refunds[group.len()]).sum();
@@ -118,7 +124,7 @@ pub(super) fn group(
         let gain = scorer.gain(&bins, options.guarded());
         let score = score(members.len(), charge, gain);
         if best.is_none() || score < least - 1e-9 * score.abs().max(1.0) {
-            (least, best) = (score, Some(Grouping { members, charge }));
+            (least, best) = (score, Some(Grouping { members, host, charge }));
         }
         if scorer.cost.slope(gain) == scorer.cost.slope(tangent.gain) {
             break;

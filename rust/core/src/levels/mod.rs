@@ -23,6 +23,9 @@ use crate::validation::{Holdout, Validation};
 use crate::{Domain, Error, Options, Pooled, Result, Workers};
 use counted::Counted;
 
+/// Before more levels than this are grouped, the rare ones are pooled, however many bins there may be.
+const FEW_LEVELS: usize = 100;
+
 /// The levels that may deserve a place of their own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Shortlist {
@@ -113,12 +116,19 @@ impl Levels {
         let min_rows = match options.frequency {
             _ if self.given.is_some() => u64::MAX,
             Some(frequency) => frequency.min_rows.max(census.min_rows(usize::MAX)),
-            None => census.min_rows(options.max_bins.saturating_add(census.known(&named))),
+            None => {
+                let few = options.max_bins.min(if options.group_levels {
+                    FEW_LEVELS
+                } else {
+                    usize::MAX
+                });
+                census.min_rows(few.saturating_add(census.known(&named)))
+            }
         };
         let pooled = census.pooled(min_rows, &named).map(|levels| {
             levels.into_iter().map(|level| Level::from_bytes(level, self.domain)).collect()
         });
-        let (levels, tally) = census.shortlist(min_rows, &named);
+        let (levels, tally) = census.shortlist(min_rows, &named, self.domain.is_none());
         (Shortlist { levels, named: named.len(), min_rows, pooled }, tally)
     }
 

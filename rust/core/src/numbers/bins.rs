@@ -3,7 +3,7 @@
 use super::{MAX_ZOOMS, Numbers, Pass};
 use crate::count::{Cells, Shape, Zoom};
 use crate::fold::Next;
-use crate::search::{Rules, Scorer, best_cuts, choose, merge_rare, suspects};
+use crate::search::{Found, Rules, Scorer, best_cuts, choose, merge_rare, suspects};
 use crate::validation::{Holdout, Validation};
 use crate::{Domain, Error, Fit, Layout, Options, Plan, Result, Value, Workers};
 
@@ -59,25 +59,26 @@ impl Numbers {
         let (rules, tally) = (Rules::new(&scorer, holdout), Holdout::beside(holdout, &cells.tally));
         let may_keep = self.plan == Plan::Ordinal && options.keeps(cells.len());
         if cells.len() == 0 || may_keep && rules.keep(&tally) {
-            let fit = self.fit(&scorer, cells, Vec::new(), 0.0);
+            let fit = self.fit(&scorer, cells, Vec::new(), None, 0.0);
             return Ok(Ok((fit, vec![0, cells.len()])));
         }
         let search = |rules: &Rules| best_cuts(&scorer, &tally, rules, workers);
-        let (edges, remark) = match choose(&rules, |edges: &Vec<usize>| edges.len() - 1, search)? {
-            Ok(choice) => choice,
-            Err(refusal) => return Ok(Err(Next::refused(refusal))),
-        };
+        let (Found { edges, host, .. }, limits) =
+            match choose(&rules, |found: &Found| found.edges.len() - 1, search)? {
+                Ok(choice) => choice,
+                Err(refusal) => return Ok(Err(Next::refused(refusal))),
+            };
         let bins = cells.between(&edges);
         let charge = scorer.cut_charge(cells.len(), bins.len());
-        let mut fit = self.fit(&scorer, &bins, self.cuts(&bins), charge);
-        fit.note_limits(&scorer, cells.len(), remark);
+        let mut fit = self.fit(&scorer, &bins, self.cuts(&bins), host, charge);
+        fit.note_limits(&scorer, cells.len(), limits);
         Ok(Ok((fit, edges)))
     }
 
     pub(super) fn merge_rare(&self, cells: &Cells, min_rows: u64, options: &Options) -> Next {
         let bins = cells.between(&merge_rare(options.task, &cells.tally, min_rows));
         let scorer = Scorer::new(&bins.tally, &bins.aside, options);
-        Next::fit(self.fit(&scorer, &bins, self.cuts(&bins), 0.0))
+        Next::fit(self.fit(&scorer, &bins, self.cuts(&bins), None, 0.0))
     }
 
     fn cuts(&self, bins: &Cells) -> Vec<Value> {
@@ -100,7 +101,14 @@ impl Numbers {
         }
     }
 
-    pub(super) fn fit(&self, scorer: &Scorer, bins: &Cells, cuts: Vec<Value>, charge: f64) -> Fit {
-        Fit::new(scorer, self.layout(bins, cuts), &bins.tally, charge, self.remark)
+    pub(super) fn fit(
+        &self,
+        scorer: &Scorer,
+        bins: &Cells,
+        cuts: Vec<Value>,
+        host: Option<usize>,
+        charge: f64,
+    ) -> Fit {
+        Fit::new(scorer, self.layout(bins, cuts), &bins.tally, host, charge, self.remark)
     }
 }

@@ -167,7 +167,7 @@ impl Numbers {
             (Pass::Count { cuts, .. }, Partial::Cells(cells)) => {
                 let scorer = Scorer::new(&cells.tally, &cells.aside, options);
                 let bins = if cuts.is_empty() { &cells.occupied(0..cells.len()) } else { &cells };
-                Ok(Next::fit(self.fit(&scorer, bins, cuts, 0.0)))
+                Ok(Next::fit(self.fit(&scorer, bins, cuts, None, 0.0)))
             }
             (Pass::Frequent { min_rows, .. }, Partial::Cells(cells)) => {
                 Ok(self.merge_rare(&cells.occupied(0..cells.len()), min_rows, options))

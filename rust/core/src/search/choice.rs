@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rules;
-use crate::{Error, Remark, Result};
+use crate::{Error, Result};
 
 /// One of the constraints in [`crate::Options`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,8 +47,8 @@ pub enum Refusal {
     TooLarge,
 }
 
-/// Bins, and what is to be said about them.
-pub(crate) type Choice<T> = std::result::Result<(T, Option<Remark>), Refusal>;
+/// Bins, and if there is just one, the constraints that together prevented a split.
+pub(crate) type Choice<T> = std::result::Result<(T, Vec<Constraint>), Refusal>;
 
 /// What `search` finds under `rules`, which has so many `bins`.
 pub(crate) fn choose<T>(
@@ -56,15 +56,16 @@ pub(crate) fn choose<T>(
     bins: impl Fn(&T) -> usize,
     search: impl Fn(&Rules) -> Result<Option<T>>,
 ) -> Result<Choice<T>> {
-    let search = |rules: &Rules| match (search(rules)?, rules.roomy()) {
-        (None, Some(roomy)) => search(&roomy),
-        (found, _) => Ok(found),
-    };
     let attempt = || {
-        let Some(found) = search(rules)? else { return conflict(rules, search).map(Err) };
-        let plain = Some(rules.plain()).filter(|plain| bins(&found) == 1 && plain != rules);
-        let free = plain.map(|plain| search(&plain)).transpose()?.flatten();
-        Ok(Ok((found, free.filter(|free| bins(free) > 1).map(|_| Remark::Constrained))))
+        let Some(found) = search(rules)? else {
+            let conflict = blame(rules, Rules::without, |rules| Ok(search(rules)?.is_some()))?;
+            return Ok(Err(Refusal::Conflict(conflict)));
+        };
+        let splits = |rules: &Rules| Ok(search(rules)?.is_some_and(|found| bins(&found) > 1));
+        let plain =
+            Constraint::ALL.into_iter().fold(rules.clone(), |rules, each| rules.eased(each));
+        let is_held_back = bins(&found) == 1 && plain != *rules && splits(&plain)?;
+        Ok(Ok((found, if is_held_back { blame(rules, Rules::eased, splits)? } else { Vec::new() })))
     };
     match attempt() {
         Err(Error::TooLarge) => Ok(Err(Refusal::TooLarge)),
@@ -72,16 +73,20 @@ pub(crate) fn choose<T>(
     }
 }
 
-/// Drops each constraint that the conflict outlasts, and returns those that are left.
-fn conflict<T>(rules: &Rules, search: impl Fn(&Rules) -> Result<Option<T>>) -> Result<Refusal> {
+/// Relaxes each constraint that the trouble outlasts, and returns those that are left.
+fn blame(
+    rules: &Rules,
+    relax: impl Fn(&Rules, Constraint) -> Rules,
+    is_over: impl Fn(&Rules) -> Result<bool>,
+) -> Result<Vec<Constraint>> {
     let (mut rules, mut needed) = (rules.clone(), Vec::new());
     for constraint in Constraint::ALL {
-        let relaxed = rules.without(constraint);
-        if relaxed != rules && search(&relaxed)?.is_some() {
+        let relaxed = relax(&rules, constraint);
+        if relaxed != rules && is_over(&relaxed)? {
             needed.push(constraint);
         } else {
             rules = relaxed;
         }
     }
-    Ok(Refusal::Conflict(needed))
+    Ok(needed)
 }

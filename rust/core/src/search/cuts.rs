@@ -1,19 +1,19 @@
 //! The best cuts among candidates, by the criterion and the trend asked for.
 
-use super::{Information, Objective, Phase, Rules, Scorer, Search, Sums};
+use super::{Found, Information, Objective, Phase, Rules, Scorer, Search, Sums};
 use crate::count::Tally;
 use crate::{Criterion, Monotonic, Result, Workers};
 
 /// A turn must improve the score by as much as makes a column informative.
 const TURN_PRICE: f64 = 6.0;
 
-/// The edges of the best partition of occupied, ordered `cells`, if the rules allow any.
+/// The best partition of occupied, ordered `cells`, if the rules allow any.
 pub(crate) fn best_cuts(
     scorer: &Scorer,
     cells: &Tally,
     rules: &Rules,
     workers: &Workers,
-) -> Result<Option<Vec<usize>>> {
+) -> Result<Option<Found>> {
     let cuts = |weight| Cuts { scorer, cells: cells.len(), weight };
     let (score, lighter, information) =
         (cuts(1.0), cuts(scorer.weight()), Information::new(scorer));
@@ -26,21 +26,27 @@ pub(crate) fn best_cuts(
     // Whatever the bins are chosen by, only the full score can tell a turn from noise.
     if rules.monotonic.map_or(lighter.weight < 1.0, |trend| trend == Monotonic::Auto) {
         let search = Search::new(cells, &score, rules, workers)?;
-        let mut best = search.best(&Phase::STRAIGHT)?;
+        let mut best = search.linked(&Phase::STRAIGHT)?;
         let to_beat = best.as_ref().map_or(f64::INFINITY, |found| found.score - TURN_PRICE);
         let may_pay = search.unlinked.as_ref().is_some_and(|found| found.score < to_beat);
-        let turned = if may_pay { search.best(phases)? } else { None };
+        let turned = if may_pay { search.linked(phases)? } else { None };
         match turned.filter(|found| found.score < to_beat) {
-            None => phases = &Phase::STRAIGHT,
+            None if best.is_some() => phases = &Phase::STRAIGHT,
             turned => best = turned,
         }
         // Bins that may turn at will would follow the noise under any lesser penalty.
-        if other.is_none() || phases == [Phase::Free] {
-            return Ok(best.map(|found| found.edges));
+        let other = other.filter(|_| phases != [Phase::Free]);
+        if other.is_none() && rules.joining.is_none() {
+            return Ok(best);
         }
+        // Merged missing rows may yet force a turn.
+        let search = Search::new(cells, other.unwrap_or(&score), rules, workers)?;
+        return match search.best(phases)? {
+            None => search.best(rules.phases()),
+            found => Ok(found),
+        };
     }
-    let search = Search::new(cells, other.unwrap_or(&score), rules, workers)?;
-    Ok(search.best(phases)?.map(|found| found.edges))
+    Search::new(cells, other.unwrap_or(&score), rules, workers)?.best(phases)
 }
 
 /// The score of cuts chosen among candidates, with a weight on its penalty and charge.
@@ -61,5 +67,9 @@ impl Objective for Cuts<'_> {
 
     fn evidence(&self, gain: f64) -> f64 {
         self.scorer.cost.evidence(gain + self.scorer.aside_gain)
+    }
+
+    fn missing_gain(&self) -> f64 {
+        self.scorer.cost.gain(self.scorer.missing(), self.scorer.options.guarded())
     }
 }

@@ -7,7 +7,7 @@ use super::rows::Rows;
 use super::table::{Table, Unlinked};
 use super::trace::Trace;
 use super::{Phase, Rules, Sums};
-use crate::count::Tally;
+use crate::count::{Tally, add};
 use crate::{Error, Result, Workers};
 
 /// Scores this close, relative to their size, tie.
@@ -26,6 +26,10 @@ pub(crate) trait Objective {
     fn penalty(&self, bins: usize) -> f64;
     /// Must not decrease as the gain grows.
     fn evidence(&self, gain: f64) -> f64;
+    /// What the evidence adds for the missing rows as a bin of their own, if that matters to it.
+    fn missing_gain(&self) -> f64 {
+        0.0
+    }
     /// Whether the penalty is zero for any number of bins.
     fn is_free(&self) -> bool {
         false
@@ -56,6 +60,8 @@ impl Objective for Tolled<'_> {
 pub(crate) struct Found {
     /// From 0 to the number of cells.
     pub edges: Vec<usize>,
+    /// The bin that the missing rows are to join, if the nearest will not do.
+    pub host: Option<usize>,
     pub score: f64,
 }
 
@@ -65,6 +71,8 @@ pub(crate) struct Search<'a> {
     pub(super) objective: &'a dyn Objective,
     pub(super) rules: &'a Rules,
     pub(super) workers: &'a Workers<'a>,
+    /// The sums of the missing rows, if the search is to put them in a bin. See [`Rows`].
+    pub(super) joining: Option<&'a [f64]>,
     /// The numbers of bins to try.
     counts: RangeInclusive<usize>,
     /// The best partition if each bin only had to be allowed by itself.
@@ -78,69 +86,79 @@ impl<'a> Search<'a> {
         rules: &'a Rules,
         workers: &'a Workers,
     ) -> Result<Self> {
-        let roomiest = (cells.total()[0] / rules.min_rows) as usize;
-        let max_bins = rules.max_bins.min(cells.len()).min(roomiest).max(1);
-        let mut search = Self {
-            cells,
-            objective,
-            rules,
-            workers,
-            counts: rules.min_bins..=max_bins,
-            unlinked: None,
-        };
-        search.unlinked =
-            search.run(Unlinked::new(cells.len(), max_bins), &[Phase::Free], false)?;
+        Self::start(cells, objective, rules, None, workers)
+    }
+
+    fn start(
+        cells: &'a Tally,
+        objective: &'a dyn Objective,
+        rules: &'a Rules,
+        joining: Option<&'a [f64]>,
+        workers: &'a Workers,
+    ) -> Result<Self> {
+        let rows = cells.total()[0] + joining.map_or(0.0, |missing| missing[0]);
+        let most = rules.max_bins.min(cells.len()).min((rows / rules.min_rows) as usize).max(1);
+        let counts = rules.min_bins..=most;
+        let mut search = Self { cells, objective, rules, workers, joining, counts, unlinked: None };
+        search.unlinked = search.run(Unlinked::new(search.nodes(), most), &[Phase::Free])?;
         Ok(search)
     }
 
+    /// The number of places that a bin can start at.
+    pub(super) fn nodes(&self) -> usize {
+        if self.joining.is_some() { 2 * self.cells.len() + 1 } else { self.cells.len() }
+    }
+
     /// The best partition that obeys the rules and starts in one of `phases`, if any does.
+    ///
+    /// Missing rows that are to merge join the nearest of the bins found without them. Only if
+    /// that breaks a rule is their bin part of the search.
     pub fn best(&self, phases: &[Phase]) -> Result<Option<Found>> {
-        let (rules, cells) = (self.rules, self.cells.len());
-        let Some(unlinked) = &self.unlinked else { return Ok(None) };
-        // Most often the links cost nothing, and their table is by far the slower.
-        if phases.iter().any(|&phase| rules.hold(self.cells.between(&unlinked.edges), phase)) {
-            return Ok(Some(unlinked.clone()));
+        let (rules, found) = (self.rules, self.linked(phases)?);
+        let Some(missing) = &rules.joining else { return Ok(found) };
+        let merged = found.as_ref().map(|found| rules.merged(self.cells.between(&found.edges)));
+        if merged.is_some_and(|bins| rules.hold(&bins, phases)) {
+            return Ok(found);
         }
-        if !phases.iter().any(|&phase| rules.links(phase)) {
-            return self.run(Unlinked::new(cells, *self.counts.end()), phases, true);
+        Search::start(self.cells, self.objective, rules, Some(missing), self.workers)?
+            .linked(phases)
+    }
+
+    /// The same, but for missing rows that are yet to merge.
+    pub fn linked(&self, phases: &[Phase]) -> Result<Option<Found>> {
+        let (rules, nodes, most) = (self.rules, self.nodes(), *self.counts.end());
+        let Some(unlinked) = &self.unlinked else { return Ok(None) };
+        let mut bins = self.cells.between(&unlinked.edges);
+        if let Some((host, missing)) = unlinked.host.zip(self.joining) {
+            add(bins.cell_mut(host), missing);
+        }
+        // Most often the links cost nothing, and their table is by far the slower.
+        if !phases.iter().any(|&phase| rules.links(phase)) || rules.hold(&bins, phases) {
+            return Ok(Some(unlinked.clone()));
         }
         let mut phases = phases.to_vec();
         // Detours may all fail, but bins that keep to one direction need none.
         if rules.validates() && phases.iter().all(|phase| phase.steps().len() > 1) {
             phases.extend(Phase::STRAIGHT);
         }
-        if self.objective.is_free() && *self.counts.end() >= MANY_BINS {
+        if self.objective.is_free() && most >= MANY_BINS {
             let objective = &Tolled(self.objective);
-            let uncounted = Search { objective, counts: cells..=cells, unlinked: None, ..*self };
-            let found = uncounted.run(
-                Fronts::new(cells, None, &phases, rules),
-                &phases,
-                rules.span_bins(),
-            )?;
+            let uncounted = Search { objective, counts: nodes..=nodes, unlinked: None, ..*self };
+            let found = uncounted.run(Fronts::new(nodes, None, &phases, rules), &phases)?;
             if found.as_ref().is_some_and(|found| self.counts.contains(&(found.edges.len() - 1))) {
                 return Ok(found);
             }
         }
-        self.run(
-            Fronts::new(cells, Some(*self.counts.end()), &phases, rules),
-            &phases,
-            rules.span_bins(),
-        )
+        self.run(Fronts::new(nodes, Some(most), &phases, rules), &phases)
     }
 
     pub(super) fn score(&self, penalty: f64, gain: f64) -> f64 {
         if gain.is_finite() { penalty - self.objective.evidence(gain) } else { f64::INFINITY }
     }
 
-    /// With `checked`, partitions are also held to the rules that the table cannot see.
-    fn run<T: Table>(
-        &self,
-        mut table: T,
-        phases: &[Phase],
-        checked: bool,
-    ) -> Result<Option<Found>> {
+    fn run<T: Table>(&self, mut table: T, phases: &[Phase]) -> Result<Option<Found>> {
         let mut rows = Rows::new(self, T::LINKED);
-        for start in (0..self.cells.len()).rev() {
+        for start in (0..self.nodes()).rev() {
             if T::LINKED || start % 16 == 0 {
                 self.workers.check()?;
             }
@@ -158,7 +176,7 @@ impl<'a> Search<'a> {
                 (bins, phase, self.score(self.objective.penalty(bins), table.whole(phase, bins)))
             })
             .collect();
-        let mut trace = Trace::new(self, &table, rows, checked);
+        let mut trace = Trace::new(self, &table, rows);
         while let Some(least) = roots.iter().map(|root| root.2).reduce(f64::min) {
             let tied = least + slack(least);
             let (bins, phase, _) =

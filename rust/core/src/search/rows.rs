@@ -7,13 +7,17 @@ use crate::count::add;
 use crate::simd::vectorized;
 
 /// Works out the [`Row`] of each start.
+///
+/// If missing rows are to be put in a bin, every edge between cells is there twice: first as
+/// reached without them, then as reached with them. The one bin that leads from the first half to
+/// the second is theirs. So the same tables serve, with these nodes in place of cells.
 pub(super) struct Rows<'a> {
     search: &'a Search<'a>,
     /// `sums[s * stride + last]` is sum `s` of the cells from the start to `last`. The padding
     /// lets gains be computed in whole vectors.
     sums: Vec<f64>,
     stride: usize,
-    /// The means of the cells before each start, if rows are to have means.
+    /// The means of the rows before each node, if rows are to have means.
     before: Vec<Option<Means>>,
     row: Row,
 }
@@ -22,17 +26,31 @@ impl<'a> Rows<'a> {
     pub fn new(search: &'a Search, with_means: bool) -> Self {
         let stride = search.cells.len() + 8;
         let sums = vec![0.0; search.cells.width() * stride];
-        let mut running = vec![0.0; search.cells.width()];
-        let before = search.cells.iter().filter(|_| with_means).map(|cell| {
-            let means = (running[0] > 0.0).then(|| search.rules.means(&running));
-            add(&mut running, cell);
-            means
-        });
-        Self { search, sums, stride, before: before.collect(), row: Row::default() }
+        let (nothing, mut before) = (vec![0.0; search.cells.width()], Vec::new());
+        for earlier in
+            [Some(&nothing[..]), search.joining].into_iter().flatten().filter(|_| with_means)
+        {
+            let mut running = earlier.to_vec();
+            for cell in search.cells.iter().chain([&nothing[..]]) {
+                before.push((running[0] > 0.0).then(|| search.rules.means(&running)));
+                add(&mut running, cell);
+            }
+        }
+        Self { search, sums, stride, before, row: Row::default() }
+    }
+
+    /// The edges that a path through `nodes` amounts to, and the bin with the missing rows.
+    pub fn partition(&self, nodes: &[usize]) -> (Vec<usize>, Option<usize>) {
+        let half = self.search.cells.len() + 1;
+        let host = nodes[1..].iter().position(|&node| node >= half);
+        (nodes.iter().map(|node| node % half).collect(), host)
     }
 
     /// The row of `start`, when the last was that of the next cell.
     pub fn step_back(&mut self, start: usize) -> &Row {
+        if self.search.joining.is_some() {
+            return self.jump(start);
+        }
         vectorized(
             #[inline(always)]
             || {
@@ -42,36 +60,58 @@ impl<'a> Rows<'a> {
                 }
             },
         );
-        self.row(start)
+        self.begin(start);
+        self.extend(start);
+        &self.row
     }
 
-    /// The row of any `start`.
-    pub fn jump(&mut self, start: usize) -> &Row {
+    /// The row of any `node`.
+    pub fn jump(&mut self, node: usize) -> &Row {
+        let half = self.search.cells.len() + 1;
+        self.begin(node);
+        self.sum_from(node % half, &[]);
+        self.extend(node % half);
+        if let Some(missing) = self.search.joining.filter(|_| node < half) {
+            self.row.gains.resize(half, f64::NEG_INFINITY);
+            self.sum_from(node, missing);
+            self.extend(node);
+            let counted_twice = self.search.objective.missing_gain();
+            self.row.gains[half..].iter_mut().for_each(|gain| *gain -= counted_twice);
+        }
+        &self.row
+    }
+
+    fn sum_from(&mut self, start: usize, also: &[f64]) {
         let cells = self.search.cells;
         let mut running = vec![0.0; cells.width()];
+        add(&mut running, also);
         for last in start..cells.len() {
             add(&mut running, cells.cell(last));
             for (index, &sum) in running.iter().enumerate() {
                 self.sums[index * self.stride + last] = sum;
             }
         }
-        self.row(start)
     }
 
-    fn row(&mut self, start: usize) -> &Row {
+    fn begin(&mut self, node: usize) {
+        self.row.gains.clear();
+        self.row.before = self.before.get(node).copied().flatten();
+    }
+
+    /// Adds the bins that start at cell `start`, whose sums are ready, to the row.
+    fn extend(&mut self, start: usize) {
         let Search { cells, objective, rules, .. } = self.search;
         let (len, sums) =
             (cells.len() - start, Sums { values: &self.sums[start..], stride: self.stride });
-        let Row { gains, means, before } = &mut self.row;
-        gains.resize(len.next_multiple_of(8), 0.0);
-        objective.gains(start, sums, gains);
-        gains.truncate(len);
-        rules.forbid(sums, start == 0, gains);
-        if let Some(&earlier) = self.before.get(start) {
-            *before = earlier;
-            means.resize(len, Means::default());
-            rules.fill_means(sums, means);
+        let Row { gains, means, .. } = &mut self.row;
+        let first = gains.len();
+        gains.resize(first + len.next_multiple_of(8), 0.0);
+        objective.gains(start, sums, &mut gains[first..]);
+        gains.truncate(first + len);
+        rules.forbid(sums, start == 0, &mut gains[first..]);
+        if !self.before.is_empty() {
+            means.resize(first + len, Means::default());
+            rules.fill_means(sums, &mut means[first..]);
         }
-        &self.row
     }
 }

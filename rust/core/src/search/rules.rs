@@ -6,7 +6,7 @@ use crate::count::{Shape, Tally, add};
 use crate::options::MIN_BIN_ROWS;
 use crate::simd::vectorized;
 use crate::validation::Holdout;
-use crate::{Monotonic, Task};
+use crate::{Monotonic, Size, Task};
 
 /// What a partition must obey. With validation, the sums of those rows follow each cell's own.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,9 @@ pub(crate) struct Rules {
     /// The fewest validation rows in a bin, if it must hold on them.
     held_rows: Option<f64>,
     /// The sums of the missing rows, if they are to join a bin.
-    joining: Option<Vec<f64>>,
+    pub(super) joining: Option<Vec<f64>>,
+    /// Whether levels that stay as they are must have `min_rows` too.
+    sizes_all: bool,
     task: Task,
     shape: Shape,
 }
@@ -43,6 +45,7 @@ impl Rules {
             held_rows: holdout.map(|held| options.min_bin_size.at_least(held.rows)),
             joining: (options.merge_missing && missing[0] > 0.0)
                 .then(|| [missing, holdout.map_or(&[], |held| &held.missing)].concat()),
+            sizes_all: !matches!(options.min_bin_size, Size::Rows(..=MIN_BIN_ROWS)),
             task: options.task,
             shape: Shape::of(options),
         }
@@ -73,18 +76,15 @@ impl Rules {
         rules
     }
 
-    /// These rules, less all that a search does not have by default.
-    pub fn plain(&self) -> Self {
-        let dropped = Constraint::ALL.into_iter().filter(|&each| each != Constraint::MergeMissing);
-        let free = dropped.fold(self.clone(), |rules, each| rules.without(each));
-        Self { max_bins: self.max_bins, min_rows: self.min_rows.min(MIN_BIN_ROWS as f64), ..free }
-    }
-
-    /// These rules with room for the missing rows in every bin, if those could overfill one.
-    pub fn roomy(&self) -> Option<Self> {
-        let missing = self.joining.as_ref().filter(|_| self.max_rows.is_finite())?;
-        Some(Self { max_rows: self.max_rows - missing[0], joining: None, ..self.clone() })
-            .filter(|_| self.gap == 0.0 && !self.validates())
+    /// These rules, with one constraint as it is by default.
+    pub fn eased(&self, constraint: Constraint) -> Self {
+        match constraint {
+            Constraint::MaxBins | Constraint::MergeMissing => self.clone(),
+            Constraint::MinBinSize => {
+                Self { min_rows: self.min_rows.min(MIN_BIN_ROWS as f64), ..self.clone() }
+            }
+            _ => self.without(constraint),
+        }
     }
 
     pub fn validates(&self) -> bool {
@@ -167,23 +167,27 @@ impl Rules {
         means[0]
     }
 
-    /// Whether some rules span more than two neighbours, which the dynamic program cannot see.
-    pub(super) fn span_bins(&self) -> bool {
-        self.validates() || self.joining.is_some()
-    }
-
     /// Whether `bin` is in the same order to each of `others` on the validation rows.
     pub(super) fn keeps_order(&self, others: &[Means], bin: Means) -> bool {
         !self.validates() || others.iter().all(|&other| agree(other, bin))
     }
 
-    /// Whether `bins` obey every rule, starting in `phase`, once the missing rows have joined them.
-    pub fn hold(&self, mut bins: Tally, mut phase: Phase) -> bool {
+    /// The same bins, with any missing rows that are to merge in the nearest.
+    pub(super) fn merged(&self, mut bins: Tally) -> Tally {
         if let Some(missing) = &self.joining
             && let Some(bin) = host(self.task, &bins, missing)
         {
             add(bins.cell_mut(bin), missing);
         }
+        bins
+    }
+
+    /// Whether `bins` obey every rule, starting in one of `phases`.
+    pub(super) fn hold(&self, bins: &Tally, phases: &[Phase]) -> bool {
+        phases.iter().any(|&phase| self.hold_from(bins, phase))
+    }
+
+    fn hold_from(&self, bins: &Tally, mut phase: Phase) -> bool {
         let count = bins.len();
         if !(self.min_bins..=self.max_bins).contains(&count)
             || !bins.iter().all(|bin| self.allows(bin, count == 1))
@@ -214,13 +218,14 @@ impl Rules {
         }
     }
 
-    /// Whether cells that are each left as a bin obey the rules, those on searched bins aside.
+    /// Whether cells that are each left as a bin obey the rules.
     pub fn keep(&self, cells: &Tally) -> bool {
-        let rules = self.without(Constraint::MinBinSize);
+        let rules =
+            if self.sizes_all { self.clone() } else { self.without(Constraint::MinBinSize) };
         // Only a search can tell whether a turn pays for itself.
 
         let phases =
             if self.monotonic == Some(Monotonic::Auto) { &Phase::STRAIGHT } else { self.phases() };
-        phases.iter().any(|&phase| rules.hold(cells.clone(), phase))
+        rules.hold(&self.merged(cells.clone()), phases)
     }
 }

@@ -6,22 +6,23 @@ use super::table::{Table, max};
 use super::trend::{Means, Phase};
 use crate::Result;
 
-/// How many bins may be taken back, for each number of bins, over rules that span more than two
-/// neighbours.
+/// How many bins may be taken back, for each number of bins, over an order that does not hold
+/// on the validation rows.
 const DETOURS: usize = 48;
 
-/// Reads a partition off a filled table, a bin at a time. When a rule that the table cannot see
-/// is broken, it tries the next best bin.
+/// Reads a partition off a filled table, a bin at a time. The table knows only of neighbours;
+/// if bins further apart break a rule, this tries the next best bin.
 pub(super) struct Trace<'a, T> {
     search: &'a Search<'a>,
     table: &'a T,
     rows: Rows<'a>,
+    /// Whether every two bins must keep their order on the validation rows.
     checked: bool,
+    /// The nodes passed so far.
     edges: Vec<usize>,
     means: Vec<Means>,
-    /// For the number of bins being tried: its first phase, its penalty, the worst score that
+    /// For the number of bins being tried: its penalty, the worst score that
     /// ties with its best, and the detours left.
-    first: Phase,
     penalty: f64,
     tied: f64,
     detours: usize,
@@ -29,15 +30,15 @@ pub(super) struct Trace<'a, T> {
 }
 
 impl<'a, T: Table> Trace<'a, T> {
-    pub fn new(search: &'a Search, table: &'a T, rows: Rows<'a>, checked: bool) -> Self {
+    pub fn new(search: &'a Search, table: &'a T, rows: Rows<'a>) -> Self {
         Self {
             search,
             table,
             rows,
-            checked,
+            checked: T::LINKED && search.rules.validates(),
             edges: vec![0],
             means: Vec::new(),
-            first: Phase::Free,
+
             penalty: 0.0,
             tied: 0.0,
             detours: 0,
@@ -52,7 +53,7 @@ impl<'a, T: Table> Trace<'a, T> {
     }
 
     pub fn follow(&mut self, bins: usize, phase: Phase, tied: f64) -> Result<()> {
-        (self.first, self.tied, self.detours) = (phase, tied, DETOURS);
+        (self.tied, self.detours) = (tied, DETOURS);
         self.penalty = self.search.objective.penalty(bins);
         self.extend(bins, phase, 0.0)
     }
@@ -62,10 +63,9 @@ impl<'a, T: Table> Trace<'a, T> {
         let (search, start) = (self.search, self.edges[self.edges.len() - 1]);
         let (rules, penalty) = (search.rules, self.penalty);
         let score = |gain: f64| search.score(penalty, gained + gain);
-        if start == search.cells.len() {
-            if !self.checked || rules.hold(search.cells.between(&self.edges), self.first) {
-                self.found = Some(Found { edges: self.edges.clone(), score: score(0.0) });
-            }
+        if start == search.nodes() {
+            let (edges, host) = self.rows.partition(&self.edges);
+            self.found = Some(Found { edges, host, score: score(0.0) });
             return Ok(());
         }
         if self.checked {
