@@ -384,3 +384,12 @@ def test_an_identifier_has_no_iv_however_many_bins_are_allowed():
     frame = pl.concat([two(1, 2)] * 3).with_columns(x=pl.int_range(300).cast(pl.String))
     bins = bs.Binner(criterion="iv", max_bins=None).fit(frame, "y").bins_["x"]
     assert (bins.iv, bins.note) == (0, "looks like an identifier")
+
+
+def test_the_target_may_be_a_frame_of_one_column(convert):
+    binner = bs.Binner().fit(two(1, 2).drop("y"), convert(two(1, 2).select("y")))
+    assert binner.summary()["woe"].to_list() == pytest.approx(WOE)
+
+
+def test_rows_are_kept_when_no_column_is():
+    assert bs.Binner(select=9.0).fit_transform(two(1, 2).drop("y"), Y).shape == (100, 0)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -82,11 +83,16 @@ class Fitter:
         size = max(GROUP, 4 * options.n_jobs)
         with Progress(len(names), options.progress) as progress:
             for start in range(0, len(names), size):
-                yield from self._fit_group(names[start : start + size], options, validation)
-                progress.reach(min(len(names), start + size))
+                group, report = names[start : start + size], partial(progress.reach, before=start)
+                yield from self._fit_group(group, options, validation, report)
+                report(len(group))
 
     def _fit_group(
-        self, names: Sequence[str], options: Options, validation: Fitter | None
+        self,
+        names: Sequence[str],
+        options: Options,
+        validation: Fitter | None,
+        report: Callable[[int], None],
     ) -> Iterator[Fitted | Skipped]:
         def settings(own: Options) -> _Settings:
             rows, weighted = self.target.n_effective, self.target.weighted
@@ -115,7 +121,7 @@ class Fitter:
             pairs = zip((requests[index] for index in pending), cells, strict=True)
             return Batch([validation._coded(*pair) for pair in pairs], validation._rows)
 
-        fits = fold(planned, [Batch(values, self._rows)], options.n_jobs, validated)
+        fits = fold(planned, [Batch(values, self._rows)], options.n_jobs, validated, report)
         for request, (_, own), fit in zip(requests, planned, fits, strict=True):
             if "conflict" in fit:
                 conflict = refusal(request.column.name, request.options, fit["conflict"])

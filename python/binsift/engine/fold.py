@@ -24,13 +24,17 @@ def fold(
     batches: Iterable[Batch],
     threads: int,
     validation: Callable[[Sequence[int], Sequence[_Layout]], Batch] | None = None,
+    report: Callable[[int], None] | None = None,
 ) -> list[Any]:
     """The outcome of each plan. `batches` must give the same rows each time it is iterated.
 
     `validation` gives the validation rows for some of the plans, coded by the cells of each.
+    `report` is told before each pass how many plans take no part in it.
     """
     state = _core.Fold(plans)
     while pending := state.pending():
+        if report:
+            report(len(plans) - len(pending))
         source: Iterable[Batch]
         if validation and (cells := state.validating()):
             source = [validation(pending, cells)]

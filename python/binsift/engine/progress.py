@@ -24,8 +24,8 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
-    def reach(self, done: int) -> None:
-        """So many columns are finished."""
+    def reach(self, done: int, before: int = 0) -> None:
+        """So many columns are finished, on top of those `before`."""
         is_long = self._show is None and time.monotonic() - self._start > PATIENCE
         if self._bar is None and (self._show or is_long):
             from tqdm import tqdm
@@ -34,4 +34,4 @@ class Progress:
             bar = type("Bar", (tqdm,), {"monitor_interval": 0})
             self._bar = bar(total=self._total, unit="column", disable=False if self._show else None)
         if self._bar is not None:
-            self._bar.update(done - self._bar.n)
+            self._bar.update(max(0, before + done - self._bar.n))

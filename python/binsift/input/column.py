@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
@@ -43,7 +44,7 @@ class Column:
             return cls(name, series, "ordinal")
         return cls(name, series, "nominal" if dtypes.is_text(dtype) else "number")
 
-    @property
+    @cached_property
     def dtype(self) -> pl.DataType:
         return self.series.dtype
 

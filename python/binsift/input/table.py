@@ -175,6 +175,8 @@ class Table:
             return self._evaluate(source, role)
         if isinstance(source, list):
             return arrays.from_objects(role, source)
+        if is_frame(source) and len(names := Schema(source).names) == 1:
+            return Table.open(source, Schema(source), names).column(names[0])
         if hasattr(source, "__array__") and not is_frame(source):
             return _column(str(getattr(source, "name", None) or role), source)
         raise UnsupportedTypeError(

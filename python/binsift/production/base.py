@@ -198,7 +198,7 @@ class Binning(Estimator, Transformer):
             raise DataError(
                 f"input_features should have length equal to the {len(model.inputs)} fitted columns"
             )
-        pairs, replaced = zip(model.inputs, given, strict=True), self._replaced()
+        pairs, replaced = zip(model.inputs, given, strict=True), self._replaced(self._outputs())
         names = [
             new + out.removeprefix(old) for old, new in pairs for out in replaced.get(old, [old])
         ]

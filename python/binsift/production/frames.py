@@ -63,7 +63,8 @@ def rebuild(
     if container == "pandas" or (container == "default" and is_pandas):
         return _pandas(data, table, names, new)
     if container == "polars" or isinstance(data, pl.DataFrame):
-        return pl.DataFrame({n: _series(new[n]) if n in new else table.series(n) for n in names})
+        columns = {n: _series(new[n]) if n in new else table.series(n) for n in names}
+        return pl.DataFrame(columns, height=table.height)
     if isinstance(data, np.ndarray):
         return _array(table, names, new)
     return type(data).from_pydict({n: _arrow(new[n]) if n in new else table.own(n) for n in names})

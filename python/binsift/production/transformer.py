@@ -60,7 +60,7 @@ class Transformer(ABC):
         """
         outputs = self._outputs()
         data, schema = self._open(X)
-        names = frames.arranged(schema.names, self._replaced(), self._total)
+        names = frames.arranged(schema.names, self._replaced(outputs), self._total)
         if isinstance(data, pl.LazyFrame):
             made = {each.meta.output_name(): each for each in self.exprs(data.collect_schema())}
             return data.select(made.get(name, expression.column(name)) for name in names)
@@ -188,10 +188,10 @@ class Transformer(ABC):
         forms.check_choice("unseen", self.unseen, get_args(Unseen))
         return self.unseen == "error"
 
-    def _replaced(self) -> dict[str, list[str]]:
+    def _replaced(self, outputs: Sequence[Output]) -> dict[str, list[str]]:
         """The names of the output columns that take the place of each fitted one."""
         replaced: dict[str, list[str]] = {name: [] for name in self._model.bins}
-        for output in self._outputs():
+        for output in outputs:
             replaced[output.bins.feature].append(output.name)
         return replaced
 
