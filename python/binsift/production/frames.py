@@ -64,7 +64,7 @@ def rebuild(
         return _pandas(data, table, names, new)
     if container == "polars" or isinstance(data, pl.DataFrame):
         columns = {n: _series(new[n]) if n in new else table.series(n) for n in names}
-        return pl.DataFrame(columns, height=table.height)
+        return pl.DataFrame(columns or None, height=table.height)
     if isinstance(data, np.ndarray):
         return _array(table, names, new)
     return type(data).from_pydict({n: _arrow(new[n]) if n in new else table.own(n) for n in names})
