@@ -236,6 +236,19 @@ def test_times_that_the_columns_unit_cannot_hold(kind):
     assert assert_all_agree(fitted, frame, ())["x"].to_list() == [0, 1, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("fitted_on", "applied_to"),
+    [
+        (two(1, 2, pl.Datetime("ms")), pl.Series([1000, 1001]).cast(pl.Datetime("us"))),
+        (two(Decimal("0.1"), Decimal("0.2")), pl.Series([0.1, 0.11])),
+        (two(1, 2**60), pl.Series([1.0, 1.2])),
+    ],
+)
+def test_no_value_is_rounded_into_a_level(fitted_on, applied_to):
+    fitted = bs.Binner(nominal="x", output="index").fit(fitted_on, "y")
+    assert assert_all_agree(fitted, applied_to.to_frame("x"), ())["x"].to_list() == [0, 3]
+
+
 def test_mixed_codes_are_one_level():
     frame = pd.DataFrame({"x": [1, 1.0, "1", "1", 1] * 10 + [2, "2"] * 25, "y": Y})
     fitted = bs.Discretizer(nominal=["x"]).fit(frame, "y")

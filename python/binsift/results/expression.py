@@ -26,27 +26,19 @@ def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
     if isinstance(dtype, pl.Null) or (rule.is_empty and dtype is None):
         is_missing = values.is_null() | (values.cast(pl.String) == "NaN")
         return pl.when(is_missing).then(rule.of_missing).otherwise(rule.unseen).cast(pl.UInt32)
-    read = (
-        _widest(rule) if dtype is None else dtype if rule.is_empty else rule.reads(feature, dtype)
-    )
-    is_missing, exact = values.is_null(), dtype is not None
-    if exact:
-        is_missing = is_missing | values.is_nan() if dtype and dtype.is_float() else is_missing
-    elif rule.is_cut and read.is_numeric():
-        # Polars would compare a date with a number, but not multiply it.
-        is_missing |= (values * 1).cast(pl.Float64).is_nan()
-    elif read.is_numeric() or (dtypes.is_text(read) and rule.listed_as(pl.Int64())):
-        is_missing |= (
-            _is(values, pl.selectors.float())
-            & values.to_physical().cast(pl.Float64, strict=False).is_nan()
-        )
+    exact = dtype is not None
+    if dtype is None:
+        read, is_missing = _widest(rule), values.is_null() | _is_nan(values, rule)
+    else:
+        read = dtype if rule.is_empty else rule.reads(feature, dtype)
+        is_missing = values.is_null() | values.is_nan() if dtype.is_float() else values.is_null()
     if rule.is_cut:
         single = values.cast(read) if isinstance(read, pl.Float32) else values
         numbers = _count_cuts_below(single, rule, read, exact=exact)
     elif exact or not read.is_numeric():
         numbers = _look_up(values, rule, read, exact=exact)
     else:
-        numbers = _look_up(values, rule, read, exact=True)
+        numbers = _look_up(values, rule, read, exact=False)
         # Blanked first, a column of numbers costs nothing to read as text.
         is_text = _is(values, pl.selectors.string())
         as_text = _look_up(pl.when(is_text).then(values), rule, pl.String(), exact=True)
@@ -68,6 +60,17 @@ def refusing(numbers: pl.Expr, refused: Sequence[int], message: str) -> pl.Expr:
 
 def _is(values: pl.Expr, types: pl.selectors.Selector) -> pl.Expr:
     return pl.dtype_of(values).matches(types)
+
+
+def _is_nan(values: pl.Expr, rule: Rule) -> pl.Expr:
+    """For a column of any type like the fitted one."""
+    if rule.dtype.is_temporal() or (dtypes.is_text(rule.dtype) and not rule.listed_as(pl.Int64())):
+        return pl.lit(False)
+    if rule.is_cut:
+        # Polars would compare a date with a number, but not multiply it.
+        return (values * 1).cast(pl.Float64).is_nan()
+    floats = values.to_physical().cast(pl.Float64, strict=False)
+    return _is(values, pl.selectors.float()) & floats.is_nan()
 
 
 def _widest(rule: Rule) -> pl.DataType:
@@ -143,15 +146,19 @@ def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) ->
                 .otherwise(text)
             )
         values = text
-    elif dtype.is_temporal() or dtype == pl.Boolean:
-        values, dtype = values.cast(dtype).to_physical().cast(pl.Int64), pl.Int64()
-    else:
+    elif exact or dtype.is_float():
         values = values.cast(dtype, strict=False)
+    else:
+        # A value that the fitted type would have to round is none of its levels.
+        held = values.cast(dtype, strict=False)
+        values = pl.when(held.cast(pl.dtype_of(values), strict=False) == values).then(held)
+    if dtype.is_temporal() or dtype == pl.Boolean:
+        values, dtype = values.to_physical().cast(pl.Int64), pl.Int64()
     levels = dtypes.typed(list(listed), dtype)
-    held = levels.is_not_null() & levels.is_first_distinct()
+    fits = levels.is_not_null() & levels.is_first_distinct()
     return values.replace_strict(
-        levels.filter(held),
-        pl.Series(list(listed.values()), dtype=pl.UInt32).filter(held),
+        levels.filter(fits),
+        pl.Series(list(listed.values()), dtype=pl.UInt32).filter(fits),
         default=rule.of_unlisted,
         return_dtype=pl.UInt32,
     )
