@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from binsift.engine import fitting
+from binsift.engine.fitted import ranked
 from binsift.engine.fitting import Fitter, Skipped
 from binsift.errors import ConstraintError
 from binsift.input.forms import column_names
@@ -43,17 +44,18 @@ def screen(
     names, skipped = fitting.chosen(schema, columns, exclude, roles)
 
     fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed, len(names))
-    summaries, conflicts = [], []
+    fitted, conflicts = [], []
     for outcome in fitter.fit(names, parsed):
         if not isinstance(outcome, Skipped):
-            summaries.append(summarize(outcome, fitter.target))
+            fitted.append(outcome)
             continue
         skipped[outcome.name] = outcome.reason
         if isinstance(outcome.error, ConstraintError):
             conflicts.append(outcome)
     for conflict in conflicts:
-        if not summaries or conflict.name in parsed.per_column:
+        if not fitted or conflict.name in parsed.per_column:
             raise conflict.error
+    summaries = [summarize(each, fitter.target) for each in ranked(fitted)]
     return Screening(summaries, skipped, fitter.target)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -40,7 +41,7 @@ class Fitted:
     # The names that the user gave to bins of values and to special bins, by number.
     names: dict[int, str]
     fit: _Fit
-    # All ordered levels, with rows or not, if they are listed anywhere.
+    # When binning by frequency, all ordered levels that are listed anywhere, with rows or not.
     order: Sequence[Any] | None
     # The constraints that left it one bin, in words.
     limits: str
@@ -53,7 +54,8 @@ class Fitted:
             rule = replace(rule, missing_in=fit["missing_in"])
         groups = [*enumerate(given or ()), *enumerate(special, rule.size)]
         names = {number: group.name for number, group in groups if group.name is not None}
-        order = column.all_levels if column.kind == "ordinal" else None
+        needs_order = column.kind == "ordinal" and request.options.by_frequency
+        order = column.all_levels if needs_order else None
         limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
         fitted = cls(column.name, column.kind, criterion, rule, names, fit, order, limits)
         # Groups keep their order, which is by target or as given. Single levels go by name.
@@ -95,3 +97,13 @@ class Fitted:
         )
         names = {place.get(number, number): name for number, name in self.names.items()}
         return replace(self, rule=moved, names=names, fit=fit)
+
+
+def ranked(columns: Sequence[Fitted]) -> list[Fitted]:
+    """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
+    places, leader = {}, math.nan
+    for fitted in sorted(columns, key=lambda fitted: fitted.fit["score"]):
+        if not math.isclose(fitted.fit["score"], leader, rel_tol=1e-9):
+            leader = fitted.fit["score"]
+        places[fitted.name] = (leader, fitted.fit["remark"] is not None)
+    return sorted(columns, key=lambda fitted: places[fitted.name])

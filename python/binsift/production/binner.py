@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 
 import polars as pl
 
-from binsift.engine.fitted import Fitted
+from binsift.engine.fitted import Fitted, ranked
 from binsift.engine.fitting import Fitter
 from binsift.errors import BinsiftError, DataError, OptionError
 from binsift.input.forms import check_integer, check_number
@@ -126,13 +126,11 @@ class Binner(Binning):
             # These bins may have been chosen by a lighter cost, which is no measure of evidence.
             useful = [name for name in bins if len(bins[name]) > 1 or not isinstance(select, str)]
             outcomes = job.fitter.fit(useful, _by_score(job.options))
-            ranked = sorted(
-                (o for o in outcomes if isinstance(o, Fitted)), key=lambda o: o.fit["score"]
-            )
+            best = ranked([each for each in outcomes if isinstance(each, Fitted)])
             best = (
-                [o for o in ranked if o.informative]
+                [o for o in best if o.informative]
                 if isinstance(select, str)
-                else ranked[: int(select)]
+                else best[: int(select)]
             )
             kept = {outcome.name for outcome in best}
         else:

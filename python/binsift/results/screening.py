@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import polars as pl
@@ -33,8 +32,9 @@ class Screening(Result):
     def __init__(
         self, summaries: Sequence[_Summary], skipped: Mapping[str, str], target: Target
     ) -> None:
+        """`summaries` come best first."""
         super().__init__(target)
-        self._summaries = {summary.feature: summary for summary in _ranked(summaries)}
+        self._summaries = {summary.feature: summary for summary in summaries}
         self._skipped = skipped
 
     @property
@@ -80,13 +80,3 @@ class Screening(Result):
 
     def _tables(self) -> Mapping[str, pl.DataFrame]:
         return {"ranking": self.ranking, "skipped": self.skipped}
-
-
-def _ranked(summaries: Sequence[_Summary]) -> list[_Summary]:
-    """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
-    places, leader = {}, math.nan
-    for summary in sorted(summaries, key=lambda summary: summary.score):
-        if not math.isclose(summary.score, leader, rel_tol=1e-9):
-            leader = summary.score
-        places[summary.feature] = (leader, summary._fit["remark"] is not None)
-    return sorted(summaries, key=lambda summary: places[summary.feature])
