@@ -346,7 +346,9 @@ def test_progress(capsys):
     bs.Binner().fit(two(1, 2), "y")
     assert capsys.readouterr().err == ""
     bs.Discretizer(progress=True).fit(two(1, 2))
-    assert "2/2" in capsys.readouterr().err
+    shown = capsys.readouterr().err
+    assert "2/2" in shown
+    assert shown.count("\n") == 1
 
 
 def test_an_empty_frame(convert):

@@ -27,7 +27,7 @@ class Progress:
     def reach(self, done: int, before: int = 0) -> None:
         """So many columns are finished, on top of those `before`."""
         is_long = self._show is None and time.monotonic() - self._start > PATIENCE
-        if self._bar is None and (self._show or is_long):
+        if self._bar is None and self._total and (self._show or is_long):
             from tqdm import tqdm
 
             # Its monitor would be a thread that outlives the call.
