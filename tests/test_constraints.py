@@ -153,6 +153,32 @@ def test_validation_equals_brute_force(seed, classes):
     assert changed > 2
 
 
+@pytest.mark.parametrize("classes", [True, False])
+def test_auto_equals_brute_force(classes):
+    rng, turns = np.random.default_rng(200), set()
+    for _ in range(120):
+        draw, options = problem(rng, classes=classes)
+        options = {k: v for k, v in options.items() if k != "criterion"}
+        x, y = draw()
+        straight, turned = (
+            min(
+                (
+                    objective(x, y, cuts, options, classes=classes)
+                    for cuts in partitions(np.unique(x))
+                    if obeys(split(x, y, cuts), options | {"monotonic": trend}, len(x))
+                ),
+                default=math.inf,
+            )
+            for trend in ("either", "auto")
+        )
+        if turned < math.inf:
+            pays, frame = turned < straight - 6, pl.DataFrame({"x": x, "y": y})
+            summary = bs.target_summary(frame, "y", "x", **options | {"monotonic": "auto"})
+            assert summary.score == pytest.approx(turned if pays else straight), options
+            turns.add((turned < straight - 1e-6, pays))
+    assert turns == {(False, False), (True, False), (True, True)}
+
+
 def test_many_bins_equal_a_plain_dynamic_program():
     # Beyond the reach of brute force: the best gain that ends with each bin, one bin at a time.
     rng, cells, bins = np.random.default_rng(0), 40, 19
@@ -243,6 +269,8 @@ def test_the_scorecard_preset():
         loans, "defaulted", preset="scorecard", per_column={"age": {"monotonic": None}}
     )
     assert free["age"].trend == "mixed"
+    none = bs.screen(loans, "defaulted", preset="scorecard", monotonic="none")
+    assert none["age"].intervals == free["age"].intervals
     assert free["income"].intervals == result["income"].intervals
 
 
