@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from binsift.engine import assign
 from binsift.engine.assign import Reader, Strays
@@ -19,9 +21,9 @@ MANY_VALUES = 100
 _EXAMPLES = 5
 
 
-def examples(source: Reader) -> list[str]:
-    """The first few unseen values, as text."""
-    is_unseen = pl.Series(assign.numbers(source, 1)[0] == source.rule.unseen)
+def examples(source: Reader, numbers: NDArray[np.uint32]) -> list[str]:
+    """The first few unseen values, as text, given the number of each row's bin."""
+    is_unseen = pl.Series(numbers == source.rule.unseen)
     values = source.column.series.filter(is_unseen).head(10_000).unique(maintain_order=True)
     values = values.head(_EXAMPLES)
     physical = values.cast(pl.String) if dtypes.is_text(values.dtype) else dtypes.physical(values)
@@ -42,8 +44,9 @@ def is_respelled(source: Reader, strays: Strays) -> bool:
 def refusal(source: Reader, strays: Strays, way_out: str) -> DataError:
     """The error for a column's unseen values, with examples of both sides."""
     values = len(source.column.series) - strays.missing
+    new = examples(source, assign.numbers(source, 1)[0])
     old = labels.texts(_known(source)[:_EXAMPLES], source.rule.dtype)
     return DataError(
         f"{strays.unseen:,} of the {values:,} values of column {source.column.name!r} were not "
-        f"seen in fitting: it now has {examples(source)}, and then had {old}; {way_out}"
+        f"seen in fitting: it now has {new}, and then had {old}; {way_out}"
     )

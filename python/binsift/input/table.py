@@ -37,15 +37,19 @@ def is_frame(data: object) -> bool:
     )
 
 
-def own_names(frame: Any) -> list[Any]:
-    """A frame's names for its columns, which in pandas need not be strings."""
-    if isinstance(frame, pl.LazyFrame):
-        return frame.collect_schema().names()
-    return list(
-        frame.column_names
-        if is_instance(frame, "pyarrow", "Table", "RecordBatch")
-        else frame.columns
-    )
+def own_names(data: Any) -> list[Any]:
+    """A table's names for its columns, which in pandas need not be strings."""
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return [f"x{position}" for position in range(data.shape[1])]
+    if not is_frame(data):
+        raise UnsupportedTypeError(
+            "data must be a Polars DataFrame or LazyFrame, a pandas DataFrame, a PyArrow "
+            f"Table or a two-dimensional NumPy array, not {type(data).__name__}"
+        )
+    if isinstance(data, pl.LazyFrame):
+        return data.collect_schema().names()
+    is_arrow = is_instance(data, "pyarrow", "Table", "RecordBatch")
+    return list(data.column_names if is_arrow else data.columns)
 
 
 class Schema:
@@ -54,18 +58,7 @@ class Schema:
     def __init__(self, data: Any, names: Iterable[object] | None = None) -> None:
         """`names` stand in for the frame's own, by position."""
         self._data = data
-        if names is not None:
-            pass
-        elif isinstance(data, np.ndarray) and data.ndim == 2:
-            names = [f"x{position}" for position in range(data.shape[1])]
-        elif not is_frame(data):
-            raise UnsupportedTypeError(
-                "data must be a Polars DataFrame or LazyFrame, a pandas DataFrame, a PyArrow "
-                f"Table or a two-dimensional NumPy array, not {type(data).__name__}"
-            )
-        else:
-            names = own_names(data)
-        self.names = [str(name) for name in names]
+        self.names = [str(name) for name in (own_names(data) if names is None else names)]
         self.positions = {name: position for position, name in enumerate(self.names)}
         if len(self.positions) < len(self.names):
             repeated = ", ".join(repr(name) for name, n in Counter(self.names).items() if n > 1)
@@ -175,8 +168,8 @@ class Table:
             return self._evaluate(source, role)
         if isinstance(source, list):
             return arrays.from_objects(role, source)
-        if is_frame(source) and len(names := Schema(source).names) == 1:
-            return Table.open(source, Schema(source), names).column(names[0])
+        if is_frame(source) and len((schema := Schema(source)).names) == 1:
+            return Table.open(source, schema, schema.names).column(schema.names[0])
         if hasattr(source, "__array__") and not is_frame(source):
             return _column(str(getattr(source, "name", None) or role), source)
         raise UnsupportedTypeError(

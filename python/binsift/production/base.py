@@ -58,6 +58,9 @@ class Binning(Estimator, Transformer):
     @abstractmethod
     def _default_output(self, model: Model) -> OutputKind: ...
 
+    def _output_kind(self, model: Model) -> OutputKind:
+        return self.output or self._default_output(model)
+
     def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Job:
         """Check the options, and read the target."""
         forms.check_choice("output", self.output, (None, *get_args(OutputKind)))
@@ -71,7 +74,7 @@ class Binning(Estimator, Transformer):
 
     def _adopt(self, model: Model) -> Self:
         """Take on `model`, unless it cannot give the output asked for."""
-        next(iter(model.bins.values()))._outputs(self.output or self._default_output(model))
+        next(iter(model.bins.values()))._outputs(self._output_kind(model))
         self._fitted = saved.Lasting(model)
         return self
 
@@ -127,7 +130,7 @@ class Binning(Estimator, Transformer):
 
     def _outputs(self) -> list[Output]:
         model = self._model
-        kind = self.output or self._default_output(model)
+        kind = self._output_kind(model)
         return [output for name in model.selected for output in model.bins[name]._outputs(kind)]
 
     def _details(self) -> dict[str, Any]:
@@ -248,7 +251,7 @@ class Binning(Estimator, Transformer):
             decimals: Round each bin's points to so many decimals.
             name: The name of the column that adds up the points.
         """
-        if (output := self.output or self._default_output(self._model)) != "woe":
+        if (output := self._output_kind(self._model)) != "woe":
             raise OptionError(
                 "a scorecard needs a model of the WoE columns of two classes, but this "
                 f"{type(self).__name__} puts out {output!r}; set output='woe', and refit that"

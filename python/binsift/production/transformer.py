@@ -100,9 +100,9 @@ class Transformer(ABC):
         table = Table.open(frame, schema, self._model.selected)
         threads, height, rows = forms.threads(self.n_jobs), max(1, table.height), []
         for feature, source in self._readers(table).items():
-            _, strays = assign.numbers(source, threads)
-            new = strays.unseen + _new_missing(self._model.bins[feature], strays)
-            examples = unseen.examples(source) if strays.unseen else []
+            numbers, strays = assign.numbers(source, threads)
+            new = strays.unseen + (0 if self._model.bins[feature]._met_missing else strays.missing)
+            examples = unseen.examples(source, numbers) if strays.unseen else []
             rows.append((feature, new / height, strays.missing / height, examples))
         types = {
             "feature": str,
@@ -114,7 +114,7 @@ class Transformer(ABC):
 
     def _guard(self, bins: Bins, source: assign.Reader, strays: assign.Strays) -> None:
         rows, refuse = len(source.column.series), self._refuses()
-        if refuse and _new_missing(bins, strays):
+        if refuse and strays.missing and not bins._met_missing:
             raise DataError(
                 f"column {bins.feature!r} is missing in {strays.missing:,} of {rows:,} rows, but "
                 "never was in fitting, and unseen='error'"
@@ -204,10 +204,6 @@ class Transformer(ABC):
         data, schema = frames.matched(data, model.inputs, model.named, name)
         schema.require(model.selected, f"a fitted column of the {name}")
         return data, schema
-
-
-def _new_missing(bins: Bins, strays: assign.Strays) -> int:
-    return 0 if bins.has_missing or bins._rule.missing_in is not None else strays.missing
 
 
 def _storage(outputs: Sequence[Output]) -> type[np.generic]:

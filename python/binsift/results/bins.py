@@ -70,6 +70,11 @@ class Bins:
         return len(self) > self._rule.missing
 
     @property
+    def _met_missing(self) -> bool:
+        """Whether any value was missing in fitting, be it in a bin of its own or merged."""
+        return self.has_missing or self._rule.missing_in is not None
+
+    @property
     def labels(self) -> list[str]:
         """The label of each bin of the table."""
         return list(self._labels[: len(self)])
@@ -162,7 +167,7 @@ class Output(NamedTuple):
     def unseen(self) -> list[int]:
         """The numbers of the bins that stand for values not met in fitting."""
         rule = self.bins._rule
-        return [rule.unseen] if self.bins.has_missing else [rule.missing, rule.unseen]
+        return [rule.unseen] if self.bins._met_missing else [rule.missing, rule.unseen]
 
     def expr(self, dtype: pl.DataType | None = None, *, refuse: bool = False) -> pl.Expr:
         """For a column of `dtype`, if that is known. With `refuse`, an unseen value is an error."""

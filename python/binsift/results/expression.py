@@ -35,10 +35,9 @@ def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
     if rule.is_cut:
         single = values.cast(read) if isinstance(read, pl.Float32) else values
         numbers = _count_cuts_below(single, rule, read, exact=exact)
-    elif exact or not read.is_numeric():
-        numbers = _look_up(values, rule, read, exact=exact)
     else:
-        numbers = _look_up(values, rule, read, exact=False)
+        numbers = _look_up(values, rule, read, exact=exact)
+    if not (exact or rule.is_cut) and read.is_numeric():
         # Blanked first, a column of numbers costs nothing to read as text.
         is_text = _is(values, pl.selectors.string())
         as_text = _look_up(pl.when(is_text).then(values), rule, pl.String(), exact=True)

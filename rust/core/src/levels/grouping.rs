@@ -4,7 +4,7 @@ use super::FEW_LEVELS;
 use super::order::positions;
 use crate::count::Tally;
 use crate::search::{
-    Found, Information, Objective, Rules, Scorer, Search, Sums, ln_choose, ln_factorial,
+    Found, Information, Objective, Rules, Scorer, Search, Sums, ln_choose, ln_factorial, slack,
 };
 use crate::sketch::thin;
 use crate::{Criterion, Result, Workers};
@@ -123,7 +123,7 @@ pub(super) fn group(
         let bins = cells.between(&edges);
         let gain = scorer.gain(&bins, options.guarded());
         let score = score(members.len(), charge, gain);
-        if best.is_none() || score < least - 1e-9 * score.abs().max(1.0) {
+        if best.is_none() || score < least - slack(score) {
             (least, best) = (score, Some(Grouping { members, host, charge }));
         }
         if scorer.cost.slope(gain) == scorer.cost.slope(tangent.gain) {

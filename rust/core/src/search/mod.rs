@@ -24,7 +24,7 @@ pub(crate) use cuts::best_cuts;
 pub(crate) use gaussian::Gaussian;
 pub(crate) use information::{Information, evidence};
 pub(crate) use nearest::{host, merge_rare};
-pub(crate) use partition::{Found, Objective, Search};
+pub(crate) use partition::{Found, Objective, Search, slack};
 pub(crate) use rules::Rules;
 pub(crate) use score::{Scorer, ln_choose, ln_factorial};
 pub(crate) use threshold::{sharpen, suspects};

@@ -15,7 +15,8 @@ const TIE: f64 = 1e-9;
 /// From so many bins on, it pays to try first without counting them.
 const MANY_BINS: usize = 24;
 
-pub(super) fn slack(score: f64) -> f64 {
+/// How much worse than `score` another may be, and still tie with it.
+pub(crate) fn slack(score: f64) -> f64 {
     TIE * score.abs().max(1.0)
 }
 

@@ -223,7 +223,6 @@ impl Rules {
         let rules =
             if self.sizes_all { self.clone() } else { self.without(Constraint::MinBinSize) };
         // Only a search can tell whether a turn pays for itself.
-
         let phases =
             if self.monotonic == Some(Monotonic::Auto) { &Phase::STRAIGHT } else { self.phases() };
         rules.hold(&self.merged(cells.clone()), phases)
