@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 __all__ = [
     "DEBUG",
     "Column",
+    "Digest",
     "Fold",
     "Rows",
     "Rule",
@@ -14,6 +15,7 @@ __all__ = [
     "__version__",
     "assign",
     "available_threads",
+    "digest",
 ]
 
 __version__: str
@@ -21,7 +23,7 @@ DEBUG: bool
 
 # An int is a kind of time, with so many ticks in a day.
 _Domain: TypeAlias = Literal["float32", "float64", "integer", "decimal"] | int
-# The method, the domain (None for text), and any cuts, groups or number of bins that it needs.
+# The method, the domain (None for text), and any cuts, groups or number that it needs.
 _Plan: TypeAlias = tuple[
     Literal[
         "search", "survey", "cuts", "equal_width", "fd", "quantiles", "ordinal", "nominal", "groups"
@@ -124,6 +126,13 @@ class Rows:
     ) -> Self: ...
 
 @final
+class Digest:
+    def merge(self, other: Digest) -> Digest: ...
+    def matches(self, other: Digest) -> bool: ...
+
+def digest(columns: Sequence[Column], shared: Sequence[Column], threads: int) -> list[Digest]: ...
+
+@final
 class Scan:
     def merge(self, other: Scan) -> Scan: ...
 
@@ -132,7 +141,16 @@ class Fold:
     def __new__(cls, plans: Sequence[tuple[_Plan, _Settings]]) -> Self: ...
     def pending(self) -> list[int]: ...
     def validating(self) -> list[_Layout]: ...
-    def scan(self, columns: Sequence[Column], rows: Rows, threads: int) -> Scan: ...
+    # `groups` has the start and the end of each column's own rows.
+    def scan(
+        self,
+        columns: Sequence[Column],
+        rows: Rows,
+        threads: int,
+        groups: Sequence[tuple[int, int]] | None = None,
+    ) -> Scan: ...
+    # Takes the first pass of some columns from the scan of a fold that only counted rows.
+    def resume(self, scan: Scan, places: Sequence[tuple[int, int]], threads: int) -> None: ...
     def advance(self, scan: Scan, threads: int) -> None: ...
     # A _Survey for each "survey" plan, and for each other a _Fit, or else a dict whose
     # "conflict" names the constraints that cannot all hold; None if the search was too large.

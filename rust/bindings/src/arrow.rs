@@ -46,6 +46,10 @@ impl Column {
     }
 }
 
+pub fn views(columns: &[Py<Column>]) -> Vec<binsift_core::Column<'_>> {
+    columns.iter().map(|column| column.get().view()).collect()
+}
+
 /// Drains a stream. The library's reader would refuse Polars' own format for 128-bit integers.
 fn read(mut stream: FFI_ArrowArrayStream) -> Result<Vec<ArrayRef>, ArrowError> {
     let failed = || ArrowError::CDataInterface("the column could not be exported".into());

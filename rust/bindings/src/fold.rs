@@ -3,31 +3,26 @@
 use binsift_core as core;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde::Serialize;
 
-use crate::arrow::Column;
+use crate::arrow::{Column, views};
 use crate::batch::Rows;
 use crate::outcome::{layout, outcome};
+use crate::pickle::{Reduced, reduce, restore};
 use crate::plan::plan;
 use crate::run::{run, value_error};
 use crate::settings::Settings;
-
-type Reduced<'py> = PyResult<(Bound<'py, PyAny>, (Vec<u8>,))>;
-
-fn reduce<'py>(object: &Bound<'py, PyAny>, state: &impl Serialize) -> Reduced<'py> {
-    Ok((
-        object.get_type().getattr("_restore")?,
-        (postcard::to_stdvec(state).map_err(value_error)?,),
-    ))
-}
 
 /// What one pass learns from some rows. Merging and advancing use a scan up, to spare a copy.
 #[pyclass(module = "binsift._core")]
 pub struct Scan(Option<core::Scan>);
 
+fn used_up() -> PyErr {
+    value_error("the scan has been used up")
+}
+
 impl Scan {
     fn take(&mut self) -> PyResult<core::Scan> {
-        self.0.take().ok_or_else(|| value_error("the scan has been used up"))
+        self.0.take().ok_or_else(used_up)
     }
 }
 
@@ -44,7 +39,7 @@ impl Scan {
 
     #[staticmethod]
     fn _restore(state: &[u8]) -> PyResult<Self> {
-        postcard::from_bytes(state).map(Self).map_err(value_error)
+        restore(state).map(Self)
     }
 }
 
@@ -68,18 +63,33 @@ impl Fold {
         self.0.validating().into_iter().map(|cells| layout(py, cells)).collect()
     }
 
+    #[pyo3(signature = (columns, rows, threads, groups=None))]
     fn scan(
         &self,
         py: Python<'_>,
         columns: Vec<Py<Column>>,
         rows: &Rows,
         threads: usize,
+        groups: Option<Vec<(usize, usize)>>,
     ) -> PyResult<Scan> {
         let scan = run(py, threads, |workers| {
-            let columns: Vec<_> = columns.iter().map(|column| column.get().view()).collect();
-            self.0.scan(&columns, &rows.view(), workers)
+            let (columns, rows) = (views(&columns), rows.view());
+            let Some(groups) = groups else { return self.0.scan(&columns, &rows, workers) };
+            let ranges: Vec<_> = groups.into_iter().map(|(start, end)| start..end).collect();
+            self.0.scan_groups(&columns, &ranges, &rows, workers)
         });
         Ok(Scan(Some(scan?)))
+    }
+
+    fn resume(
+        &mut self,
+        py: Python<'_>,
+        scan: &Scan,
+        places: Vec<(usize, usize)>,
+        threads: usize,
+    ) -> PyResult<()> {
+        let scan = scan.0.as_ref().ok_or_else(used_up)?;
+        run(py, threads, |workers| self.0.resume(scan, &places, workers))
     }
 
     fn advance(&mut self, py: Python<'_>, scan: &mut Scan, threads: usize) -> PyResult<()> {
@@ -97,6 +107,6 @@ impl Fold {
 
     #[staticmethod]
     fn _restore(state: &[u8]) -> PyResult<Self> {
-        postcard::from_bytes(state).map(Self).map_err(value_error)
+        restore(state).map(Self)
     }
 }

@@ -3,8 +3,10 @@
 mod arrow;
 mod assign;
 mod batch;
+mod digest;
 mod fold;
 mod outcome;
+mod pickle;
 mod plan;
 mod run;
 mod settings;
@@ -22,6 +24,7 @@ mod _core {
         arrow::Column,
         assign::{Rule, assign},
         batch::Rows,
+        digest::{Digest, digest},
         fold::{Fold, Scan},
     };
 

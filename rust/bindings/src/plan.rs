@@ -85,7 +85,7 @@ pub fn plan(plan: &Bound<'_, PyAny>) -> PyResult<Plan> {
     let (method, kind, detail): (String, Bound<'_, PyAny>, Bound<'_, PyAny>) = plan.extract()?;
     Ok(match method.as_str() {
         "search" => Plan::Search(domain(&kind)?),
-        "survey" => Plan::Survey(domain(&kind)?),
+        "survey" => Plan::Survey(domain(&kind)?, detail.extract()?),
         "cuts" => Plan::Fixed(domain(&kind)?, Fixed::Cuts(Number::values(detail.extract()?))),
         "equal_width" => Plan::Fixed(domain(&kind)?, Fixed::EqualWidth(detail.extract()?)),
         "quantiles" => Plan::Fixed(domain(&kind)?, Fixed::Quantiles(detail.extract()?)),

@@ -48,7 +48,7 @@ pub fn assign<T: Copy + Send + Sync>(
     let rows = Rows::new(assignments.first().map_or(0, |first| first.column.len()));
     let (columns, options) =
         (assignments.len(), Options::new(Task::Classes { count: 1, event: 0 }));
-    let ranges = workers.split(rows.len, columns);
+    let ranges = workers.split(0..rows.len, columns * rows.len);
     let mut tasks = Vec::new();
     for Assignment { column, rule, values, out } in assignments {
         if out.len() != rows.len || values.len() < rule.bins() + 2 {

@@ -237,7 +237,8 @@ impl Fit {
             let rest = |sums: &[f64]| sums[..class].iter().chain(&sums[class + 1..]).sum::<f64>();
             let (own, totals) =
                 ([bin[class], rest(bin)], [total[1 + class], rest(&total[1..=count])]);
-            let is_empty = own == [0.0; 2];
+            // A group may lack a class.
+            let is_empty = own == [0.0; 2] || totals[0] == 0.0;
             let (woe, iv) =
                 if is_empty { (0.0, 0.0) } else { evidence(own, totals.map(|sum| sum * unit)) };
             (own[0] / (own[0] + own[1]), woe, iv)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{Cells, Tally};
+use crate::count::{Cells, Shape, Tally};
 use crate::input::KeyType;
 use crate::levels::{Census, Levels};
 use crate::numbers::Numbers;
@@ -66,6 +66,8 @@ impl<'a> Slice<'a> {
 /// What one pass learns about one column from some of its rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Partial {
+    /// There were no rows.
+    Nothing,
     Sketch(Sketch),
     Spread(Spread),
     Cells(Cells),
@@ -76,6 +78,8 @@ pub(crate) enum Partial {
 impl Partial {
     fn merge(mut self, other: Self) -> Result<Self> {
         match (&mut self, other) {
+            (_, Self::Nothing) => {}
+            (Self::Nothing, other) => return Ok(other),
             (Self::Sketch(own), Self::Sketch(more)) => own.merge(more),
             (Self::Spread(own), Self::Spread(more)) => own.merge(more),
             (Self::Cells(own), Self::Cells(more)) if own.len() == more.len() => own.merge(&more),
@@ -114,7 +118,7 @@ impl Scan {
 pub(crate) enum Next {
     Numbers(Numbers),
     Levels(Levels),
-    Survey(Domain),
+    Survey(Domain, usize),
     Validation(Validation),
     Done(Outcome),
 }
@@ -148,7 +152,7 @@ impl Fold {
             let column = match plan {
                 Plan::Nominal(domain) => Next::Levels(Levels::new(domain, None)),
                 Plan::Groups(domain, groups) => Next::Levels(Levels::new(domain, Some(groups))),
-                Plan::Survey(domain) => Next::Survey(domain),
+                Plan::Survey(domain, limit) => Next::Survey(domain, limit),
                 Plan::Ordinal => Next::Numbers(Numbers::new(plan, Domain::Integer, &options)),
                 Plan::Search(domain) | Plan::Fixed(domain, _) => {
                     Next::Numbers(Numbers::new(plan, domain, &options))
@@ -186,44 +190,56 @@ impl Fold {
 
     /// Scans one batch: the pending `columns`, in order, and the `rows` they share.
     pub fn scan(&self, columns: &[Column], rows: &Rows, workers: &Workers) -> Result<Scan> {
+        self.scan_groups(columns, &vec![0..rows.len; columns.len()], rows, workers)
+    }
+
+    /// The same, but each column is fitted on its own range of the rows, which may be empty.
+    pub fn scan_groups(
+        &self,
+        columns: &[Column],
+        ranges: &[Range<usize>],
+        rows: &Rows,
+        workers: &Workers,
+    ) -> Result<Scan> {
         let pending = self.pending();
-        if pending.len() != columns.len() {
+        if pending.len() != columns.len() || pending.len() != ranges.len() {
             return Err(Error::Mismatch("the batch must hold exactly the pending columns"));
         }
-        for &index in &pending {
+        for (&index, range) in pending.iter().zip(ranges) {
             // Validation rows may have weights or not, whatever the others have.
             rows.check(&self.options[index], matches!(self.columns[index], Next::Validation(_)))?;
+            if range.end > rows.len {
+                return Err(Error::Mismatch("a group lies outside the batch"));
+            }
         }
-        let ranges = workers.split(rows.len, columns.len());
-        let tasks = pending
-            .iter()
-            .zip(columns)
-            .flat_map(|task| ranges.iter().map(move |range| (task, range.clone())));
-        let effort = columns.len() * (rows.len + ADVANCE_EFFORT / 4);
-        let parts = workers.map(tasks.collect(), effort, |((&index, column), range)| {
-            let slice = Slice::new(column, rows, range, &self.options[index], workers);
+        let values = ranges.iter().map(Range::len).sum();
+        let shares: Vec<_> =
+            ranges.iter().map(|range| workers.split(range.clone(), values)).collect();
+        let tasks = pending.iter().zip(columns).zip(&shares);
+        let tasks: Vec<_> =
+            tasks.flat_map(|(task, own)| own.iter().map(move |range| (task, range))).collect();
+        let merges = tasks.len() - pending.len();
+        let effort = values + columns.len() * ADVANCE_EFFORT / 4;
+        let parts = workers.map(tasks, effort, |((&index, column), range)| {
+            let slice = Slice::new(column, rows, range.clone(), &self.options[index], workers);
             match &self.columns[index] {
+                _ if range.is_empty() => Ok(Partial::Nothing),
                 Next::Numbers(numbers) => numbers.scan(&slice),
                 Next::Levels(levels) => levels.scan(&slice),
                 Next::Validation(validation) => validation.scan(&slice),
-                Next::Survey(domain) => slice
-                    .expect(Some(*domain))
-                    .and_then(|()| Spread::scan(&slice))
+                &Next::Survey(domain, limit) => slice
+                    .expect(Some(domain))
+                    .and_then(|()| Spread::scan(&slice, limit))
                     .map(Partial::Spread),
                 Next::Done(_) => unreachable!("only pending columns are scanned"),
             }
         })?;
         let mut parts = parts.into_iter();
         let by_column: Vec<Vec<Partial>> =
-            pending.iter().map(|_| parts.by_ref().take(ranges.len()).collect()).collect();
-        let partials = workers.map(
-            by_column,
-            columns.len() * (ranges.len() - 1) * ADVANCE_EFFORT,
-            |mut parts| {
-                let first = parts.remove(0);
-                parts.into_iter().try_fold(first, Partial::merge)
-            },
-        )?;
+            shares.iter().map(|own| parts.by_ref().take(own.len()).collect()).collect();
+        let partials = workers.map(by_column, merges * ADVANCE_EFFORT, |parts| {
+            parts.into_iter().try_fold(Partial::Nothing, Partial::merge)
+        })?;
         Ok(Scan { pass: self.pass, partials })
     }
 
@@ -233,23 +249,48 @@ impl Fold {
         if (scan.pass, scan.partials.len()) != (self.pass, pending.len()) {
             return Err(Error::OTHER_PASS);
         }
-        let tasks: Vec<_> = pending.iter().zip(scan.partials).collect();
-        let advanced =
-            workers.map(tasks, pending.len() * ADVANCE_EFFORT, |(&index, partial)| {
-                let options = &self.options[index];
-                match (self.columns[index].clone(), partial) {
-                    (Next::Numbers(numbers), partial) => numbers.advance(partial, options, workers),
-                    (Next::Levels(levels), partial) => levels.advance(partial, options, workers),
-                    (Next::Validation(validation), partial) => {
-                        validation.advance(partial, options, workers)
-                    }
-                    (Next::Survey(domain), Partial::Spread(spread)) => {
-                        Ok(Next::Done(Outcome::Survey(spread.finish(domain))))
-                    }
-                    _ => Err(Error::OTHER_PASS),
+        self.step(pending.into_iter().zip(scan.partials).collect(), workers)
+    }
+
+    /// Spares columns their first pass, which needs no target. `scan` is the first of a fold that
+    /// only counted the same rows; each of `places` pairs a column here with the same one there.
+    pub fn resume(
+        &mut self,
+        scan: &Scan,
+        places: &[(usize, usize)],
+        workers: &Workers,
+    ) -> Result<()> {
+        let task = |&(here, there): &(usize, usize)| {
+            let mut partial = scan.partials.get(there)?.clone();
+            let options = self.options.get(here)?;
+            if let Partial::Census(census) = &mut partial
+                && Shape::of(options) != Shape::ROWS
+            {
+                census.forget_sums();
+            }
+            (self.pass == 0 && scan.pass == 0).then_some((here, partial))
+        };
+        self.step(places.iter().map(task).collect::<Option<_>>().ok_or(Error::OTHER_PASS)?, workers)
+    }
+
+    fn step(&mut self, tasks: Vec<(usize, Partial)>, workers: &Workers) -> Result<()> {
+        let effort = tasks.len() * ADVANCE_EFFORT;
+        let advanced = workers.map(tasks, effort, |(index, partial)| {
+            let options = &self.options[index];
+            let next = match (self.columns[index].clone(), partial) {
+                (Next::Numbers(numbers), partial) => numbers.advance(partial, options, workers),
+                (Next::Levels(levels), partial) => levels.advance(partial, options, workers),
+                (Next::Validation(validation), partial) => {
+                    validation.advance(partial, options, workers)
                 }
-            })?;
-        pending.into_iter().zip(advanced).for_each(|(index, next)| self.columns[index] = next);
+                (Next::Survey(domain, _), Partial::Spread(spread)) => {
+                    Ok(Next::Done(Outcome::Survey(spread.finish(domain))))
+                }
+                _ => Err(Error::OTHER_PASS),
+            };
+            Ok((index, next?))
+        })?;
+        advanced.into_iter().for_each(|(index, next)| self.columns[index] = next);
         self.pass += 1;
         Ok(())
     }

@@ -28,6 +28,7 @@
 
 mod assign;
 mod count;
+mod digest;
 mod domain;
 mod error;
 mod fit;
@@ -43,6 +44,7 @@ mod validation;
 mod workers;
 
 pub use assign::{Assigned, Assignment, Rule, assign};
+pub use digest::{Digest, digest};
 pub use domain::{Domain, Value};
 pub use error::{Error, Result};
 pub use fit::{Fit, Layout, Outcome, Pooled, Remark, Trend};

@@ -223,6 +223,6 @@ pub enum Plan {
     Nominal(Option<Domain>),
     /// Count these groups of such levels, and pool all other levels.
     Groups(Option<Domain>, Vec<Vec<Level>>),
-    /// Only describe the numbers, as is needed of a target.
-    Survey(Domain),
+    /// Only describe the numbers, as is needed of a target, and list up to so many distinct ones.
+    Survey(Domain, usize),
 }

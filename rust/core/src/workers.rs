@@ -62,12 +62,13 @@ impl<'a> Workers<'a> {
         Ok(())
     }
 
-    /// Splits each of `columns` equal columns so that every thread has work to the end.
-    pub(crate) fn split(&self, rows: usize, columns: usize) -> Vec<Range<usize>> {
-        let wanted = if columns >= 4 * self.threads { 1 } else { self.threads };
-        let parts = wanted.min(rows / MIN_SHARE).max(1);
-        let size = rows.div_ceil(parts).next_multiple_of(BLOCK);
-        (0..parts).map(|part| rows.min(part * size)..rows.min((part + 1) * size)).collect()
+    /// Splits `rows`, which are among `all` to be read, so that every thread has work to the end.
+    pub(crate) fn split(&self, rows: Range<usize>, all: usize) -> Vec<Range<usize>> {
+        let wanted = if all >= 4 * self.threads * rows.len() { 1 } else { self.threads };
+        let parts = wanted.min(rows.len() / MIN_SHARE).max(1);
+        let size = rows.len().div_ceil(parts).next_multiple_of(BLOCK);
+        let edge = |part: usize| rows.end.min(rows.start + part * size);
+        (0..parts).map(|part| edge(part)..edge(part + 1)).collect()
     }
 
     /// Maps `job` over `tasks`, in order. `effort` is the total work, in values scanned.

@@ -96,6 +96,20 @@ impl Gaps {
         }
     }
 
+    /// Puts `value` in place of the items of rows that are not present.
+    pub fn fill<T: Copy>(&self, items: &mut [T], value: T) {
+        if self.any {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (item, &mark) in items.iter_mut().zip(&self.marks) {
+                        *item = if mark == 0 { *item } else { value };
+                    }
+                },
+            );
+        }
+    }
+
     /// Moves the items of present rows to the front, and returns them.
     pub fn compact<'a, T: Copy>(&self, items: &'a mut [T]) -> &'a [T] {
         if !self.any {

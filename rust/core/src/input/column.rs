@@ -46,6 +46,19 @@ pub struct Text<'a> {
     pub buffers: Vec<&'a [u8]>,
 }
 
+impl<'a> Text<'a> {
+    /// The longest string that a view holds itself.
+    const INLINE: usize = 12;
+
+    /// The string of a view, unless the view holds it itself.
+    #[inline(always)]
+    pub(crate) fn outside(&self, view: u128) -> Option<&'a [u8]> {
+        let len = view as u32 as usize;
+        (len > Self::INLINE)
+            .then(|| &self.buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..][..len])
+    }
+}
+
 /// The values of one chunk.
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "each variant is named for its type")]
@@ -87,19 +100,19 @@ macro_rules! match_numbers {
 
 /// Something that every number converts to.
 pub(crate) trait FromNumber: Copy {
-    fn from_number(number: impl Number) -> Self;
+    fn from_number<N: Number>(number: N) -> Self;
 }
 
 impl FromNumber for f64 {
     #[inline(always)]
-    fn from_number(number: impl Number) -> Self {
+    fn from_number<N: Number>(number: N) -> Self {
         number.to_f64()
     }
 }
 
 impl FromNumber for u16 {
     #[inline(always)]
-    fn from_number(number: impl Number) -> Self {
+    fn from_number<N: Number>(number: N) -> Self {
         number.integer() as Self
     }
 }
@@ -183,6 +196,10 @@ impl<'a> Column<'a> {
 
     pub(crate) fn is_float(&self) -> bool {
         matches!(self.first(), Some(Values::F32(_) | Values::F64(_)))
+    }
+
+    pub(crate) fn is_single(&self) -> bool {
+        matches!(self.first(), Some(Values::F32(_)))
     }
 
     /// The narrowest type for the keys of `rows`.

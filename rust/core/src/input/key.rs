@@ -6,14 +6,18 @@ use super::column::FromNumber;
 
 /// A primitive number in a column.
 pub(crate) trait Number: Copy {
+    const IS_FLOAT: bool;
+
     fn to_f64(self) -> f64;
     fn integer(self) -> i128;
     fn is_nan(self) -> bool;
 }
 
 macro_rules! numbers {
-    ($($type:ty),* => |$x:pat_param| $nan:expr) => {$(
+    ($($type:ty),* => $float:literal, |$x:pat_param| $nan:expr) => {$(
         impl Number for $type {
+            const IS_FLOAT: bool = $float;
+
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self as f64
@@ -30,8 +34,8 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(i8, i16, i32, i64, i128, u8, u16, u32, u64 => |_| false);
-numbers!(f32, f64 => |x| x.is_nan());
+numbers!(i8, i16, i32, i64, i128, u8, u16, u32, u64 => false, |_| false);
+numbers!(f32, f64 => true, |x| x.is_nan());
 
 /// A key as the hot loops hold it. Everywhere else a key is an `i128`.
 pub(crate) trait Key: FromNumber + Ord + Default + Send + Sync {
@@ -80,7 +84,7 @@ impl FloatKey {
 
 impl FromNumber for FloatKey {
     #[inline(always)]
-    fn from_number(number: impl Number) -> Self {
+    fn from_number<N: Number>(number: N) -> Self {
         Self::new(number.to_f64())
     }
 }
@@ -125,7 +129,7 @@ macro_rules! integer_keys {
     ($($type:ty, $unsigned:ty;)*) => {$(
         impl FromNumber for $type {
             #[inline(always)]
-            fn from_number(number: impl Number) -> Self {
+            fn from_number<N: Number>(number: N) -> Self {
                 number.integer() as Self
             }
         }

@@ -114,6 +114,11 @@ impl Census {
         self.prune();
     }
 
+    /// Drops the sums, if they are not those of the target.
+    pub fn forget_sums(&mut self) {
+        self.tally = None;
+    }
+
     /// The rows that a level needs to escape the pool, if up to so many may all stay.
     pub fn min_rows(&self, max_levels: usize) -> u64 {
         if self.error == 0 && self.levels.len() <= max_levels.min(CAPACITY) {

@@ -10,8 +10,6 @@ use crate::input::{BLOCK, Block, Gaps, Key, Values, with_key};
 use crate::simd::prefetch;
 use crate::{Domain, Value};
 
-/// The longest string that a view holds itself.
-const INLINE: usize = 12;
 /// The longest string that is cached.
 const MEDIUM: usize = 32;
 
@@ -93,7 +91,7 @@ impl<'a> Coder<'a> {
         for (chunk, start, place) in column.pieces(range) {
             let Values::Text(text) = &chunk.values else { continue };
             let (mut short, mut medium) = (self.short.probe(), self.medium.probe());
-            let (look_up, buffers) = (&mut look_up, &text.buffers[..]);
+            let look_up = &mut look_up;
             prefetch(text.views, start + 2 * BLOCK..start + 2 * BLOCK + place.len());
             self.gaps.code_present(
                 place.start,
@@ -102,12 +100,10 @@ impl<'a> Coder<'a> {
                 #[inline(always)]
                 move |view| {
                     let len = view as u32 as usize;
-                    if len <= INLINE {
+                    let Some(level) = text.outside(view) else {
                         return short
                             .get(halves(view), || look_up(&view.to_le_bytes()[4..4 + len]));
-                    }
-                    let level =
-                        &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..][..len];
+                    };
                     if len <= MEDIUM {
                         medium.get(word(level), || look_up(level))
                     } else {

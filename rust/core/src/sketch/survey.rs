@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::distinct::{Distinct, sorted};
-use super::{EXACT_VALUES, each_present};
+use super::each_present;
 use crate::count::Span;
 use crate::fold::Slice;
 use crate::input::{Key, with_key};
@@ -18,7 +18,7 @@ const STRIDE: usize = 16;
 pub struct Survey {
     /// The number of rows that have a value.
     pub rows: u64,
-    /// Every distinct value in order, if there are at most 1,024.
+    /// Every distinct value in order, if there are no more than the plan's limit.
     pub distinct: Option<Vec<Value>>,
     /// The least and the greatest value, if there is any.
     pub range: Option<(Value, Value)>,
@@ -30,6 +30,7 @@ pub struct Survey {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Spread {
     distinct: Option<Vec<(i128, u64)>>,
+    limit: usize,
     span: Span,
     rows: u64,
     /// The median of each part, and its rows.
@@ -37,17 +38,17 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
-    const EMPTY: Self = Self { distinct: None, span: Span::EMPTY, rows: 0, medians: Vec::new() };
-
-    pub fn scan(slice: &Slice) -> Result<Self> {
-        with_key!(slice.key_type(), K => Self::count::<K>(slice))
+    pub fn scan(slice: &Slice, limit: usize) -> Result<Self> {
+        with_key!(slice.key_type(), K => Self::count::<K>(slice, limit))
     }
 
-    fn count<K: Key>(slice: &Slice) -> Result<Self> {
-        let (mut spread, mut distinct) = (Self::EMPTY, Distinct::<K>::new(slice.range.len()));
+    fn count<K: Key>(slice: &Slice, limit: usize) -> Result<Self> {
+        let mut spread =
+            Self { distinct: None, limit, span: Span::EMPTY, rows: 0, medians: Vec::new() };
+        let mut distinct = Distinct::<K>::new(slice.range.len());
         let (mut marks, mut blocks, mut marked) = (Vec::new(), 0, 0);
         each_present(slice, |keys: &[K], times| {
-            if distinct.len() <= EXACT_VALUES {
+            if distinct.len() <= limit {
                 return distinct.add(keys, times);
             }
             let Some(&first) = keys.first() else { return };
@@ -74,7 +75,7 @@ impl Spread {
         }
         marks.extend(&exact);
         spread.medians.extend(median(marks).map(|key| (key, spread.rows)));
-        spread.distinct = (exact.len() <= EXACT_VALUES).then_some(exact);
+        spread.distinct = (exact.len() <= limit).then_some(exact);
         Ok(spread)
     }
 
@@ -84,7 +85,7 @@ impl Spread {
             .take()
             .zip(other.distinct)
             .map(|(own, more)| sorted([own, more].concat()));
-        self.distinct = both.filter(|both| both.len() <= EXACT_VALUES);
+        self.distinct = both.filter(|both| both.len() <= self.limit);
         self.span = self.span.join(other.span);
         self.rows += other.rows;
         self.medians.extend(other.medians);
