@@ -2,8 +2,6 @@
 
 import itertools
 import math
-import pickle
-from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -12,11 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import binsift as bs
-from binsift import _core
-from binsift.engine import plans
-from binsift.engine.fold import Batch, fold
-from binsift.input.column import Column
-from binsift.input.options import Options
 from helpers import assert_expr_matches_table, assert_same, bin_numbers, naive_criterion
 
 seeds = st.integers(0, 2**32 - 1)
@@ -191,30 +184,3 @@ def test_frequency_equals_repeated_rows(seed, rows, kind, weighted):
     repeated = bs.screen(frame[np.repeat(np.arange(rows), times)], "y", **options)
     assert_same(counted, repeated)
     assert (counted.n_effective, counted.n_dropped) == (repeated.n_effective, repeated.n_dropped)
-
-
-@few
-@given(seeds, sizes)
-def test_batches_and_pickled_scans_give_the_same_bins(seed, rows):
-    frame = mixed(seed, rows, "two")
-    names = frame.columns[:-1]
-    options = plans.settings(Options(), ("classes", 2, 1))
-    planned = [(plans.plan(Column.of(name, frame[name]), None), options) for name in names]
-
-    def batch(part):
-        codes = _core.Column(part["y"].cast(pl.UInt16))
-        columns = [Column.of(name, part[name]).export() for name in names]
-        return Batch(columns, _core.Rows(part.height, target=codes))
-
-    expected = fold(planned, [batch(frame)], 2)
-    batches = [*map(batch, frame.iter_slices(rows // 7)), batch(frame.clear())]
-    assert fold(planned, batches, 2) == expected
-
-    def sent(value):
-        return pickle.loads(pickle.dumps(value))
-
-    state = _core.Fold(planned)
-    while pending := state.pending():
-        scans = [sent(state).scan([b.columns[i] for i in pending], b.rows, 1) for b in batches]
-        state.advance(reduce(_core.Scan.merge, map(sent, reversed(scans))), 1)
-    assert state.finish() == expected

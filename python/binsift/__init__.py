@@ -2,7 +2,7 @@
 
 import warnings
 
-from binsift import _core, datasets
+from binsift import _core, datasets, expr
 from binsift._core import __version__
 from binsift.analyses.screening import screen, target_summary
 from binsift.errors import (
@@ -11,6 +11,7 @@ from binsift.errors import (
     ConstraintError,
     DataError,
     MissingExtraError,
+    NoSuchFileError,
     NotFittedError,
     OptionError,
     SavedFileError,
@@ -22,6 +23,7 @@ from binsift.production.discretizer import Discretizer
 from binsift.production.loading import load
 from binsift.production.scorecard import Scorecard
 from binsift.results.bins import Bins
+from binsift.results.grouped import GroupedScreening
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary
 
@@ -33,7 +35,9 @@ __all__ = [
     "ConstraintError",
     "DataError",
     "Discretizer",
+    "GroupedScreening",
     "MissingExtraError",
+    "NoSuchFileError",
     "NotFittedError",
     "OptionError",
     "Quantiles",
@@ -45,6 +49,7 @@ __all__ = [
     "UnsupportedTypeError",
     "__version__",
     "datasets",
+    "expr",
     "load",
     "quantiles",
     "screen",

@@ -14,6 +14,10 @@ class DataError(BinsiftError, ValueError):
     """The values in the table rule out the analysis."""
 
 
+class NothingToExplainError(DataError):
+    """No row takes part, or the target does not vary. An expression gives null instead."""
+
+
 class OptionError(BinsiftError, ValueError):
     """An option has a value that is not allowed, or that contradicts another."""
 
@@ -32,6 +36,10 @@ class SavedFileError(BinsiftError, ValueError):
 
 class UnsupportedTypeError(BinsiftError, TypeError):
     """A table, column or argument is of a type that binsift does not take."""
+
+
+class NoSuchFileError(BinsiftError, FileNotFoundError):
+    """A path or a glob matches no file."""
 
 
 class ColumnNotFoundError(BinsiftError, KeyError):

@@ -4,59 +4,134 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from functools import partial
+from typing import Any, Unpack, overload
 
-from binsift.engine import fitting
-from binsift.engine.fitted import ranked
+import polars as pl
+
+from binsift.engine.fitted import Fitted, ranked
 from binsift.engine.fitting import Fitter, Skipped
-from binsift.errors import ConstraintError
+from binsift.engine.groups import GroupFitter
+from binsift.engine.keys import Keys
+from binsift.engine.request import as_asked
+from binsift.engine.setup import Setup, spelled_out
+from binsift.engine.target import Along, Target, encode
+from binsift.errors import ConstraintError, OptionError
 from binsift.input.forms import column_names
-from binsift.input.options import Keywords, Options, Source
-from binsift.input.table import Schema, Table
+from binsift.input.options import Keywords, Names, Source
+from binsift.input.schema import Schema
+from binsift.results.grouped import GroupedScreening
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary, summarize
+
+
+@overload
+def screen(
+    data: Any,
+    target: Source,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    *,
+    by: None = None,
+    **options: Unpack[Keywords],
+) -> Screening: ...
+
+
+@overload
+def screen(
+    data: Any,
+    target: Source,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    *,
+    by: str | int | pl.Expr | Iterable[Any],
+    **options: Unpack[Keywords],
+) -> GroupedScreening: ...
 
 
 def screen(
     data: Any,
     target: Source,
-    columns: Hashable | Iterable[Hashable] | None = None,
-    exclude: Hashable | Iterable[Hashable] | None = None,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    *,
+    by: Source | None = None,
     **options: Unpack[Keywords],
-) -> Screening:
+) -> Screening | GroupedScreening:
     """Rank columns by how well their best bins explain the target.
 
     Args:
-        data: A Polars DataFrame or LazyFrame, a pandas DataFrame or a PyArrow Table.
-        target: A column name, or a Polars expression. The columns behind the target, the weights
-            and the frequencies are not screened.
-        columns: The columns to screen; by default all.
+        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
+        target: A column name, or a Polars expression. The columns behind the target, the weights,
+            the frequencies and `by` are not screened.
+        columns: The columns to screen, as names or Polars selectors; by default all.
         exclude: Columns to leave out.
+        by: A column or an expression, or a list of them. Each group of rows gets its own ranking.
         **options: See docs/api.md.
 
     Returns:
         The ranking, and each column's summary. A column that cannot be analysed is listed in
-        `skipped` with the reason. So is one that cannot meet the constraints, but that is an error
-        if it is in `per_column`, or if no column can.
+        `skipped` with the reason. So is one that cannot meet the constraints; without `by`, that is
+        an error if it is in `per_column`, or if no column can.
     """
-    schema, parsed = Schema(data), Options.parse(options)
-    roles = fitting.roles(schema, target, parsed)
-    names, skipped = fitting.chosen(schema, columns, exclude, roles)
+    setup = Setup.of(data, Schema(data), target, options)
+    keys = {} if by is None else _keys(setup, by)
+    setup = setup.having(keys)
+    names, roles = setup.chosen(columns, exclude), setup.roles
+    skipped = {
+        name: f"it is used as {roles[name]}" for name in spelled_out(columns) if name in roles
+    }
+    if keys:
+        return _screen_groups(setup, list(keys), names, skipped)
 
-    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed, len(names))
-    fitted, conflicts = [], []
-    for outcome in fitter.fit(names, parsed):
-        if not isinstance(outcome, Skipped):
-            fitted.append(outcome)
-            continue
-        skipped[outcome.name] = outcome.reason
-        if isinstance(outcome.error, ConstraintError):
-            conflicts.append(outcome)
-    for conflict in conflicts:
-        if not fitted or conflict.name in parsed.per_column:
-            raise conflict.error
-    summaries = [summarize(each, fitter.target) for each in ranked(fitted)]
-    return Screening(summaries, skipped, fitter.target)
+    fitter = Fitter(setup.feed(names), setup.options, names)
+    outcomes = list(fitter.fit(names, setup.options))
+    is_any = any(isinstance(outcome, Fitted) for outcome in outcomes)
+    for name, _, error in (each for each in outcomes if isinstance(each, Skipped)):
+        if isinstance(error, ConstraintError) and (not is_any or name in setup.options.per_column):
+            raise error
+    return _screening(outcomes, skipped, fitter.target)
+
+
+def _screening(
+    outcomes: Sequence[Fitted | Skipped], skipped: dict[str, str], target: Target
+) -> Screening:
+    fitted = ranked([each for each in outcomes if isinstance(each, Fitted)])
+    reasons = {each.name: each.reason for each in outcomes if isinstance(each, Skipped)}
+    return Screening([summarize(each, target) for each in fitted], skipped | reasons, target)
+
+
+def _keys(setup: Setup, by: Any) -> dict[str, Source]:
+    """A role for each column of `by`."""
+    sources: list[Source] = []
+    for each in by if isinstance(by, list | tuple) else [by]:
+        is_selector = isinstance(each, pl.Expr) and each.meta.is_column_selection()
+        sources += (setup.dataset.named("by=", each) or ()) if is_selector else [each]
+    if not sources:
+        raise OptionError("by= names no column")
+    if len(sources) == 1:
+        return {"by=": sources[0]}
+    return {f"by[{place}]": source for place, source in enumerate(sources)}
+
+
+def _screen_groups(
+    setup: Setup, roles: Sequence[str], names: Sequence[str], skipped: dict[str, str]
+) -> GroupedScreening:
+    feed, options = setup.feed(names), setup.options
+    find = partial(Keys.of, by={role: as_asked(feed.roles[role], options) for role in roles})
+    encoded = encode(feed, options, len(names), Along((), find))
+    keys: Keys = encoded.along.sorted()
+    fitter = GroupFitter(feed, feed.parts.map(keys.arrange), keys.table.height, encoded, options)
+    outcomes: list[list[Fitted | Skipped]] = [[] for _ in fitter.groups]
+    for number, outcome in fitter.fit(names):
+        for own in outcomes if number is None else [outcomes[number]]:
+            own.append(outcome)
+    screenings = []
+    for (rows, task), own, total in zip(fitter.groups, outcomes, keys.table["rows"], strict=True):
+        target = replace(encoded.target, n_effective=rows, n_dropped=total - rows)
+        reasons = dict.fromkeys(names, task) if isinstance(task, str) else {}
+        screenings.append(_screening(own, skipped | reasons, target))
+    return GroupedScreening(keys.columns(), screenings, encoded.target)
 
 
 def target_summary(
@@ -65,7 +140,7 @@ def target_summary(
     """Bin one column, and show how the target behaves across its bins.
 
     Args:
-        data: A Polars DataFrame or LazyFrame, a pandas DataFrame or a PyArrow Table.
+        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
         target: A column name, or a Polars expression.
         explanatory: The name of the column to bin.
         **options: See docs/api.md. `bins=` is None for the best bins, a number of equal-width
@@ -74,8 +149,8 @@ def target_summary(
     Returns:
         A `TargetSummary` for classes, or a `RegressionTargetSummary` for a continuous target.
     """
-    schema, parsed = Schema(data), Options.parse(options)
-    roles = fitting.roles(schema, target, parsed)
+    setup = Setup.of(data, schema := Schema(data), target, options)
+    parsed = setup.options
     names: Sequence[str] = column_names("explanatory", [explanatory]) or []
     schema.require(names, "explanatory")
 
@@ -83,7 +158,7 @@ def target_summary(
     own = {name: getattr(parsed, name) for name in ("bins", "special", "monotonic")}
     parsed = replace(parsed, per_column={names[0]: own | dict(parsed.per_column.get(names[0], {}))})
 
-    fitter = Fitter(Table.open(data, schema, [*names, *roles]), target, parsed, 1)
+    fitter = Fitter(setup.feed(names), parsed, names)
     (outcome,) = fitter.fit(names, parsed)
     if isinstance(outcome, Skipped):
         raise outcome.error

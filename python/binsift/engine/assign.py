@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.engine.rule import Rule
 from binsift.errors import UnsupportedTypeError
+from binsift.feeds.feed import Columns, Feed
+from binsift.input import dtypes
 from binsift.input.column import Column
-from binsift.input.table import Table
+
+EXAMPLES = 5
 
 
 class Reader(NamedTuple):
@@ -26,20 +28,43 @@ class Reader(NamedTuple):
 
 
 class Strays(NamedTuple):
-    """How many of a column's values are missing, and how many have no bin."""
+    """How many of a column's rows are missing, and how many have no bin."""
 
+    rows: int
     missing: int
     unseen: int
+    # The first few of the latter, as text, if they were looked for.
+    examples: tuple[str, ...] = ()
+
+    def merge(self, other: Strays) -> Strays:
+        rows, missing, unseen = (a + b for a, b in zip(self[:3], other[:3], strict=True))
+        examples = tuple(dict.fromkeys(self.examples + other.examples))
+        return Strays(rows, missing, unseen, examples[:EXAMPLES])
 
 
-def reader(table: Table, feature: str, rule: Rule) -> Reader:
-    """Prepare a column of `table` for `assign`."""
+def column(columns: Columns, feature: str, rule: Rule) -> Column:
+    """The column that `rule` is to be applied to."""
     try:
-        column = table.levels(feature) if rule.groups else table.column(feature)
-        column = Column.of(feature, column.series)
-        values = column.export()
+        series = (columns.levels(feature) if rule.groups else columns.column(feature)).series
+        dtypes.physical(series)
     except UnsupportedTypeError as error:
-        raise UnsupportedTypeError(f"cannot bin column {feature!r}: {error}") from None
+        raise _unsupported(feature, str(error)) from None
+    return Column.of(feature, series)
+
+
+def require_read(feed: Feed) -> None:
+    """Refuse a feed in which a pass has found a column unreadable."""
+    for feature, reason in (feed.refused or {}).items():
+        raise _unsupported(feature, reason)
+
+
+def _unsupported(feature: str, reason: str) -> UnsupportedTypeError:
+    return UnsupportedTypeError(f"cannot bin column {feature!r}: {reason}")
+
+
+def reader(column: Column, rule: Rule) -> Reader:
+    """Prepare rows of such a `column` for `assign`."""
+    feature, values = column.name, column.export()
     try:
         dtype = rule.reads(feature, column.dtype)
     except UnsupportedTypeError:
@@ -62,19 +87,13 @@ def assign(jobs: Sequence[tuple[Reader, NDArray[Any], NDArray[Any]]], threads: i
     """For each reader, fill the second array with the item of the first for each row's bin."""
     if not all(len(out) for *_, out in jobs):
         # Empty arrays share an address, so the core could not tell them apart.
-        return [Strays(0, 0)] * len(jobs)
+        return [Strays(0, 0, 0)] * len(jobs)
     calls = []
     for (_, rule, values, compiled), by_bin, out in jobs:
         items = by_bin[[*range(rule.missing), rule.of_missing, rule.of_unlisted]]
         calls.append((values, compiled, items, out))
+    counts = zip(jobs, _core.assign(calls, threads), strict=True)
     return [
-        Strays(missing, unlisted if job[0].rule.of_unlisted == job[0].rule.unseen else 0)
-        for job, (missing, unlisted) in zip(jobs, _core.assign(calls, threads), strict=True)
+        Strays(len(out), missing, unlisted if own.rule.of_unlisted == own.rule.unseen else 0)
+        for (own, _, out), (missing, unlisted) in counts
     ]
-
-
-def numbers(source: Reader, threads: int) -> tuple[NDArray[np.uint32], Strays]:
-    """The number of each row's bin."""
-    out = np.empty(len(source.column.series), np.uint32)
-    (strays,) = assign([(source, np.arange(source.rule.unseen + 1, dtype=np.uint32), out)], threads)
-    return out, strays

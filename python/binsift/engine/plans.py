@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from binsift._core import _Plan, _Settings, _Task
 
 MIN_BIN_SIZE = 5
+# Rows are only counted.
+COUNT: _Task = ("classes", 1, 0)
 
 
 def plan(column: Column, bins: int | Quantiles | Sequence[Any] | None) -> _Plan:

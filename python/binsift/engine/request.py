@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from binsift.engine import plans
+from binsift.engine.fold import Lane
 from binsift.engine.rule import Rule
 from binsift.errors import OptionError
+from binsift.feeds.feed import Columns
 from binsift.input import dtypes, labels, units
 from binsift.input.column import Column
 from binsift.input.forms import Group, Groups
-from binsift.input.options import Options
+from binsift.input.options import DIRECTIONS, Options
 
 if TYPE_CHECKING:
-    from binsift._core import _Layout, _Plan
+    from binsift._core import _Layout, _Plan, _Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,17 @@ class Request:
     options: Options
     special: Sequence[Group]
     given: Sequence[Group] | None
+
+    @classmethod
+    def named(cls, columns: Columns, name: str, options: Options) -> Request:
+        """Raises UnsupportedTypeError, with the reason alone, if it cannot be analysed."""
+        has_groups = isinstance(options.per_column.get(name, {}).get("bins"), Groups)
+        is_levels = has_groups or name in options.nominal or name in options.ordinal
+        column = as_asked(columns.levels(name) if is_levels else columns.column(name), options)
+        request = cls.of(column, options)
+        # Either may find the column unsuitable.
+        _ = request.plan, dtypes.physical(column.series)
+        return request
 
     @classmethod
     def of(cls, column: Column, shared: Options) -> Request:
@@ -53,7 +67,7 @@ class Request:
         if may_part_ties and column.kind == "nominal" and dtypes.is_text(column.dtype):
             # Alike levels are then parted by name, which the core cannot see behind codes.
             column = replace(column, series=column.series.cast(pl.String))
-        has_direction = options.monotonic in ("increasing", "decreasing", "peak", "valley")
+        has_direction = options.monotonic in DIRECTIONS
         if has_direction and column.kind == "nominal" and shared.is_own(name, "monotonic"):
             raise OptionError(
                 f"monotonic={options.monotonic!r} needs an order, which the levels of column "
@@ -61,12 +75,18 @@ class Request:
             )
         return cls(column, options, special, given)
 
-    @property
+    @cached_property
     def plan(self) -> _Plan:
         if self.given is not None:
             return ("groups", self.column.domain, self.coded(self.given))
         bins = self.options.bins
         return plans.plan(self.column, None if isinstance(bins, Groups) else bins)
+
+    def lane(self, settings: _Settings) -> Lane:
+        """The column's way through a fold with these `settings`."""
+        if self.special:
+            settings = {**settings, "special": self.coded(self.special)}
+        return Lane(self.plan, settings, self.column)
 
     def coded(self, groups: Sequence[Group]) -> list[list[Any]]:
         """The groups as the core meets them. A level that the column cannot hold has no code."""
@@ -94,6 +114,15 @@ class Request:
         if other is not None and found["pooled"] is not None:
             pooled = tuple(sorted(column.levels(found["pooled"])))
         return Rule(dtype, len(groups), None, tuple(groups), other, pooled, special)
+
+
+def as_asked(column: Column, options: Options) -> Column:
+    """The column as `nominal=` or `ordinal=` has it read."""
+    if column.name in options.nominal:
+        return column.as_nominal()
+    if column.name in options.ordinal:
+        return column.as_ordinal(options.ordinal[column.name])
+    return column
 
 
 def _typed(column: Column, shared: Options, option: str, groups: Groups) -> list[Group]:

@@ -3,59 +3,79 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import polars as pl
 
 from binsift import _core
-from binsift.errors import DataError, UnsupportedTypeError
+from binsift.errors import DataError, NothingToExplainError, UnsupportedTypeError
+from binsift.feeds.feed import Part
 from binsift.input.column import Column
-from binsift.input.options import Options, Source
-from binsift.input.table import Table
+
+# A weight that is tiny beside the greatest must still be more than nothing.
+_LIGHTEST = 1e-300
+
+
+class Totals(NamedTuple):
+    """Rows are counted by frequency."""
+
+    rows: int
+    # Those of them that take part, whether or not they have a target.
+    kept: int
+    heaviest: float
+
+    def merge(self, other: Totals) -> Totals:
+        heaviest = max(self.heaviest, other.heaviest)
+        return Totals(self.rows + other.rows, self.kept + other.kept, heaviest)
+
+    def check(self, roles: Mapping[str, Column]) -> None:
+        """Refuse what only the whole table shows."""
+        if self.rows > 2**53:
+            name = _named(roles["frequency"], "frequency")
+            raise DataError(f"{name} adds up to more than 2**53 rows; pass it as weights=")
+        for role, most in (("frequency", self.rows), ("weights", self.heaviest)):
+            if most == 0:
+                name = _named(roles[role], role)
+                raise NothingToExplainError(f"{name} is zero in every row, which leaves no rows")
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The rows of a table. A row of zero frequency or weight is left out."""
+    """The rows of a part. A row of zero frequency or weight is left out."""
 
-    height: int
+    part: Part
+    target: Column | None
+    # The target as the core reads it.
+    values: _core.Column | None
     keep: pl.Series | None = None
     frequency: pl.Series | None = None
     weights: pl.Series | None = None
 
     @classmethod
-    def of(cls, table: Table, options: Options) -> Sample:
-        sample = cls(table.height)
-        if options.frequency is not None:
-            name, frequency = _amounts(table, options.frequency, "frequency")
+    def of(cls, part: Part, roles: Mapping[str, Column]) -> Sample:
+        """`roles` say how to read the target, the weights and the frequencies."""
+        target = part.role("target", roles["target"]) if "target" in roles else None
+        sample = cls(part, target, target.export() if target else None)
+        if "frequency" in roles:
+            frequency = _amounts(part.role("frequency", roles["frequency"]), "frequency")
             if (frequency != frequency.floor()).any():
+                name = _named(roles["frequency"], "frequency")
                 raise DataError(f"{name} must be whole numbers; pass relative ones as weights=")
-            if frequency.sum() > 2**53:
-                raise DataError(f"{name} adds up to more than 2**53 rows; pass it as weights=")
             sample = replace(sample, frequency=frequency).where(frequency > 0)
-        if options.weights is not None:
-            _, weights = _amounts(table, options.weights, "weights")
-            # Only ratios matter, and squares of these cannot overflow. Polars divides by taking
-            # the reciprocal, which a root keeps finite.
-            root = math.sqrt(cast(float, weights.max()))
-            weights = weights / root / root
+        if "weights" in roles:
+            weights = _amounts(part.role("weights", roles["weights"]), "weights")
             sample = replace(sample, weights=weights).where(weights > 0)
         return sample
 
-    @property
-    def total(self) -> int:
-        """The number of rows, counted by frequency, whether or not they take part."""
-        return self.height if self.frequency is None else int(self.frequency.sum())
-
-    @property
-    def kept(self) -> int:
-        """The number of rows that take part, counted by frequency."""
-        if self.keep is None:
-            return self.total
-        return int(
-            (self.keep if self.frequency is None else self.frequency.filter(self.keep)).sum()
-        )
+    def totals(self) -> Totals:
+        keep, times = self.keep, self.frequency
+        rows = self.part.height if times is None else int(min(times.sum(), 2**54))
+        kept = rows
+        if keep is not None:
+            kept = int(min((keep if times is None else times.filter(keep)).sum(), rows))
+        return Totals(rows, kept, 1.0 if self.weights is None else cast(float, self.weights.max()))
 
     def where(self, mask: pl.Series) -> Sample:
         """Only the rows in `mask` as well."""
@@ -63,22 +83,33 @@ class Sample:
             return self
         return replace(self, keep=mask if self.keep is None else self.keep & mask)
 
-    def rows(self, target: _core.Column | None = None) -> _core.Rows:
+    def with_target(self) -> Sample:
+        """Only the rows that have a target, if the table has one."""
+        return self if self.target is None else self.where(self.target.present())
+
+    def rows(self, target: _core.Column | None = None, heaviest: float = 1.0) -> _core.Rows:
         """The rows for the core. Without a target they are only counted, so not weighted."""
         weights = None if target is None else self.weights
+        if weights is not None:
+            # Only ratios matter, and squares of these cannot overflow. Polars divides by taking
+            # the reciprocal, which a root keeps finite.
+            weights = weights / math.sqrt(heaviest) / math.sqrt(heaviest) + _LIGHTEST
         keep, frequency, weighted = (
             None if series is None else _core.Column(series)
             for series in (self.keep, self.frequency, weights)
         )
         return _core.Rows(
-            self.height, target=target, keep=keep, frequency=frequency, weights=weighted
+            self.part.height, target=target, keep=keep, frequency=frequency, weights=weighted
         )
 
 
-def _amounts(table: Table, source: Source, role: str) -> tuple[str, pl.Series]:
-    """How to name the column in a message, and its values: finite floats, none negative."""
-    column: Column = table.resolve(source, role)
-    name = role if column.name == role else f"{role} column {column.name!r}"
+def _named(column: Column, role: str) -> str:
+    return role if column.name == role else f"{role} column {column.name!r}"
+
+
+def _amounts(column: Column, role: str) -> pl.Series:
+    """The values as finite floats, none negative."""
+    name = _named(column, role)
     if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         raise UnsupportedTypeError(f"{name} must be numbers, not {column.dtype}")
     if not column.present().all():
@@ -86,9 +117,7 @@ def _amounts(table: Table, source: Source, role: str) -> tuple[str, pl.Series]:
     values = column.series.cast(pl.Float64)
     least, most = cast(float, values.min()), cast(float, values.max())
     if least < 0:
-        raise DataError(f"{name} has negative values, down to {least}; all must be 0 or more")
+        raise DataError(f"{name} has negative values, such as {least}; all must be 0 or more")
     if math.isinf(most):
         raise DataError(f"{name} has infinite values; cap them or drop those rows")
-    if most == 0:
-        raise DataError(f"{name} is zero in every row, which leaves no rows")
-    return name, values
+    return values

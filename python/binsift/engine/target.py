@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from binsift import _core
-from binsift.engine import plans
-from binsift.engine.fold import Batch, fold
-from binsift.engine.sample import Sample
-from binsift.errors import DataError, OptionError, UnsupportedTypeError
+from binsift.engine import fold, plans
+from binsift.engine.coding import Coding
+from binsift.engine.fold import Batch, Lane
+from binsift.engine.request import as_asked
+from binsift.engine.sample import Sample, Totals
+from binsift.errors import DataError, NothingToExplainError, OptionError, UnsupportedTypeError
+from binsift.feeds.feed import Feed, Parts
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Criterion, Options, Task
 
 if TYPE_CHECKING:
-    from binsift._core import _Fit, _Plan, _Survey, _Task
+    from binsift._core import _Domain, _Fit, _Plan, _Survey, _Task
 
 MAX_CLASSES = 1000
 # Whole numbers with at most this many distinct values are classes.
 FEW_WHOLE_NUMBERS = 10
 # For so few columns, a compact copy of classes that are numbered from 0 already does not pay.
 FEW_READERS = 2
-_COUNT: _Task = ("classes", 1, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,78 +49,118 @@ class Target:
     exists: bool = True
 
 
+class Along(NamedTuple):
+    """Other work for the target's first pass, and the columns that it reads."""
+
+    names: Sequence[str]
+    step: Callable[[Sample], Any]
+
+
+class Encoded(NamedTuple):
+    """A target that is ready for a fold, and the result of the work that went `along`."""
+
+    target: Target
+    coding: Coding
+    roles: Mapping[str, Column]
+    samples: Parts[Sample]
+    along: Any
+
+    @property
+    def task(self) -> _Task:
+        return self.coding.task
+
+
 @dataclass(frozen=True)
 class _Encoding:
-    task: _Task
-    values: _core.Column
+    coding: Coding
     rows: int
     classes: Sequence[Any] = ()
     dtype: pl.DataType = pl.String()  # noqa: RUF009 - data types are immutable
 
 
-def encode(
-    column: Column, sample: Sample, options: Options, readers: int
-) -> tuple[Target, _core.Rows, _Task]:
-    """Describe the target, and give the rows and the task for a fold of so many columns."""
-    encoding = _Encoder(column, sample, options, readers).encode()
-    dropped = sample.total - encoding.rows
-    classes = dtypes.python_values(encoding.classes, encoding.dtype)
+def encode(feed: Feed, options: Options, readers: int, along: Along | None = None) -> Encoded:
+    """Describe the target for a fold of so many columns. If the feed has none, rows are counted."""
+    roles, lanes = dict(feed.roles), []
+    if "target" in roles:
+        roles["target"], plan = _first_look(as_asked(roles["target"], options), options)
+        lanes.append(_lane(plan))
+    samples, state = feed.parts.map(partial(Sample.of, roles=roles)), fold.start(lanes)
+
+    def step(sample: Sample) -> tuple[Any, ...]:
+        return sample.totals(), _counted(sample).scan(state, lanes), along and along.step(sample)
+
+    found: tuple[Totals, Any, Any] | None = samples.reduce(step, along.names if along else ())
+    if found is None:
+        raise NothingToExplainError("the table has no rows")
+    totals, scan, besides = found
+    totals.check(roles)
+    if lanes:
+        state.advance(scan, options.n_jobs)
+        encoder = _Encoder(roles["target"], samples.map(_counted), options, readers)
+        encoding = encoder.encode(fold.fold(lanes, encoder.batches, options.n_jobs, state)[0])
+    else:
+        encoding = _Encoding(Coding(plans.COUNT), totals.kept)
+    task, classes = encoding.coding.task, dtypes.python_values(encoding.classes, encoding.dtype)
     target = Target(
-        name=column.name,
-        task="classification" if classes else "regression",
-        criterion=plans.criterion(options, encoding.task),
+        name=roles["target"].name if lanes else "",
+        task="classification" if task[0] == "classes" else "regression",
+        criterion=plans.criterion(options, task),
         n_effective=encoding.rows,
-        n_dropped=dropped,
-        weighted=sample.weights is not None,
+        n_dropped=totals.rows - encoding.rows,
+        weighted=bool(lanes) and "weights" in roles,
         classes=dtypes.typed(encoding.classes, encoding.dtype),
         labels=labels.texts(encoding.classes, encoding.dtype),
-        event=classes[int(encoding.task[2])] if len(classes) == 2 else None,
+        event=classes[int(task[2])] if len(classes) == 2 else None,
+        exists=bool(lanes),
     )
-    rows = (sample.where(column.present()) if dropped else sample).rows(encoding.values)
-    return target, rows, encoding.task
+    coding = replace(encoding.coding, drops=encoding.rows < totals.kept, heaviest=totals.heaviest)
+    return Encoded(target, coding, roles, samples, besides)
 
 
-def count_only(sample: Sample) -> tuple[Target, _core.Rows, _Task]:
-    """The same without a target: all rows are of one, nameless class."""
-    kept = sample.kept
-    target = Target(
-        "",
-        "classification",
-        "aic",
-        kept,
-        sample.total - kept,
-        False,
-        pl.Series(),
-        [],
-        None,
-        exists=False,
-    )
-    return target, sample.rows(), _COUNT
+def scaled(least: float, center: float, most: float) -> _Task:
+    """The task for a continuous target of that range."""
+    # A power of two scales without rounding.
+    return "continuous", center, math.ldexp(1, max(-1000, math.frexp(most / 2 - least / 2)[1] - 1))
+
+
+def _counted(sample: Sample) -> Batch:
+    return Batch(sample.part, sample.rows(), sample.values)
+
+
+def _lane(plan: _Plan) -> Lane:
+    return Lane(plan, plans.settings(Options(max_bins=None), plans.COUNT))
+
+
+def _first_look(column: Column, options: Options) -> tuple[Column, _Plan]:
+    """How to read the target, and whether its first pass is to list levels or survey numbers."""
+    is_number = options.task == "regression" or options.target_bins is not None
+    if dtypes.is_text(column.dtype) and is_number:
+        raise UnsupportedTypeError(
+            f"the target {column.name!r} is text, so it can only be classes; cast it to a number"
+        )
+    if is_number or not (dtypes.is_text(column.dtype) or column.order is not None):
+        column = column if column.order is None else column.as_nominal()
+        return column, ("survey", column.domain, MAX_CLASSES)
+    return column, ("nominal", _level_domain(column), None)
+
+
+def _level_domain(column: Column) -> _Domain | None:
+    return column.domain if column.order is None else "integer"
 
 
 class _Encoder:
     """The target goes through the same fold as any column, with its rows only counted."""
 
-    def __init__(self, column: Column, sample: Sample, options: Options, readers: int) -> None:
-        self.column, self.sample, self.options, self.readers = column, sample, options, readers
+    def __init__(self, column: Column, batches: Parts[Batch], options: Options, readers: int):
+        self.column, self.batches, self.options, self.readers = column, batches, options, readers
         self.name = f"the target {column.name!r}"
-        self.values = column.export()
 
-    def encode(self) -> _Encoding:
+    def encode(self, first: Any) -> _Encoding:
+        """`first` is the outcome of the first look."""
+        if "layout" in first:
+            return self._levels(first)
         column, options = self.column, self.options
-        if dtypes.is_text(column.dtype):
-            if options.task == "regression" or options.target_bins is not None:
-                raise UnsupportedTypeError(
-                    f"{self.name} is text, so it can only be classes; cast it to a number"
-                )
-            return self._levels()
-        if column.order is not None:
-            if options.task != "regression" and options.target_bins is None:
-                return self._levels()
-            column = self.column = column.as_nominal()
-            self.values = column.export()
-
-        survey: _Survey = self._scan(("survey", column.domain, None))
+        survey: _Survey = first
         distinct = survey["distinct"]
         self._require_variety(survey["rows"], distinct)
         if not all(map(math.isfinite, survey["range"] or ())):
@@ -130,19 +171,12 @@ class _Encoder:
             options.task is None and not self._is_classes(distinct)
         ):
             return self._continuous(survey)
-        if distinct is None or len(distinct) > MAX_CLASSES:
+        if distinct is None:
             raise self._too_many()
         are_codes = not column.dtype.is_float() and distinct == list(range(len(distinct)))
         if are_codes and self.readers <= FEW_READERS:
-            return self._classes(
-                distinct, column.dtype, self.values, survey["rows"], len(distinct) - 1
-            )
+            return self._classes(distinct, column.dtype, survey["rows"], len(distinct) - 1)
         return self._cut(distinct, distinct[:-1], column.dtype, survey["rows"])
-
-    def _scan(self, plan: _Plan) -> Any:
-        settings = plans.settings(Options(max_bins=None), _COUNT)
-        batch = Batch([self.values], self.sample.rows())
-        return fold([(plan, settings)], [batch], self.options.n_jobs)[0]
 
     def _is_classes(self, distinct: Sequence[float] | None) -> bool:
         dtype = self.column.dtype
@@ -155,10 +189,12 @@ class _Encoder:
 
     def _require_variety(self, rows: int, distinct: Sequence[Any] | None) -> None:
         if rows == 0:
-            raise DataError(f"{self.name} is missing in every row, which leaves no rows")
+            raise NothingToExplainError(
+                f"{self.name} is missing in every row, which leaves no rows"
+            )
         if distinct is not None and len(distinct) == 1:
             value = labels.texts(distinct, self.column.dtype)[0]
-            raise DataError(
+            raise NothingToExplainError(
                 f"{self.name} is constant (always {value}): with one class there is "
                 "nothing to explain"
             )
@@ -170,7 +206,7 @@ class _Encoder:
         )
 
     def _continuous(self, survey: _Survey) -> _Encoding:
-        dtype, values = self.column.dtype, self.values
+        dtype = self.column.dtype
         if dtype.is_temporal():
             raise UnsupportedTypeError(
                 f"{self.name} is of type {dtype}; turn it into a number, such as a count of days, "
@@ -180,13 +216,11 @@ class _Encoder:
             raise OptionError(f"event= needs two classes, but {self.name} is continuous")
         (least, most), center = survey["range"] or (0, 0), survey["center"]
         if isinstance(dtype, pl.Decimal):
-            values = _core.Column(self.column.series.cast(pl.Float64))
             least, center, most = (value / 10**dtype.scale for value in (least, center, most))
         if float(least) == float(most):
             raise DataError(f"{self.name} varies too little for its size; subtract its minimum")
-        # A power of two scales without rounding.
-        scale = math.ldexp(1, max(-1000, math.frexp(most / 2 - least / 2)[1] - 1))
-        return _Encoding(("continuous", center, scale), values, survey["rows"])
+        task, is_decimal = scaled(least, center, most), isinstance(dtype, pl.Decimal)
+        return _Encoding(Coding(task, self.column.domain, is_decimal=is_decimal), survey["rows"])
 
     def _binned(self, survey: _Survey) -> _Encoding:
         column, bins = Column.of(self.column.name, self.column.series), self.options.target_bins
@@ -200,7 +234,7 @@ class _Encoder:
             )
         except UnsupportedTypeError as error:
             raise UnsupportedTypeError(f"target_bins= for {self.name}: {error}") from None
-        fit: _Fit = self._scan(plan)
+        fit: _Fit = fold.fold([_lane(plan)], self.batches, self.options.n_jobs)[0]
         cuts = fit["layout"]
         if isinstance(bins, str) and len(cuts) >= MAX_CLASSES:
             raise DataError(
@@ -210,7 +244,9 @@ class _Encoder:
         names = labels.intervals(cuts, column.dtype)
         used = [index for index in range(len(names)) if fit["rows"][index]]
         if len(used) == 1:
-            raise DataError(f"target_bins= puts all of {self.name} in one class; give other cuts")
+            raise NothingToExplainError(
+                f"target_bins= puts all of {self.name} in one class; give other cuts"
+            )
         if len(used) > MAX_CLASSES:
             raise self._too_many()
         classes, bounds = [names[index] for index in used], [cuts[index] for index in used[:-1]]
@@ -219,14 +255,12 @@ class _Encoder:
     def _cut(
         self, classes: Sequence[Any], cuts: Sequence[float], dtype: pl.DataType, rows: int
     ) -> _Encoding:
-        domain = dtypes.domain(self.column.dtype)
-        codes = self._codes(_core.Rule(domain, cuts, []), len(classes))
-        return self._classes(classes, dtype, codes, rows, len(classes) - 1)
+        return self._classes(
+            classes, dtype, rows, len(classes) - 1, domain=self.column.domain, cuts=cuts
+        )
 
-    def _levels(self) -> _Encoding:
+    def _levels(self, fit: _Fit) -> _Encoding:
         column = self.column
-        domain = "integer" if column.order is not None else column.domain
-        fit: _Fit = self._scan(("nominal", domain, None))
         found = [level for group in fit["layout"] for level in group]
         if None in found or len(found) > MAX_CLASSES:
             raise self._too_many()
@@ -235,23 +269,15 @@ class _Encoder:
         keys = found if column.kind == "ordinal" else names
         order = sorted(range(len(found)), key=keys.__getitem__)
         levels, classes = [found[i] for i in order], [names[i] for i in order]
-        listed = [(level, code) for code, level in enumerate(levels)]
-        codes = self._codes(_core.Rule(domain, None, listed), len(levels))
         if dtypes.is_text(column.dtype):
-            event = int(sizes[order[1]] <= sizes[order[0]])
+            event = int(sizes[order[1]] <= sizes[order[0]] or not self.options.rarer_event)
         else:
             event = classes.index(max(classes))
-        return self._classes(classes, column.dtype, codes, sum(sizes), event)
-
-    def _codes(self, rule: _core.Rule, count: int) -> _core.Column:
-        """The class of each row. A row without one gets an arbitrary code, and is to be dropped."""
-        codes = np.empty(self.sample.height, np.uint16)
-        by_class = np.arange(count + 2, dtype=np.uint16)
-        _core.assign([(self.values, rule, by_class, codes)], self.options.n_jobs)
-        return _core.Column(pl.Series(codes))
+        domain = _level_domain(column)
+        return self._classes(classes, column.dtype, sum(sizes), event, domain=domain, levels=levels)
 
     def _classes(
-        self, classes: Sequence[Any], dtype: pl.DataType, codes: _core.Column, rows: int, event: int
+        self, classes: Sequence[Any], dtype: pl.DataType, rows: int, event: int, **rule: Any
     ) -> _Encoding:
         if (wanted := self.options.event) is not None:
             values = dtypes.python_values(classes, dtype)
@@ -267,4 +293,4 @@ class _Encoder:
                 )
             event = values.index(wanted)
         task: _Task = ("classes", len(classes), event if len(classes) == 2 else len(classes) - 1)
-        return _Encoding(task, codes, rows, classes, dtype)
+        return _Encoding(Coding(task, **rule), rows, classes, dtype)

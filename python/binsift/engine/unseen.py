@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.engine import assign
-from binsift.engine.assign import Reader, Strays
+from binsift.engine.assign import EXAMPLES, Reader, Strays
+from binsift.engine.rule import Rule
 from binsift.errors import DataError
 from binsift.input import dtypes, labels
 
@@ -18,35 +19,36 @@ from binsift.input import dtypes, labels
 FEW_LEVELS = 100
 MOSTLY = 0.9
 MANY_VALUES = 100
-_EXAMPLES = 5
 
 
-def examples(source: Reader, numbers: NDArray[np.uint32]) -> list[str]:
-    """The first few unseen values, as text, given the number of each row's bin."""
-    is_unseen = pl.Series(numbers == source.rule.unseen)
-    values = source.column.series.filter(is_unseen).head(10_000).unique(maintain_order=True)
-    values = values.head(_EXAMPLES)
+def inspect(source: Reader, threads: int) -> tuple[NDArray[np.uint32], Strays]:
+    """The number of each row's bin, and the strays with their examples."""
+    series, last = source.column.series, source.rule.unseen
+    numbers = np.empty(len(series), np.uint32)
+    (strays,) = assign.assign([(source, np.arange(last + 1, dtype=np.uint32), numbers)], threads)
+    if not strays.unseen:
+        return numbers, strays
+    values = series.filter(pl.Series(numbers == last)).head(10_000).unique(maintain_order=True)
+    values = values.head(EXAMPLES)
     physical = values.cast(pl.String) if dtypes.is_text(values.dtype) else dtypes.physical(values)
-    return labels.texts(physical.to_list(), values.dtype)
+    return numbers, strays._replace(examples=tuple(labels.texts(physical.to_list(), values.dtype)))
 
 
-def _known(source: Reader) -> list[Any]:
-    return [level for _, levels in source.rule.members() for level in levels]
+def _known(rule: Rule) -> list[Any]:
+    return [level for _, levels in rule.members() for level in levels]
 
 
-def is_respelled(source: Reader, strays: Strays) -> bool:
+def is_respelled(rule: Rule, strays: Strays) -> bool:
     """Whether a column of few levels is almost wholly unseen."""
-    values = len(source.column.series) - strays.missing
-    is_mostly = strays.unseen >= max(MANY_VALUES, MOSTLY * values)
-    return is_mostly and bool(source.rule.groups) and len(_known(source)) <= FEW_LEVELS
+    is_mostly = strays.unseen >= max(MANY_VALUES, MOSTLY * (strays.rows - strays.missing))
+    return is_mostly and bool(rule.groups) and len(_known(rule)) <= FEW_LEVELS
 
 
-def refusal(source: Reader, strays: Strays, way_out: str) -> DataError:
+def refusal(feature: str, rule: Rule, strays: Strays, way_out: str) -> DataError:
     """The error for a column's unseen values, with examples of both sides."""
-    values = len(source.column.series) - strays.missing
-    new = examples(source, assign.numbers(source, 1)[0])
-    old = labels.texts(_known(source)[:_EXAMPLES], source.rule.dtype)
+    old = labels.texts(_known(rule)[:EXAMPLES], rule.dtype)
     return DataError(
-        f"{strays.unseen:,} of the {values:,} values of column {source.column.name!r} were not "
-        f"seen in fitting: it now has {new}, and then had {old}; {way_out}"
+        f"{strays.unseen:,} of the {strays.rows - strays.missing:,} values of column {feature!r} "
+        f"were not seen in fitting: it now has {list(strays.examples)}, and then had {old}; "
+        f"{way_out}"
     )

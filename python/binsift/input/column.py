@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -59,6 +59,10 @@ class Column:
         if self.order is None and isinstance(dtype := self.dtype, pl.Enum):
             return dtype.categories.to_list()
         return self.order
+
+    def holding(self, series: pl.Series) -> Column:
+        """Other rows of the same column."""
+        return self if series is self.series else replace(self, series=series.cast(self.dtype))
 
     def as_nominal(self) -> Column:
         return replace(self, kind="nominal", order=None)
@@ -121,3 +125,18 @@ class Column:
             held = {level: dtype.categories[level] for level in levels if level in dtype.categories}
             return list(map(held.get, levels))
         return list(levels)
+
+
+def attempt(read: Callable[..., Column], *arguments: Any) -> Column | str:
+    """The column that `read` gives, or else why it cannot be analysed."""
+    try:
+        return read(*arguments)
+    except UnsupportedTypeError as error:
+        return str(error)
+
+
+def supported(column: Column | str) -> Column:
+    """The inverse of `attempt`."""
+    if isinstance(column, str):
+        raise UnsupportedTypeError(column)
+    return column

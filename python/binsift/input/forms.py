@@ -90,14 +90,17 @@ def is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
+def listed(names: Any) -> list[Any]:
+    """None, one name or several as a list."""
+    return [] if names is None else list(names) if is_list(names) else [names]
+
+
 def column_names(option: str, names: Any) -> list[str] | None:
     """One name or several as a list of strings, without repeats."""
-    if names is None:
-        return None
-    each = list(names) if is_list(names) else [names]
+    each = listed(names)
     if any(isinstance(name, pl.Expr) for name in each):
         raise UnsupportedTypeError(f"{option} takes column names, not expressions")
-    return list(dict.fromkeys(map(str, each)))
+    return None if names is None else list(dict.fromkeys(map(str, each)))
 
 
 def plain_values(values: Iterable[Any]) -> list[Any]:

@@ -25,7 +25,7 @@ Missing: TypeAlias = Literal["separate", "merge"]
 Preset: TypeAlias = Literal["scorecard"]
 FixedBins: TypeAlias = int | Quantiles | Iterable[Any]
 TargetBins: TypeAlias = FixedBins | Literal["quantile", "equal_width", "fd"]
-Names: TypeAlias = Hashable | Iterable[Hashable]
+Names: TypeAlias = Hashable | pl.Expr | Iterable[Hashable | pl.Expr]
 # A column's name, an expression, or one value a row, matched by position.
 Source: TypeAlias = Hashable | pl.Expr | pl.Series | Iterable[Any]
 
@@ -65,6 +65,8 @@ class Keywords(ColumnKeywords, total=False):
     progress: bool | None
 
 
+# The trends that tell up from down.
+DIRECTIONS = ("increasing", "decreasing", "peak", "valley")
 _SCORECARD = {
     "criterion": "iv",
     "min_bin_size": 0.05,
@@ -104,9 +106,11 @@ class Options:
     frequency: Source | None = None
     n_jobs: int = 1
     progress: bool | None = False
-    # No keyword sets these two. To bin by frequency: the number of quantiles, and the rows under
-    # which a bin is rare.
+    # No keyword sets these three.
     both_classes: bool = False
+    # Of two labels, the event is the rarer; or else the last in sort order.
+    rarer_event: bool = True
+    # To bin by frequency: the number of quantiles, and the rows under which a bin is rare.
     by_frequency: tuple[int, int] | None = None
 
     @classmethod

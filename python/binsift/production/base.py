@@ -70,7 +70,13 @@ class Binning(Estimator, Transformer):
                 f"{type(self).__name__} requires y to be passed, but the target y is None; give "
                 "its values or its column's name"
             )
-        return Job.of(X, y, sample_weight, self.get_params())
+        job = Job.of(X, y, sample_weight, self.get_params())
+        self._picked = {
+            option: job.setup.dataset.named(option, job.params[option]) or []
+            for option in ("columns", "exclude", "nominal")
+            if _has_selector(job.params[option])
+        }
+        return job
 
     def _adopt(self, model: Model) -> Self:
         """Take on `model`, unless it cannot give the output asked for."""
@@ -100,12 +106,11 @@ class Binning(Estimator, Transformer):
         if bins is None:
             raise OptionError("rebin needs bins; to search again, call fit")
         own = {str(key): value for key, value in (params.get("per_column") or {}).items()}
+        nominal = forms.listed(params["nominal"])
         params |= {
             "columns": [name],
             "per_column": {name: {**own.get(name, {}), "bins": bins}},
-            "nominal": [name]
-            if name in (forms.column_names("nominal", params["nominal"]) or ())
-            else None,
+            "nominal": [n for n in nominal if isinstance(n, pl.Expr) or str(n) == name],
             "ordinal": {k: v for k, v in (params["ordinal"] or {}).items() if str(k) == name},
         }
         job = Job.like(model, X, y, sample_weight, params)
@@ -136,7 +141,12 @@ class Binning(Estimator, Transformer):
     def _details(self) -> dict[str, Any]:
         # Weights that were given as values belong to the rows, and an expression has no saved form.
         of_rows = [k for k in ("weights", "frequency") if not isinstance(getattr(self, k), str)]
-        return {k: v for k, v in self.get_params().items() if k not in of_rows}
+        details = {k: v for k, v in self.get_params().items() if k not in of_rows}
+        # Nor has a selector, so the columns that it picked stand for it.
+        for option, names in getattr(self, "_picked", {}).items():
+            if _has_selector(details[option]):
+                details[option] = list(self._model.bins) if option == "columns" else names
+        return details
 
     @classmethod
     def _restore(cls, model: Model, details: Mapping[str, Any]) -> Self:
@@ -259,3 +269,7 @@ class Binning(Estimator, Transformer):
         card = Scorecard._of(self._model, model, (points, odds, pdo), decimals, name)
         card.unseen, card.n_jobs = self.unseen, self.n_jobs
         return card
+
+
+def _has_selector(names: object) -> bool:
+    return any(isinstance(each, pl.Expr) for each in forms.listed(names))

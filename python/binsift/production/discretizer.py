@@ -58,7 +58,7 @@ class Discretizer(Binning):
 
     def _outcomes(self, job: Job) -> Iterator[Fitted | Skipped]:
         fitter, trees = job.fitter, hierarchy.parse(job.params["hierarchy"])
-        fitter.table.schema.require(trees, "hierarchy=")
+        job.setup.dataset.schema.require(trees, "hierarchy=")
         for name in trees.keys() & job.options.ordinal.keys():
             raise OptionError(f"column {name!r} is in both hierarchy= and ordinal=; drop one")
         quantiles, min_rows = round(1 / self.min_freq), self._min_rows(fitter.target.n_effective)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from binsift.errors import DataError, needs
 from binsift.input import arrays
-from binsift.input.table import Schema, Table, is_frame, is_instance
+from binsift.input.schema import Schema, is_frame, is_instance
+from binsift.input.table import Table
 
 Container = Literal["default", "pandas", "polars"]
 
@@ -38,8 +39,13 @@ def matched(data: Any, inputs: Sequence[str], named: bool, owner: str) -> tuple[
     if named or set(inputs) & set(schema.names) or len(schema.names) != len(inputs):
         return data, schema
     if isinstance(data, pl.LazyFrame):
-        data = data.select(pl.nth(place).alias(name) for place, name in enumerate(inputs))
+        data = renamed(data, inputs)
     return data, Schema(data, inputs)
+
+
+def renamed(frame: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
+    """`frame` with these names for its columns."""
+    return frame.select(pl.nth(place).alias(name) for place, name in enumerate(names))
 
 
 def arranged(

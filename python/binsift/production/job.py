@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from binsift.engine import fitting
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, Skipped
+from binsift.engine.setup import NO_TARGET, Setup, spelled_out
 from binsift.engine.target import Target
 from binsift.errors import (
     ConstraintError,
     DataError,
     OptionError,
 )
-from binsift.input import arrays, forms
+from binsift.input import arrays, dtypes, files, forms
+from binsift.input.column import attempt
 from binsift.input.options import Keywords, Options
-from binsift.input.table import Schema, Table, is_frame, own_names
+from binsift.input.schema import Schema, is_frame, own_names
 from binsift.production import frames
 from binsift.production.model import Model
 from binsift.results.bins import Bins
@@ -35,11 +36,15 @@ class Job:
     """A table that is ready to be fitted."""
 
     fitter: Fitter
-    options: Options
+    setup: Setup
     params: Mapping[str, Any]
     inputs: Sequence[str]
     names: Sequence[str]
     named: bool
+
+    @property
+    def options(self) -> Options:
+        return self.setup.options
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Job:
@@ -53,7 +58,7 @@ class Job:
             )
         named = is_frame(X) and all(isinstance(name, str) for name in own_names(X))
         params = params if is_frame(data) else with_names(params)
-        return cls._open(data, schema, y, sample_weight, params, named)
+        return cls._open(data, schema, y, sample_weight, params, named, None)
 
     @classmethod
     def like(
@@ -64,7 +69,7 @@ class Job:
         schema.require(params["columns"], "a fitted column")
         target = fitted if isinstance(fitted, Model) else fitted.fitter.target
         pinned = {"exclude": None, "task": target.task, "event": target.event}
-        return cls._open(data, schema, y, sample_weight, params | pinned, fitted.named)
+        return cls._open(data, schema, y, sample_weight, params | pinned, fitted.named, fitted)
 
     @classmethod
     def _open(
@@ -75,26 +80,31 @@ class Job:
         sample_weight: Any,
         params: dict[str, Any],
         named: bool,
+        fitted: Model | Job | None,
     ) -> Job:
         if sample_weight is not None:
             if params["weights"] is not None:
                 raise OptionError("sample_weight= means the same as weights=; give only one")
             params = params | {"weights": sample_weight}
-        options = Options.parse({k: v for k, v in params.items() if k in Keywords.__annotations__})
-        roles = fitting.roles(schema, y, options)
-        names, _ = fitting.chosen(schema, params["columns"], params["exclude"], roles)
-        table = Table.open(data, schema, [*names, *roles])
-        fitter = Fitter(table, fitting.NO_TARGET if y is None else y, options, len(names))
-        inputs = [name for name in schema.names if roles.get(name) != "target"]
-        return cls(fitter, options, params, inputs, names, named)
+        keywords = {k: v for k, v in params.items() if k in Keywords.__annotations__}
+        text = fitted.text if fitted and files.is_path(data) else ()
+        setup = Setup.of(data, schema, NO_TARGET if y is None else y, keywords, text)
+        names = setup.chosen(params["columns"], params["exclude"])
+        # Validation rows are only counted, never sketched.
+        fitter = Fitter(setup.feed(names), setup.options, names, sketch=not isinstance(fitted, Job))
+        inputs = [name for name in schema.names if setup.roles.get(name) != "target"]
+        return cls(fitter, setup, params, inputs, names, named)
+
+    @property
+    def text(self) -> list[str]:
+        """The columns that hold strings."""
+        columns = (attempt(self.fitter.feed.columns.levels, name) for name in self.names)
+        return [c.name for c in columns if not isinstance(c, str) and dtypes.is_text(c.dtype)]
 
     def model(self, outcomes: Iterable[Fitted | Skipped]) -> Model:
         """The model of `outcomes`, with every column selected."""
         target, fitted, skipped = self.fitter.target, {}, []
-        asked = {
-            *(forms.column_names("columns", self.params["columns"]) or ()),
-            *self.options.per_column,
-        }
+        asked = {*spelled_out(self.params["columns"]), *self.options.per_column}
         for outcome in outcomes:
             if isinstance(outcome, Fitted):
                 fitted[outcome.name] = _bins(outcome, target)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from binsift.input import dtypes
 from binsift.input.options import Task
 from binsift.results.bins import Bins
 
@@ -30,3 +31,8 @@ class Model:
     weighted: bool
     n_effective: int
     n_dropped: int
+
+    @property
+    def text(self) -> list[str]:
+        """The columns that were fitted on strings."""
+        return [name for name, bins in self.bins.items() if dtypes.is_text(bins._rule.dtype)]

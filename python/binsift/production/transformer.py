@@ -5,16 +5,22 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import polars as pl
 
 from binsift.engine import assign, unseen
+from binsift.engine.rule import Rule
 from binsift.errors import DataError, SavedFileError
-from binsift.input import forms
+from binsift.feeds import partitions
+from binsift.feeds.dataset import Dataset
+from binsift.feeds.feed import Part
+from binsift.input import files, forms
 from binsift.input.options import Names
-from binsift.input.table import Schema, Table
+from binsift.input.schema import Schema, is_dask
+from binsift.input.table import Table
 from binsift.production import frames, saved, sql
 from binsift.production.frames import Container, Made
 from binsift.production.model import Model
@@ -55,40 +61,58 @@ class Transformer(ABC):
     def transform(self, X: Any) -> Any:
         """The same kind of frame, with each fitted column replaced and the others passed through.
 
-        A pandas index is kept. A LazyFrame stays lazy. Fitted columns that were not selected are
-        dropped. `X` itself is never changed.
+        A pandas index is kept. A LazyFrame or a Dask frame stays lazy; a path gives a LazyFrame.
+        Fitted columns that were not selected are dropped. `X` itself is never changed.
         """
-        outputs = self._outputs()
         data, schema = self._open(X)
-        names = frames.arranged(schema.names, self._replaced(outputs), self._total)
-        if isinstance(data, pl.LazyFrame):
-            made = {each.meta.output_name(): each for each in self.exprs(data.collect_schema())}
-            return data.select(made.get(name, expression.column(name)) for name in names)
+        if is_dask(data):
+            return self._transform_dask(data, schema)
+        if files.is_path(data):
+            data = frames.renamed(self._dataset(data, schema).lazy(schema.names), schema.names)
+        if not isinstance(data, pl.LazyFrame):
+            return self._apply(data, schema, forms.threads(self.n_jobs), self._container())
+        made = {each.meta.output_name(): each for each in self.exprs(data.collect_schema())}
+        names = frames.arranged(schema.names, self._replaced(self._outputs()), self._total)
+        return data.select(made.get(name, expression.column(name)) for name in names)
 
-        table, threads = Table.open(data, schema, ()), forms.threads(self.n_jobs)
-        readers = self._readers(table)
-        block = np.empty((len(outputs), table.height), _storage(outputs))
+    def _transform_dask(self, data: Any, schema: Schema) -> Any:
+        from dask.dataframe.utils import make_meta
+
+        meta = make_meta(data)
+        for name in self._model.selected:
+            label, rule = data.columns[schema.positions[name]], self._model.bins[name]._rule
+            if not (rule.is_empty or partitions.is_vague(data[label])):
+                rule.reads(name, assign.column(Table.open(meta, schema), name, rule).dtype)
+        # A copy leaves later changes of options, and any weights among them, out of the graph.
+        own = self._restore(self._model, self._details())
+        # One partition may well hold nothing but a new level.
+        own.unseen = "error" if self._refuses() else "allow"
+        apply = partial(
+            own._apply, schema=Schema(None, schema.names), threads=1, container="default"
+        )
+        return data.map_partitions(apply, meta=apply(meta))
+
+    def _apply(self, data: Any, schema: Schema, threads: int, container: Container) -> Any:
+        """`transform` for a frame in memory."""
+        outputs, table = self._outputs(), Table.open(data, schema)
+        names = frames.arranged(schema.names, self._replaced(outputs), self._total)
+        readers = {
+            name: assign.reader(assign.column(table, name, rule), rule)
+            for name, rule in self._rules().items()
+        }
+        block = np.empty((len(outputs), table.height), storage := _storage(outputs))
         # In the order of the output, so that an array needs no second copy.
         places = {name: place for place, name in enumerate(names)}
         rows = dict(
             zip(sorted((o.name for o in outputs), key=places.__getitem__), block, strict=True)
         )
-        jobs = [
-            (
-                readers[output.bins.feature],
-                np.array(
-                    range(len(output.values)) if output.labels else output.values, block.dtype
-                ),
-                rows[output.name],
-            )
-            for output in outputs
-        ]
+        jobs = [(readers[o.bins.feature], o.coded(storage), rows[o.name]) for o in outputs]
         for output, strays in zip(outputs, assign.assign(jobs, threads), strict=True):
             self._guard(output.bins, readers[output.bins.feature], strays)
         new = [Made(o.name, rows[o.name], o.labels) for o in outputs]
         if self._total is not None:
             new.append(Made(self._total, sum((each.values for each in new[1:]), new[0].values + 0)))
-        return frames.rebuild(data, table, names, new, self._container())
+        return frames.rebuild(data, table, names, new, container)
 
     def check(self, data: Any) -> pl.DataFrame:
         """How much of each selected column of `data` was not met in fitting.
@@ -96,14 +120,21 @@ class Transformer(ABC):
         A row a column: `feature`, `unseen_share` (of all rows: unseen levels, and missing values if
         there were none in fitting), `missing_share`, and up to five `examples` of unseen levels.
         """
-        frame, schema = self._open(data)
-        table = Table.open(frame, schema, self._model.selected)
-        threads, height, rows = forms.threads(self.n_jobs), max(1, table.height), []
-        for feature, source in self._readers(table).items():
-            numbers, strays = assign.numbers(source, threads)
+        rules, threads = self._rules(), forms.threads(self.n_jobs)
+        feed = self._dataset(*self._open(data)).feed(list(rules), {}, threads)
+        likes = [assign.column(feed.columns, name, rule) for name, rule in rules.items()]
+
+        def step(part: Part) -> dict[str, assign.Strays]:
+            readers = (assign.reader(part.column(like), rules[like.name]) for like in likes)
+            return {each.column.name: unseen.inspect(each, part.threads)[1] for each in readers}
+
+        found, rows = feed.parts.reduce(step, list(rules)) or {}, []
+        assign.require_read(feed)
+        for feature in rules:
+            strays = found.get(feature, assign.Strays(1, 0, 0))
             new = strays.unseen + (0 if self._model.bins[feature]._met_missing else strays.missing)
-            examples = unseen.examples(source, numbers) if strays.unseen else []
-            rows.append((feature, new / height, strays.missing / height, examples))
+            shares = (new / strays.rows, strays.missing / strays.rows)
+            rows.append((feature, *shares, list(strays.examples)))
         types = {
             "feature": str,
             "unseen_share": float,
@@ -113,16 +144,18 @@ class Transformer(ABC):
         return pl.DataFrame(rows, types, orient="row")
 
     def _guard(self, bins: Bins, source: assign.Reader, strays: assign.Strays) -> None:
-        rows, refuse = len(source.column.series), self._refuses()
+        rows, refuse = strays.rows, self._refuses()
         if refuse and strays.missing and not bins._met_missing:
             raise DataError(
                 f"column {bins.feature!r} is missing in {strays.missing:,} of {rows:,} rows, but "
                 "never was in fitting, and unseen='error'"
             )
-        if refuse and strays.unseen:
-            raise unseen.refusal(source, strays, "unseen='error' refuses them")
-        if self.unseen == "neutral" and rows >= MANY_ROWS and unseen.is_respelled(source, strays):
-            raise unseen.refusal(source, strays, "if they are right, set unseen='allow'")
+        is_guarded = self.unseen == "neutral" and rows >= MANY_ROWS
+        if (refuse and strays.unseen) or (is_guarded and unseen.is_respelled(source.rule, strays)):
+            way_out = (
+                "unseen='error' refuses them" if refuse else "if they are right, set unseen='allow'"
+            )
+            raise unseen.refusal(bins.feature, source.rule, unseen.inspect(source, 1)[1], way_out)
 
     def exprs(self, schema: Mapping[str, pl.DataType] | None = None) -> list[pl.Expr]:
         """A plain Polars expression for each output column, for `select` or `with_columns`.
@@ -195,9 +228,11 @@ class Transformer(ABC):
             replaced[output.bins.feature].append(output.name)
         return replaced
 
-    def _readers(self, table: Table) -> dict[str, assign.Reader]:
-        bins = self._model.bins
-        return {name: assign.reader(table, name, bins[name]._rule) for name in self._model.selected}
+    def _rules(self) -> dict[str, Rule]:
+        return {name: self._model.bins[name]._rule for name in self._model.selected}
+
+    def _dataset(self, data: Any, schema: Schema) -> Dataset:
+        return Dataset(data, schema, getattr(self, "progress", None), self._model.text)
 
     def _open(self, data: Any) -> tuple[Any, Schema]:
         model, name = self._model, type(self).__name__

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from binsift.engine.fitted import Fitted
 from binsift.engine.rule import Rule
@@ -168,6 +170,10 @@ class Output(NamedTuple):
         """The numbers of the bins that stand for values not met in fitting."""
         rule = self.bins._rule
         return [rule.unseen] if self.bins._met_missing else [rule.missing, rule.unseen]
+
+    def coded(self, storage: type[np.generic]) -> NDArray[Any]:
+        """The values as an array, with labels as their numbers."""
+        return np.array(range(len(self.values)) if self.labels else self.values, storage)
 
     def expr(self, dtype: pl.DataType | None = None, *, refuse: bool = False) -> pl.Expr:
         """For a column of `dtype`, if that is known. With `refuse`, an unseen value is an error."""

@@ -26,6 +26,17 @@ _RANKING = {
 }
 
 
+def ranking(summaries: Sequence[_Summary], target: Target) -> pl.DataFrame:
+    """A row for each of `summaries`."""
+    return pl.DataFrame(
+        [
+            pl.Series(name, [getattr(summary, name) for summary in summaries], dtype)
+            for name, dtype in _RANKING.items()
+            if name != "iv" or len(target.labels) == 2
+        ]
+    )
+
+
 class Screening(Result):
     """The result of `screen`. `result[name]` is a column's summary; iterating gives the names."""
 
@@ -40,14 +51,7 @@ class Screening(Result):
     @property
     def ranking(self) -> pl.DataFrame:
         """A row a column, best first. `iv` is there for two classes."""
-        summaries, two_classes = self._summaries.values(), len(self._target.labels) == 2
-        return pl.DataFrame(
-            [
-                pl.Series(name, [getattr(summary, name) for summary in summaries], dtype)
-                for name, dtype in _RANKING.items()
-                if name != "iv" or two_classes
-            ]
-        )
+        return ranking(list(self._summaries.values()), self._target)
 
     @property
     def skipped(self) -> pl.DataFrame:

@@ -1,0 +1,150 @@
+"""One column against the target in each window of a Polars query: a group, or the whole frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift.engine import assign
+from binsift.engine.fitted import Fitted
+from binsift.engine.groups import GroupFitter
+from binsift.engine.target import FEW_WHOLE_NUMBERS, Target, encode
+from binsift.errors import ConstraintError, DataError, NothingToExplainError, OptionError
+from binsift.feeds.feed import Feed, Part
+from binsift.feeds.progress import Progress
+from binsift.input import dtypes
+from binsift.input.column import Column
+from binsift.input.options import DIRECTIONS, Options
+from binsift.input.schema import Schema
+from binsift.input.table import Table, used_as
+from binsift.results.bins import Bins, Output, OutputKind
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The bins of each window that has any, by its number.
+
+    Polars may hand over the windows of one query in several lots, so nothing about one window may
+    depend on the values in the others.
+    """
+
+    x: pl.Series
+    offsets: list[int]
+    fitted: Mapping[int, Fitted]
+    target: Target | None
+    threads: int
+
+    @classmethod
+    def of(
+        cls, x: pl.Series, roles: Mapping[str, pl.Series], options: Options, output: str | None
+    ) -> Windows:
+        """Each series has a list of values for each window."""
+        sizes, columns = x.alias("").list.len(), {}
+        for role, lists in roles.items():
+            if not lists.alias("").list.len().equals(sizes):
+                raise DataError(f"{x.name!r} and the {role} {lists.name!r} differ in length")
+            with used_as(lists.name, role):
+                columns[role] = Column.of(lists.name, _flat(lists))
+        values, offsets = _flat(x), [0, *np.cumsum(sizes.to_numpy(), dtype=np.int64).tolist()]
+        table = Table.open(pl.DataFrame({x.name: values}), Schema(None, [x.name]))
+        series = {role: column.series for role, column in columns.items()}
+        whole = Part(table.height, options.n_jobs, series, offsets=offsets)
+        feed = Feed.holding(table, whole, columns, Progress(show=False))
+
+        options, needs_event = _by_type(columns["target"], options, output)
+        try:
+            encoded = encode(feed, options, 1)
+        except NothingToExplainError:
+            return cls(values, offsets, {}, None, options.n_jobs)
+        _check_guess(columns["target"], encoded.target, options, needs_event)
+        fitted = {}
+        for number, each in GroupFitter(feed, feed.parts, len(x), encoded, options).fit([x.name]):
+            if isinstance(each, Fitted) and number is not None:
+                fitted[number] = each
+            elif not isinstance(each, Fitted) and not isinstance(each.error, ConstraintError):
+                raise each.error
+        return cls(values, offsets, fitted, encoded.target, options.n_jobs)
+
+    def _each(self) -> list[Fitted | None]:
+        return [self.fitted.get(number) for number in range(len(self.offsets) - 1)]
+
+    def scores(self) -> pl.Series:
+        """A number for each window."""
+        return pl.Series([each and each.fit["score"] for each in self._each()], dtype=pl.Float64)
+
+    def cuts(self) -> pl.Series:
+        """A list for each window, in the column's type; null for levels."""
+        dtype, lists = self.x.dtype, []
+        for each in self._each():
+            own = None
+            if each and each.rule.cuts is not None:
+                # A given cut may lie beyond what the type holds.
+                own = dtypes.typed(each.rule.cuts_as(dtype), dtype).cast(dtype, strict=False)
+            lists.append(own.drop_nulls() if own is not None and own.has_nulls() else own)
+        return pl.Series(lists, dtype=pl.List(dtype))
+
+    def binned(self, kind: OutputKind, dtype: pl.DataType) -> pl.Series:
+        """A list for each window, with the output for each of its rows."""
+        lists, offsets = [], self.offsets
+        for each, start, end in zip(self._each(), offsets, offsets[1:], strict=False):
+            if each is None:
+                lists.append(pl.Series(dtype=dtype).clear(end - start))
+                continue
+            output, rows = self._output(each, kind), self.x.slice(start, end - start)
+            source = assign.reader(Column.of(each.name, rows), each.rule)
+            by_bin = output.coded(np.float64 if dtype.is_float() else np.uint32)
+            out = np.empty(len(rows), by_bin.dtype)
+            assign.assign([(source, by_bin, out)], self.threads)
+            lists.append(pl.Series(output.labels).gather(out) if output.labels else pl.Series(out))
+        return pl.Series(lists, dtype=pl.List(dtype))
+
+    def _output(self, fitted: Fitted, kind: OutputKind) -> Output:
+        assert self.target is not None
+        output, *others = Bins._of(fitted, self.target.labels)._outputs(kind)
+        if others:
+            raise OptionError(
+                f"output={kind!r} needs two classes, but the target {self.target.name!r} has more; "
+                f"to set one against the rest, pass it as pl.col({self.target.name!r}) == ..."
+            )
+        return output
+
+
+def _flat(lists: pl.Series) -> pl.Series:
+    return lists.alias("").explode(empty_as_null=False, keep_nulls=False)
+
+
+def _by_type(target: Column, options: Options, output: str | None) -> tuple[Options, bool]:
+    """The options with the task that the target's type implies, and whether the event matters."""
+    dtype, task = target.dtype, options.task
+    if options.event is not None or options.target_bins is not None or output == "woe":
+        task = task or "classification"
+    elif not (dtype.is_integer() or dtype == pl.Boolean or dtypes.is_text(dtype)):
+        task = task or "regression"
+    has_direction = options.monotonic in DIRECTIONS or bool(options.min_events)
+    needs_event = (has_direction or output in ("woe", "mean")) and options.event is None
+    if needs_event and dtypes.is_text(dtype):
+        raise _no_event(target)
+    return replace(options, task=task, rarer_event=False), needs_event
+
+
+def _check_guess(column: Column, target: Target, options: Options, needs_event: bool) -> None:
+    """Refuse what would let the task or the event depend on a window's values."""
+    if target.task == "regression" and options.task is None:
+        raise OptionError(
+            f"in an expression, a target of integers is taken as classes, but {column.name!r} has "
+            f"more than {FEW_WHOLE_NUMBERS} values; pass task='regression' or task='classification'"
+        )
+    values: list[Any] = target.classes.to_list()
+    if needs_event and len(values) == 2 and options.target_bins is None and set(values) != {0, 1}:
+        raise _no_event(column)
+
+
+def _no_event(target: Column) -> OptionError:
+    return OptionError(
+        f"say with event= which class of the target {target.name!r} is the event: unless that is "
+        "Boolean, or 0 and 1, it could differ from group to group"
+    )

@@ -1,0 +1,63 @@
+"""How a part's target becomes what the core reads: the codes of classes, or numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from binsift import _core
+from binsift.engine.fold import Batch
+from binsift.engine.sample import Sample
+
+if TYPE_CHECKING:
+    from binsift._core import _Domain, _Task
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Without `cuts` or `levels`, the target's values are read as they are."""
+
+    task: _Task
+    domain: _Domain | None = None
+    cuts: Sequence[float] | None = None
+    # The level of each class.
+    levels: Sequence[Any] | None = None
+    is_decimal: bool = False
+    # Whether any row lacks a target, and the greatest weight.
+    drops: bool = False
+    heaviest: float = 1.0
+
+    @property
+    def result(self) -> _Domain:
+        """The domain of the coded values."""
+        if self.task[0] == "classes" or self.domain is None:
+            return "integer"
+        return "float64" if self.is_decimal else self.domain
+
+    def batch(self, sample: Sample) -> Batch:
+        """The rows with their target."""
+        sample, values = self._coded(sample)
+        return Batch(sample.part, sample.rows(values, self.heaviest))
+
+    def counted(self, sample: Sample) -> Batch:
+        """The same rows, only counted, with the coded target as a column."""
+        sample, values = self._coded(sample)
+        return Batch(sample.part, sample.rows(), values)
+
+    def _coded(self, sample: Sample) -> tuple[Sample, _core.Column | None]:
+        values = sample.values
+        if self.is_decimal and sample.target:
+            values = _core.Column(sample.target.series.cast(pl.Float64))
+        elif values and not (self.cuts is None and self.levels is None):
+            # A row without a class gets an arbitrary code, and is dropped.
+            listed = [(level, code) for code, level in enumerate(self.levels or ())]
+            rule = _core.Rule(self.domain, self.cuts, listed)
+            codes = np.empty(sample.part.height, np.uint16)
+            by_class = np.arange(self.task[1] + 2, dtype=np.uint16)
+            _core.assign([(values, rule, by_class, codes)], sample.part.threads)
+            values = _core.Column(pl.Series(codes))
+        return sample.with_target() if self.drops else sample, values

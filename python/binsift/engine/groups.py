@@ -1,0 +1,85 @@
+"""Fits columns within each group of rows. All groups share the task, the classes and the event."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+from binsift.engine import plans
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import Skipped, column_bar, outcome, requested
+from binsift.engine.fold import Batch, Lane, fold
+from binsift.engine.sample import Sample
+from binsift.engine.target import Encoded, scaled
+from binsift.feeds.feed import Feed, Part, Parts
+from binsift.input.options import Options
+
+if TYPE_CHECKING:
+    from binsift._core import _Settings, _Survey, _Task
+
+# A stream fits so many times its width in pairs of group and column at once.
+_STREAMED = 8
+
+
+class Group(NamedTuple):
+    """The rows of a group that take part, and either its task or why it has none."""
+
+    rows: int
+    task: _Task | str
+
+
+class GroupFitter:
+    """`parts` are those of `feed`, with their rows in so many groups."""
+
+    def __init__(
+        self, feed: Feed, parts: Parts[Part], count: int, encoded: Encoded, options: Options
+    ) -> None:
+        self._feed, self._options, self._encoded = feed, options, encoded
+        samples, coding = parts.map(partial(Sample.of, roles=encoded.roles)), encoded.coding
+        settings = plans.settings(Options(), plans.COUNT)
+        lanes = [Lane(("survey", coding.result, 1), settings, None, g) for g in range(count)]
+        surveys = fold(lanes, samples.map(coding.counted), options.n_jobs)
+        self.groups = [Group(survey["rows"], self._task(survey)) for survey in surveys]
+        self._batches = samples.map(coding.batch)
+
+    def _task(self, survey: _Survey) -> _Task | str:
+        size = self._options.min_bin_size
+        fewest = 2 * (size if isinstance(size, int) else plans.MIN_BIN_SIZE)
+        if survey["rows"] < fewest:
+            return f"the group has {survey['rows']:,} usable rows, and two bins need {fewest:,}"
+        least, most = survey["range"] or (0, 0)
+        if float(least) == float(most):
+            return "the target is constant in this group"
+        task = self._encoded.task
+        return task if task[0] == "classes" else scaled(least, survey["center"], most)
+
+    def fit(self, names: Sequence[str]) -> Iterator[tuple[int | None, Fitted | Skipped]]:
+        """The outcome of each column in each group that has a task, with the group's number.
+
+        A column that cannot be analysed in any group comes once, without a number.
+        """
+        feed, options = self._feed, self._options
+        tasks = {g: own.task for g, own in enumerate(self.groups) if not isinstance(own.task, str)}
+        size = feed.width * (_STREAMED if feed.streams else 1)
+        width, done = max(1, min(feed.width, size // max(1, len(tasks)))), 0
+        with column_bar(feed, len(names) * len(tasks)) as bar:
+            for start in range(0, len(names), width):
+                requests, skipped = requested(feed, names[start : start + width], options)
+                yield from ((None, each) for each in skipped)
+                done += len(skipped) * len(tasks)
+                plain = [(r, r.lane(self._settings(r.options))) for r in requests]
+                pairs, batches = list(product(plain, tasks)), self._batches.map(Batch.fresh)
+                for some in (pairs[first : first + size] for first in range(0, len(pairs), size)):
+                    lanes = [
+                        Lane(lane.plan, {**lane.settings, "task": tasks[g]}, lane.column, g)
+                        for (_, lane), g in some
+                    ]
+                    fits = fold(lanes, batches, options.n_jobs)
+                    for ((request, lane), group), fit in zip(some, fits, strict=True):
+                        yield group, outcome(feed, request, lane, fit)
+                    bar.reach(done := done + len(some))
+
+    def _settings(self, options: Options) -> _Settings:
+        return plans.settings(options, self._encoded.task, weighted=self._encoded.target.weighted)

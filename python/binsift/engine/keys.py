@@ -1,0 +1,84 @@
+"""Finds the groups that `by=` makes, and puts a part's rows in their order."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from binsift.engine.sample import Sample
+from binsift.errors import DataError
+from binsift.feeds.feed import Part
+from binsift.input import dtypes
+from binsift.input.column import Column
+
+MAX_GROUPS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    """The distinct values of some roles."""
+
+    by: Mapping[str, Column]
+    # A column for each role, under its name, and then "rows": their number, counted by frequency.
+    table: pl.DataFrame
+
+    def __post_init__(self) -> None:
+        if self.table.height > MAX_GROUPS:
+            names = ", ".join(repr(column.name) for column in self.by.values())
+            raise DataError(
+                f"by= makes more than {MAX_GROUPS:,} groups of {names}; group by something coarser"
+            )
+
+    @classmethod
+    def of(cls, sample: Sample, by: Mapping[str, Column]) -> Keys:
+        frame = _values(sample.part, by)
+        if sample.frequency is None:
+            rows = pl.len()
+        else:
+            frame, rows = frame.with_columns(rows=sample.frequency), pl.col("rows").sum()
+        return cls(by, frame.group_by(*by).agg(rows=rows.cast(pl.Int64, strict=False)))
+
+    def merge(self, other: Keys) -> Keys:
+        return Keys(self.by, pl.concat([self.table, other.table]).group_by(*self.by).sum())
+
+    def sorted(self) -> Keys:
+        """Ordered levels keep their order, and missing values come last."""
+        keys = []
+        for role, like in self.by.items():
+            key = pl.col(role)
+            if like.order is not None:
+                key = key.replace_strict(
+                    dtypes.typed(like.order, like.dtype), range(len(like.order))
+                )
+            is_named = like.kind == "nominal" and dtypes.is_text(like.dtype)
+            keys.append(key.cast(pl.String) if is_named else key)
+        return Keys(self.by, self.table.sort(keys, nulls_last=True))
+
+    def columns(self) -> list[pl.Series]:
+        """The value of each role in each group, under the name of its column."""
+        columns = []
+        for role, like in self.by.items():
+            is_named = like.kind == "nominal" and dtypes.is_text(like.dtype)
+            series = self.table[role].alias(like.name)
+            columns.append(series.cast(pl.String) if is_named else series)
+        return columns
+
+    def arrange(self, part: Part) -> Part:
+        """The same rows, with those of each group together."""
+        rows = _values(part, self.by).with_row_index("row").group_by(*self.by).agg("row")
+        own = self.table.join(rows, list(self.by), "left", nulls_equal=True, maintain_order="left")
+        sizes = own["row"].list.len().fill_null(0).to_numpy()
+        order = own["row"].explode(empty_as_null=False, keep_nulls=False)
+        if len(order) < part.height:
+            # The table has changed, which the pass is about to report.
+            order = order.extend_constant(0, part.height - len(order))
+        return replace(part, offsets=[0, *np.cumsum(sizes).tolist()], order=order)
+
+
+def _values(part: Part, by: Mapping[str, Column]) -> pl.DataFrame:
+    """NaN is missing, as null is."""
+    columns = {role: part.role(role, like).series for role, like in by.items()}
+    return pl.DataFrame(columns).fill_nan(None)

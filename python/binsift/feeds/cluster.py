@@ -1,0 +1,230 @@
+"""A Dask DataFrame. Workers scan their partitions, and the scans are merged in a tree."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial, reduce
+from itertools import count
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from binsift.errors import OptionError, UnsupportedTypeError
+from binsift.feeds import partitions
+from binsift.feeds.feed import merged
+from binsift.feeds.passes import Key, Passes, Role, Visit
+from binsift.feeds.progress import Bar, Progress
+from binsift.input import table
+from binsift.input.column import Column, supported
+from binsift.input.options import Source
+from binsift.input.schema import Schema, is_dask, is_instance, is_name
+
+# Each merge takes so many results.
+FAN_IN = 8
+
+
+class _Formula(NamedTuple):
+    """An expression for a role, the columns that it reads, and all of the table's."""
+
+    role: str
+    expression: pl.Expr
+    inputs: Sequence[str]
+    names: Sequence[str]
+
+    def declare(self, likes: Mapping[Key, Column]) -> Column:
+        """It is computed on each partition, so it must go row by row."""
+        types = pl.Schema({n: likes[n].dtype if n in likes else pl.Null() for n in self.names})
+        column = table.computed(pl.LazyFrame(schema=types), self.expression, self.role)
+        meta = self.expression.meta
+        if not (meta.is_row_separable(schema=types) and meta.is_length_preserving(schema=types)):
+            raise OptionError(
+                f"{self.role} {self.expression} does not go row by row, so it would mean something "
+                "else in each partition of a Dask frame; add it as a column with Dask"
+            )
+        return column
+
+    def compute(self, stored: Callable[[str], pl.Series]) -> pl.Series:
+        frame = pl.DataFrame({name: stored(name) for name in self.inputs})
+        own = table.Table.open(frame, Schema(None, self.names), self.inputs)
+        return own.resolve(self.expression, self.role).series
+
+
+class Cluster(Passes):
+    """Only summaries leave the workers."""
+
+    def __init__(
+        self,
+        frame: Any,
+        schema: Schema,
+        names: Sequence[str],
+        sources: Mapping[str, Source],
+        progress: Progress,
+    ) -> None:
+        self._frame, self._progress = frame, progress
+        self._labels = dict(zip(schema.names, frame.columns, strict=True))
+        # A role is a series of its own, another name for a column, or computed from some.
+        self._beside: dict[Key, Any] = {}
+        self._aliases: dict[Key, Key] = {}
+        self._formulas: dict[Key, _Formula] = {}
+        for role, source in sources.items():
+            if is_name(source):
+                self._aliases[Role(role)] = str(source)
+            elif isinstance(source, pl.Expr):
+                inputs = schema.inputs(source, role)
+                self._formulas[Role(role)] = _Formula(role, source, inputs, schema.names)
+            else:
+                self._beside[Role(role)] = _series(source, role, frame.npartitions)
+        self._stored = self._declare(self._behind([*names, *map(Role, sources)]))
+        declared: dict[Key, Column | str] = {name: self._stored[name] for name in names}
+        for role, source in sources.items():
+            with table.used_as(source, role):
+                likes, formula = self._likes([Role(role)]), self._formulas.get(Role(role))
+                declared[Role(role)] = formula.declare(likes) if formula else likes.popitem()[1]
+        super().__init__(declared, progress)
+
+    def _behind(self, keys: Sequence[Key]) -> list[Key]:
+        """The columns and series to read for `keys`."""
+        stored: list[Key] = []
+        for key in keys:
+            formula = self._formulas.get(key)
+            stored += formula.inputs if formula else [self._aliases.get(key, key)]
+        return list(dict.fromkeys(stored))
+
+    def _likes(self, keys: Sequence[Key]) -> dict[Key, Column]:
+        return {key: supported(self._stored[key]) for key in self._behind(keys)}
+
+    def _declare(self, keys: Sequence[Key]) -> dict[Key, Column | str]:
+        """Takes a pass over just those columns whose type Dask does not know."""
+        from dask.dataframe.utils import make_meta
+
+        declared, vague, meta = {}, {}, make_meta(self._frame)
+        for key in keys:
+            if isinstance(key, Role):
+                series = self._beside[key]
+                name, empty = (
+                    str(key.name if series.name is None else series.name),
+                    make_meta(series),
+                )
+            else:
+                name, empty = key, meta[self._labels[key]]
+                series = self._frame[self._labels[key]] if empty.dtype.kind == "O" else empty
+            if partitions.is_vague(series):
+                vague[key] = name
+            declared[key] = partitions.declared(name, empty)
+        if vague:
+            seen = self._reduce(list(vague), partial(_sight, vague), "types") or {}
+            declared |= {key: each.settled() for key, each in seen.items() if each}
+        return declared
+
+    def _visit_all(self, keys: Sequence[Key], visit: Visit, title: str) -> Any:
+        likes = self._likes(keys)
+        step = partial(_read, likes, self._aliases, self._formulas, visit)
+        return self._reduce(list(likes), step, title)
+
+    def _reduce(self, keys: Sequence[Key], step: Callable[[int, Any], Any], title: str) -> Any:
+        """The merged results of `step` for each partition's height and its pandas series."""
+        import dask
+        import dask.dataframe as dd
+
+        names = [key for key in keys if isinstance(key, str)]
+        roles = [key for key in keys if isinstance(key, Role)]
+        leaves = dd.map_partitions(
+            partial(_leaf, step, names, roles),
+            self._frame[[self._labels[name] for name in names or list(self._labels)[:1]]],
+            *(self._beside[role] for role in roles),
+            meta=(None, object),
+            enforce_metadata=False,
+            align_dataframes=False,
+        ).to_delayed()
+        level = leaves
+        while len(level) > 1:
+            groups = (level[start : start + FAN_IN] for start in range(0, len(level), FAN_IN))
+            level = [dask.delayed(_merge, pure=True)(*group) for group in groups]
+        with Bar(self._progress, len(leaves), "partition", title) as bar:
+            return pickle.loads(_computed(level[0], leaves, bar))
+
+
+def _series(source: Any, role: str, npartitions: int) -> Any:
+    if is_dask(source) and len(source.columns) == 1:
+        source = source[source.columns[0]]
+    if not is_dask(source, "Series"):
+        raise UnsupportedTypeError(
+            f"with a Dask DataFrame, {role} must be a column name, a Polars expression or a Dask "
+            f"Series, not {type(source).__name__}"
+        )
+    if source.npartitions != npartitions:
+        raise OptionError(
+            f"{role} has {source.npartitions:,} partitions, but the table has {npartitions:,}; "
+            "add it to the table as a column"
+        )
+    return source
+
+
+def _computed(root: Any, leaves: Sequence[Any], bar: Bar) -> bytes:
+    """The value of `root`, with the finished `leaves` counted on `bar`."""
+    import dask
+
+    scheduler = dask.base.get_scheduler(collections=[root])
+    client: Any = getattr(scheduler, "__self__", None)
+    if not is_instance(client, "distributed", "Client"):
+        keys, done = {leaf.key for leaf in leaves}, count(1)
+
+        def finished(key: Any, *_: object) -> None:
+            if key in keys:
+                bar.reach(next(done))
+
+        callbacks = [*dask.callbacks.Callback.active, (None, None, None, finished, None)]
+        return bytes(root.compute(callbacks=callbacks, optimize_graph=False))
+    from distributed import as_completed
+
+    # Futures of the leaves themselves would keep every result in the cluster's memory.
+    result, *marks = client.compute(
+        [root, *(dask.delayed(len, pure=True)(each) for each in leaves)]
+    )
+    for number, mark in enumerate(as_completed(marks, loop=client.loop), 1):
+        if mark.status == "error":
+            break
+        bar.reach(number)
+    return bytes(result.result())
+
+
+# Results travel as bytes. Merging uses a scan up, and after a failure Dask may need it again.
+def _leaf(
+    step: Callable[[int, Any], Any],
+    names: Sequence[str],
+    roles: Sequence[Role],
+    frame: Any,
+    *beside: Any,
+) -> bytes:
+    values: dict[Key, Any] = {name: frame.iloc[:, place] for place, name in enumerate(names)}
+    for role, series in zip(roles, beside, strict=True):
+        table.require_length(f"in one partition, {role.name}", len(series), len(frame))
+        values[role] = series
+    return pickle.dumps(step(len(frame), values) if len(frame) else None)
+
+
+def _merge(*results: bytes) -> bytes:
+    return pickle.dumps(reduce(merged, map(pickle.loads, results)))
+
+
+def _sight(names: Mapping[Key, str], _: int, values: Mapping[Key, Any]) -> Any:
+    return {key: partitions.Sighting.of(name, values[key]) for key, name in names.items()}
+
+
+def _read(
+    likes: Mapping[Key, Column],
+    aliases: Mapping[Key, Key],
+    formulas: Mapping[Key, _Formula],
+    visit: Visit,
+    height: int,
+    values: Mapping[Key, Any],
+) -> Any:
+    @cache
+    def stored(key: Key) -> pl.Series:
+        return partitions.conformed(likes[key], values[key])
+
+    def read(key: Key) -> pl.Series:
+        return formulas[key].compute(stored) if key in formulas else stored(aliases.get(key, key))
+
+    return visit(height, read)

@@ -1,0 +1,126 @@
+"""The user's `data`, whatever its kind: its names, the columns that a selector picks, its feed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from binsift.errors import ColumnNotFoundError, UnsupportedTypeError
+from binsift.feeds import csv, stream
+from binsift.feeds.cluster import Cluster
+from binsift.feeds.feed import NARROW, Feed, Part
+from binsift.feeds.passes import WIDE
+from binsift.feeds.progress import Progress
+from binsift.feeds.stream import Stream
+from binsift.input import files, forms
+from binsift.input.column import Column, attempt
+from binsift.input.options import Source
+from binsift.input.schema import Schema, is_dask
+from binsift.input.table import Table
+
+
+class Dataset:
+    """Nothing is read until it is needed."""
+
+    def __init__(
+        self, data: Any, schema: Schema, progress: bool | None, text: Collection[str] = ()
+    ) -> None:
+        """The columns `text` of a text file are strings, whatever they look like."""
+        self._data, self.schema, self._progress = data, schema, Progress(progress)
+        self._what = repr(os.fspath(data)) if files.is_path(data) else "the LazyFrame"
+        known = (schema.positions[name] for name in text if name in schema.positions)
+        self._parsers: dict[int, csv.Parser | None] = dict.fromkeys(known)
+        self._types: pl.LazyFrame | None = None
+
+    def named(self, option: str, given: Any) -> list[str] | None:
+        """The columns that names and Polars selectors stand for. All names must be columns."""
+        names: list[str] = []
+        for each in forms.listed(given):
+            if not isinstance(each, pl.Expr):
+                names.append(str(each))
+            elif each.meta.is_column() or not each.meta.is_column_selection():
+                names += self._plain(option, each)
+            else:
+                names += self._selected(option, each)
+        self.schema.require(names, option)
+        return None if given is None else list(dict.fromkeys(names))
+
+    def _plain(self, option: str, expression: pl.Expr) -> list[str]:
+        if not expression.meta.is_column():
+            raise UnsupportedTypeError(
+                f"{option} takes names and selectors, not {expression}; add that as a column first"
+            )
+        return expression.meta.root_names()
+
+    def _selected(self, option: str, selector: pl.Expr) -> list[str]:
+        if self._types is None:
+            self._types = pl.LazyFrame(
+                schema=dict(zip(self.schema.names, self._dtypes(), strict=True))
+            )
+        try:
+            return self._types.select(selector).collect_schema().names()
+        except pl.exceptions.ColumnNotFoundError as error:
+            raise ColumnNotFoundError(f"in {option}, {str(error).splitlines()[0]}") from None
+
+    def _dtypes(self) -> Iterable[pl.DataType]:
+        data, schema = self._data, self.schema
+        if isinstance(data, pl.DataFrame | pl.LazyFrame) or files.is_path(data):
+            return self.lazy(schema.names).collect_schema().dtypes()
+        if is_dask(data):
+            return map(
+                _dtype, Cluster(data, schema, schema.names, {}, self._progress).declared.values()
+            )
+        table = Table.open(data, schema)
+        return [_dtype(attempt(table.column, name)) for name in schema.names]
+
+    def lazy(self, names: Iterable[str]) -> pl.LazyFrame:
+        """A Polars frame or a path as a LazyFrame. Of a text file, only `names` get their types."""
+        if not files.is_path(self._data):
+            return self._data.lazy()  # type: ignore[no-any-return]
+        frame = files.scan(self._data)
+        if not files.is_text(self._data):
+            return frame
+        places = {self.schema.positions[name] for name in names} - self._parsers.keys()
+        if places:
+            self._parsers |= csv.parsers(frame, self._what, sorted(places), self._progress)
+        return csv.typed(frame, self._parsers)
+
+    def feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
+        """For passes over the columns `names`, with a source for each role, such as "target"."""
+        data, schema, progress = self._data, self.schema, self._progress
+        if is_dask(data):
+            # Dask runs a task on each core.
+            return Cluster(data, schema, names, sources, progress).feed(threads=1)
+        if isinstance(data, pl.LazyFrame):
+            return Stream(data, self._what, schema, names, sources, progress).feed(threads)
+        if not files.is_path(data):
+            return self._held(Table.open(data, schema), sources, threads)
+
+        inputs = (name for role, each in sources.items() for name in schema.inputs(each, role))
+        needed = list(dict.fromkeys([*names, *inputs])) or schema.names[:1]
+        frame, size = self.lazy(needed), stream.batch_rows(len(needed))
+        with files.reading(self._what):
+            first = frame.select(pl.nth([schema.positions[n] for n in needed])).head(size + 1)
+            rows = first.collect()
+        if rows.height <= size:
+            return self._held(Table.open(rows, schema, needed), sources, threads)
+        width = WIDE if files.is_text(data) else NARROW
+        return Stream(frame, self._what, schema, names, sources, progress).feed(threads, width)
+
+    def _held(self, table: Table, sources: Mapping[str, Source], threads: int) -> Feed:
+        roles = {role: table.resolve(source, role) for role, source in sources.items()}
+        whole = Part(table.height, threads, {role: each.series for role, each in roles.items()})
+        return Feed.holding(table, whole, roles, self._progress)
+
+
+def _dtype(column: Column | str) -> pl.DataType:
+    """The type that a selector is to see in a pandas or PyArrow column."""
+    if isinstance(column, str):
+        return pl.Object()
+    is_categorical = column.order is not None or (
+        column.kind == "nominal" and column.dtype != pl.String
+    )
+    return pl.Categorical() if is_categorical else column.dtype

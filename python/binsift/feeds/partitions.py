@@ -1,0 +1,104 @@
+"""The types of a Dask frame's columns, and its pandas partitions brought to those types.
+
+What Dask declares may be vague (objects, unknown categories), or untrue of some partitions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from binsift.errors import UnsupportedTypeError
+from binsift.input import dtypes, units
+from binsift.input.column import Column, attempt
+from binsift.input.foreign import from_pandas
+
+
+def is_vague(series: Any) -> bool:
+    """Whether only the rows of a Dask series can tell its type."""
+    kind = series.dtype.name
+    return kind == "object" or (kind == "category" and not series.cat.known)
+
+
+def declared(name: str, values: Any) -> Column | str:
+    """A pandas series without its rows, or else why it cannot be analysed."""
+    column = attempt(from_pandas, name, values)
+    if isinstance(column, str):
+        return column
+    is_unordered = isinstance(column.dtype, pl.Enum) and column.kind == "nominal"
+    return replace(column, series=pl.Series(dtype=pl.Categorical if is_unordered else column.dtype))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The type of a column in some partitions, and each order that they give its levels."""
+
+    column: Column | str
+    orders: frozenset[tuple[Any, ...]] = frozenset()
+
+    @classmethod
+    def of(cls, name: str, values: Any) -> Sighting | None:
+        """None if the partition has no value to go by."""
+        if values.isna().all():
+            return None
+        column = declared(name, values)
+        if isinstance(column, str) or column.all_levels is None:
+            return cls(column)
+        series = pl.Series(dtype=pl.String) if dtypes.is_text(column.dtype) else column.series
+        return cls(replace(column, series=series), frozenset([tuple(column.all_levels)]))
+
+    def merge(self, other: Sighting) -> Sighting:
+        first, second = self.column, other.column
+        if isinstance(first, str) or isinstance(second, str):
+            return self if isinstance(first, str) else other
+        if first.dtype != second.dtype:
+            if not (first.dtype.is_numeric() and second.dtype.is_numeric()):
+                types = " and ".join(sorted([str(first.dtype), str(second.dtype)]))
+                return Sighting(f"its partitions are of the types {types}; convert them to one")
+            both = [pl.DataFrame({"x": each.series}) for each in (first, second)]
+            first = replace(first, series=pl.concat(both, how="vertical_relaxed")["x"].alias(""))
+        return Sighting(first, self.orders | other.orders)
+
+    def settled(self) -> Column | str:
+        """The column, with the one order of its levels that all partitions keep to."""
+        column, orders = self.column, self.orders
+        if isinstance(column, str) or not orders:
+            return column
+        longest = sorted(sorted(orders), key=len)[-1]
+        for order in (list(longest), sorted(set().union(*orders))):
+            if all(_keeps_to(own, order) for own in orders):
+                if dtypes.is_text(column.dtype):
+                    return Column.of(column.name, pl.Series(dtype=pl.Enum(order)))
+                return replace(column, order=order)
+        return "its partitions order their categories differently; set them with cat.set_categories"
+
+
+def _keeps_to(own: Sequence[Any], order: Sequence[Any]) -> bool:
+    rest = iter(order)
+    return all(level in rest for level in own)
+
+
+def conformed(like: Column, values: Any) -> pl.Series:
+    """A partition's pandas series in the declared type, if that changes none of its values."""
+    column, dtype = from_pandas(like.name, values), like.dtype
+    series = column.series
+    if series.dtype == dtype:
+        return series
+    if dtypes.is_text(series.dtype) and dtypes.is_text(dtype):
+        series = series.cast(pl.String)
+        if not isinstance(dtype, pl.Enum):
+            return series
+    if not (present := column.present()).any():
+        return like.series.clear(len(series))
+    if units.family(series.dtype) == units.family(dtype):
+        series = series.fill_nan(None) if series.dtype.is_float() else series
+        cast = series.cast(dtype, strict=False)
+        if cast.cast(series.dtype, strict=False).eq_missing(series).filter(present).all():
+            return cast
+    raise UnsupportedTypeError(
+        f"Dask declares it as {dtype}, but a partition has {column.dtype} values that do not fit; "
+        "correct meta=, or convert it with astype"
+    )

@@ -1,0 +1,139 @@
+"""Passes over a table that is read anew each time, and the check that its rows stay the same."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import polars as pl
+
+from binsift import _core
+from binsift.errors import DataError, UnsupportedTypeError
+from binsift.feeds.feed import Feed, Part, Parts, T, U
+from binsift.feeds.progress import Progress
+from binsift.input import dtypes
+from binsift.input.column import Column, supported
+
+# The width where another pass may mean running a whole query again.
+WIDE = 256
+
+
+class Role(NamedTuple):
+    """Stands for the target, say, beside the names of columns."""
+
+    name: str
+
+
+Key: TypeAlias = str | Role
+# Takes a part's height, and a function that gives its values in the declared type.
+Visit: TypeAlias = Callable[[int, Callable[[Key], pl.Series]], Any]
+
+
+class Passes(ABC):
+    """A table whose types are known, and whose rows come a part at a time."""
+
+    def __init__(self, declared: Mapping[Key, Column | str], progress: Progress) -> None:
+        """`declared` has each column without its rows, or else why it cannot be analysed."""
+        self.declared, self._progress = declared, progress
+        self._roles = [key for key in declared if isinstance(key, Role)]
+        self._digests: dict[Key, _core.Digest] = {}
+        self._refused: dict[str, str] = {}
+        self._passes = 0
+        self._height: int | None = None
+
+    @abstractmethod
+    def _visit_all(self, keys: Sequence[Key], visit: Visit, title: str) -> Any:
+        """The merged results of `visit` for the parts that have rows."""
+
+    def feed(self, threads: int, width: int = WIDE) -> Feed:
+        """A pass is to use so many `threads` on each part."""
+        roles = {role.name: self.column(role) for role in self._roles}
+        parts = _Deferred(partial(self._sweep, threads), lambda part: part)
+        return Feed(self, roles, parts, self._progress, width, True, self._refused)
+
+    def column(self, name: Key) -> Column:
+        """Raises UnsupportedTypeError, with the reason alone, if it cannot be analysed."""
+        column = supported(self.declared[name])
+        # The codes of a Categorical mean nothing in another process, or once its rows are gone.
+        is_coded = isinstance(column.dtype, pl.Categorical)
+        return replace(column, series=column.series.cast(pl.String)) if is_coded else column
+
+    levels = column
+
+    def _sweep(self, threads: int, step: Callable[[Part], Any], names: Sequence[str]) -> Any:
+        keys: list[Key] = [*self._roles, *names]
+        likes = {key: self.column(key) for key in keys}
+        self._passes += 1
+        visit = partial(_visit, likes, step, threads)
+        found = self._visit_all(keys, visit, f"pass {self._passes}")
+        height, digests, refused, result = found or (0, {}, {}, None)
+        if self._height not in (None, height):
+            raise _changed(f"it had {self._height:,} rows, and then {height:,}")
+        self._height = height
+        self._refused.update((name, refusal.reason) for name, refusal in refused.items())
+        for key, digest in digests.items():
+            if not self._digests.setdefault(key, digest).matches(digest):
+                which = key.name if isinstance(key, Role) else f"column {key!r}"
+                raise _changed(f"{which} had other values")
+        return result
+
+
+def _changed(how: str) -> DataError:
+    return DataError(
+        f"the table changed between two passes over it: {how}. If its query samples or shuffles, "
+        "give that a seed; or else collect it, persist it or write it to a file first"
+    )
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a part's column cannot be read."""
+
+    reason: str
+
+    def merge(self, _: object) -> Refusal:
+        return self
+
+
+def _visit(
+    likes: Mapping[Key, Column],
+    step: Callable[[Part], Any],
+    threads: int,
+    height: int,
+    read: Callable[[Key], pl.Series],
+) -> Any:
+    series, exported, refused = {}, {}, {}
+    for key, like in likes.items():
+        try:
+            series[key] = read(key).alias("").cast(like.dtype)
+            exported[key] = _core.Column(dtypes.physical(series[key]))
+        except UnsupportedTypeError as error:
+            if isinstance(key, Role):
+                message = f"cannot use {like.name!r} as {key.name}: {error}"
+                raise UnsupportedTypeError(message) from None
+            refused[key], series[key] = Refusal(str(error)), like.series.clear(height)
+            exported[key] = _core.Column(dtypes.physical(series[key]))
+    roles = {key.name: own for key, own in series.items() if isinstance(key, Role)}
+    values = {key: own for key, own in series.items() if isinstance(key, str)}
+    digests = _core.digest([*exported.values()], [exported[Role(r)] for r in roles], threads)
+    result = step(Part(height, threads, roles, values))
+    return height, dict(zip(exported, digests, strict=True)), refused, result
+
+
+@dataclass(frozen=True)
+class _Deferred(Parts[T]):
+    sweep: Callable[[Callable[[Part], Any], Sequence[str]], Any]
+    read: Callable[[Part], T]
+
+    def map(self, function: Callable[[T], U]) -> Parts[U]:
+        return _Deferred(self.sweep, partial(_chained, self.read, function))
+
+    def reduce(self, step: Callable[[T], Any], names: Sequence[str] = ()) -> Any:
+        return self.sweep(partial(_chained, self.read, step), names)
+
+
+def _chained(first: Callable[[Part], T], second: Callable[[T], U], part: Part) -> U:
+    return second(first(part))

@@ -1,0 +1,102 @@
+"""The kinds of table that binsift takes, and the names of their columns."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift.errors import ColumnNotFoundError, DataError, UnsupportedTypeError, suggest
+from binsift.input import files
+from binsift.input.options import Source
+
+
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    """An isinstance check that never imports the module."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
+
+
+def is_dask(data: object, kind: str = "DataFrame") -> bool:
+    """Whether `data` is a Dask DataFrame, or a Dask object of another `kind`."""
+    return is_instance(data, "dask.dataframe", kind)
+
+
+def is_name(source: object) -> bool:
+    """Whether `source` names a column."""
+    return isinstance(source, str | int | float | tuple | np.generic)
+
+
+def is_frame(data: object) -> bool:
+    """Whether `data` has named columns."""
+    return (
+        isinstance(data, pl.DataFrame | pl.LazyFrame)
+        or is_instance(data, "pandas", "DataFrame")
+        or is_instance(data, "pyarrow", "Table", "RecordBatch")
+        or is_dask(data)
+        or files.is_path(data)
+    )
+
+
+def own_names(data: Any) -> list[Any]:
+    """A table's names for its columns, which in pandas need not be strings."""
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return [f"x{position}" for position in range(data.shape[1])]
+    if not is_frame(data):
+        raise UnsupportedTypeError(
+            "data must be a Polars DataFrame or LazyFrame, a pandas or Dask DataFrame, a PyArrow "
+            f"Table, a two-dimensional NumPy array or a path, not {type(data).__name__}"
+        )
+    if files.is_path(data):
+        data = files.scan(data)
+    if isinstance(data, pl.LazyFrame):
+        with files.reading("the LazyFrame"):
+            return data.collect_schema().names()
+    is_arrow = is_instance(data, "pyarrow", "Table", "RecordBatch")
+    return list(data.column_names if is_arrow else data.columns)
+
+
+class Schema:
+    """The names of a frame's columns, as strings. An array's are x0, x1, ..."""
+
+    def __init__(self, data: Any, names: Iterable[object] | None = None) -> None:
+        """`names` stand in for the frame's own, by position."""
+        self._data = data
+        self.names = [str(name) for name in (own_names(data) if names is None else names)]
+        self.positions = {name: position for position, name in enumerate(self.names)}
+        if len(self.positions) < len(self.names):
+            repeated = ", ".join(repr(name) for name, n in Counter(self.names).items() if n > 1)
+            raise DataError(f"more than one column is named {repeated}; rename them")
+
+    def require(self, names: Iterable[str], role: str) -> None:
+        """Refuse names that are not columns."""
+        for name in names:
+            if name not in self.positions:
+                hint = suggest(name, self.names)
+                raise ColumnNotFoundError(f"there is no column {name!r} (given as {role}){hint}")
+
+    def inputs(self, source: Source | None, role: str) -> list[str]:
+        """The columns that `source` is, or is computed from."""
+        names: list[str] = []
+        if isinstance(source, pl.Expr):
+            is_polars = isinstance(self._data, pl.DataFrame | pl.LazyFrame)
+            frame = self._data.lazy() if is_polars else pl.LazyFrame(schema=self.names)
+            names = _expression_inputs(source, frame)
+        elif is_name(source):
+            names = [str(source)]
+        self.require(names, role)
+        return names
+
+
+def _expression_inputs(expression: pl.Expr, frame: pl.LazyFrame) -> list[str]:
+    """Root names alone would miss the columns picked by a selector, such as `pl.nth(0)`."""
+    meta = expression.meta
+    if meta.is_column():
+        return meta.root_names()
+    if meta.is_column_selection():
+        return frame.select(expression).collect_schema().names()
+    return [name for part in meta.pop() for name in _expression_inputs(part, frame)]

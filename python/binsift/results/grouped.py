@@ -1,0 +1,83 @@
+"""A ranking of columns for each group of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from binsift.engine.target import Target
+from binsift.errors import ColumnNotFoundError, suggest
+from binsift.results.result import Result
+from binsift.results.screening import Screening, ranking
+
+
+class GroupedScreening(Result):
+    """The result of `screen` with `by`. `result[key]` is a group's `Screening`.
+
+    Iterating gives the keys: the values of `by`, as tuples if it has several columns.
+    """
+
+    def __init__(
+        self, keys: Sequence[pl.Series], screenings: Sequence[Screening], target: Target
+    ) -> None:
+        super().__init__(target)
+        self._keys = keys
+        values = keys[0] if len(keys) == 1 else zip(*keys, strict=True)
+        self._screenings: dict[Hashable, Screening] = dict(zip(values, screenings, strict=True))
+
+    @property
+    def groups(self) -> pl.DataFrame:
+        """A row a group: its key, then n_effective and n_dropped."""
+        rows = [(each.n_effective, each.n_dropped) for each in self._screenings.values()]
+        table = pl.DataFrame(rows, {"n_effective": int, "n_dropped": int}, orient="row")
+        return self._keyed(table, [1] * len(self))
+
+    @property
+    def ranking(self) -> pl.DataFrame:
+        """The groups' rankings, stacked, with the key in front."""
+        screenings = self._screenings.values()
+        summaries = [each[name] for each in screenings for name in each]
+        return self._keyed(ranking(summaries, self._target), list(map(len, screenings)))
+
+    @property
+    def skipped(self) -> pl.DataFrame:
+        """The columns that could not be analysed in a group: its key, feature, reason."""
+        reasons = [each._skipped for each in self._screenings.values()]
+        rows = [item for own in reasons for item in own.items()]
+        table = pl.DataFrame(rows, {"feature": str, "reason": str}, orient="row")
+        return self._keyed(table, list(map(len, reasons)))
+
+    def _keyed(self, table: pl.DataFrame, sizes: Sequence[int]) -> pl.DataFrame:
+        """`table` has so many rows for each group."""
+        groups = np.repeat(np.arange(len(sizes)), sizes)
+        for place, key in enumerate(self._keys):
+            name = key.name
+            while name in table.columns:
+                name += " (group)"
+            table = table.insert_column(place, key.alias("").gather(groups).alias(name))
+        return table
+
+    def __getitem__(self, key: Hashable) -> Screening:
+        if key not in self._screenings:
+            raise ColumnNotFoundError(
+                f"there is no group {key!r}{suggest(str(key), map(str, self))}"
+            )
+        return self._screenings[key]
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._screenings
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._screenings)
+
+    def __len__(self) -> int:
+        return len(self._screenings)
+
+    def _heading(self) -> str:
+        by = ", ".join(repr(key.name) for key in self._keys)
+        return f"Screening for {self.target!r} in {len(self):,} groups of {by}"
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {"ranking": self.ranking, "groups": self.groups, "skipped": self.skipped}
