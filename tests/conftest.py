@@ -5,6 +5,9 @@ import hypothesis
 import polars as pl
 import pytest
 
+from binsift.feeds import stream
+from helpers import streamed
+
 hypothesis.settings.register_profile(
     "quick",
     derandomize=True,
@@ -34,6 +37,7 @@ def titanic(data_dir):
 FRAMES = {
     "polars": lambda frame: frame,
     "lazy": pl.DataFrame.lazy,
+    "streamed": streamed,
     "pandas": pl.DataFrame.to_pandas,
     "pandas-arrow": lambda frame: frame.to_pandas(use_pyarrow_extension_array=True),
     "pyarrow": pl.DataFrame.to_arrow,
@@ -44,3 +48,9 @@ FRAMES = {
 def convert(request):
     """Turns a Polars frame into each kind of frame."""
     return FRAMES[request.param]
+
+
+@pytest.fixture
+def batch_size(monkeypatch):
+    """Sets the number of rows in a stream's batches."""
+    return lambda rows: monkeypatch.setattr(stream, "BATCH_ROWS", (rows, rows))

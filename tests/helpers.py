@@ -5,6 +5,7 @@ import math
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 Y = [1] * 10 + [0] * 40 + [1] * 40 + [0] * 10
 
@@ -12,6 +13,11 @@ Y = [1] * 10 + [0] * 40 + [1] * 40 + [0] * 10
 def two(a, b, dtype=None):
     """50 rows of a with 10 events, then 50 of b with 40."""
     return pl.DataFrame({"x": pl.Series([a] * 50 + [b] * 50, dtype=dtype), "y": Y})
+
+
+def streamed(frame):
+    """A query that is opaque to Polars, so that its rows have to be read in each pass."""
+    return frame.lazy().map_batches(lambda rows: rows, streamable=True, projection_pushdown=True)
 
 
 def assert_standard(summary):
@@ -70,3 +76,57 @@ def naive_criterion(bins, y, *, classes, criterion, guard=False):
         return q * math.log(n) if criterion == "bic" else 2 * q + small_sample
 
     return fit + penalty(model) - penalty(null)
+
+
+def make_target(rng, signal, kind):
+    y = signal + rng.normal(size=len(signal))
+    # On this grid a shift by 1e9 is exact.
+    continuous = np.round(y * 1024) / 1024
+    ranks = np.argsort(np.argsort(y))
+    return {"two": ranks * 2 // len(y), "many": ranks * 4 // len(y), "continuous": continuous}[kind]
+
+
+def mixed(seed, rows, kind):
+    """Columns that take each path through the core, all related to the target."""
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=rows)
+
+    def near():
+        return z + rng.normal(size=rows)
+
+    def some(share):
+        return rng.random(rows) < share
+
+    columns = {
+        "step": z,
+        "nan": np.where(some(0.2), np.nan, np.exp(3 * near())),
+        "imputed": np.where(some(0.3), 0.3183, near()),
+        "zeros": np.where(some(0.8), 0, near()).astype(np.float32),
+        "cents": np.round(np.exp(1.5 * near() - 1), 2),
+        "cluster": np.where(some(0.01), 2e9, 1.7e9 + near()),
+        "integer": (near() * 1e4).astype(np.int64),
+        "time": (1.7e15 + near() * 1e12).astype("datetime64[us]"),
+        "flag": near() > 0,
+        "few": pl.Series(np.round(near())).cast(pl.String),
+        "levels": pl.Series(np.round(near() * 900)).cast(pl.String) + " of a longer name",
+        "category": pl.Series(np.round(near() * 9)).cast(pl.String).cast(pl.Categorical),
+    }
+    frame = pl.DataFrame(columns | {"y": make_target(rng, 4.0 * (z > 0.4321), kind)})
+    return frame.with_columns(pl.when(pl.Series(some(0.9))).then(pl.col("few", "levels", "time")))
+
+
+def with_roles(frame):
+    """Adds weights, frequencies and a text target. All have rows that are left out."""
+    rng = np.random.default_rng(0)
+    rows, y = frame.height, pl.when(pl.Series(rng.random(frame.height) < 0.95)).then("y")
+    return frame.with_columns(
+        y,
+        w=np.sort(rng.lognormal(size=rows) * (rng.random(rows) < 0.8)),
+        f=rng.integers(4, size=rows),
+        label=pl.when(y > 2).then(pl.lit("high")).when(y <= 2).then(pl.lit("low")),
+    )
+
+
+def assert_same_binner(first, second):
+    assert_frame_equal(first.summary(), second.summary(), rel_tol=1e-9, abs_tol=1e-12)
+    assert (first.selected_, first.n_effective_) == (second.selected_, second.n_effective_)

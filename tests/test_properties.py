@@ -10,49 +10,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import binsift as bs
-from helpers import assert_expr_matches_table, assert_same, bin_numbers, naive_criterion
+from helpers import (
+    assert_expr_matches_table,
+    assert_same,
+    bin_numbers,
+    make_target,
+    mixed,
+    naive_criterion,
+)
 
 seeds = st.integers(0, 2**32 - 1)
 sizes = st.sampled_from([40, 700, 3000, 40_000, 150_000])
 kinds = st.sampled_from(["two", "many", "continuous"])
 few = settings(max_examples=12)
-
-
-def make_target(rng, signal, kind):
-    y = signal + rng.normal(size=len(signal))
-    # On this grid a shift by 1e9 is exact.
-    continuous = np.round(y * 1024) / 1024
-    ranks = np.argsort(np.argsort(y))
-    return {"two": ranks * 2 // len(y), "many": ranks * 4 // len(y), "continuous": continuous}[kind]
-
-
-def mixed(seed, rows, kind):
-    """Columns that take each path through the core, all related to the target."""
-    rng = np.random.default_rng(seed)
-    z = rng.normal(size=rows)
-
-    def near():
-        return z + rng.normal(size=rows)
-
-    def some(share):
-        return rng.random(rows) < share
-
-    columns = {
-        "step": z,
-        "nan": np.where(some(0.2), np.nan, np.exp(3 * near())),
-        "imputed": np.where(some(0.3), 0.3183, near()),
-        "zeros": np.where(some(0.8), 0, near()).astype(np.float32),
-        "cents": np.round(np.exp(1.5 * near() - 1), 2),
-        "cluster": np.where(some(0.01), 2e9, 1.7e9 + near()),
-        "integer": (near() * 1e4).astype(np.int64),
-        "time": (1.7e15 + near() * 1e12).astype("datetime64[us]"),
-        "flag": near() > 0,
-        "few": pl.Series(np.round(near())).cast(pl.String),
-        "levels": pl.Series(np.round(near() * 900)).cast(pl.String) + " of a longer name",
-        "category": pl.Series(np.round(near() * 9)).cast(pl.String).cast(pl.Categorical),
-    }
-    frame = pl.DataFrame(columns | {"y": make_target(rng, 4.0 * (z > 0.4321), kind)})
-    return frame.with_columns(pl.when(pl.Series(some(0.9))).then(pl.col("few", "levels", "time")))
 
 
 @settings(max_examples=300)

@@ -94,21 +94,21 @@ class Dataset:
         if is_dask(data):
             # Dask runs a task on each core.
             return Cluster(data, schema, names, sources, progress).feed(threads=1)
-        if isinstance(data, pl.LazyFrame):
-            return Stream(data, self._what, schema, names, sources, progress).feed(threads)
-        if not files.is_path(data):
+        if not (isinstance(data, pl.LazyFrame) or files.is_path(data)):
             return self._held(Table.open(data, schema), sources, threads)
 
         inputs = (name for role, each in sources.items() for name in schema.inputs(each, role))
         needed = list(dict.fromkeys([*names, *inputs])) or schema.names[:1]
-        frame, size = self.lazy(needed), stream.batch_rows(len(needed))
+        frame, rows = self.lazy(needed), stream.batch_rows(len(needed))
         with files.reading(self._what):
-            first = frame.select(pl.nth([schema.positions[n] for n in needed])).head(size + 1)
-            rows = first.collect()
-        if rows.height <= size:
-            return self._held(Table.open(rows, schema, needed), sources, threads)
-        width = WIDE if files.is_text(data) else NARROW
-        return Stream(frame, self._what, schema, names, sources, progress).feed(threads, width)
+            is_text = files.is_path(data) and files.is_text(data)
+            origin = "Csv" if is_text else stream.origin(frame)
+            if origin == "DF" or (origin and not stream.is_longer(frame, rows)):
+                whole = frame.select(pl.nth([schema.positions[name] for name in needed])).collect()
+                return self._held(Table.open(whole, schema, needed), sources, threads)
+        passes = Stream(frame, self._what, schema, names, sources, progress)
+        width = NARROW if origin in ("Parquet", "Ipc") else WIDE
+        return passes.feed(threads, width, stored=origin is not None)
 
     def _held(self, table: Table, sources: Mapping[str, Source], threads: int) -> Feed:
         roles = {role: table.resolve(source, role) for role, source in sources.items()}

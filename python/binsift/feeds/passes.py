@@ -48,10 +48,14 @@ class Passes(ABC):
     def _visit_all(self, keys: Sequence[Key], visit: Visit, title: str) -> Any:
         """The merged results of `visit` for the parts that have rows."""
 
-    def feed(self, threads: int, width: int = WIDE) -> Feed:
-        """A pass is to use so many `threads` on each part."""
+    def feed(self, threads: int, width: int = WIDE, *, stored: bool = False) -> Feed:
+        """A pass is to use so many `threads` on each part.
+
+        Rows that are `stored` change only if their files are replaced, and the number of rows and
+        the roles are check enough for that.
+        """
         roles = {role.name: self.column(role) for role in self._roles}
-        parts = _Deferred(partial(self._sweep, threads), lambda part: part)
+        parts = _Deferred(partial(self._sweep, threads, stored), lambda part: part)
         return Feed(self, roles, parts, self._progress, width, True, self._refused)
 
     def column(self, name: Key) -> Column:
@@ -63,11 +67,13 @@ class Passes(ABC):
 
     levels = column
 
-    def _sweep(self, threads: int, step: Callable[[Part], Any], names: Sequence[str]) -> Any:
+    def _sweep(
+        self, threads: int, stored: bool, step: Callable[[Part], Any], names: Sequence[str]
+    ) -> Any:
         keys: list[Key] = [*self._roles, *names]
         likes = {key: self.column(key) for key in keys}
         self._passes += 1
-        visit = partial(_visit, likes, step, threads)
+        visit = partial(_visit, likes, self._roles if stored else keys, step, threads)
         found = self._visit_all(keys, visit, f"pass {self._passes}")
         height, digests, refused, result = found or (0, {}, {}, None)
         if self._height not in (None, height):
@@ -100,6 +106,7 @@ class Refusal:
 
 def _visit(
     likes: Mapping[Key, Column],
+    checked: Sequence[Key],
     step: Callable[[Part], Any],
     threads: int,
     height: int,
@@ -118,9 +125,10 @@ def _visit(
             exported[key] = _core.Column(dtypes.physical(series[key]))
     roles = {key.name: own for key, own in series.items() if isinstance(key, Role)}
     values = {key: own for key, own in series.items() if isinstance(key, str)}
-    digests = _core.digest([*exported.values()], [exported[Role(r)] for r in roles], threads)
+    shared = [exported[Role(role)] for role in roles]
+    digests = _core.digest([exported[key] for key in checked], shared, threads)
     result = step(Part(height, threads, roles, values))
-    return height, dict(zip(exported, digests, strict=True)), refused, result
+    return height, dict(zip(checked, digests, strict=True)), refused, result
 
 
 @dataclass(frozen=True)

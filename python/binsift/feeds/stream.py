@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,14 +18,29 @@ from binsift.input.options import Source
 from binsift.input.schema import Schema, is_name
 
 # A batch has about so many values, but within these numbers of rows.
-BATCH_VALUES = 2**23
+BATCH_VALUES = 12 * 2**20
 BATCH_ROWS = (2**15, 2**20)
+_PLAIN = re.compile(r"DF \[.*|(Parquet|Ipc|Csv) SCAN .*(\n(PROJECT|SLICE|ESTIMATED)\b.*)*")
 
 
 def batch_rows(columns: int) -> int:
     """The rows in a batch of so many `columns`."""
     least, most = BATCH_ROWS
     return max(least, min(most, BATCH_VALUES // max(1, columns)))
+
+
+def origin(frame: pl.LazyFrame) -> str | None:
+    """Where a query that only picks columns has them from: "DF", "Parquet", "Ipc" or "Csv".
+
+    Any other query may give other rows each time, as may one whose plan is not understood.
+    """
+    found = _PLAIN.fullmatch(frame.explain())
+    return found and (found[1] or "DF")
+
+
+def is_longer(frame: pl.LazyFrame, rows: int) -> bool:
+    """Whether `frame` has more than so many rows."""
+    return frame.select(pl.first()).head(rows + 1).collect().height > rows
 
 
 def batches(frame: pl.LazyFrame, what: str, bar: Bar) -> Iterator[pl.DataFrame]:
