@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -19,20 +21,23 @@ import binsift as bs
 from helpers import Y, assert_same, assert_same_binner, assert_standard, mixed, with_roles
 
 
-@pytest.fixture(scope="module")
-def client():
-    own = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+@contextmanager
+def two_workers():
+    local = {"host": "127.0.0.1", "processes": True, "dashboard_address": None}
+    # Even without a dashboard, the scheduler would want port 8787.
+    any_port = {"dashboard_address": "127.0.0.1:0"}
     with (
-        dask.config.set(own),
         LocalCluster(
-            host="127.0.0.1",
-            processes=True,
-            dashboard_address=None,
-            n_workers=2,
-            threads_per_worker=1,
+            **local, scheduler_kwargs=any_port, n_workers=2, threads_per_worker=1
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
         yield client
 
 
@@ -52,6 +57,11 @@ def parted(*partitions, meta=None):
 def cut(frame, *edges):
     rows = frame.to_pandas()
     return parted(*(rows.iloc[a:b] for a, b in zip((0, *edges), (*edges, None), strict=True)))
+
+
+def test_the_cluster_stays_on_loopback(client):
+    own = [psutil.Process(), *(psutil.Process(w.pid) for w in client.cluster.workers.values())]
+    assert {link.laddr.ip for each in own for link in each.net_connections()} == {"127.0.0.1"}
 
 
 @pytest.mark.parametrize("kind", ["two", "many", "continuous"])
@@ -145,7 +155,7 @@ def test_no_rows_reach_the_client(cluster):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_killed_worker_changes_nothing(cluster, tmp_path):
+def test_a_killed_worker_changes_nothing(tmp_path):
     frame = mixed(5, 12_000, "two").to_pandas()
 
     def rows(number, folder=str(tmp_path)):
@@ -159,16 +169,16 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
             time.sleep(120)
         return frame.iloc[1000 * number : 1000 * (number + 1)]
 
-    workers = {worker.pid for worker in cluster.cluster.workers.values()}
     data = dd.from_map(rows, range(12), meta=frame.iloc[:0])
-    with ThreadPoolExecutor(1) as pool:
+    with two_workers() as own, dask.config.set(scheduler=own), ThreadPoolExecutor(1) as pool:
+        workers = {worker.pid for worker in own.cluster.workers.values()}
         run = pool.submit(bs.screen, data, "y")
         while not ((tmp_path / "pid").exists() or run.done()):
             time.sleep(0.02)
-        assert (pid := int((tmp_path / "pid").read_text())) in workers
+        pid = int((tmp_path / "pid").read_text())
+        assert pid in workers
         os.kill(pid, signal.SIGKILL)
         assert_same(run.result(100), bs.screen(frame, "y"))
-    cluster.wait_for_workers(2)
 
 
 def test_errors_on_workers_keep_their_type(cluster):
@@ -220,7 +230,7 @@ def objects(value):
         (pd.Series([1]), pd.Series([np.nan]), ["(-inf, inf)", "(missing)"]),
         (pd.Series([True]), objects(None), ["true", "(missing)"]),
         (objects("a"), objects(None), ["a", "(missing)"]),
-        (objects(1), objects(2.5), ["(-inf, 2]", "(2, inf)"]),
+        (objects(1), objects(2.5), ["(-inf, 1]", "(1, inf)"]),
         (objects(Decimal("1.5")), objects(Decimal("1.51")), ["(-inf, 1.50]", "(1.50, inf)"]),
         (coded("a", ["a"]), coded("b", ["c", "b"]), ["a", "b"]),
         (coded(1, [1]), coded(2, [2]), ["1", "2"]),

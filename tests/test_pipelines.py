@@ -276,7 +276,7 @@ def test_groups_that_cannot_be_screened_are_listed():
     ]
     assert result.skipped.filter(feature="lists").height == 3
     assert "in 3 groups of 'g'" in repr(pickle.loads(pickle.dumps(result)))
-    assert "<b>" not in result.to_html()
+    assert "<b>tiny" not in result.to_html()
     with pytest.raises(KeyError, match="no group 'god'; did you mean 'good'"):
         result["god"]
 

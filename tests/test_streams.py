@@ -14,14 +14,14 @@ from helpers import assert_same, assert_same_binner, mixed, streamed, two, with_
 
 
 class Source:
-    """A query that notes the columns read in each pass. `change` alters the rows of later ones."""
+    """A query that notes the columns read in each pass. `change` alters every other one."""
 
     def __init__(self, frame, change=None):
         self.passes = []
 
         def read(columns, predicate, *_):
             self.passes.append(sorted(columns or frame.columns))
-            rows = change(frame) if change and len(self.passes) > 1 else frame
+            rows = change(frame) if change and len(self.passes) % 2 == 0 else frame
             yield rows.select(columns or frame.columns)
 
         self.lazy = register_io_source(read, schema=frame.schema)
@@ -144,9 +144,14 @@ def one(name, value):
     ],
 )
 def test_rows_that_change_between_passes_are_refused(change):
-    for by in (None, pl.col("count") % 3):
-        with pytest.raises(bs.DataError, match=r"changed between two passes.*give that a seed"):
-            bs.screen(Source(smooth(), change).lazy, "y", by=by)
+    with pytest.raises(bs.DataError, match=r"changed between two passes.*give that a seed"):
+        bs.screen(Source(smooth(), change).lazy, "y")
+
+
+def test_groups_that_change_between_passes_are_refused():
+    source = Source(smooth(), lambda frame: frame.with_columns(pl.col("count") + 50))
+    with pytest.raises(bs.DataError, match="changed between two passes"):
+        bs.screen(source.lazy, "y", by="count")
 
 
 def test_a_random_sample_needs_a_seed():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import iglob
 from typing import Any, TypeGuard
 
 import polars as pl
@@ -35,6 +36,8 @@ def scan(given: str | os.PathLike[str]) -> pl.LazyFrame:
     path = os.path.expanduser(given)
     # A file may have brackets in its name.
     suffix, glob = _suffix(path), not os.path.exists(path)
+    if glob and "://" not in path and not any(iglob(path, recursive=True)):
+        raise NoSuchFileError(f"data is the path {path!r}, but no file matches it")
     if suffix in _SEPARATORS:
         frame = pl.scan_csv(path, separator=_SEPARATORS[suffix], infer_schema=False, glob=glob)
     elif suffix in _IPC:

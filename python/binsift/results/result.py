@@ -73,7 +73,7 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """The facts, and each table as a list of rows, in types that `json.dumps` takes."""
         tables = {name: table.to_dicts() for name, table in self._tables().items()}
-        return {name: _plain(value) for name, value in self._facts().items()} | tables
+        return {name: _plain(value) for name, value in (self._facts() | tables).items()}
 
     def show(self) -> None:
         """Print the whole result."""
@@ -144,6 +144,8 @@ def _cell(value: object) -> str:
 def _plain(value: object) -> object:
     if isinstance(value, list):
         return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
