@@ -26,3 +26,9 @@ def test_production_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     selected = run("docs/production.md")["binner"].selected_
     assert sorted(selected) == ["age", "debt_ratio", "grade", "income", "purpose"]
+
+
+def test_pipeline_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run("docs/pipelines.md")["result"].ranking["feature"][0] == "debt_ratio"
+    assert {"binned", "binned.parquet"} < {path.name for path in tmp_path.iterdir()}

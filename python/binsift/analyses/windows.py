@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -85,7 +85,7 @@ class Windows:
                 # A given cut may lie beyond what the type holds.
                 own = dtypes.typed(each.rule.cuts_as(dtype), dtype).cast(dtype, strict=False)
             lists.append(own.drop_nulls() if own is not None and own.has_nulls() else own)
-        return pl.Series(lists, dtype=pl.List(dtype))
+        return _nested(lists, dtype)
 
     def binned(self, kind: OutputKind, dtype: pl.DataType) -> pl.Series:
         """A list for each window, with the output for each of its rows."""
@@ -100,7 +100,7 @@ class Windows:
             out = np.empty(len(rows), by_bin.dtype)
             assign.assign([(source, by_bin, out)], self.threads)
             lists.append(pl.Series(output.labels).gather(out) if output.labels else pl.Series(out))
-        return pl.Series(lists, dtype=pl.List(dtype))
+        return _nested(lists, dtype)
 
     def _output(self, fitted: Fitted, kind: OutputKind) -> Output:
         assert self.target is not None
@@ -111,6 +111,12 @@ class Windows:
                 f"to set one against the rest, pass it as pl.col({self.target.name!r}) == ..."
             )
         return output
+
+
+def _nested(lists: Sequence[pl.Series | None], dtype: pl.DataType) -> pl.Series:
+    """The constructor of a series would copy these value by value, in Python."""
+    null = pl.Series([None], dtype=pl.List(dtype))
+    return pl.concat([null.clear(), *(null if own is None else own.implode() for own in lists)])
 
 
 def _flat(lists: pl.Series) -> pl.Series:
