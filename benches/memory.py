@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import time
 from pathlib import Path
 
 import binsift as bs
 import tables
-
-
-def peak() -> int:
-    found = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    assert found is not None
-    return 1024 * int(found[1])
-
+from peak import peak
 
 library, target = sys.argv[1:]
 frame = tables.plain(10_000_000, 20, continuous=target == "continuous")

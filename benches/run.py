@@ -18,6 +18,7 @@ from tabulate import tabulate
 
 import binsift as bs
 import production
+import scale
 import tables
 from timing import Row, fastbinning_fit, ms, seconds
 
@@ -68,6 +69,7 @@ def inputs() -> Iterator[Row]:
     labels = pl.Series("y", ["paid", "defaulted"]).gather(frame["y"])
     calls = {
         "LazyFrame": screen(frame.lazy()),
+        "LazyFrame, streamed": screen(frame.lazy().with_columns(pl.col("y") > 0)),
         "pandas": screen(frame.to_pandas()),
         "PyArrow": screen(frame.to_arrow()),
         "text target": screen(frame.with_columns(labels)),
@@ -104,6 +106,7 @@ SECTIONS = {
     for each in (
         *(headline, cliffs, text, inputs, scaling, memory),
         *(production.binner, production.binner_inputs, production.information, production.auc),
+        *(scale.groups, scale.files, scale.dask),
     )
 }
 

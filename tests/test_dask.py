@@ -104,6 +104,8 @@ def test_parquet_files_with_unknown_categories(cluster, tmp_path):
     data = dd.read_parquet(tmp_path)
     assert not data["grade"].cat.known
     assert_same(bs.screen(data, "defaulted"), bs.screen(loans, "defaulted"))
+    bs.datasets.loans(4000).write_parquet(path := tmp_path / "from polars.parquet")
+    assert_same(bs.screen(dd.read_parquet(path), "defaulted"), bs.screen(path, "defaulted"))
 
 
 @pytest.mark.parametrize("output", ["woe", "label"])

@@ -80,6 +80,12 @@ def test_codes_that_were_fitted_as_text_stay_text(tmp_path):
     assert binner.check(tmp_path / "t.csv")["unseen_share"].to_list() == [0]
 
 
+def test_an_empty_column_suits_bins_of_any_type(tmp_path):
+    binner = bs.Binner(output="label").fit(two(dt.date(2020, 1, 1), dt.date(2021, 1, 1)), "y")
+    (tmp_path / "t.csv").write_text("id,x\n1,\n2,NA\n")
+    assert binner.transform(tmp_path / "t.csv").collect()["x"].to_list() == ["(missing)"] * 2
+
+
 @pytest.mark.parametrize("name", ["*", "^a$", "年齢"])
 def test_odd_column_names(tmp_path, name):
     for suffix in ("csv", "parquet"):

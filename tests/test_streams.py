@@ -1,7 +1,10 @@
 """LazyFrames in batches give what frames in memory give, in few passes."""
 
+import gc
 import io
+import itertools
 import sys
+import threading
 
 import numpy as np
 import polars as pl
@@ -118,6 +121,13 @@ def test_only_needed_columns_are_read_in_few_passes(call, passes):
     assert source.passes == passes
 
 
+def test_a_wide_table_is_read_some_columns_at_a_time():
+    frame = smooth(300).select("y", *(pl.col("x").shift(i).alias(f"x{i}") for i in range(260)))
+    source = Source(frame)
+    assert_same(bs.screen(source.lazy, "y"), bs.screen(frame, "y"))
+    assert list(map(len, source.passes)) == [257, 257, 5, 5]
+
+
 def test_later_passes_read_only_the_column_with_a_threshold():
     source = Source(smooth(100_000).with_columns(y=pl.col("x") > 0.4321))
     assert bs.screen(source.lazy, "y")["x"].n_bins == 2
@@ -198,6 +208,22 @@ def test_a_column_found_unreadable_late_is_skipped(batch_size):
     assert bs.screen(streamed(frame), "y").skipped.equals(bs.screen(frame, "y").skipped)
     with pytest.raises(bs.UnsupportedTypeError, match=r"'big' as target: .* 2\*\*127"):
         bs.screen(streamed(frame), "big")
+
+
+def test_an_error_stops_the_query(batch_size):
+    batch_size(100)
+    frame, stopped = two(1, 2).with_columns(w=-1), threading.Event()
+
+    def endless(*_):
+        try:
+            yield from itertools.repeat(frame)
+        finally:
+            stopped.set()
+
+    with pytest.raises(bs.DataError, match="negative"):
+        bs.screen(register_io_source(endless, schema=frame.schema), "y", weights="w")
+    gc.collect()
+    assert stopped.wait(30)
 
 
 def test_a_failing_query_is_a_data_error():

@@ -29,6 +29,7 @@ def _times(form: str) -> Parser:
 
 # Each gives null for what it cannot read. A column takes the first that reads all its values.
 _PARSERS: list[Parser] = [
+    lambda text: pl.when(text.is_null()).then(None),
     lambda text: text.cast(pl.Int64, strict=False),
     lambda text: text.cast(pl.Int128, strict=False),
     lambda text: text.cast(pl.Float64, strict=False),
@@ -92,7 +93,8 @@ def _guesses(samples: Mapping[int, pl.Series]) -> dict[int, Parser | None]:
 
 def typed(frame: pl.LazyFrame, parsers: Mapping[int, Parser | None]) -> pl.LazyFrame:
     """`frame` with these columns parsed. Blanks around a value do not count."""
+    names = frame.collect_schema().names()
     return frame.with_columns(
-        parser(_text(place)) if parser else _text(place).replace("", None)
+        (parser(_text(place)) if parser else _text(place).replace("", None)).alias(names[place])
         for place, parser in parsers.items()
     )

@@ -41,25 +41,21 @@ class Dataset:
         for each in forms.listed(given):
             if not isinstance(each, pl.Expr):
                 names.append(str(each))
-            elif each.meta.is_column() or not each.meta.is_column_selection():
-                names += self._plain(option, each)
+            elif each.meta.is_column():
+                names += each.meta.root_names()
             else:
                 names += self._selected(option, each)
         self.schema.require(names, option)
         return None if given is None else list(dict.fromkeys(names))
 
-    def _plain(self, option: str, expression: pl.Expr) -> list[str]:
-        if not expression.meta.is_column():
-            raise UnsupportedTypeError(
-                f"{option} takes names and selectors, not {expression}; add that as a column first"
-            )
-        return expression.meta.root_names()
-
     def _selected(self, option: str, selector: pl.Expr) -> list[str]:
-        if self._types is None:
-            self._types = pl.LazyFrame(
-                schema=dict(zip(self.schema.names, self._dtypes(), strict=True))
+        if not selector.meta.is_column_selection():
+            raise UnsupportedTypeError(
+                f"{option} takes names and selectors, not {selector}; add that as a column first"
             )
+        if self._types is None:
+            types = zip(self.schema.names, self._dtypes(), strict=True)
+            self._types = pl.LazyFrame(schema=dict(types))
         try:
             return self._types.select(selector).collect_schema().names()
         except pl.exceptions.ColumnNotFoundError as error:

@@ -19,8 +19,10 @@ from binsift.input.foreign import from_pandas
 
 def is_vague(series: Any) -> bool:
     """Whether only the rows of a Dask series can tell its type."""
-    kind = series.dtype.name
-    return kind == "object" or (kind == "category" and not series.cat.known)
+    if series.dtype.name != "category":
+        return bool(series.dtype.name == "object")
+    # From Parquet files that pandas did not write, Dask claims to know that there are none.
+    return not (series.cat.known and len(series.dtype.categories))
 
 
 def declared(name: str, values: Any) -> Column | str:
