@@ -126,6 +126,15 @@ def test_transform_is_lazy(cluster, output):
         lazy.compute()
 
 
+def test_binners_with_the_same_options_are_not_confused():
+    rows = pd.DataFrame({"x": [1] * 50 + [2] * 50})
+    data, binner = dd.from_pandas(rows, npartitions=2), bs.Binner()
+    lazy = [binner.fit(rows, y).transform(data) for y in (Y, Y[::-1])]
+    lazy += [data.map_partitions(bs.Binner().fit(rows, y).transform) for y in (Y, Y[::-1])]
+    first = [each["x"][0] for each in dask.compute(*lazy)]
+    assert first == pytest.approx([1.386294, -1.386294] * 2)
+
+
 def test_transform_of_unseen_values_and_wrong_types():
     binner = bs.Binner().fit(pd.DataFrame({"x": ["a"] * 50 + ["b"] * 50}), Y)
     data = dd.from_pandas(pd.DataFrame({"x": ["a"] * 2000 + ["new"] * 2000}), npartitions=2)

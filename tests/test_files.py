@@ -41,6 +41,7 @@ def test_a_path_or_a_glob_gives_what_the_frame_gives(tmp_path, suffix):
 
 def test_a_folder_of_partitions(tmp_path):
     LOANS.write_parquet(tmp_path / "loans", partition_by="purpose")
+    (tmp_path / "loans" / ".part.crc").write_text("checksum")
     assert_same(
         bs.screen(tmp_path / "loans", "defaulted", ["age", "purpose"]),
         bs.screen(LOANS, "defaulted", ["age", "purpose"]),
@@ -53,6 +54,7 @@ def test_a_folder_of_partitions(tmp_path):
         ("1", "2.5", [1.0, 2.5]),
         ("1", str(2**70), [1, 2**70]),
         ("1", "n/a?", ["1", "n/a?"]),
+        ("10", "02", ["10", "02"]),
         (" 1", "NA", [1, None]),
         ("", "2020-02-29", [None, dt.date(2020, 2, 29)]),
         ("TRUE", "false ", [True, False]),
@@ -73,11 +75,23 @@ def test_a_text_files_types_go_by_all_its_rows(tmp_path, first, last, expected):
     assert_same(bs.screen(tmp_path / "t.csv", "y"), bs.screen(frame, "y"))
 
 
-def test_codes_that_were_fitted_as_text_stay_text(tmp_path):
-    binner = bs.Binner(output="label").fit(two("007", "A1"), "y")
-    (tmp_path / "t.csv").write_text("x\n007\n007\n")
-    assert binner.transform(tmp_path / "t.csv").collect()["x"].to_list() == ["007", "007"]
+@pytest.mark.parametrize(
+    ("fitted", "written"),
+    [(("7", "A1"), "7"), ((" a", " b"), " a"), (("a", "b"), " a"), ((7, 8), "007")],
+)
+def test_a_text_file_is_read_as_the_fitted_columns_were(tmp_path, fitted, written):
+    binner = bs.Binner().fit(two(*fitted), "y")
+    (tmp_path / "t.csv").write_text(f"x,zip,note,n\n{written},007, as is ,5\n")
+    expected = (pytest.approx(1.386294), "007", " as is ", 5)
+    assert binner.transform(tmp_path / "t.csv").collect().rows() == [expected]
     assert binner.check(tmp_path / "t.csv")["unseen_share"].to_list() == [0]
+
+
+def test_validation_rows_in_a_text_file(tmp_path):
+    frame, path = pl.concat([two(" a", " b")] * 2), tmp_path / "t.csv"
+    frame.write_csv(path)
+    for data in (frame, path):
+        assert len(bs.Binner().fit(data, "y", validation=(path, "y")).bins_["x"]) == 2
 
 
 def test_an_empty_column_suits_bins_of_any_type(tmp_path):
@@ -112,6 +126,7 @@ def test_public_text_files(data_dir):
         ("t.xml", b"", TypeError, "ends in none of .parquet"),
         ("t.parquet", b"x,y\n1,2\n3,4\n5,6\n", ValueError, "cannot read .*t.parquet"),
         ("t.arrow", b"x,y\n1,2\n3,4\n5,6\n", ValueError, "cannot read .*t.arrow"),
+        ("t.csv.gz", gzip.compress(b"x,y\n" + b"1,0\n" * 99, mtime=0)[:25], ValueError, "t.csv.gz"),
         ("t.csv", b"", ValueError, "t.csv"),
         ("t.csv", b"x,y\n", ValueError, "no rows"),
         ("t.csv", b"x;y\n1;2\n", ValueError, "separator=';'"),

@@ -68,6 +68,8 @@ def test_select_gives_one_row_named_as_x():
     frame = grouped("two")
     scores = frame.select(bs.expr.score(cs.float(), "y")).row(0, named=True)
     ranking = bs.screen(frame, "y", cs.float()).ranking
+    cuts = frame.select(bs.expr.cuts(cs.by_name("step", "integer"), "y")).row(0)
+    assert list(cuts) == [bs.target_summary(frame, "y", x).intervals for x in ("step", "integer")]
     assert scores == pytest.approx(dict(ranking.select("feature", "score").rows()))
 
 
@@ -112,6 +114,17 @@ def test_a_degenerate_group_gives_null(y):
         assert part.select(exprs["b"]).to_series().to_list() == [None] * part.height
     assert good.clear().group_by("x").agg(**exprs).is_empty()
     assert good.select(bs.expr.score("x", y, min_bins=3)).item() is None
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_empty_group_gives_null(engine):
+    frame = pl.concat([two(1, 2).with_columns(g=g) for g in range(3)])
+    x, y = (pl.col(name).filter(pl.col("g") == 1) for name in "xy")
+    exprs = {"s": bs.expr.score(x, y), "c": bs.expr.cuts(x, y), "b": bs.expr.bin(x, y)}
+    result = ENGINES[engine](frame, lambda data: data.group_by("g").agg(**exprs).sort("g"))
+    assert result["s"].is_null().to_list() == [True, False, True]
+    assert result["c"].to_list() == [None, [1], None]
+    assert result["b"].list.len().to_list() == [0, 100, 0]
 
 
 def test_the_task_goes_by_the_targets_type():

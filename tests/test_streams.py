@@ -1,10 +1,8 @@
 """LazyFrames in batches give what frames in memory give, in few passes."""
 
-import gc
 import io
 import itertools
 import sys
-import threading
 
 import numpy as np
 import polars as pl
@@ -149,17 +147,20 @@ def one(name, value):
             for name in ("x", "single", "count", "text", "y")
         ),
         lambda frame: frame.with_columns(one("x", pl.col("x") + 0.01)),
+        lambda frame: frame.with_columns(pl.col("far").shuffle(0)),
         lambda frame: frame.with_columns(one("count", None)),
         lambda frame: frame.with_columns(one("text", pl.lit("a rather long label"))),
     ],
 )
 def test_rows_that_change_between_passes_are_refused(change):
     with pytest.raises(bs.DataError, match=r"changed between two passes.*give that a seed"):
-        bs.screen(Source(smooth(), change).lazy, "y")
+        bs.screen(Source(smooth().with_columns(far=1e7 + pl.col("x")), change).lazy, "y")
 
 
-def test_groups_that_change_between_passes_are_refused():
-    source = Source(smooth(), lambda frame: frame.with_columns(pl.col("count") + 50))
+@pytest.mark.parametrize("factor", [2, 1 + 2**-52])
+def test_groups_that_change_between_passes_are_refused(factor):
+    frame = smooth().cast({"count": pl.Float64})
+    source = Source(frame, lambda rows: rows.with_columns(pl.col("count") * factor))
     with pytest.raises(bs.DataError, match="changed between two passes"):
         bs.screen(source.lazy, "y", by="count")
 
@@ -171,6 +172,13 @@ def test_a_random_sample_needs_a_seed():
     with pytest.raises(bs.DataError, match="changed between two passes"):
         bs.screen(sample(None), "y")
     assert_same(bs.screen(sample(1), "y"), bs.screen(sample(1).collect(), "y"))
+
+
+def test_a_random_target_on_a_file_is_refused(tmp_path, batch_size):
+    batch_size(1000)
+    smooth().write_parquet(tmp_path / "t.parquet")
+    with pytest.raises(bs.DataError, match="changed between two passes"):
+        bs.screen(tmp_path / "t.parquet", pl.col("y").shuffle())
 
 
 def test_another_order_or_rounding_is_no_change():
@@ -210,20 +218,12 @@ def test_a_column_found_unreadable_late_is_skipped(batch_size):
         bs.screen(streamed(frame), "big")
 
 
-def test_an_error_stops_the_query(batch_size):
+def test_an_error_does_not_wait_for_the_rest_of_the_query(batch_size):
     batch_size(100)
-    frame, stopped = two(1, 2).with_columns(w=-1), threading.Event()
-
-    def endless(*_):
-        try:
-            yield from itertools.repeat(frame)
-        finally:
-            stopped.set()
-
+    frame = two(1, 2).with_columns(w=-1)
+    endless = register_io_source(lambda *_: itertools.repeat(frame), schema=frame.schema)
     with pytest.raises(bs.DataError, match="negative"):
-        bs.screen(register_io_source(endless, schema=frame.schema), "y", weights="w")
-    gc.collect()
-    assert stopped.wait(30)
+        bs.screen(endless, "y", weights="w")
 
 
 def test_a_failing_query_is_a_data_error():

@@ -32,7 +32,7 @@ def score(x: str | pl.Expr, y: str | pl.Expr, **options: Unpack[Keywords]) -> pl
 
 def cuts(x: str | pl.Expr, y: str | pl.Expr, **options: Unpack[Keywords]) -> pl.Expr:
     """The inner cuts of those bins: a list for each group, of the type of `x`; null for levels."""
-    return _fit(x, y, options, Windows.cuts, pl.dtype_of(_expr(x, "x")).wrap_in_list())
+    return _fit(x, y, options, Windows.cuts, pl.self_dtype())
 
 
 def bin(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from binsift.feeds.csv import Hint
 from binsift.feeds.dataset import Dataset
 from binsift.feeds.feed import Feed
 from binsift.input import forms
@@ -36,10 +37,10 @@ class Setup:
         schema: Schema,
         target: Source,
         keywords: Mapping[str, Any],
-        text: Collection[str] = (),
+        hints: Mapping[str, Hint] | None = None,
     ) -> Setup:
-        """The columns `text` of a text file are read as strings."""
-        dataset = Dataset(data, schema, keywords.get("progress"), text)
+        """`hints` say how to read the columns of a text file."""
+        dataset = Dataset(data, schema, keywords.get("progress"), hints)
         nominal = dataset.named("nominal=", keywords.get("nominal"))
         options = Options.parse({**keywords, "nominal": nominal})
         schema.require(options.ordinal, "ordinal=")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -26,13 +26,19 @@ class Dataset:
     """Nothing is read until it is needed."""
 
     def __init__(
-        self, data: Any, schema: Schema, progress: bool | None, text: Collection[str] = ()
+        self,
+        data: Any,
+        schema: Schema,
+        progress: bool | None,
+        hints: Mapping[str, csv.Hint] | None = None,
     ) -> None:
-        """The columns `text` of a text file are strings, whatever they look like."""
+        """`hints` say how to read the columns of a text file."""
         self._data, self.schema, self._progress = data, schema, Progress(progress)
         self._what = repr(os.fspath(data)) if files.is_path(data) else "the LazyFrame"
-        known = (schema.positions[name] for name in text if name in schema.positions)
-        self._parsers: dict[int, csv.Parser | None] = dict.fromkeys(known)
+        self.text: csv.TextFile | None = None
+        if files.is_path(data) and files.is_text(data):
+            own = {p: hints[n] for n, p in schema.positions.items() if hints and n in hints}
+            self.text = csv.TextFile(files.scan(data), self._what, own, self._progress)
         self._types: pl.LazyFrame | None = None
 
     def named(self, option: str, given: Any) -> list[str] | None:
@@ -74,15 +80,9 @@ class Dataset:
 
     def lazy(self, names: Iterable[str]) -> pl.LazyFrame:
         """A Polars frame or a path as a LazyFrame. Of a text file, only `names` get their types."""
-        if not files.is_path(self._data):
-            return self._data.lazy()  # type: ignore[no-any-return]
-        frame = files.scan(self._data)
-        if not files.is_text(self._data):
-            return frame
-        places = {self.schema.positions[name] for name in names} - self._parsers.keys()
-        if places:
-            self._parsers |= csv.parsers(frame, self._what, sorted(places), self._progress)
-        return csv.typed(frame, self._parsers)
+        if self.text:
+            return self.text.typed(self.schema.positions[name] for name in names)
+        return files.scan(self._data) if files.is_path(self._data) else self._data.lazy()
 
     def feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
         """For passes over the columns `names`, with a source for each role, such as "target"."""
@@ -97,14 +97,14 @@ class Dataset:
         needed = list(dict.fromkeys([*names, *inputs])) or schema.names[:1]
         frame, rows = self.lazy(needed), stream.batch_rows(len(needed))
         with files.reading(self._what):
-            is_text = files.is_path(data) and files.is_text(data)
-            origin = "Csv" if is_text else stream.origin(frame)
+            origin = "Csv" if self.text else stream.origin(frame)
             if origin == "DF" or (origin and not stream.is_longer(frame, rows)):
                 whole = frame.select(pl.nth([schema.positions[name] for name in needed])).collect()
                 return self._held(Table.open(whole, schema, needed), sources, threads)
         passes = Stream(frame, self._what, schema, names, sources, progress)
         width = NARROW if origin in ("Parquet", "Ipc") else WIDE
-        return passes.feed(threads, width, stored=origin is not None)
+        is_computed = any(isinstance(each, pl.Expr | pl.LazyFrame) for each in sources.values())
+        return passes.feed(threads, width, stored=origin is not None and not is_computed)
 
     def _held(self, table: Table, sources: Mapping[str, Source], threads: int) -> Feed:
         roles = {role: table.resolve(source, role) for role, source in sources.items()}

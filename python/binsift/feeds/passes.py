@@ -19,6 +19,8 @@ from binsift.input.column import Column, supported
 
 # The width where another pass may mean running a whole query again.
 WIDE = 256
+# The other roles are keys of groups, in which even the last digit counts.
+_AMOUNTS = {"target", "weights", "frequency"}
 
 
 class Role(NamedTuple):
@@ -125,6 +127,9 @@ def _visit(
             exported[key] = _core.Column(dtypes.physical(series[key]))
     roles = {key.name: own for key, own in series.items() if isinstance(key, Role)}
     values = {key: own for key, own in series.items() if isinstance(key, str)}
+    for role in roles.keys() - _AMOUNTS:
+        if roles[role].dtype.is_float():
+            exported[Role(role)] = _core.Column(roles[role].hash())
     shared = [exported[Role(role)] for role in roles]
     digests = _core.digest([exported[key] for key in checked], shared, threads)
     result = step(Part(height, threads, roles, values))

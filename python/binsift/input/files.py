@@ -43,7 +43,9 @@ def scan(given: str | os.PathLike[str]) -> pl.LazyFrame:
     elif suffix in _IPC:
         frame = pl.scan_ipc(path, glob=glob)
     elif suffix in _PARQUET or os.path.isdir(path):
-        frame = pl.scan_parquet(path, glob=glob)
+        # Spark leaves checksums and markers beside its files.
+        hidden = [".", "_"] if os.path.isdir(path) else None
+        frame = pl.scan_parquet(path, glob=glob, hidden_file_prefix=hidden)
     else:
         raise UnsupportedTypeError(
             f"data is the path {path!r}, which is no folder and ends in none of "
@@ -67,5 +69,5 @@ def reading(what: str) -> Iterator[Any]:
         yield
     except FileNotFoundError as error:
         raise NoSuchFileError(f"cannot read {what}: {error}") from None
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, OSError) as error:
         raise DataError(f"cannot read {what}: {error}") from error

@@ -17,6 +17,7 @@ from binsift.errors import (
     DataError,
     OptionError,
 )
+from binsift.feeds.csv import Hint
 from binsift.input import arrays, dtypes, files, forms
 from binsift.input.column import attempt
 from binsift.input.options import Keywords, Options
@@ -87,8 +88,8 @@ class Job:
                 raise OptionError("sample_weight= means the same as weights=; give only one")
             params = params | {"weights": sample_weight}
         keywords = {k: v for k, v in params.items() if k in Keywords.__annotations__}
-        text = fitted.text if fitted and files.is_path(data) else ()
-        setup = Setup.of(data, schema, NO_TARGET if y is None else y, keywords, text)
+        hints = fitted.hints if fitted and files.is_path(data) else None
+        setup = Setup.of(data, schema, NO_TARGET if y is None else y, keywords, hints)
         names = setup.chosen(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
         fitter = Fitter(setup.feed(names), setup.options, names, sketch=not isinstance(fitted, Job))
@@ -96,10 +97,12 @@ class Job:
         return cls(fitter, setup, params, inputs, names, named)
 
     @property
-    def text(self) -> list[str]:
-        """The columns that hold strings."""
+    def hints(self) -> dict[str, Hint]:
+        """How to read these columns from another text file."""
+        text: Hint = "text" if self.setup.dataset.text else "verbatim"
         columns = (attempt(self.fitter.feed.columns.levels, name) for name in self.names)
-        return [c.name for c in columns if not isinstance(c, str) and dtypes.is_text(c.dtype)]
+        readable = (column for column in columns if not isinstance(column, str))
+        return {each.name: text if dtypes.is_text(each.dtype) else "value" for each in readable}
 
     def model(self, outcomes: Iterable[Fitted | Skipped]) -> Model:
         """The model of `outcomes`, with every column selected."""

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from binsift.engine.rule import Rule
+from binsift.feeds.csv import Hint
 from binsift.input import dtypes
 from binsift.input.options import Task
 from binsift.results.bins import Bins
@@ -33,6 +35,13 @@ class Model:
     n_dropped: int
 
     @property
-    def text(self) -> list[str]:
-        """The columns that were fitted on strings."""
-        return [name for name, bins in self.bins.items() if dtypes.is_text(bins._rule.dtype)]
+    def hints(self) -> dict[str, Hint]:
+        """How to read the fitted columns from a text file, to get values like those fitted on."""
+        return {name: _hint(bins._rule) for name, bins in self.bins.items()}
+
+
+def _hint(rule: Rule) -> Hint:
+    if not dtypes.is_text(rule.dtype):
+        return "value"
+    levels = (level for _, members in rule.members() for level in members)
+    return "text" if all(level and level == level.strip() for level in levels) else "verbatim"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from binsift.engine import assign, unseen
 from binsift.engine.rule import Rule
 from binsift.errors import DataError, SavedFileError
 from binsift.feeds import partitions
+from binsift.feeds.csv import Hint
 from binsift.feeds.dataset import Dataset
 from binsift.feeds.feed import Part
 from binsift.input import files, forms
@@ -217,6 +219,10 @@ class Transformer(ABC):
         """The name of binsift's own class, even for a user's subclass."""
         return next(c.__name__ for c in cls.__mro__ if c.__module__.startswith("binsift."))
 
+    def __dask_tokenize__(self) -> object:
+        # Dask would go by the options alone, and take binners with other bins for the same.
+        return type(self).__qualname__, pickle.dumps(vars(self))
+
     def _refuses(self) -> bool:
         forms.check_choice("unseen", self.unseen, get_args(Unseen))
         return self.unseen == "error"
@@ -232,7 +238,10 @@ class Transformer(ABC):
         return {name: self._model.bins[name]._rule for name in self._model.selected}
 
     def _dataset(self, data: Any, schema: Schema) -> Dataset:
-        return Dataset(data, schema, getattr(self, "progress", None), self._model.text)
+        hints: dict[str, Hint] = {}
+        if files.is_path(data):
+            hints = {**dict.fromkeys(schema.names, "passed"), **self._model.hints}
+        return Dataset(data, schema, getattr(self, "progress", None), hints)
 
     def _open(self, data: Any) -> tuple[Any, Schema]:
         model, name = self._model, type(self).__name__

@@ -16,7 +16,7 @@ const STRETCH: usize = 32 * BLOCK;
 const LANES: usize = 16;
 const MISSING: f64 = 0.618;
 /// The share of their size by which the sums of the same rows may differ.
-const ROUNDING: f64 = 1e-10;
+const ROUNDING: f64 = 1e-12;
 const SINGLE_ROUNDING: f64 = 1e-6;
 
 /// The sum over rows of a column's mark times the mark of the row's target and weights.
@@ -42,7 +42,8 @@ impl Digest {
 
     /// Whether the rows behind both differ by no more than the rounding of floats.
     pub fn matches(self, other: Self) -> bool {
-        let size = (self.rows as f64 * self.squares).sqrt();
+        // Errors that all rows share add up with the rows, and others with their root.
+        let size = self.squares.sqrt() * ((self.rows as f64).sqrt() + 10.0);
         let rounding = if self.single { SINGLE_ROUNDING } else { ROUNDING };
         self.rows == other.rows && (self.sum - other.sum).abs() <= rounding * size
     }

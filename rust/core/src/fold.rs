@@ -11,7 +11,8 @@ use crate::numbers::Numbers;
 use crate::sketch::{Sketch, Spread};
 use crate::validation::Validation;
 use crate::{
-    Column, Domain, Error, Fit, Layout, Options, Outcome, Plan, Refusal, Result, Rows, Workers,
+    Column, Domain, Error, Fit, Layout, Options, Outcome, Plan, Refusal, Result, Rows, Survey,
+    Workers,
 };
 
 /// About what one column's step between passes costs, in values scanned.
@@ -285,6 +286,9 @@ impl Fold {
                 }
                 (Next::Survey(domain, _), Partial::Spread(spread)) => {
                     Ok(Next::Done(Outcome::Survey(spread.finish(domain))))
+                }
+                (Next::Survey(..), Partial::Nothing) => {
+                    Ok(Next::Done(Outcome::Survey(Survey::default())))
                 }
                 _ => Err(Error::OTHER_PASS),
             };

@@ -14,7 +14,7 @@ use crate::{Domain, Result, Value};
 const STRIDE: usize = 16;
 
 /// The values that a column takes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Survey {
     /// The number of rows that have a value.
     pub rows: u64,
