@@ -154,7 +154,7 @@ def one(name, value):
 )
 def test_rows_that_change_between_passes_are_refused(change):
     with pytest.raises(bs.DataError, match=r"changed between two passes.*give that a seed"):
-        bs.screen(Source(smooth().with_columns(far=1e7 + pl.col("x")), change).lazy, "y")
+        bs.screen(Source(smooth().with_columns(far=1e4 + pl.col("x")), change).lazy, "y")
 
 
 @pytest.mark.parametrize("factor", [2, 1 + 2**-52])

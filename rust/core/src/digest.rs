@@ -15,8 +15,9 @@ use crate::{Column, Error, Result, Rows, Workers};
 const STRETCH: usize = 32 * BLOCK;
 const LANES: usize = 16;
 const MISSING: f64 = 0.618;
-/// The share of their size by which the sums of the same rows may differ.
-const ROUNDING: f64 = 1e-12;
+/// The share of their size by which the sums of the same rows may differ. Centring a column
+/// magnifies the rounding of its mean, so this is well above the precision of a float.
+const ROUNDING: f64 = 1e-10;
 const SINGLE_ROUNDING: f64 = 1e-6;
 
 /// The sum over rows of a column's mark times the mark of the row's target and weights.
@@ -42,8 +43,7 @@ impl Digest {
 
     /// Whether the rows behind both differ by no more than the rounding of floats.
     pub fn matches(self, other: Self) -> bool {
-        // Errors that all rows share add up with the rows, and others with their root.
-        let size = self.squares.sqrt() * ((self.rows as f64).sqrt() + 10.0);
+        let size = (self.rows as f64 * self.squares).sqrt();
         let rounding = if self.single { SINGLE_ROUNDING } else { ROUNDING };
         self.rows == other.rows && (self.sum - other.sum).abs() <= rounding * size
     }
