@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 from tabulate import tabulate
@@ -72,6 +73,8 @@ def inputs() -> Iterator[Row]:
         "LazyFrame, streamed": screen(frame.lazy().with_columns(pl.col("y") > 0)),
         "pandas": screen(frame.to_pandas()),
         "PyArrow": screen(frame.to_arrow()),
+        "Dask, 2 partitions": screen(dd.from_pandas(frame.to_pandas(), npartitions=2).persist()),
+        "by= 10 groups": partial(bs.screen, frame, "y", by=pl.int_range(frame.height) % 10),
         "text target": screen(frame.with_columns(labels)),
         "10 classes": screen(frame.with_columns(y=(pl.col("x0") * 3).floor() % 10)),
         "weights=": partial(bs.screen, frame, "y", weights=weights),

@@ -19,7 +19,7 @@ from polars.io.plugins import register_io_source
 
 import binsift as bs
 import tables
-from binsift.feeds import cluster
+from binsift.feeds import tree
 from timing import Row, fastbinning_fit, ms, seconds
 
 MILLION = 1_000_000
@@ -32,18 +32,18 @@ def _peer(frame: pl.DataFrame) -> object:
 def groups() -> Iterator[Row]:
     """group_by().agg(expr.score), against a loop of fastbinning over partition_by"""
     for count, rows in ((1000, 1000), (10, MILLION)):
-        keys = np.arange(count * rows) // rows
-        for order, own in (
-            ("together", keys),
-            ("shuffled", np.random.default_rng(0).permutation(keys)),
-        ):
-            frame = tables.plain(count * rows, 1).with_columns(g=own)
-            ours, lists, theirs = seconds(
+        plain = tables.plain(count * rows, 1).with_columns(g=np.arange(count * rows) // rows)
+        orders = {
+            "sorted by Polars": plain.sort("g"),
+            "together": plain,
+            "shuffled": plain.sample(fraction=1, shuffle=True, seed=0),
+        }
+        for order, frame in orders.items():
+            ours, lists = seconds(
                 partial(frame.group_by("g").agg, bs.expr.score("x0", "y")),
                 partial(frame.group_by("g").agg, "x0", "y"),
-                partial(_peer, frame),
-                rounds=5,
             )
+            (theirs,) = seconds(partial(_peer, frame), rounds=3)
             yield {
                 "groups x rows": f"{count:,} x {rows:,}",
                 "rows of a group": order,
@@ -65,7 +65,10 @@ def _write(path: Path, millions: int, *, identifier: bool = False) -> None:
         return rows.with_columns(step=pl.col("x0") > 0.4321987)
 
     source = register_io_source(lambda *_: map(part, range(millions)), schema=part(0).schema)
-    source.sink_parquet(path, compression="zstd")
+    if path.suffix == ".csv":
+        source.sink_csv(path)
+    else:
+        source.sink_parquet(path, compression="zstd")
 
 
 def _measure(path: Path, *jobs: str) -> list[tuple[float, float]]:
@@ -86,17 +89,21 @@ def _measure(path: Path, *jobs: str) -> list[tuple[float, float]]:
 
 
 def files() -> Iterator[Row]:
-    """zstd Parquet, against Polars' scan and sum of the same columns (Linux; 8 GB of disk)"""
-    cases = [("10 Float64", ("path", "query", "threshold")), ("1 identifier", ("path",))]
-    for columns, jobs in cases if sys.platform == "linux" else ():
-        for millions in (10, 100):
+    """Files, against Polars' scan and sum of the same columns (Linux; 8 GB of disk)"""
+    cases = [
+        ("10 Float64", "parquet", (10, 100), ("path", "query", "threshold")),
+        ("1 identifier", "parquet", (10, 100), ("path",)),
+        ("10 Float64", "csv", (10,), ("path",)),
+    ]
+    for columns, suffix, sizes, jobs in cases if sys.platform == "linux" else ():
+        for millions in sizes:
             with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "table.parquet")
+                path = Path(folder, f"table.{suffix}")
                 _write(path, millions, identifier=columns == "1 identifier")
                 (base, _), *measured = _measure(path, "sum", *jobs)
             for job, (time, peak) in zip(jobs, measured, strict=True):
                 yield {
-                    "table": f"{millions * MILLION:,} x {columns}",
+                    "table": f"{millions * MILLION:,} x {columns}, {suffix}",
                     "case": job,
                     "binsift": f"{time:.2f} s",
                     "Polars": f"{base:.2f} s",
@@ -118,7 +125,7 @@ def dask() -> Iterator[Row]:
         }
         for name, frame in cases.items():
             data = dd.from_pandas(frame.to_pandas(), npartitions=1)
-            with patch.object(cluster, "pickle", wraps=pickle) as watched:
+            with patch.object(tree, "pickle", wraps=pickle) as watched:
                 bs.screen(data, "y")
             sizes = (f"{len(call.args[0]) / 1000:,.1f} kB" for call in watched.loads.call_args_list)
             yield {"rows": f"{rows:,}", "column": name, "each pass": ", ".join(sizes)}

@@ -1,4 +1,4 @@
-"""Prints the seconds that one job on a Parquet file takes, and the process's peak bytes."""
+"""Prints the seconds that one job on a file takes, and the process's peak bytes."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import binsift as bs
 from peak import peak
 
 path, job = sys.argv[1:]
-frame = pl.scan_parquet(path).drop("step", strict=False)
+frame = (pl.scan_csv if path.endswith(".csv") else pl.scan_parquet)(path).drop("step", strict=False)
 jobs = {
     "sum": lambda: frame.select(cs.numeric().sum(), cs.string().str.len_bytes().sum()).collect(
         engine="streaming"

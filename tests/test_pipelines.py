@@ -277,6 +277,17 @@ def test_many_groups_of_several_keys(batch_size):
     assert_frame_equal(bs.screen(streamed(frame), "y", by=by).ranking, result.ranking, rel_tol=1e-9)
 
 
+def test_ordered_keys_keep_their_order():
+    frame = pl.concat([two(1, 2).with_columns(g=pl.lit(g)) for g in ("high", None, "low")])
+    for data, options in (
+        (frame.cast({"g": pl.Enum(["low", "high"])}), {}),
+        (frame, {"ordinal": {"g": ["low", "high"]}}),
+    ):
+        assert list(bs.screen(data, "y", by="g", **options)) == ["low", "high", None]
+    with pytest.raises(bs.OptionError, match="'g' leaves out 'high'"):
+        bs.screen(frame, "y", by="g", ordinal={"g": ["low"]})
+
+
 def test_groups_that_cannot_be_screened_are_listed():
     good = two(1, 2).with_columns(lists=[1])
     parts = {"good": good, "pure": good[:10], "<b>tiny</b>": good[8:12]}

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from binsift.engine import assign
+from binsift.engine.encoder import FEW_WHOLE_NUMBERS
 from binsift.engine.fitted import Fitted
 from binsift.engine.groups import GroupFitter
-from binsift.engine.target import FEW_WHOLE_NUMBERS, Target, encode
+from binsift.engine.target import Target, encode
 from binsift.errors import ConstraintError, DataError, NothingToExplainError, OptionError
 from binsift.feeds.feed import Feed, Part
 from binsift.feeds.progress import Progress

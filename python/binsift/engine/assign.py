@@ -54,7 +54,7 @@ def column(columns: Columns, feature: str, rule: Rule) -> Column:
 
 def require_read(feed: Feed) -> None:
     """Refuse a feed in which a pass has found a column unreadable."""
-    for feature, reason in (feed.refused or {}).items():
+    for feature, reason in feed.refused.items():
         raise _unsupported(feature, reason)
 
 

@@ -104,7 +104,7 @@ def requested(
 def outcome(feed: Feed, request: Request, lane: Lane, fit: Any) -> Fitted | Skipped:
     """What the core's `fit` amounts to."""
     name = request.column.name
-    if feed.refused and name in feed.refused:
+    if name in feed.refused:
         return Skipped.unsupported(name, feed.refused[name])
     if "conflict" in fit:
         conflict = refusal(name, request.options, fit["conflict"])

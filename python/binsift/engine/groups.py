@@ -8,11 +8,12 @@ from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from binsift.engine import plans
+from binsift.engine.encoder import scaled
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Skipped, column_bar, outcome, requested
 from binsift.engine.fold import Batch, Lane, fold
 from binsift.engine.sample import Sample
-from binsift.engine.target import Encoded, scaled
+from binsift.engine.target import Encoded
 from binsift.feeds.feed import Feed, Part, Parts
 from binsift.input.options import Options
 

@@ -48,23 +48,16 @@ class Keys:
         """Ordered levels keep their order, and missing values come last."""
         keys = []
         for role, like in self.by.items():
-            key = pl.col(role)
-            if like.order is not None:
-                key = key.replace_strict(
-                    dtypes.typed(like.order, like.dtype), range(len(like.order))
-                )
-            is_named = like.kind == "nominal" and dtypes.is_text(like.dtype)
-            keys.append(key.cast(pl.String) if is_named else key)
+            key = _shown(role, like)
+            if (order := like.order) is not None:
+                key = key.replace_strict(dtypes.typed(order, like.dtype), range(len(order)))
+            keys.append(key)
         return Keys(self.by, self.table.sort(keys, nulls_last=True))
 
     def columns(self) -> list[pl.Series]:
         """The value of each role in each group, under the name of its column."""
-        columns = []
-        for role, like in self.by.items():
-            is_named = like.kind == "nominal" and dtypes.is_text(like.dtype)
-            series = self.table[role].alias(like.name)
-            columns.append(series.cast(pl.String) if is_named else series)
-        return columns
+        values = self.table.select(_shown(role, like) for role, like in self.by.items())
+        return [own.alias(like.name) for own, like in zip(values, self.by.values(), strict=True)]
 
     def arrange(self, part: Part) -> Part:
         """The same rows, with those of each group together."""
@@ -78,7 +71,16 @@ class Keys:
         return replace(part, offsets=[0, *np.cumsum(sizes).tolist()], order=order)
 
 
+def _shown(role: str, like: Column) -> pl.Expr:
+    """Unordered text is String, as it is in a stream."""
+    is_text = like.kind == "nominal" and dtypes.is_text(like.dtype)
+    return pl.col(role).cast(pl.String) if is_text else pl.col(role)
+
+
 def _values(part: Part, by: Mapping[str, Column]) -> pl.DataFrame:
     """NaN is missing, as null is."""
-    columns = {role: part.role(role, like).series for role, like in by.items()}
-    return pl.DataFrame(columns).fill_nan(None)
+    columns = {role: part.role(role, like) for role, like in by.items()}
+    for column in columns.values():
+        if column.order is not None:
+            column.export()  # Refuses a level that the order leaves out.
+    return pl.DataFrame({role: each.series for role, each in columns.items()}).fill_nan(None)

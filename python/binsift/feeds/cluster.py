@@ -1,27 +1,21 @@
-"""A Dask DataFrame. Workers scan their partitions, and the scans are merged in a tree."""
+"""A Dask DataFrame. Its partitions are read and scanned on the workers."""
 
 from __future__ import annotations
 
-import pickle
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial, reduce
-from itertools import count
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from binsift.errors import OptionError, UnsupportedTypeError
-from binsift.feeds import partitions
-from binsift.feeds.feed import merged
+from binsift.feeds import partitions, tree
 from binsift.feeds.passes import Key, Passes, Role, Visit
 from binsift.feeds.progress import Bar, Progress
 from binsift.input import table
 from binsift.input.column import Column, supported
 from binsift.input.options import Source
-from binsift.input.schema import Schema, is_dask, is_instance, is_name
-
-# Each merge takes so many results.
-FAN_IN = 8
+from binsift.input.schema import Schema, is_dask, is_name
 
 
 class _Formula(NamedTuple):
@@ -102,10 +96,8 @@ class Cluster(Passes):
         for key in keys:
             if isinstance(key, Role):
                 series = self._beside[key]
-                name, empty = (
-                    str(key.name if series.name is None else series.name),
-                    make_meta(series),
-                )
+                name = str(key.name if series.name is None else series.name)
+                empty = make_meta(series)
             else:
                 name, empty = key, meta[self._labels[key]]
                 series = self._frame[self._labels[key]] if empty.dtype.kind == "O" else empty
@@ -124,7 +116,6 @@ class Cluster(Passes):
 
     def _reduce(self, keys: Sequence[Key], step: Callable[[int, Any], Any], title: str) -> Any:
         """The merged results of `step` for each partition's height and its pandas series."""
-        import dask
         import dask.dataframe as dd
 
         names = [key for key in keys if isinstance(key, str)]
@@ -137,12 +128,7 @@ class Cluster(Passes):
             enforce_metadata=False,
             align_dataframes=False,
         ).to_delayed()
-        level = leaves
-        while len(level) > 1:
-            groups = (level[start : start + FAN_IN] for start in range(0, len(level), FAN_IN))
-            level = [dask.delayed(_merge, pure=True)(*group) for group in groups]
-        with Bar(self._progress, len(leaves), "partition", title) as bar:
-            return pickle.loads(_computed(level[0], leaves, bar))
+        return tree.reduced(leaves, Bar(self._progress, len(leaves), "partition", title))
 
 
 def _series(source: Any, role: str, npartitions: int) -> Any:
@@ -161,35 +147,6 @@ def _series(source: Any, role: str, npartitions: int) -> Any:
     return source
 
 
-def _computed(root: Any, leaves: Sequence[Any], bar: Bar) -> bytes:
-    """The value of `root`, with the finished `leaves` counted on `bar`."""
-    import dask
-
-    scheduler = dask.base.get_scheduler(collections=[root])
-    client: Any = getattr(scheduler, "__self__", None)
-    if not is_instance(client, "distributed", "Client"):
-        keys, done = {leaf.key for leaf in leaves}, count(1)
-
-        def finished(key: Any, *_: object) -> None:
-            if key in keys:
-                bar.reach(next(done))
-
-        callbacks = [*dask.callbacks.Callback.active, (None, None, None, finished, None)]
-        return bytes(root.compute(callbacks=callbacks, optimize_graph=False))
-    from distributed import as_completed
-
-    # Futures of the leaves themselves would keep every result in the cluster's memory.
-    result, *marks = client.compute(
-        [root, *(dask.delayed(len, pure=True)(each) for each in leaves)]
-    )
-    for number, mark in enumerate(as_completed(marks, loop=client.loop), 1):
-        if mark.status == "error":
-            break
-        bar.reach(number)
-    return bytes(result.result())
-
-
-# Results travel as bytes. Merging uses a scan up, and after a failure Dask may need it again.
 def _leaf(
     step: Callable[[int, Any], Any],
     names: Sequence[str],
@@ -201,11 +158,7 @@ def _leaf(
     for role, series in zip(roles, beside, strict=True):
         table.require_length(f"in one partition, {role.name}", len(series), len(frame))
         values[role] = series
-    return pickle.dumps(step(len(frame), values) if len(frame) else None)
-
-
-def _merge(*results: bytes) -> bytes:
-    return pickle.dumps(reduce(merged, map(pickle.loads, results)))
+    return tree.packed(step(len(frame), values) if len(frame) else None)
 
 
 def _sight(names: Mapping[Key, str], _: int, values: Mapping[Key, Any]) -> Any:

@@ -11,8 +11,7 @@ import polars as pl
 from binsift.errors import ColumnNotFoundError, UnsupportedTypeError
 from binsift.feeds import csv, stream
 from binsift.feeds.cluster import Cluster
-from binsift.feeds.feed import NARROW, Feed, Part
-from binsift.feeds.passes import WIDE
+from binsift.feeds.feed import NARROW, WIDE, Feed, Part
 from binsift.feeds.progress import Progress
 from binsift.feeds.stream import Stream
 from binsift.input import files, forms

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 import polars as pl
@@ -15,6 +15,10 @@ from binsift.input.table import Table
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+# The width of a feed where another pass costs nothing but the columns that it reads, and where it
+# may mean running a whole query again.
+NARROW, WIDE = 64, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +93,7 @@ class Feed:
     width: int
     streams: bool = False
     # The columns that a pass has found unreadable, with the reason. Their values count as missing.
-    refused: Mapping[str, str] | None = None
+    refused: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def holding(
@@ -98,10 +102,6 @@ class Feed:
         """The feed of a table in memory."""
         parts = _Held(whole if whole.height else None)
         return cls(table, roles, parts, show, max(NARROW, 4 * whole.threads))
-
-
-# The width where another pass costs nothing but the columns that it reads.
-NARROW = 64
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,11 @@ import polars as pl
 
 from binsift import _core
 from binsift.errors import DataError, UnsupportedTypeError
-from binsift.feeds.feed import Feed, Part, Parts, T, U
+from binsift.feeds.feed import WIDE, Feed, Part, Parts, T, U
 from binsift.feeds.progress import Progress
 from binsift.input import dtypes
 from binsift.input.column import Column, supported
 
-# The width where another pass may mean running a whole query again.
-WIDE = 256
 # The other roles are keys of groups, in which even the last digit counts.
 _AMOUNTS = {"target", "weights", "frequency"}
 

@@ -1,0 +1,214 @@
+"""Decides what kind of target a column is, and what its classes are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from binsift.engine import fold, plans
+from binsift.engine.coding import Coding
+from binsift.engine.fold import Batch, Lane
+from binsift.errors import DataError, NothingToExplainError, OptionError, UnsupportedTypeError
+from binsift.feeds.feed import Parts
+from binsift.input import dtypes, labels
+from binsift.input.column import Column
+from binsift.input.options import Options
+
+if TYPE_CHECKING:
+    from binsift._core import _Domain, _Fit, _Plan, _Survey, _Task
+
+MAX_CLASSES = 1000
+# Whole numbers with at most this many distinct values are classes.
+FEW_WHOLE_NUMBERS = 10
+# For so few columns, a compact copy of classes that are numbered from 0 already does not pay.
+FEW_READERS = 2
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The coding, the rows that have a target, and its classes as values of `dtype`."""
+
+    coding: Coding
+    rows: int
+    classes: Sequence[Any] = ()
+    dtype: pl.DataType = pl.String()  # noqa: RUF009 - data types are immutable
+
+
+def scaled(least: float, center: float, most: float) -> _Task:
+    """The task for a continuous target of that range."""
+    # A power of two scales without rounding.
+    return "continuous", center, math.ldexp(1, max(-1000, math.frexp(most / 2 - least / 2)[1] - 1))
+
+
+def counting(plan: _Plan) -> Lane:
+    """The lane of the target itself."""
+    return Lane(plan, plans.settings(Options(max_bins=None), plans.COUNT))
+
+
+def first_look(column: Column, options: Options) -> tuple[Column, _Plan]:
+    """How to read the target, and whether its first pass is to list levels or survey numbers."""
+    is_number = options.task == "regression" or options.target_bins is not None
+    if dtypes.is_text(column.dtype) and is_number:
+        raise UnsupportedTypeError(
+            f"the target {column.name!r} is text, so it can only be classes; cast it to a number"
+        )
+    if is_number or not (dtypes.is_text(column.dtype) or column.order is not None):
+        column = column if column.order is None else column.as_nominal()
+        return column, ("survey", column.domain, MAX_CLASSES)
+    return column, ("nominal", _level_domain(column), None)
+
+
+def _level_domain(column: Column) -> _Domain | None:
+    return column.domain if column.order is None else "integer"
+
+
+class Encoder:
+    """The target goes through the same fold as any column, with its rows only counted."""
+
+    def __init__(self, column: Column, batches: Parts[Batch], options: Options, readers: int):
+        self.column, self.batches, self.options, self.readers = column, batches, options, readers
+        self.name = f"the target {column.name!r}"
+
+    def encode(self, first: Any) -> Encoding:
+        """`first` is the outcome of the first look."""
+        if "layout" in first:
+            return self._levels(first)
+        column, options = self.column, self.options
+        survey: _Survey = first
+        distinct = survey["distinct"]
+        self._require_variety(survey["rows"], distinct)
+        if not all(map(math.isfinite, survey["range"] or ())):
+            raise DataError(f"{self.name} has infinite values; cap them or drop those rows")
+        if options.target_bins is not None:
+            return self._binned(survey)
+        if options.task == "regression" or (
+            options.task is None and not self._is_classes(distinct)
+        ):
+            return self._continuous(survey)
+        if distinct is None:
+            raise self._too_many()
+        are_codes = not column.dtype.is_float() and distinct == list(range(len(distinct)))
+        if are_codes and self.readers <= FEW_READERS:
+            return self._classes(distinct, column.dtype, survey["rows"], len(distinct) - 1)
+        return self._cut(distinct, distinct[:-1], column.dtype, survey["rows"])
+
+    def _is_classes(self, distinct: Sequence[float] | None) -> bool:
+        dtype = self.column.dtype
+        if self.column.kind != "number" or (distinct is not None and len(distinct) == 2):
+            return True
+        if distinct is None or len(distinct) > FEW_WHOLE_NUMBERS or dtype.is_temporal():
+            return False
+        unit = 10**dtype.scale if isinstance(dtype, pl.Decimal) else 1
+        return all(value % unit == 0 for value in distinct)
+
+    def _require_variety(self, rows: int, distinct: Sequence[Any] | None) -> None:
+        if rows == 0:
+            raise NothingToExplainError(
+                f"{self.name} is missing in every row, which leaves no rows"
+            )
+        if distinct is not None and len(distinct) == 1:
+            value = labels.texts(distinct, self.column.dtype)[0]
+            raise NothingToExplainError(
+                f"{self.name} is constant (always {value}): with one class there is "
+                "nothing to explain"
+            )
+
+    def _too_many(self) -> DataError:
+        return DataError(
+            f"{self.name} has more than {MAX_CLASSES:,} classes; merge rare ones, or cut a number "
+            "into a few with target_bins="
+        )
+
+    def _continuous(self, survey: _Survey) -> Encoding:
+        dtype = self.column.dtype
+        if dtype.is_temporal():
+            raise UnsupportedTypeError(
+                f"{self.name} is of type {dtype}; turn it into a number, such as a count of days, "
+                "or into classes with target_bins="
+            )
+        if self.options.event is not None:
+            raise OptionError(f"event= needs two classes, but {self.name} is continuous")
+        (least, most), center = survey["range"] or (0, 0), survey["center"]
+        if isinstance(dtype, pl.Decimal):
+            least, center, most = (value / 10**dtype.scale for value in (least, center, most))
+        if float(least) == float(most):
+            raise DataError(f"{self.name} varies too little for its size; subtract its minimum")
+        task, is_decimal = scaled(least, center, most), isinstance(dtype, pl.Decimal)
+        return Encoding(Coding(task, self.column.domain, is_decimal=is_decimal), survey["rows"])
+
+    def _binned(self, survey: _Survey) -> Encoding:
+        column, bins = Column.of(self.column.name, self.column.series), self.options.target_bins
+        if column.kind != "number":
+            raise OptionError(f"target_bins= cuts numbers, but {self.name} is {column.dtype}")
+        try:
+            plan: _Plan = (
+                ("fd", column.domain, MAX_CLASSES + 1)
+                if isinstance(bins, str)
+                else plans.plan(column, bins)
+            )
+        except UnsupportedTypeError as error:
+            raise UnsupportedTypeError(f"target_bins= for {self.name}: {error}") from None
+        fit: _Fit = fold.fold([counting(plan)], self.batches, self.options.n_jobs)[0]
+        cuts = fit["layout"]
+        if isinstance(bins, str) and len(cuts) >= MAX_CLASSES:
+            raise DataError(
+                f"target_bins='fd' would cut {self.name} into more than {MAX_CLASSES:,} classes, "
+                "as its middle half is so narrow; use 'quantile' or give cuts"
+            )
+        names = labels.intervals(cuts, column.dtype)
+        used = [index for index in range(len(names)) if fit["rows"][index]]
+        if len(used) == 1:
+            raise NothingToExplainError(
+                f"target_bins= puts all of {self.name} in one class; give other cuts"
+            )
+        if len(used) > MAX_CLASSES:
+            raise self._too_many()
+        classes, bounds = [names[index] for index in used], [cuts[index] for index in used[:-1]]
+        return self._cut(classes, bounds, pl.String(), survey["rows"])
+
+    def _cut(
+        self, classes: Sequence[Any], cuts: Sequence[float], dtype: pl.DataType, rows: int
+    ) -> Encoding:
+        return self._classes(
+            classes, dtype, rows, len(classes) - 1, domain=self.column.domain, cuts=cuts
+        )
+
+    def _levels(self, fit: _Fit) -> Encoding:
+        column = self.column
+        found = [level for group in fit["layout"] for level in group]
+        if None in found or len(found) > MAX_CLASSES:
+            raise self._too_many()
+        names, sizes = column.levels(found), fit["rows"][: len(found)]
+        self._require_variety(sum(sizes), names)
+        keys = found if column.kind == "ordinal" else names
+        order = sorted(range(len(found)), key=keys.__getitem__)
+        levels, classes = [found[i] for i in order], [names[i] for i in order]
+        if dtypes.is_text(column.dtype):
+            event = int(sizes[order[1]] <= sizes[order[0]] or not self.options.rarer_event)
+        else:
+            event = classes.index(max(classes))
+        domain = _level_domain(column)
+        return self._classes(classes, column.dtype, sum(sizes), event, domain=domain, levels=levels)
+
+    def _classes(
+        self, classes: Sequence[Any], dtype: pl.DataType, rows: int, event: int, **rule: Any
+    ) -> Encoding:
+        if (wanted := self.options.event) is not None:
+            values = dtypes.python_values(classes, dtype)
+            if len(values) != 2:
+                raise OptionError(
+                    f"event= needs two classes, but {self.name} has {len(values)}; to set one "
+                    f"against the rest, pass the target as pl.col({self.column.name!r}) == ..."
+                )
+            if not isinstance(wanted, Hashable) or wanted not in set(values):
+                raise OptionError(
+                    f"event={wanted!r} is not a class of {self.name}, which has "
+                    f"{values[0]!r} and {values[1]!r}"
+                )
+            event = values.index(wanted)
+        task: _Task = ("classes", len(classes), event if len(classes) == 2 else len(classes) - 1)
+        return Encoding(Coding(task, **rule), rows, classes, dtype)
