@@ -1,19 +1,20 @@
 # Needs Python 3.11 or later and Rust. Everything else is installed into .venv.
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
 SOURCES := $(shell find rust python -type f -not -name '*.pyc' -not -name '*.so') \
 	Cargo.toml Cargo.lock pyproject.toml
 
-.PHONY: demo test lint bench wheel
+.PHONY: demo test lint bench measure wheel
 
-demo: .venv/binsift.stamp
+demo: $(VENV)/binsift.stamp
 	$(BIN)/python -c "import binsift as bs; bs.screen(bs.datasets.loans(1_000_000), 'defaulted').show()"
 
-test: .venv/binsift.stamp .venv/dev.stamp
+test: $(VENV)/binsift.stamp $(VENV)/dev.stamp
 	cargo test --locked -p binsift-core
 	$(BIN)/pytest
 
-lint: .venv/binsift.stamp .venv/dev.stamp
+lint: $(VENV)/binsift.stamp $(VENV)/dev.stamp
 	cargo fmt --all --check
 	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check
@@ -21,23 +22,27 @@ lint: .venv/binsift.stamp .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml binsift._core
 
-bench: .venv/binsift.stamp .venv/bench.stamp
+# The peers pin older libraries than the tests need, so they get an environment of their own.
+bench:
+	$(MAKE) measure VENV=$(VENV)/peers
+
+measure: $(VENV)/binsift.stamp $(VENV)/bench.stamp
 	$(BIN)/python benches/run.py $(SECTIONS)
 
-wheel: .venv/binsift.stamp
+wheel: $(VENV)/binsift.stamp
 
-.venv/base.stamp: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/base.stamp: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1"
 	$(BIN)/pip install --quiet --group build
 	touch $@
 
-.venv/dev.stamp .venv/bench.stamp: .venv/%.stamp: .venv/base.stamp
+$(VENV)/dev.stamp $(VENV)/bench.stamp: $(VENV)/%.stamp: $(VENV)/base.stamp
 	$(BIN)/pip install --quiet --group $*
 	touch $@
 
 # Tests, benchmarks and the demo all run on the installed release wheel.
-.venv/binsift.stamp: .venv/base.stamp $(SOURCES)
+$(VENV)/binsift.stamp: $(VENV)/base.stamp $(SOURCES)
 	rm -rf dist
 	$(BIN)/maturin build --release --locked --out dist --interpreter $(BIN)/python
 	$(BIN)/pip install --quiet --force-reinstall --no-deps dist/*.whl
