@@ -22,7 +22,7 @@ from helpers import Y, assert_same, assert_same_binner, assert_standard, mixed, 
 
 
 @contextmanager
-def two_workers():
+def two_workers(*, default=False):
     local = {"host": "127.0.0.1", "processes": True, "dashboard_address": None}
     # Even without a dashboard, the scheduler would want port 8787.
     any_port = {"dashboard_address": "127.0.0.1:0"}
@@ -30,7 +30,7 @@ def two_workers():
         LocalCluster(
             **local, scheduler_kwargs=any_port, n_workers=2, threads_per_worker=1
         ) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        Client(cluster, set_as_default=default) as client,
     ):
         yield client
 
@@ -181,7 +181,7 @@ def test_a_killed_worker_changes_nothing(tmp_path):
         return frame.iloc[1000 * number : 1000 * (number + 1)]
 
     data = dd.from_map(rows, range(12), meta=frame.iloc[:0])
-    with two_workers() as own, dask.config.set(scheduler=own), ThreadPoolExecutor(1) as pool:
+    with two_workers(default=True) as own, ThreadPoolExecutor(1) as pool:
         workers = {worker.pid for worker in own.cluster.workers.values()}
         run = pool.submit(bs.screen, data, "y")
         while not ((tmp_path / "pid").exists() or run.done()):
@@ -190,6 +190,8 @@ def test_a_killed_worker_changes_nothing(tmp_path):
         assert pid in workers
         os.kill(pid, signal.SIGKILL)
         assert_same(run.result(100), bs.screen(frame, "y"))
+        # A cluster may hang if it is closed while it replaces a worker.
+        own.wait_for_workers(2, timeout=100)
 
 
 def test_errors_on_workers_keep_their_type(cluster):
