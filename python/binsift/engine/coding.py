@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,17 +38,12 @@ class Coding:
             return "integer"
         return "float64" if self.is_decimal else self.domain
 
-    def batch(self, sample: Sample) -> Batch:
-        """The rows with their target."""
-        sample, values = self._coded(sample)
-        return Batch(sample.part, sample.rows(values, self.heaviest))
+    def batch(self, coded: Sample) -> Batch:
+        """The rows of a sample that has been through `apply`, with their target."""
+        return Batch(coded.part, coded.rows(coded.values, self.heaviest))
 
-    def counted(self, sample: Sample) -> Batch:
-        """The same rows, only counted, with the coded target as a column."""
-        sample, values = self._coded(sample)
-        return Batch(sample.part, sample.rows(), values)
-
-    def _coded(self, sample: Sample) -> tuple[Sample, _core.Column | None]:
+    def apply(self, sample: Sample) -> Sample:
+        """The rows that have a target, with its coded values."""
         values = sample.values
         if self.is_decimal and sample.target:
             values = _core.Column(sample.target.series.cast(pl.Float64))
@@ -60,4 +55,4 @@ class Coding:
             by_class = np.arange(self.task[1] + 2, dtype=np.uint16)
             _core.assign([(values, rule, by_class, codes)], sample.part.threads)
             values = _core.Column(pl.Series(codes))
-        return sample.with_target() if self.drops else sample, values
+        return replace(sample.with_target() if self.drops else sample, values=values)

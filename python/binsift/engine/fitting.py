@@ -43,7 +43,7 @@ class Fitter:
         self.feed, self._preview = feed, Preview(requested(feed, ahead, options)[0])
         encoded = encode(feed, options, len(names), self._preview.along() if ahead else None)
         self.target, self._task, self._preview.scan = encoded.target, encoded.task, encoded.along
-        self._batches = encoded.samples.map(encoded.coding.batch)
+        self._batches = encoded.samples.map(encoded.coding.apply).map(encoded.coding.batch)
 
     def fit(
         self, names: Sequence[str], options: Options, validation: Fitter | None = None
@@ -74,9 +74,7 @@ class Fitter:
         shared, (requests, skipped) = settings(options), requested(self.feed, names, options)
         yield from skipped
         lanes = [r.lane(shared if r.options is options else settings(r.options)) for r in requests]
-        state, validate = None, None
-        if self._preview.scan:
-            state = self._preview.start(requests, lanes, options.n_jobs)
+        state, validate = self._preview.start(requests, lanes, options.n_jobs), None
         if validation is not None:
             validate = partial(holdout.scan, validation.feed, validation._batches, requests)
         fits = fold(lanes, self._batches.map(Batch.fresh), options.n_jobs, state, validate, report)

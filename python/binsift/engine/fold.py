@@ -33,8 +33,8 @@ class Batch:
         self._exported: dict[Column | None, _core.Column] = {} if target is None else {None: target}
 
     def fresh(self) -> Batch:
-        """The same rows, without the columns converted so far."""
-        return Batch(self.part, self.rows, self._exported.get(None))
+        """The same rows, without any column."""
+        return Batch(self.part, self.rows)
 
     def scan(self, state: _core.Fold, lanes: Sequence[Lane]) -> _core.Scan:
         """`lanes` are the pending ones."""

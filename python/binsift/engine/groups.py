@@ -38,10 +38,11 @@ class GroupFitter:
         self, feed: Feed, parts: Parts[Part], count: int, encoded: Encoded, options: Options
     ) -> None:
         self._feed, self._options, self._encoded = feed, options, encoded
-        samples, coding = parts.map(partial(Sample.of, roles=encoded.roles)), encoded.coding
+        coding = encoded.coding
+        samples = parts.map(partial(Sample.of, roles=encoded.roles)).map(coding.apply)
         settings = plans.settings(Options(), plans.COUNT)
         lanes = [Lane(("survey", coding.result, 1), settings, None, g) for g in range(count)]
-        surveys = fold(lanes, samples.map(coding.counted), options.n_jobs)
+        surveys = fold(lanes, samples.map(Sample.counted), options.n_jobs)
         self.groups = [Group(survey["rows"], self._task(survey)) for survey in surveys]
         self._batches = samples.map(coding.batch)
 

@@ -37,9 +37,11 @@ class Preview:
 
     def start(self, requests: Sequence[Request], lanes: Sequence[Lane], threads: int) -> _core.Fold:
         """A fold of `lanes`, in which the columns that were sketched are past their first pass."""
-        state, found = fold.start(lanes), (self._places.get(_key(each)) for each in requests)
-        places = [(here, there) for here, there in enumerate(found) if there is not None]
-        if places and self.scan:
+        state = fold.start(lanes)
+        if self.scan is None:
+            return state
+        found = enumerate(self._places.get(_key(each)) for each in requests)
+        if places := [(here, there) for here, there in found if there is not None]:
             state.resume(self.scan, places, threads)
         return state
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 import polars as pl
 
 from binsift import _core
+from binsift.engine.fold import Batch
 from binsift.errors import DataError, NothingToExplainError, UnsupportedTypeError
 from binsift.feeds.feed import Part
 from binsift.input.column import Column
@@ -86,6 +87,10 @@ class Sample:
     def with_target(self) -> Sample:
         """Only the rows that have a target, if the table has one."""
         return self if self.target is None else self.where(self.target.present())
+
+    def counted(self) -> Batch:
+        """The rows, only counted, with the target as a column."""
+        return Batch(self.part, self.rows(), self.values)
 
     def rows(self, target: _core.Column | None = None, heaviest: float = 1.0) -> _core.Rows:
         """The rows for the core. Without a target they are only counted, so not weighted."""

@@ -12,7 +12,6 @@ import polars as pl
 from binsift.engine import fold, plans
 from binsift.engine.coding import Coding
 from binsift.engine.encoder import Encoder, Encoding, counting, first_look
-from binsift.engine.fold import Batch
 from binsift.engine.request import as_asked
 from binsift.engine.sample import Sample, Totals
 from binsift.errors import NothingToExplainError
@@ -73,7 +72,7 @@ def encode(feed: Feed, options: Options, readers: int, along: Along | None = Non
     samples, state = feed.parts.map(partial(Sample.of, roles=roles)), fold.start(lanes)
 
     def step(sample: Sample) -> tuple[Any, ...]:
-        return sample.totals(), _counted(sample).scan(state, lanes), along and along.step(sample)
+        return sample.totals(), sample.counted().scan(state, lanes), along and along.step(sample)
 
     found: tuple[Totals, Any, Any] | None = samples.reduce(step, along.names if along else ())
     if found is None:
@@ -82,7 +81,7 @@ def encode(feed: Feed, options: Options, readers: int, along: Along | None = Non
     totals.check(roles)
     if lanes:
         state.advance(scan, options.n_jobs)
-        encoder = Encoder(roles["target"], samples.map(_counted), options, readers)
+        encoder = Encoder(roles["target"], samples.map(Sample.counted), options, readers)
         encoding = encoder.encode(fold.fold(lanes, encoder.batches, options.n_jobs, state)[0])
     else:
         encoding = Encoding(Coding(plans.COUNT), totals.kept)
@@ -101,7 +100,3 @@ def encode(feed: Feed, options: Options, readers: int, along: Along | None = Non
     )
     coding = replace(encoding.coding, drops=encoding.rows < totals.kept, heaviest=totals.heaviest)
     return Encoded(target, coding, roles, samples, besides)
-
-
-def _counted(sample: Sample) -> Batch:
-    return Batch(sample.part, sample.rows(), sample.values)

@@ -112,24 +112,25 @@ def _visit(
     height: int,
     read: Callable[[Key], pl.Series],
 ) -> Any:
-    series, exported, refused = {}, {}, {}
+    series, physical, refused = {}, {}, {}
     for key, like in likes.items():
         try:
             series[key] = read(key).alias("").cast(like.dtype)
-            exported[key] = _core.Column(dtypes.physical(series[key]))
+            physical[key] = dtypes.physical(series[key])
         except UnsupportedTypeError as error:
             if isinstance(key, Role):
                 message = f"cannot use {like.name!r} as {key.name}: {error}"
                 raise UnsupportedTypeError(message) from None
             refused[key], series[key] = Refusal(str(error)), like.series.clear(height)
-            exported[key] = _core.Column(dtypes.physical(series[key]))
+            physical[key] = dtypes.physical(series[key])
     roles = {key.name: own for key, own in series.items() if isinstance(key, Role)}
     values = {key: own for key, own in series.items() if isinstance(key, str)}
     for role in roles.keys() - _AMOUNTS:
         if roles[role].dtype.is_float():
-            exported[Role(role)] = _core.Column(roles[role].hash())
+            physical[Role(role)] = roles[role].hash()
+    exported = {key: _core.Column(physical[key]) for key in checked}
     shared = [exported[Role(role)] for role in roles]
-    digests = _core.digest([exported[key] for key in checked], shared, threads)
+    digests = _core.digest(list(exported.values()), shared, threads)
     result = step(Part(height, threads, roles, values))
     return height, dict(zip(checked, digests, strict=True)), refused, result
 
