@@ -4,7 +4,9 @@ import warnings
 
 from binsift import _core, datasets, expr
 from binsift._core import __version__
+from binsift.analyses.joint import best_subsets, interactions
 from binsift.analyses.screening import screen, target_summary
+from binsift.analyses.validation import validate
 from binsift.errors import (
     BinsiftError,
     ColumnNotFoundError,
@@ -24,8 +26,10 @@ from binsift.production.loading import load
 from binsift.production.scorecard import Scorecard
 from binsift.results.bins import Bins
 from binsift.results.grouped import GroupedScreening
+from binsift.results.joint import Interactions, JointTable, Subsets
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary
+from binsift.results.validation import Validation
 
 __all__ = [
     "Binner",
@@ -36,6 +40,8 @@ __all__ = [
     "DataError",
     "Discretizer",
     "GroupedScreening",
+    "Interactions",
+    "JointTable",
     "MissingExtraError",
     "NoSuchFileError",
     "NotFittedError",
@@ -45,15 +51,20 @@ __all__ = [
     "SavedFileError",
     "Scorecard",
     "Screening",
+    "Subsets",
     "TargetSummary",
     "UnsupportedTypeError",
+    "Validation",
     "__version__",
+    "best_subsets",
     "datasets",
     "expr",
+    "interactions",
     "load",
     "quantiles",
     "screen",
     "target_summary",
+    "validate",
 ]
 
 if _core.DEBUG:

@@ -1,25 +1,35 @@
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias, TypedDict, final, type_check_only
+from typing import Any, Literal, NotRequired, Self, TypeAlias, TypedDict, final, type_check_only
 
 import polars as pl
 from numpy.typing import NDArray
 
 __all__ = [
     "DEBUG",
+    "INFORMATIVE",
+    "MAX_COLUMNS",
     "Column",
+    "Crossings",
     "Digest",
     "Fold",
     "Rows",
     "Rule",
     "Scan",
+    "Side",
     "__version__",
     "assign",
     "available_threads",
+    "describe",
     "digest",
+    "tabulate",
 ]
 
 __version__: str
 DEBUG: bool
+# About one unrelated column in a hundred scores below this.
+INFORMATIVE: float
+# The most columns in a joint table.
+MAX_COLUMNS: int
 
 # An int is a kind of time, with so many ticks in a day.
 _Domain: TypeAlias = Literal["float32", "float64", "integer", "decimal"] | int
@@ -33,11 +43,22 @@ _Plan: TypeAlias = tuple[
 ]
 # ("classes", their number, the event's code) or ("continuous", center, scale).
 _Task: TypeAlias = tuple[Literal["classes", "continuous"], float, float]
+# How bins of values came about. For "cut", also the number of candidates and the edges of the
+# column's own best bins; for "grouped", the number of levels in each.
+_Origin: TypeAlias = tuple[Literal["fixed", "even", "cut", "grouped"], int, list[int]]
+# For each column, its codes, its number of bins and of bins of values, and their origin. Then the
+# rows, the settings and the number of threads.
+_Coded: TypeAlias = tuple[Sequence[tuple[NDArray[Any], int, int, _Origin]], Rows, _Settings, int]
 
 @type_check_only
 class _Settings(TypedDict):
     task: _Task
     weighted: bool
+    # With units, how many rows are worth one independent row.
+    repeats: float | None
+    strata: int
+    # The number of even bins for a column without an effect, and whether they divide others' too.
+    even: tuple[int, bool] | None
     criterion: Literal["aic", "bic", "aicc", "iv"]
     search_cost: Literal["off", "on", "auto"]
     monotonic: Literal["increasing", "decreasing", "peak", "valley", "either", "auto"] | None
@@ -83,6 +104,34 @@ class _Fit(_Layout):
     trend: Literal["increasing", "decreasing", "peak", "valley", "mixed"] | None
     remark: Literal["allmissing", "constant", "identifier", "toosmall"] | None
     limits: list[str]
+    # With strata or even bins.
+    sums: NotRequired[list[list[float]]]
+    origin: NotRequired[_Origin]
+    # With strata.
+    adjusted: NotRequired[list[list[float]]]
+    reverses: NotRequired[bool]
+    varies: NotRequired[bool]
+    # From a Side: for each item of `overall`, each bin's interval.
+    intervals: NotRequired[list[list[list[float]]]]
+
+@type_check_only
+class _Comparison(TypedDict):
+    psi: float
+    auc: list[float | None]
+    retained: float | None
+    order_holds: bool | None
+    verdict: Literal["stable", "shifted", "overfit", "nosignal"]
+
+@type_check_only
+class _Crossing(TypedDict):
+    edges: list[list[int]]
+    # Each of these has its items for the first cell, then those for the second, and so on.
+    places: NDArray[Any]
+    sums: NDArray[Any]
+    expected: NDArray[Any]
+    score: float
+    delta_aic: float
+    explained: float
 
 @type_check_only
 class _Survey(TypedDict):
@@ -123,6 +172,8 @@ class Rows:
         keep: Column | None = None,
         frequency: Column | None = None,
         weights: Column | None = None,
+        reach: Column | None = None,
+        strata: Column | None = None,
     ) -> Self: ...
 
 @final
@@ -155,3 +206,39 @@ class Fold:
     # A _Survey for each "survey" plan, and for each other a _Fit, or else a dict whose
     # "conflict" names the constraints that cannot all hold; None if the search was too large.
     def finish(self) -> list[Any]: ...
+
+# Each column comes with its rule and the number of bins before the missing one. Returns the sums of
+# those, of the missing values and of unlisted levels, end to end.
+def tabulate(
+    columns: Sequence[tuple[Column, Rule, int]], rows: Rows, settings: _Settings, threads: int
+) -> list[NDArray[Any]]: ...
+
+# `sums` has a row a bin: so many of `values`, then the others. The layout is left empty.
+def describe(
+    settings: _Settings, sums: NDArray[Any], values: int, ordered: bool, has_missing: bool
+) -> _Fit: ...
+
+@final
+class Side:
+    def __new__(
+        cls, settings: _Settings, sums: NDArray[Any], values: int, ordered: bool, has_target: bool
+    ) -> Self: ...
+    def fit(self) -> _Fit: ...
+    def compare(self, test: Side, score: float | None) -> _Comparison: ...
+
+@final
+class Crossings:
+    # Also gives the size up to which all sets were tried, and whether a beam search ran.
+    @staticmethod
+    def subsets(
+        input: _Coded, max_size: int, top: int, exhaustive: bool | None
+    ) -> tuple[Crossings, int, bool]: ...
+    # Empty if the table is too large.
+    @staticmethod
+    def whole(input: _Coded) -> Crossings: ...
+    @staticmethod
+    def interactions(input: _Coded) -> Crossings: ...
+    def __len__(self) -> int: ...
+    # "size", "n_cells", "score", "delta_aic" and "explained" of each, and all their "columns".
+    def overview(self) -> dict[str, NDArray[Any]]: ...
+    def find(self, columns: Sequence[int]) -> _Crossing | None: ...

@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 
@@ -52,6 +53,12 @@ class ColumnNotFoundError(BinsiftError, KeyError):
 
 class MissingExtraError(BinsiftError, ImportError):
     """An optional dependency is not installed."""
+
+
+def nothing_left(problem: str, skipped: Mapping[str, str]) -> DataError:
+    """The error for too few columns, with the first few reasons why others were `skipped`."""
+    reasons = (f"; {name!r}: {reason}" for name, reason in islice(skipped.items(), 5))
+    return DataError(problem + "".join(reasons))
 
 
 def needs(module: str, extra: str, purpose: str) -> Any:

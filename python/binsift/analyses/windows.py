@@ -63,7 +63,7 @@ class Windows:
             return cls(values, offsets, {}, None, options.n_jobs)
         _check_guess(columns["target"], encoded.target, options, needs_event)
         fitted = {}
-        for number, each in GroupFitter(feed, feed.parts, len(x), encoded, options).fit([x.name]):
+        for number, each in GroupFitter(feed, encoded, len(x), options).fit([x.name]):
             if isinstance(each, Fitted) and number is not None:
                 fitted[number] = each
             elif not isinstance(each, Fitted) and not isinstance(each.error, ConstraintError):

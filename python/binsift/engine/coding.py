@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from binsift import _core
-from binsift.engine.fold import Batch
 from binsift.engine.sample import Sample
+from binsift.input import dtypes
 
 if TYPE_CHECKING:
     from binsift._core import _Domain, _Task
@@ -38,21 +38,21 @@ class Coding:
             return "integer"
         return "float64" if self.is_decimal else self.domain
 
-    def batch(self, coded: Sample) -> Batch:
-        """The rows of a sample that has been through `apply`, with their target."""
-        return Batch(coded.part, coded.rows(coded.values, self.heaviest))
-
     def apply(self, sample: Sample) -> Sample:
         """The rows that have a target, with its coded values."""
-        values = sample.values
-        if self.is_decimal and sample.target:
-            values = _core.Column(sample.target.series.cast(pl.Float64))
-        elif values and not (self.cuts is None and self.levels is None):
+        if sample.target is None or sample.values is None:
+            return sample
+        if self.is_decimal:
+            coded = sample.target.series.cast(pl.Float64)
+        elif self.cuts is None and self.levels is None:
+            coded = dtypes.physical(sample.target.series)
+        else:
             # A row without a class gets an arbitrary code, and is dropped.
             listed = [(level, code) for code, level in enumerate(self.levels or ())]
             rule = _core.Rule(self.domain, self.cuts, listed)
             codes = np.empty(sample.part.height, np.uint16)
             by_class = np.arange(self.task[1] + 2, dtype=np.uint16)
-            _core.assign([(values, rule, by_class, codes)], sample.part.threads)
-            values = _core.Column(pl.Series(codes))
-        return replace(sample.with_target() if self.drops else sample, values=values)
+            _core.assign([(sample.values, rule, by_class, codes)], sample.part.threads)
+            coded = pl.Series(codes)
+        kept = sample.with_target() if self.drops else sample
+        return kept.aimed_at(coded).lightened(self.heaviest)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -12,6 +12,7 @@ import polars as pl
 from binsift.engine import fold, plans
 from binsift.engine.coding import Coding
 from binsift.engine.fold import Batch, Lane
+from binsift.engine.rule import Rule
 from binsift.errors import DataError, NothingToExplainError, OptionError, UnsupportedTypeError
 from binsift.feeds.feed import Parts
 from binsift.input import dtypes, labels
@@ -36,6 +37,15 @@ class Encoding:
     rows: int
     classes: Sequence[Any] = ()
     dtype: pl.DataType = pl.String()  # noqa: RUF009 - data types are immutable
+    # The cuts of `target_bins`, and the type that they cut.
+    cut: Rule | None = None
+
+    @property
+    def rule(self) -> Rule | None:
+        """The class of each value, for the target of other rows."""
+        groups = tuple((value,) for value in self.classes)
+        dtype = pl.String() if dtypes.is_text(self.dtype) else self.dtype
+        return self.cut or (Rule(dtype, len(groups), groups=groups) if groups else None)
 
 
 def scaled(least: float, center: float, most: float) -> _Task:
@@ -168,7 +178,8 @@ class Encoder:
         if len(used) > MAX_CLASSES:
             raise self._too_many()
         classes, bounds = [names[index] for index in used], [cuts[index] for index in used[:-1]]
-        return self._cut(classes, bounds, pl.String(), survey["rows"])
+        rule = Rule(column.dtype, len(classes), cuts=tuple(bounds))
+        return replace(self._cut(classes, bounds, pl.String(), survey["rows"]), cut=rule)
 
     def _cut(
         self, classes: Sequence[Any], cuts: Sequence[float], dtype: pl.DataType, rows: int

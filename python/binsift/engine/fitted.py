@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from binsift import _core
 from binsift.engine import refusals
 from binsift.engine.request import Request
 from binsift.engine.rule import Rule
@@ -16,11 +17,22 @@ from binsift.input.options import Criterion
 if TYPE_CHECKING:
     from binsift._core import _Fit
 
-# About one unrelated column in a hundred scores below this.
-INFORMATIVE_SCORE = -6.0
 # A column that explains this share of the target is more likely a copy of it than a cause.
 LEAK_SHARE = 0.95
 
+# The items of a fit that have a value for each bin.
+_BY_BIN = {
+    "rows",
+    "weights",
+    "classes",
+    "means",
+    "deviations",
+    "woe",
+    "class_woe",
+    "iv",
+    "sums",
+    "adjusted",
+}
 _REMARKS = {
     "allmissing": "constant: every value is missing",
     "constant": "constant: it has a single value",
@@ -63,9 +75,18 @@ class Fitted:
             return fitted.by_name()
         return fitted
 
+    def __len__(self) -> int:
+        """The number of rows of the table."""
+        return len(self.fit["rows"])
+
+    @property
+    def occupied(self) -> int:
+        """The number of bins with rows."""
+        return sum(map(bool, self.fit["rows"]))
+
     @property
     def informative(self) -> bool:
-        return self.fit["score"] < INFORMATIVE_SCORE
+        return self.fit["score"] < _core.INFORMATIVE
 
     @property
     def note(self) -> str | None:
@@ -74,6 +95,10 @@ class Fitted:
             notes.append(f"the constraints prevented a split: {self.limits}")
         if self.informative and self.fit["explained"] >= LEAK_SHARE:
             notes.append("likely leak: it all but determines the target")
+        if self.informative and self.fit.get("reverses"):
+            notes.append("its direction reverses once the given columns are known")
+        if self.informative and self.fit.get("varies"):
+            notes.append("its effect depends on the given columns")
         return "; ".join(notes) or None
 
     def by_name(self) -> Fitted:
@@ -83,11 +108,11 @@ class Fitted:
 
     def sorted(self, key: Callable[[int], Any]) -> Fitted:
         """The same groups, in the order of a `key` of their numbers."""
-        rule, fit = self.rule, self.fit.copy()
+        rule, fit = self.rule, cast(Any, self.fit.copy())
         order = sorted(range(rule.size), key=key)
         place = dict(zip(order, range(rule.size), strict=True))
-        for name in ("rows", "weights", "classes", "means", "deviations", "woe", "class_woe", "iv"):
-            items: Any = fit[name]
+        for name in _BY_BIN & fit.keys():
+            items = fit[name]
             fit[name] = items and [items[number] for number in order] + items[rule.size :]
         moved = replace(
             rule,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from binsift.engine import holdout, plans
 from binsift.engine.fitted import Fitted
@@ -12,14 +12,12 @@ from binsift.engine.fold import Batch, Lane, fold
 from binsift.engine.preview import Preview
 from binsift.engine.refusals import refusal
 from binsift.engine.request import Request
-from binsift.engine.target import encode
-from binsift.errors import BinsiftError, UnsupportedTypeError
+from binsift.engine.sample import Sample
+from binsift.engine.target import Encoded, encode
+from binsift.errors import BinsiftError, ConstraintError, UnsupportedTypeError
 from binsift.feeds.feed import Feed
 from binsift.feeds.progress import Bar, Progress
 from binsift.input.options import Options
-
-if TYPE_CHECKING:
-    from binsift._core import _Settings
 
 
 class Skipped(NamedTuple):
@@ -35,22 +33,33 @@ class Skipped(NamedTuple):
 
 
 class Fitter:
-    """A table with its target encoded, for the columns `names`."""
+    """A table with its target encoded."""
 
-    def __init__(self, feed: Feed, options: Options, names: Sequence[str], *, sketch: bool = True):
-        """With `sketch`, a stream's first columns are sketched while the target is read."""
+    def __init__(self, feed: Feed, encoded: Encoded, preview: Preview | None = None) -> None:
+        self.feed, self.encoded, self.target = feed, encoded, encoded.target
+        self._preview, self._batches = preview or Preview([]), encoded.samples.map(Sample.batch)
+
+    @classmethod
+    def of(
+        cls, feed: Feed, options: Options, names: Sequence[str], *, sketch: bool = True
+    ) -> Fitter:
+        """With `sketch`, a stream's first `names` are sketched while the target is read."""
         ahead = names[: feed.width] if feed.streams and sketch else ()
-        self.feed, self._preview = feed, Preview(requested(feed, ahead, options)[0])
-        encoded = encode(feed, options, len(names), self._preview.along() if ahead else None)
-        self.target, self._task, self._preview.scan = encoded.target, encoded.task, encoded.along
-        self._batches = encoded.samples.map(encoded.coding.apply).map(encoded.coding.batch)
+        preview = Preview(requested(feed, ahead, options)[0])
+        encoded = encode(feed, options, len(names), preview.along() if ahead else None)
+        preview.scan = encoded.along
+        return cls(feed, encoded, preview)
+
+    def reading(self, encoded: Encoded) -> Fitter:
+        """For the same rows, with more known about them."""
+        return Fitter(self.feed, encoded, self._preview)
 
     def fit(
         self, names: Sequence[str], options: Options, validation: Fitter | None = None
     ) -> Iterator[Fitted | Skipped]:
         """Each column's bins, or else why it has none. They must hold on `validation` too."""
         if validation is not None:
-            plans.require_order("validation=", self._task)
+            plans.require_order("validation=", self.target.measure)
         size = self.feed.width
         with column_bar(self.feed, len(names)) as bar:
             for start in range(0, len(names), size):
@@ -65,12 +74,7 @@ class Fitter:
         validation: Fitter | None,
         report: Callable[[int], None],
     ) -> Iterator[Fitted | Skipped]:
-        def settings(own: Options) -> _Settings:
-            rows, weighted = self.target.n_effective, self.target.weighted
-            return plans.settings(
-                own, self._task, rows=rows, weighted=weighted, validate=validation is not None
-            )
-
+        settings = partial(self.target.settings, validate=validation is not None)
         shared, (requests, skipped) = settings(options), requested(self.feed, names, options)
         yield from skipped
         lanes = [r.lane(shared if r.options is options else settings(r.options)) for r in requests]
@@ -108,3 +112,33 @@ def outcome(feed: Feed, request: Request, lane: Lane, fit: Any) -> Fitted | Skip
         conflict = refusal(name, request.options, fit["conflict"])
         return Skipped(name, str(conflict), conflict)
     return Fitted.of(request, lane.settings["criterion"], fit)
+
+
+def required(outcome: Fitted | Skipped) -> Fitted:
+    """The bins of a column that the analysis cannot do without."""
+    if isinstance(outcome, Skipped):
+        raise outcome.error
+    return outcome
+
+
+def sorted_out(outcomes: Iterable[Fitted | Skipped]) -> tuple[list[Fitted], dict[str, str]]:
+    """The columns that have bins, and why each other has none."""
+    fitted, reasons = [], {}
+    for each in outcomes:
+        if isinstance(each, Skipped):
+            reasons[each.name] = each.reason
+        else:
+            fitted.append(each)
+    return fitted, reasons
+
+
+def raising_conflicts(
+    outcomes: Iterable[Fitted | Skipped], options: Options
+) -> list[Fitted | Skipped]:
+    """Constraints that cannot hold are an error if they are a column's own, or leave no column."""
+    outcomes = list(outcomes)
+    is_any = any(isinstance(each, Fitted) for each in outcomes)
+    for name, _, error in (each for each in outcomes if isinstance(each, Skipped)):
+        if isinstance(error, ConstraintError) and (not is_any or name in options.per_column):
+            raise error
+    return outcomes

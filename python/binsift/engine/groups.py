@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,11 +13,11 @@ from binsift.engine.fitting import Skipped, column_bar, outcome, requested
 from binsift.engine.fold import Batch, Lane, fold
 from binsift.engine.sample import Sample
 from binsift.engine.target import Encoded
-from binsift.feeds.feed import Feed, Part, Parts
+from binsift.feeds.feed import Feed
 from binsift.input.options import Options
 
 if TYPE_CHECKING:
-    from binsift._core import _Settings, _Survey, _Task
+    from binsift._core import _Survey, _Task
 
 # A stream fits so many times its width in pairs of group and column at once.
 _STREAMED = 8
@@ -32,19 +31,17 @@ class Group(NamedTuple):
 
 
 class GroupFitter:
-    """`parts` are those of `feed`, with their rows in so many groups."""
+    """`encoded` has the rows of `feed` in so many groups."""
 
-    def __init__(
-        self, feed: Feed, parts: Parts[Part], count: int, encoded: Encoded, options: Options
-    ) -> None:
-        self._feed, self._options, self._encoded = feed, options, encoded
-        coding = encoded.coding
-        samples = parts.map(partial(Sample.of, roles=encoded.roles)).map(coding.apply)
+    def __init__(self, feed: Feed, encoded: Encoded, count: int, options: Options) -> None:
+        self._feed, self._options, self._target = feed, options, encoded.target
         settings = plans.settings(Options(), plans.COUNT)
-        lanes = [Lane(("survey", coding.result, 1), settings, None, g) for g in range(count)]
-        surveys = fold(lanes, samples.map(Sample.counted), options.n_jobs)
+        lanes = [
+            Lane(("survey", encoded.target.domain, 1), settings, None, g) for g in range(count)
+        ]
+        surveys = fold(lanes, encoded.samples.map(Sample.counted), options.n_jobs)
         self.groups = [Group(survey["rows"], self._task(survey)) for survey in surveys]
-        self._batches = samples.map(coding.batch)
+        self._batches = encoded.samples.map(Sample.batch)
 
     def _task(self, survey: _Survey) -> _Task | str:
         size = self._options.min_bin_size
@@ -54,7 +51,7 @@ class GroupFitter:
         least, most = survey["range"] or (0, 0)
         if float(least) == float(most):
             return "the target is constant in this group"
-        task = self._encoded.task
+        task = self._target.measure
         return task if task[0] == "classes" else scaled(least, survey["center"], most)
 
     def fit(self, names: Sequence[str]) -> Iterator[tuple[int | None, Fitted | Skipped]]:
@@ -71,7 +68,7 @@ class GroupFitter:
                 requests, skipped = requested(feed, names[start : start + width], options)
                 yield from ((None, each) for each in skipped)
                 done += len(skipped) * len(tasks)
-                plain = [(r, r.lane(self._settings(r.options))) for r in requests]
+                plain = [(r, r.lane(self._target.settings(r.options))) for r in requests]
                 pairs, batches = list(product(plain, tasks)), self._batches.map(Batch.fresh)
                 for some in (pairs[first : first + size] for first in range(0, len(pairs), size)):
                     lanes = [
@@ -82,6 +79,3 @@ class GroupFitter:
                     for ((request, lane), group), fit in zip(some, fits, strict=True):
                         yield group, outcome(feed, request, lane, fit)
                     bar.reach(done := done + len(some))
-
-    def _settings(self, options: Options) -> _Settings:
-        return plans.settings(options, self._encoded.task, weighted=self._encoded.target.weighted)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from binsift.engine.request import as_asked
 from binsift.engine.sample import Sample
 from binsift.errors import DataError
-from binsift.feeds.feed import Part
+from binsift.feeds.feed import Feed, Part
 from binsift.input import dtypes
 from binsift.input.column import Column
+from binsift.input.options import Options
+from binsift.input.schema import kind_of
 
 MAX_GROUPS = 100_000
 
@@ -34,7 +38,7 @@ class Keys:
 
     @classmethod
     def of(cls, sample: Sample, by: Mapping[str, Column]) -> Keys:
-        frame = _values(sample.part, by)
+        frame = values_of(sample.part, by)
         if sample.frequency is None:
             rows = pl.len()
         else:
@@ -59,9 +63,18 @@ class Keys:
         values = self.table.select(_shown(role, like) for role, like in self.by.items())
         return [own.alias(like.name) for own, like in zip(values, self.by.values(), strict=True)]
 
+    def numbers(self, part: Part) -> pl.Series:
+        """The number of each row's group."""
+        own = self.table.select(*self.by).with_row_index("number")
+        rows = values_of(part, self.by).join(
+            own, list(self.by), "left", nulls_equal=True, maintain_order="left"
+        )
+        # A row without a group means that the table has changed, which the pass is about to report.
+        return rows["number"].fill_null(0)
+
     def arrange(self, part: Part) -> Part:
         """The same rows, with those of each group together."""
-        rows = _values(part, self.by).with_row_index("row").group_by(*self.by).agg("row")
+        rows = values_of(part, self.by).with_row_index("row").group_by(*self.by).agg("row")
         own = self.table.join(rows, list(self.by), "left", nulls_equal=True, maintain_order="left")
         sizes = own["row"].list.len().fill_null(0).to_numpy()
         order = own["row"].explode(empty_as_null=False, keep_nulls=False)
@@ -71,13 +84,24 @@ class Keys:
         return replace(part, offsets=[0, *np.cumsum(sizes).tolist()], order=order)
 
 
+def of_kind(roles: Mapping[str, Column], *kinds: str) -> dict[str, Column]:
+    """The roles that these options make."""
+    return {role: column for role, column in roles.items() if kind_of(role) in kinds}
+
+
+def finder(feed: Feed, options: Options) -> Callable[[Sample], Keys]:
+    """A step that finds the groups of a feed's `by=`."""
+    by = {role: as_asked(each, options) for role, each in of_kind(feed.roles, "by").items()}
+    return partial(Keys.of, by=by)
+
+
 def _shown(role: str, like: Column) -> pl.Expr:
     """Unordered text is String, as it is in a stream."""
     is_text = like.kind == "nominal" and dtypes.is_text(like.dtype)
     return pl.col(role).cast(pl.String) if is_text else pl.col(role)
 
 
-def _values(part: Part, by: Mapping[str, Column]) -> pl.DataFrame:
+def values_of(part: Part, by: Mapping[str, Column]) -> pl.DataFrame:
     """NaN is missing, as null is."""
     columns = {role: part.role(role, like) for role, like in by.items()}
     for column in columns.values():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
@@ -21,6 +21,17 @@ if TYPE_CHECKING:
 MIN_BIN_SIZE = 5
 # Rows are only counted.
 COUNT: _Task = ("classes", 1, 0)
+# Strata multiply the cells of a column. By default, its candidates keep them to about so many.
+_STRATIFIED_CELLS = 2**14
+
+
+class Reading(NamedTuple):
+    """What the core is to expect of a batch, besides its target."""
+
+    weighted: bool = False
+    # With units, how many rows are worth one independent row.
+    repeats: float | None = None
+    strata: int = 0
 
 
 def plan(column: Column, bins: int | Quantiles | Sequence[Any] | None) -> _Plan:
@@ -58,7 +69,12 @@ def criterion(options: Options, task: _Task) -> Criterion:
 
 
 def settings(
-    options: Options, task: _Task, *, rows: int = 0, weighted: bool = False, validate: bool = False
+    options: Options,
+    task: _Task,
+    reading: Reading | None = None,
+    *,
+    rows: int = 0,
+    validate: bool = False,
 ) -> _Settings:
     """The options that the core needs, for a table of so many `rows`."""
     monotonic = None if options.monotonic == "none" else options.monotonic
@@ -67,9 +83,16 @@ def settings(
         _require_two_classes("preset='scorecard'" if options.both_classes else asked, task)
     if monotonic or options.min_rate_gap:
         require_order("monotonic=" if monotonic else "min_rate_gap=", task)
+    weighted, repeats, strata = reading or Reading()
+    candidates = 1024 if options.criterion == "iv" else 256
+    if strata:
+        candidates = min(candidates, max(16, _STRATIFIED_CELLS // strata))
     return {
         "task": task,
-        "weighted": weighted,
+        "weighted": weighted or repeats is not None,
+        "repeats": repeats,
+        "strata": strata,
+        "even": options.even,
         "criterion": criterion(options, task),
         "search_cost": "auto"
         if options.search_cost == "auto"
@@ -84,7 +107,7 @@ def settings(
         "min_events": options.min_events or 0,
         "both_classes": options.both_classes,
         "min_rate_gap": float(options.min_rate_gap or 0),
-        "max_candidates": options.max_candidates or (1024 if options.criterion == "iv" else 256),
+        "max_candidates": options.max_candidates or candidates,
         "group_levels": bool(options.group_levels),
         "validate": validate,
         "special": (),

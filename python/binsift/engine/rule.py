@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from typing import Any
 
 import polars as pl
 
 from binsift.errors import UnsupportedTypeError
+from binsift.feeds.csv import Hint
 from binsift.input import dtypes, units
 
 
@@ -64,6 +67,30 @@ class Rule:
         for number, group in enumerate(self.groups or ()):
             yield number, group + ((self.pooled or ()) if number == self.other else ())
         yield from enumerate(self.special, self.size)
+
+    def merged(self, edges: Sequence[int]) -> Rule:
+        """The rule once the bins of values between successive `edges` have merged."""
+
+        def moved(number: int | None) -> int | None:
+            return None if number is None else bisect_right(edges, number) - 1
+
+        spans, cuts, groups = list(pairwise(edges)), self.cuts, self.groups
+        return replace(
+            self,
+            size=len(spans),
+            cuts=cuts and tuple(cuts[edge - 1] for edge in edges[1:-1]),
+            groups=groups and tuple(tuple(chain(*groups[start:end])) for start, end in spans),
+            other=moved(self.other),
+            missing_in=moved(self.missing_in),
+        )
+
+    @property
+    def hint(self) -> Hint:
+        """How to read the column from a text file, to get values like those fitted on."""
+        if not dtypes.is_text(self.dtype):
+            return "value"
+        levels = (level for _, members in self.members() for level in members)
+        return "text" if all(level and level == level.strip() for level in levels) else "verbatim"
 
     def cuts_as(self, dtype: pl.DataType) -> list[float]:
         """The cuts, for a column of `dtype`."""

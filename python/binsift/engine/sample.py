@@ -53,6 +53,11 @@ class Sample:
     keep: pl.Series | None = None
     frequency: pl.Series | None = None
     weights: pl.Series | None = None
+    # Once the target is coded, its `values` as a series.
+    coded: pl.Series | None = None
+    # With units, the weight that moves with each row.
+    reach: pl.Series | None = None
+    strata: pl.Series | None = None
 
     @classmethod
     def of(cls, part: Part, roles: Mapping[str, Column]) -> Sample:
@@ -92,20 +97,29 @@ class Sample:
         """The rows, only counted, with the target as a column."""
         return Batch(self.part, self.rows(), self.values)
 
-    def rows(self, target: _core.Column | None = None, heaviest: float = 1.0) -> _core.Rows:
+    def aimed_at(self, coded: pl.Series) -> Sample:
+        """The same rows, with these values for the core's target."""
+        return replace(self, coded=coded, values=_core.Column(coded))
+
+    def lightened(self, heaviest: float) -> Sample:
+        """The same, with weights of at most about one, whose squares cannot overflow."""
+        if self.weights is None:
+            return self
+        # Polars divides by taking the reciprocal, which a root keeps finite.
+        weights = self.weights / math.sqrt(heaviest) / math.sqrt(heaviest) + _LIGHTEST
+        return replace(self, weights=weights)
+
+    def batch(self) -> Batch:
+        """The rows with their coded target."""
+        return Batch(self.part, self.rows(self.values))
+
+    def rows(self, target: _core.Column | None = None) -> _core.Rows:
         """The rows for the core. Without a target they are only counted, so not weighted."""
-        weights = None if target is None else self.weights
-        if weights is not None:
-            # Only ratios matter, and squares of these cannot overflow. Polars divides by taking
-            # the reciprocal, which a root keeps finite.
-            weights = weights / math.sqrt(heaviest) / math.sqrt(heaviest) + _LIGHTEST
-        keep, frequency, weighted = (
-            None if series is None else _core.Column(series)
-            for series in (self.keep, self.frequency, weights)
-        )
-        return _core.Rows(
-            self.part.height, target=target, keep=keep, frequency=frequency, weights=weighted
-        )
+        own = {"keep": self.keep, "frequency": self.frequency}
+        if target is not None:
+            own |= {"weights": self.weights, "reach": self.reach, "strata": self.strata}
+        columns = {name: _core.Column(each) for name, each in own.items() if each is not None}
+        return _core.Rows(self.part.height, target=target, **columns)
 
 
 def _named(column: Column, role: str) -> str:

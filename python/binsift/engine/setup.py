@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
+from binsift.errors import OptionError
 from binsift.feeds.csv import Hint
 from binsift.feeds.dataset import Dataset
 from binsift.feeds.feed import Feed
-from binsift.input import forms
+from binsift.input import dtypes, forms
 from binsift.input.options import Options, Source
 from binsift.input.schema import Schema
 
 # Rows are then only counted.
 NO_TARGET: Any = object()
+DISTINCT_ROWS = "distinct_rows"
+_AMOUNTS = ("weights", "frequency")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Setup:
         options = Options.parse({**keywords, "nominal": nominal})
         schema.require(options.ordinal, "ordinal=")
         schema.require(options.per_column, "per_column=")
-        amounts = {"weights": options.weights, "frequency": options.frequency}
+        amounts = {role: getattr(options, role) for role in _AMOUNTS}
         sources = {role: each for role, each in amounts.items() if each is not None}
         if target is not NO_TARGET:
             sources["target"] = target
@@ -58,6 +61,41 @@ class Setup:
         return Setup(
             self.dataset, self.options, {**self.sources, **sources}, roles | {**self.roles}
         )
+
+    def keyed(self, option: str, given: Any) -> Setup:
+        """The same, with a role for each column or expression that `option` was `given`."""
+        if given is None:
+            return self
+        sources: list[Source] = []
+        for each in given if isinstance(given, list | tuple) else [given]:
+            is_selector = isinstance(each, pl.Expr) and each.meta.is_column_selection()
+            sources += (self.dataset.named(f"{option}=", each) or ()) if is_selector else [each]
+        if not sources:
+            raise OptionError(f"{option}= names no column")
+        if len(sources) == 1:
+            return self.having({f"{option}=": sources[0]})
+        return self.having({f"{option}[{place}]": each for place, each in enumerate(sources)})
+
+    def in_units(self, unit: Any, exclude: object = None) -> Setup:
+        """The same, with the roles of `unit=`. Distinct rows may differ in those to `exclude`."""
+        if not (isinstance(unit, str) and unit == DISTINCT_ROWS):
+            return self.keyed("unit", unit)
+        amounts = (name for name, role in self.roles.items() if role in _AMOUNTS)
+        ignored, types = (
+            {*(self.dataset.named("exclude=", exclude) or ()), *amounts},
+            self.dataset.types,
+        )
+        compared = [
+            n for n, dtype in types.items() if n not in ignored and dtypes.is_supported(dtype)
+        ]
+        # These columns are still there to be analysed.
+        sources = {f"row[{name!r}]": name for name in compared}
+        return replace(self, sources={**self.sources, **sources})
+
+    def misused(self, columns: object) -> dict[str, str]:
+        """Why some of the `columns` that were asked for by name are not analysed."""
+        asked = (name for name in spelled_out(columns) if name in self.roles)
+        return {name: f"it is used as {self.roles[name]}" for name in asked}
 
     def chosen(self, columns: object, exclude: object) -> list[str]:
         """The columns to fit."""

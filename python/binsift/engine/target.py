@@ -12,8 +12,11 @@ import polars as pl
 from binsift.engine import fold, plans
 from binsift.engine.coding import Coding
 from binsift.engine.encoder import Encoder, Encoding, counting, first_look
+from binsift.engine.plans import Reading
 from binsift.engine.request import as_asked
+from binsift.engine.rule import Rule
 from binsift.engine.sample import Sample, Totals
+from binsift.engine.units import Units
 from binsift.errors import NothingToExplainError
 from binsift.feeds.feed import Feed, Parts
 from binsift.input import dtypes, labels
@@ -21,7 +24,8 @@ from binsift.input.column import Column
 from binsift.input.options import Criterion, Options, Task
 
 if TYPE_CHECKING:
-    from binsift._core import _Task
+    from binsift._core import _Domain, _Settings, _Task
+    from binsift.engine.strata import Strata
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +37,34 @@ class Target:
     criterion: Criterion
     n_effective: int
     n_dropped: int
-    weighted: bool
     # The classes in order, and the text that stands for each; empty for a continuous target.
     classes: pl.Series
     labels: Sequence[str]
     event: Any
     # False if there is no target, and rows are only counted.
-    exists: bool = True
+    exists: bool
+    # How the core reads the target, and which of its values make each class.
+    measure: _Task
+    domain: _Domain
+    reading: Reading
+    rule: Rule | None
+    n_units: int | None = None
+    strata: Strata | None = None
+
+    def settings(self, options: Options, *, validate: bool = False) -> _Settings:
+        """What the core needs to fit a column against this target."""
+        return plans.settings(
+            options, self.measure, self.reading, rows=self.n_effective, validate=validate
+        )
+
+    def reading_strata(self, count: int) -> Target:
+        """The same, for rows in so many strata."""
+        return replace(self, reading=self.reading._replace(strata=count))
+
+    def in_units(self, units: Units) -> Target:
+        """The same, for rows in these units."""
+        reading = self.reading._replace(repeats=units.repeats)
+        return replace(self, reading=reading, n_units=units.count)
 
 
 class Along(NamedTuple):
@@ -53,14 +78,26 @@ class Encoded(NamedTuple):
     """A target that is ready for a fold, and the result of the work that went `along`."""
 
     target: Target
-    coding: Coding
-    roles: Mapping[str, Column]
+    # The rows with their coded target, and with all else that the target's `reading` promises.
     samples: Parts[Sample]
-    along: Any
+    # The functions that lead to those from a part.
+    steps: Sequence[Callable[[Any], Sample]]
+    along: Any = None
 
-    @property
-    def task(self) -> _Task:
-        return self.coding.task
+    def then(self, step: Callable[[Sample], Sample], target: Target) -> Encoded:
+        """The same rows after one more `step`, which makes them fit `target`."""
+        return Encoded(target, self.samples.map(step), (*self.steps, step), self.along)
+
+    def over(self, parts: Parts[Any]) -> Encoded:
+        """The same for other `parts` of the same feed."""
+        for step in self.steps:
+            parts = parts.map(step)
+        return self._replace(samples=parts)
+
+    def in_units(self, roles: Mapping[str, Column]) -> Encoded:
+        """The same, with the units that any of `roles` make."""
+        units = Units.find(self.samples, roles, self.target.measure)
+        return self if units is None else self.then(units.apply, self.target.in_units(units))
 
 
 def encode(feed: Feed, options: Options, readers: int, along: Along | None = None) -> Encoded:
@@ -69,7 +106,8 @@ def encode(feed: Feed, options: Options, readers: int, along: Along | None = Non
     if "target" in roles:
         roles["target"], plan = first_look(as_asked(roles["target"], options), options)
         lanes.append(counting(plan))
-    samples, state = feed.parts.map(partial(Sample.of, roles=roles)), fold.start(lanes)
+    read = partial(Sample.of, roles=roles)
+    samples, state = feed.parts.map(read), fold.start(lanes)
 
     def step(sample: Sample) -> tuple[Any, ...]:
         return sample.totals(), sample.counted().scan(state, lanes), along and along.step(sample)
@@ -92,11 +130,14 @@ def encode(feed: Feed, options: Options, readers: int, along: Along | None = Non
         criterion=plans.criterion(options, task),
         n_effective=encoding.rows,
         n_dropped=totals.rows - encoding.rows,
-        weighted=bool(lanes) and "weights" in roles,
         classes=dtypes.typed(encoding.classes, encoding.dtype),
         labels=labels.texts(encoding.classes, encoding.dtype),
         event=classes[int(task[2])] if len(classes) == 2 else None,
         exists=bool(lanes),
+        measure=task,
+        domain=encoding.coding.result,
+        reading=Reading(weighted=bool(lanes) and "weights" in roles),
+        rule=encoding.rule,
     )
     coding = replace(encoding.coding, drops=encoding.rows < totals.kept, heaviest=totals.heaviest)
-    return Encoded(target, coding, roles, samples, besides)
+    return Encoded(target, samples.map(coding.apply), (read, coding.apply), besides).in_units(roles)

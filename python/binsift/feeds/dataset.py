@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -38,7 +39,6 @@ class Dataset:
         if files.is_path(data) and files.is_text(data):
             own = {p: hints[n] for n, p in schema.positions.items() if hints and n in hints}
             self.text = csv.TextFile(files.scan(data), self._what, own, self._progress)
-        self._types: pl.LazyFrame | None = None
 
     def named(self, option: str, given: Any) -> list[str] | None:
         """The columns that names and Polars selectors stand for. All names must be columns."""
@@ -58,13 +58,15 @@ class Dataset:
             raise UnsupportedTypeError(
                 f"{option} takes names and selectors, not {selector}; add that as a column first"
             )
-        if self._types is None:
-            types = zip(self.schema.names, self._dtypes(), strict=True)
-            self._types = pl.LazyFrame(schema=dict(types))
         try:
-            return self._types.select(selector).collect_schema().names()
+            return pl.LazyFrame(schema=self.types).select(selector).collect_schema().names()
         except pl.exceptions.ColumnNotFoundError as error:
             raise ColumnNotFoundError(f"in {option}, {str(error).splitlines()[0]}") from None
+
+    @cached_property
+    def types(self) -> dict[str, pl.DataType]:
+        """Each column's type. One of pandas or PyArrow that cannot be analysed is Object."""
+        return dict(zip(self.schema.names, self._dtypes(), strict=True))
 
     def _dtypes(self) -> Iterable[pl.DataType]:
         data, schema = self._data, self.schema

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
 import polars as pl
 
 from binsift.feeds.progress import Progress
@@ -70,7 +71,7 @@ def merged(first: Any, second: Any) -> Any:
         return tuple(map(merged, first, second))
     if isinstance(first, dict):
         return first | {key: merged(first.get(key), value) for key, value in second.items()}
-    return first + second if isinstance(first, int) else first.merge(second)
+    return first + second if isinstance(first, int | list | np.ndarray) else first.merge(second)
 
 
 class Columns(Protocol):

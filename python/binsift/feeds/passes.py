@@ -16,9 +16,10 @@ from binsift.feeds.feed import WIDE, Feed, Part, Parts, T, U
 from binsift.feeds.progress import Progress
 from binsift.input import dtypes
 from binsift.input.column import Column, supported
+from binsift.input.schema import kind_of
 
-# The other roles are keys of groups, in which even the last digit counts.
-_AMOUNTS = {"target", "weights", "frequency"}
+# These roles are keys of groups, in which even the last digit counts.
+_KEYS = ("by", "unit", "row")
 
 
 class Role(NamedTuple):
@@ -125,8 +126,8 @@ def _visit(
             physical[key] = dtypes.physical(series[key])
     roles = {key.name: own for key, own in series.items() if isinstance(key, Role)}
     values = {key: own for key, own in series.items() if isinstance(key, str)}
-    for role in roles.keys() - _AMOUNTS:
-        if roles[role].dtype.is_float():
+    for role in roles:
+        if kind_of(role) in _KEYS and roles[role].dtype.is_float():
             physical[Role(role)] = roles[role].hash()
     exported = {key: _core.Column(physical[key]) for key in checked}
     shared = [exported[Role(role)] for role in roles]

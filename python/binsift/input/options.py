@@ -30,10 +30,7 @@ Names: TypeAlias = Hashable | pl.Expr | Iterable[Hashable | pl.Expr]
 Source: TypeAlias = Hashable | pl.Expr | pl.Series | Iterable[Any]
 
 
-class ColumnKeywords(TypedDict, total=False):
-    """The keywords that `per_column` can set too; docs/api.md explains each."""
-
-    bins: FixedBins | None
+class _SearchKeywords(TypedDict, total=False):
     preset: Preset | None
     criterion: Criterion | None
     search_cost: SearchCost
@@ -50,8 +47,14 @@ class ColumnKeywords(TypedDict, total=False):
     missing: Missing
 
 
-class Keywords(ColumnKeywords, total=False):
-    """The keywords that `screen` and `target_summary` share; docs/api.md explains each."""
+class ColumnKeywords(_SearchKeywords, total=False):
+    """The keywords that `per_column` can set too; docs/api.md explains each."""
+
+    bins: FixedBins | None
+
+
+class KeywordsButBins(_SearchKeywords, total=False):
+    """`Keywords`, for a function whose `bins` can be more."""
 
     per_column: Mapping[Any, ColumnKeywords] | None
     target_bins: TargetBins | None
@@ -63,6 +66,10 @@ class Keywords(ColumnKeywords, total=False):
     frequency: Source | None
     n_jobs: int | None
     progress: bool | None
+
+
+class Keywords(ColumnKeywords, KeywordsButBins, total=False):
+    """The keywords that the analyses share; docs/api.md explains each."""
 
 
 # The trends that tell up from down.
@@ -106,12 +113,14 @@ class Options:
     frequency: Source | None = None
     n_jobs: int = 1
     progress: bool | None = False
-    # No keyword sets these three.
+    # No keyword sets the rest.
     both_classes: bool = False
     # Of two labels, the event is the rarer; or else the last in sort order.
     rarer_event: bool = True
     # To bin by frequency: the number of quantiles, and the rows under which a bin is rare.
     by_frequency: tuple[int, int] | None = None
+    # How many even bins a column without an effect gets, and whether they divide others' bins too.
+    even: tuple[int, bool] | None = None
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Options:
@@ -145,6 +154,19 @@ class Options:
     def is_own(self, name: str, option: str) -> bool:
         """Whether `option` was set for this column in particular."""
         return option in self.per_column.get(name, ())
+
+    def refuse(self, fields: Iterable[str], reason: str) -> None:
+        """Refuse options that go by a column's own rates, and these `fields`, for any column."""
+        for own in (self, *map(self.of, self.per_column)):
+            asked = {
+                "preset='scorecard'": own.both_classes,
+                "criterion='iv'": own.criterion == "iv",
+                "search_cost='auto'": own.search_cost == "auto",
+                "monotonic=": own.monotonic not in (None, "none"),
+                **{f"{name}=": getattr(own, name) for name in ("min_rate_gap", *fields)},
+            }
+            for option in filter(asked.get, asked):
+                raise OptionError(f"{option} does not apply {reason}; drop it")
 
     def __post_init__(self) -> None:
         check_choice("task", self.task, (None, *get_args(Task)))

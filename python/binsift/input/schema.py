@@ -100,3 +100,8 @@ def _expression_inputs(expression: pl.Expr, frame: pl.LazyFrame) -> list[str]:
     if meta.is_column_selection():
         return frame.select(expression).collect_schema().names()
     return [name for part in meta.pop() for name in _expression_inputs(part, frame)]
+
+
+def kind_of(role: str) -> str:
+    """The option behind a role: "by" for "by=" and for "by[1]"."""
+    return role.partition("[")[0].removesuffix("=")

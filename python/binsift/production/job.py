@@ -92,7 +92,9 @@ class Job:
         setup = Setup.of(data, schema, NO_TARGET if y is None else y, keywords, hints)
         names = setup.chosen(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
-        fitter = Fitter(setup.feed(names), setup.options, names, sketch=not isinstance(fitted, Job))
+        fitter = Fitter.of(
+            setup.feed(names), setup.options, names, sketch=not isinstance(fitted, Job)
+        )
         inputs = [name for name in schema.names if setup.roles.get(name) != "target"]
         return cls(fitter, setup, params, inputs, names, named)
 

@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from binsift.engine.rule import Rule
 from binsift.feeds.csv import Hint
-from binsift.input import dtypes
 from binsift.input.options import Task
 from binsift.results.bins import Bins
 
@@ -37,11 +35,4 @@ class Model:
     @property
     def hints(self) -> dict[str, Hint]:
         """How to read the fitted columns from a text file, to get values like those fitted on."""
-        return {name: _hint(bins._rule) for name, bins in self.bins.items()}
-
-
-def _hint(rule: Rule) -> Hint:
-    if not dtypes.is_text(rule.dtype):
-        return "value"
-    levels = (level for _, members in rule.members() for level in members)
-    return "text" if all(level and level == level.strip() for level in levels) else "verbatim"
+        return {name: bins._rule.hint for name, bins in self.bins.items()}

@@ -9,7 +9,7 @@ import polars as pl
 
 from binsift.engine.target import Target
 from binsift.errors import ColumnNotFoundError, suggest
-from binsift.results.result import Result
+from binsift.results.result import Result, unused
 from binsift.results.screening import Screening, ranking
 
 
@@ -32,14 +32,14 @@ class GroupedScreening(Result):
         """A row a group: its key, then n_effective and n_dropped."""
         rows = [(each.n_effective, each.n_dropped) for each in self._screenings.values()]
         table = pl.DataFrame(rows, {"n_effective": int, "n_dropped": int}, orient="row")
-        return self._keyed(table, [1] * len(self))
+        return keyed(self._keys, table, [1] * len(self))
 
     @property
     def ranking(self) -> pl.DataFrame:
         """The groups' rankings, stacked, with the key in front."""
         screenings = self._screenings.values()
         summaries = [each[name] for each in screenings for name in each]
-        return self._keyed(ranking(summaries, self._target), list(map(len, screenings)))
+        return keyed(self._keys, ranking(summaries, self._target), list(map(len, screenings)))
 
     @property
     def skipped(self) -> pl.DataFrame:
@@ -47,17 +47,7 @@ class GroupedScreening(Result):
         reasons = [each._skipped for each in self._screenings.values()]
         rows = [item for own in reasons for item in own.items()]
         table = pl.DataFrame(rows, {"feature": str, "reason": str}, orient="row")
-        return self._keyed(table, list(map(len, reasons)))
-
-    def _keyed(self, table: pl.DataFrame, sizes: Sequence[int]) -> pl.DataFrame:
-        """`table` has so many rows for each group."""
-        groups = np.repeat(np.arange(len(sizes)), sizes)
-        for place, key in enumerate(self._keys):
-            name = key.name
-            while name in table.columns:
-                name += " (group)"
-            table = table.insert_column(place, key.alias("").gather(groups).alias(name))
-        return table
+        return keyed(self._keys, table, list(map(len, reasons)))
 
     def __getitem__(self, key: Hashable) -> Screening:
         if key not in self._screenings:
@@ -81,3 +71,12 @@ class GroupedScreening(Result):
 
     def _tables(self) -> Mapping[str, pl.DataFrame]:
         return {"ranking": self.ranking, "groups": self.groups, "skipped": self.skipped}
+
+
+def keyed(keys: Sequence[pl.Series], table: pl.DataFrame, sizes: Sequence[int]) -> pl.DataFrame:
+    """`table`, which has so many rows for each group, with the groups' `keys` in front."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    for place, key in enumerate(keys):
+        name = unused(key.name, table.columns, "group")
+        table = table.insert_column(place, key.alias("").gather(groups).alias(name))
+    return table

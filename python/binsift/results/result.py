@@ -6,7 +6,7 @@ import os
 import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from binsift.engine.target import Target
+from binsift.errors import ColumnNotFoundError, suggest
 from binsift.input.options import Criterion, Task
 
 if TYPE_CHECKING:
@@ -60,6 +61,16 @@ class Result(ABC):
         """The number of rows left out, for a missing target or a weight of zero."""
         return self._target.n_dropped
 
+    @property
+    def n_units(self) -> int | None:
+        """With `unit=`, the number of units among the rows used."""
+        return self._target.n_units
+
+    @property
+    def given(self) -> list[str]:
+        """The columns of `given=`."""
+        return [each.name for each in self._target.strata.columns] if self._target.strata else []
+
     @abstractmethod
     def _heading(self) -> str: ...
 
@@ -68,7 +79,8 @@ class Result(ABC):
 
     def _facts(self) -> dict[str, Any]:
         names = ("target", "task", "event", "criterion", "n_effective", "n_dropped")
-        return {name: getattr(self, name) for name in names}
+        asked = [name for name in ("n_units", "given") if getattr(self, name)]
+        return {name: getattr(self, name) for name in (*names, *asked)}
 
     def to_dict(self) -> dict[str, Any]:
         """The facts, and each table as a list of rows, in types that `json.dumps` takes."""
@@ -131,7 +143,30 @@ class Result(ABC):
         return "\n".join(lines)
 
 
+def skipped_table(reasons: Mapping[str, str]) -> pl.DataFrame:
+    """A row for each column that could not be analysed."""
+    return pl.DataFrame(list(reasons.items()), {"feature": str, "reason": str}, orient="row")
+
+
+def absent(
+    name: str, known: Iterable[str], skipped: Mapping[str, str], how: str
+) -> ColumnNotFoundError:
+    """The error for asking a result about a column that is not among those `known` to it."""
+    if name in skipped:
+        return ColumnNotFoundError(f"column {name!r} was skipped: {skipped[name]}")
+    return ColumnNotFoundError(f"column {name!r} {how}{suggest(name, known)}")
+
+
+def unused(name: str, taken: Container[str], suffix: str) -> str:
+    """A name for a user's column in a result's table, which has these names already."""
+    while name in taken:
+        name += f" ({suffix})"
+    return name
+
+
 def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
     if isinstance(value, float):
         return f"{value:,.1f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
     if isinstance(value, int) and not isinstance(value, bool):

@@ -7,8 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 import polars as pl
 
 from binsift.engine.target import Target
-from binsift.errors import ColumnNotFoundError, suggest
-from binsift.results.result import Result
+from binsift.results.result import Result, absent, skipped_table
 from binsift.results.summary import RegressionTargetSummary, TargetSummary
 
 _Summary = TargetSummary | RegressionTargetSummary
@@ -56,15 +55,12 @@ class Screening(Result):
     @property
     def skipped(self) -> pl.DataFrame:
         """The columns that could not be analysed: feature, reason."""
-        schema = {"feature": pl.String, "reason": pl.String}
-        return pl.DataFrame(list(self._skipped.items()), schema, orient="row")
+        return skipped_table(self._skipped)
 
     def __getitem__(self, feature: Hashable) -> _Summary:
         name = str(feature)
-        if name in self._skipped:
-            raise ColumnNotFoundError(f"column {name!r} was skipped: {self._skipped[name]}")
         if name not in self._summaries:
-            raise ColumnNotFoundError(f"column {name!r} was not screened{suggest(name, self)}")
+            raise absent(name, self, self._skipped, "was not screened")
         return self._summaries[name]
 
     def __contains__(self, feature: Hashable) -> bool:

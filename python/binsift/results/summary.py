@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from binsift.engine.fitted import Fitted
 from binsift.engine.target import Target
 from binsift.input.options import Criterion
+from binsift.results import cells
 from binsift.results.bins import Bins
-from binsift.results.result import Result
+from binsift.results.result import Result, unused
 
 
 class Summary(Result):
@@ -58,7 +59,7 @@ class Summary(Result):
     @property
     def n_bins(self) -> int:
         """The number of rows of the table, the special and missing bins included."""
-        return len(self._fit["rows"])
+        return len(self._fitted)
 
     @property
     def missing_share(self) -> float:
@@ -90,8 +91,23 @@ class Summary(Result):
 
     @property
     def table(self) -> pl.DataFrame:
-        """A row a bin: bin, count, share, then what is known of the target there."""
-        return self.bins.table
+        """A row a bin: bin, count, share, then what is known of the target there.
+
+        With `given=`, it ends with the rate or mean once those columns are allowed for.
+        """
+        adjusted = np.array(self._fit.get("adjusted", []))
+        return self.bins.table.hstack(cells.estimates("adjusted", adjusted, self._target))
+
+    @property
+    def within(self) -> pl.DataFrame | None:
+        """With `given=`, a row for each bin in each stratum that it meets; otherwise None."""
+        if (strata := self._target.strata) is None:
+            return None
+        sums = np.array(self._fit["sums"]).reshape(self.n_bins, 1 + len(strata.cells), -1)
+        stratum, own = np.nonzero(sums[:, 1:, 0].T)
+        bins = [*(Bins._of(each, self._target.labels) for each in strata.columns), self.bins]
+        places = [*(each[stratum] for each in strata.places()), own]
+        return cells.table(bins, places, sums[own, 1 + stratum], self._target)
 
     def _heading(self) -> str:
         return f"{self.target!r} by {self.feature!r}"
@@ -119,7 +135,7 @@ class TargetSummary(Summary):
     def counts(self) -> pl.DataFrame:
         """The rows of each class in each bin; with `weights=`, their weight, at a mean of one."""
         counts = self._counts
-        return self._crosstab(counts if self._target.weighted else counts.astype(np.int64))
+        return self._crosstab(counts if self._target.reading.weighted else counts.astype(np.int64))
 
     @property
     def row_prop(self) -> pl.DataFrame:
@@ -150,13 +166,12 @@ class TargetSummary(Summary):
         counts = self._counts
         return _ratio(np.outer(counts.sum(axis=1), counts.sum(axis=0)), counts.sum())
 
-    def _crosstab(self, cells: NDArray[Any]) -> pl.DataFrame:
-        labels, first = self.bins.labels, self.target
-        while first in labels:
-            first += " (class)"
+    def _crosstab(self, values: NDArray[Any]) -> pl.DataFrame:
+        labels = self.bins.labels
+        first = unused(self.target, labels, "class")
         columns = [
             pl.Series(label, column, nan_to_null=True)
-            for label, column in zip(labels, cells.T, strict=True)
+            for label, column in zip(labels, values.T, strict=True)
         ]
         return pl.DataFrame({first: self._target.classes} | dict(zip(labels, columns, strict=True)))
 
@@ -175,7 +190,7 @@ class RegressionTargetSummary(Summary):
     @property
     def bin_stats(self) -> pl.DataFrame:
         """A row a bin: bin, count, target_mean and target_std (which divides by the count)."""
-        return self.table.drop("share")
+        return self.bins.table.drop("share")
 
     def _facts(self) -> dict[str, Any]:
         return super()._facts() | {"r_squared": self.r_squared}

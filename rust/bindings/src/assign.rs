@@ -10,7 +10,7 @@ use crate::run::{run, value_error};
 
 /// Which bin a value falls in.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Rule(core::Rule);
+pub struct Rule(pub core::Rule);
 
 #[pymethods]
 impl Rule {

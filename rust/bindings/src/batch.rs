@@ -8,28 +8,30 @@ use crate::arrow::Column;
 #[pyclass(frozen, module = "binsift._core")]
 pub struct Rows {
     len: usize,
-    columns: [Option<Py<Column>>; 4],
+    columns: [Option<Py<Column>>; 6],
 }
 
 #[pymethods]
 impl Rows {
     #[new]
-    #[pyo3(signature = (len, *, target=None, keep=None, frequency=None, weights=None))]
+    #[pyo3(signature = (len, *, target=None, keep=None, frequency=None, weights=None, reach=None, strata=None))]
     fn new(
         len: usize,
         target: Option<Py<Column>>,
         keep: Option<Py<Column>>,
         frequency: Option<Py<Column>>,
         weights: Option<Py<Column>>,
+        reach: Option<Py<Column>>,
+        strata: Option<Py<Column>>,
     ) -> Self {
-        Self { len, columns: [target, keep, frequency, weights] }
+        Self { len, columns: [target, keep, frequency, weights, reach, strata] }
     }
 }
 
 impl Rows {
     pub fn view(&self) -> binsift_core::Rows<'_> {
-        let [target, keep, frequency, weights] =
+        let [target, keep, frequency, weights, reach, strata] =
             self.columns.each_ref().map(|column| Some(column.as_ref()?.get().view()));
-        binsift_core::Rows { len: self.len, target, keep, frequency, weights }
+        binsift_core::Rows { len: self.len, target, keep, frequency, weights, reach, strata }
     }
 }

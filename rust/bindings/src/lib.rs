@@ -5,11 +5,13 @@ mod assign;
 mod batch;
 mod digest;
 mod fold;
+mod joint;
 mod outcome;
 mod pickle;
 mod plan;
 mod run;
 mod settings;
+mod sums;
 
 // Each pass allocates tables anew, and the system's allocator would fault their pages in each time.
 #[global_allocator]
@@ -26,6 +28,8 @@ mod _core {
         batch::Rows,
         digest::{Digest, digest},
         fold::{Fold, Scan},
+        joint::Crossings,
+        sums::{Side, describe, tabulate},
     };
 
     /// The number of threads that this process may run at once.
@@ -37,6 +41,8 @@ mod _core {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        module.add("INFORMATIVE", binsift_core::INFORMATIVE)?;
+        module.add("MAX_COLUMNS", binsift_core::MAX_COLUMNS)?;
         module.add("DEBUG", cfg!(debug_assertions))
     }
 }

@@ -1,6 +1,6 @@
 //! Writes outcomes as dicts of plain Python values. `_core.pyi` describes their form.
 
-use binsift_core::{Constraint, Fit, Layout, Outcome, Refusal, Survey, Value};
+use binsift_core::{Conditional, Constraint, Fit, Layout, Origin, Outcome, Refusal, Survey, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -12,15 +12,17 @@ macro_rules! dict {
     ($py:expr => $dict:expr, $($key:ident: $value:expr),* $(,)?) => {{
         let dict = $dict;
         $(dict.set_item(pyo3::intern!($py, stringify!($key)), $value)?;)*
-        Ok(dict)
+        PyResult::Ok(dict)
     }};
 }
+
+pub(crate) use dict;
 
 fn numbers(values: &[Value]) -> Vec<Number> {
     values.iter().map(Number::from).collect()
 }
 
-fn name(variant: Option<impl std::fmt::Debug>) -> Option<String> {
+pub fn name(variant: Option<impl std::fmt::Debug>) -> Option<String> {
     variant.map(|variant| format!("{variant:?}").to_lowercase())
 }
 
@@ -45,8 +47,21 @@ pub fn layout<'py>(py: Python<'py>, layout: &Layout) -> PyResult<Bound<'py, PyDi
     dict!(py, layout: bins?, pooled: pooled)
 }
 
-fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
-    dict!(py => layout(py, &fit.layout)?,
+pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
+    let found = layout(py, &fit.layout)?;
+    if !fit.sums.is_empty() {
+        let origin = match &fit.origin {
+            Origin::Fixed => ("fixed", 0, Vec::new()),
+            Origin::Even => ("even", 0, Vec::new()),
+            Origin::Cut(candidates, own) => ("cut", *candidates, own.clone()),
+            Origin::Grouped(sizes) => ("grouped", 0, sizes.clone()),
+        };
+        dict!(py => &found, sums: &fit.sums, origin: origin)?;
+    }
+    if let Some(Conditional { adjusted, reverses, varies }) = &fit.conditional {
+        dict!(py => &found, adjusted: adjusted, reverses: reverses, varies: varies)?;
+    }
+    dict!(py => found,
         has_missing: fit.has_missing,
         missing_in: fit.missing_in,
         missing_rows: fit.missing_rows,

@@ -1,6 +1,6 @@
 //! Reads a column's options from a dict. `_core.pyi` describes its form.
 
-use binsift_core::{Criterion, Frequency, Monotonic, Options, SearchCost, Size, Task};
+use binsift_core::{Criterion, Even, Frequency, Monotonic, Options, SearchCost, Size, Task};
 use pyo3::prelude::*;
 
 use crate::plan::{Member, Number};
@@ -31,6 +31,9 @@ fn monotonic(name: &str) -> PyResult<Monotonic> {
 pub struct Settings {
     task: (String, Number, Number),
     weighted: bool,
+    repeats: Option<f64>,
+    strata: usize,
+    even: Option<(usize, bool)>,
     criterion: String,
     search_cost: String,
     min_bins: usize,
@@ -66,6 +69,10 @@ impl TryFrom<Settings> for Options {
                 _ => return Err(value_error("unknown task")),
             },
             weighted: settings.weighted,
+            repeats: settings.repeats,
+            strata: settings.strata,
+            varies: true,
+            even: settings.even.map(|(bins, divide)| Even { bins, divide }),
             criterion: match settings.criterion.as_str() {
                 "aic" => Criterion::Aic,
                 "bic" => Criterion::Bic,

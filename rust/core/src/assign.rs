@@ -72,7 +72,7 @@ pub fn assign<T: Copy + Send + Sync>(
 }
 
 impl Rule {
-    fn bins(&self) -> usize {
+    pub(crate) fn bins(&self) -> usize {
         let (first, listed) = match self {
             Self::Cuts(_, cuts, special) => (cuts.len() + 1, special),
             Self::Levels(_, levels) => (0, levels),
@@ -82,7 +82,7 @@ impl Rule {
 
     fn apply<T: Copy>(&self, slice: &Slice, values: &[T], out: &mut [T]) -> Result<Assigned> {
         let (missing, mut assigned) = (values.len() - 2, Assigned::default());
-        let mut store = |range: Range<usize>, codes: &[u32]| {
+        let store = |range: Range<usize>, codes: &[u32]| {
             let out = &mut out[range.start - slice.range.start..];
             vectorized(
                 #[inline(always)]
@@ -98,6 +98,18 @@ impl Rule {
                 },
             );
         };
+        self.visit(slice, missing, store)?;
+        Ok(assigned)
+    }
+
+    /// Calls `store` with the bin of each row of each block: `missing` for a missing value, and the
+    /// next number for an unlisted level.
+    pub(crate) fn visit(
+        &self,
+        slice: &Slice,
+        missing: usize,
+        mut store: impl FnMut(Range<usize>, &[u32]),
+    ) -> Result<()> {
         match self {
             Self::Cuts(domain, cuts, special) => {
                 slice.expect(Some(*domain))?;
@@ -122,7 +134,6 @@ impl Rule {
                 let mut coder = Coder::new(slice);
                 slice.blocks(|range| store(range.clone(), coder.code(range, missing, bin)))
             }
-        }?;
-        Ok(assigned)
+        }
     }
 }

@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{Tally, add};
+use crate::count::{Shape, Tally, add};
 use crate::search::{Gaussian, Scorer, evidence, host};
-use crate::{Constraint, Level, Refusal, Survey, Task, Value};
+use crate::{
+    Conditional, Constraint, Error, INFORMATIVE, Level, Options, Refusal, Result, Survey, Task,
+    Value,
+};
 
 /// What a fold found for one column.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -130,9 +133,57 @@ pub struct Fit {
     pub remark: Option<Remark>,
     /// If it has one bin of values, the constraints that together prevented a split.
     pub limits: Vec<Constraint>,
+    /// With strata, what the bins show within them.
+    pub conditional: Option<Conditional>,
+    /// With strata or [`crate::Even`] bins, the sums of each bin, for [`Self::of_sums`] and the like.
+    pub sums: Vec<Vec<f64>>,
+    /// With even bins, how the bins of values came about.
+    pub origin: Origin,
+}
+
+/// Whether bins may merge when their column is crossed with others, and at what charge.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    /// They were given, or are levels that stay as they are.
+    #[default]
+    Fixed,
+    /// They are of about equal frequency, and owe nothing to the target.
+    Even,
+    /// Their cuts are among so many candidates, and those at these edges are the best for the
+    /// column alone.
+    Cut(usize, Vec<usize>),
+    /// Each is a group of so many levels. They are in order of their target.
+    Grouped(Vec<usize>),
 }
 
 impl Fit {
+    /// The statistics of bins with these `sums`: so many of values, which may be `ordered`, then the
+    /// special bins and any missing bin. The layout is left empty.
+    pub fn of_sums(
+        options: &Options,
+        sums: Vec<f64>,
+        values: usize,
+        ordered: bool,
+        has_missing: bool,
+    ) -> Result<Self> {
+        let mut bins = Tally::read(Shape::of(options), sums)?;
+        if values + usize::from(has_missing) > bins.len() {
+            return Err(Error::Mismatch("the sums are too few"));
+        }
+        let mut aside = bins.split_off(values);
+        if !has_missing {
+            aside.push(&vec![0.0; bins.width()]);
+        }
+        let layout =
+            if ordered { Layout::Ranges(Vec::new()) } else { Layout::Groups(Vec::new(), None) };
+        Ok(Self::describe(&Scorer::new(&bins, &aside, options), layout, &bins, 0.0, None))
+    }
+
+    /// Whether the score is below [`INFORMATIVE`].
+    pub(crate) fn is_informative(&self) -> bool {
+        self.score < INFORMATIVE
+    }
+
     /// `remark` is about the values that are not set aside. Missing rows that are to merge join
     /// the bin `forced`, or else the nearest.
     pub(crate) fn new(
@@ -193,6 +244,9 @@ impl Fit {
             },
             trend: None,
             limits: Vec::new(),
+            conditional: None,
+            sums: Vec::new(),
+            origin: Origin::Fixed,
             remark: match remark {
                 _ if missing_rows == scorer.total[0] => Some(Remark::AllMissing),
                 Some(Remark::Constant) if scorer.aside.total()[0] > 0.0 => None,
@@ -207,6 +261,22 @@ impl Fit {
             Task::Continuous { center, scale } => {
                 fit.describe_values(&all, &scorer.total, center, scale)
             }
+        }
+        let options = scorer.options;
+        if options.strata > 0 || options.even.is_some() {
+            fit.sums = all.iter().map(|bin| bin.to_vec()).collect();
+        }
+        if options.strata > 0 {
+            let (mut conditional, delta_aic) =
+                Conditional::new(&Tally::of(bins.width(), all.concat()), options);
+            if let Task::Continuous { center, scale } = options.task {
+                conditional
+                    .adjusted
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|own| *own = center + scale * *own);
+            }
+            (fit.conditional, fit.delta_aic) = (Some(conditional), delta_aic);
         }
         if !matches!(fit.layout, Layout::Groups(..)) {
             fit.trend = fit.means.get(..bins.len()).and_then(Trend::of);

@@ -8,6 +8,7 @@ use crate::count::{Cells, Shape, Tally};
 use crate::input::KeyType;
 use crate::levels::{Census, Levels};
 use crate::numbers::Numbers;
+use crate::search::slack;
 use crate::sketch::{Sketch, Spread};
 use crate::validation::Validation;
 use crate::{
@@ -131,6 +132,36 @@ impl Next {
 
     pub fn refused(refusal: Refusal) -> Self {
         Self::Done(Outcome::Refused(refusal))
+    }
+
+    fn advance(self, partial: Partial, options: &Options, workers: &Workers) -> Result<Self> {
+        match (self, partial) {
+            (Self::Numbers(numbers), partial) => numbers.advance(partial, options, workers),
+            (Self::Levels(levels), partial) => levels.advance(partial, options, workers),
+            (Self::Validation(validation), partial) => {
+                validation.advance(partial, options, workers)
+            }
+            (Self::Survey(domain, _), Partial::Spread(spread)) => {
+                Ok(Self::Done(Outcome::Survey(spread.finish(domain))))
+            }
+            (Self::Survey(..), Partial::Nothing) => {
+                Ok(Self::Done(Outcome::Survey(Survey::default())))
+            }
+            _ => Err(Error::OTHER_PASS),
+        }
+    }
+
+    /// Of two ways on from the same pass, one that wants a closer look, or else the better bins.
+    fn or(self, other: Self) -> Self {
+        match (&self, &other) {
+            (Self::Done(Outcome::Fit(own)), Self::Done(Outcome::Fit(rival)))
+                if own.score <= rival.score + slack(rival.score) =>
+            {
+                self
+            }
+            (Self::Done(_), _) => other,
+            _ => self,
+        }
     }
 }
 
@@ -277,22 +308,13 @@ impl Fold {
     fn step(&mut self, tasks: Vec<(usize, Partial)>, workers: &Workers) -> Result<()> {
         let effort = tasks.len() * ADVANCE_EFFORT;
         let advanced = workers.map(tasks, effort, |(index, partial)| {
-            let options = &self.options[index];
-            let next = match (self.columns[index].clone(), partial) {
-                (Next::Numbers(numbers), partial) => numbers.advance(partial, options, workers),
-                (Next::Levels(levels), partial) => levels.advance(partial, options, workers),
-                (Next::Validation(validation), partial) => {
-                    validation.advance(partial, options, workers)
-                }
-                (Next::Survey(domain, _), Partial::Spread(spread)) => {
-                    Ok(Next::Done(Outcome::Survey(spread.finish(domain))))
-                }
-                (Next::Survey(..), Partial::Nothing) => {
-                    Ok(Next::Done(Outcome::Survey(Survey::default())))
-                }
-                _ => Err(Error::OTHER_PASS),
-            };
-            Ok((index, next?))
+            let (column, options) = (&self.columns[index], &self.options[index]);
+            if options.strata == 0 || !options.guarded() {
+                return Ok((index, column.clone().advance(partial, options, workers)?));
+            }
+            let common = Options { varies: false, ..options.clone() };
+            let common = column.clone().advance(partial.clone(), &common, workers)?;
+            Ok((index, column.clone().advance(partial, options, workers)?.or(common)))
         })?;
         advanced.into_iter().for_each(|(index, next)| self.columns[index] = next);
         self.pass += 1;

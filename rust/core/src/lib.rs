@@ -26,7 +26,10 @@
 
 #![deny(unsafe_code)]
 
+mod additive;
 mod assign;
+mod comparison;
+mod conditional;
 mod count;
 mod digest;
 mod domain;
@@ -34,24 +37,33 @@ mod error;
 mod fit;
 mod fold;
 mod input;
+mod joint;
 mod levels;
 mod numbers;
 mod options;
 mod search;
 mod simd;
 mod sketch;
+mod tabulate;
 mod validation;
 mod workers;
 
 pub use assign::{Assigned, Assignment, Rule, assign};
+pub use comparison::{Comparison, Side, Verdict};
+pub use conditional::Conditional;
 pub use digest::{Digest, digest};
 pub use domain::{Domain, Value};
 pub use error::{Error, Result};
-pub use fit::{Fit, Layout, Outcome, Pooled, Remark, Trend};
+pub use fit::{Fit, Layout, Origin, Outcome, Pooled, Remark, Trend};
 pub use fold::{Fold, Scan};
 pub use input::{Bits, Chunk, Column, Rows, Text, Values};
+pub use joint::{Axis, Crossing, Effort, Joint, MAX_COLUMNS, Subsets};
 pub use levels::Level;
-pub use options::{Criterion, Fixed, Frequency, Monotonic, Options, Plan, SearchCost, Size, Task};
+pub use options::{
+    Criterion, Even, Fixed, Frequency, INFORMATIVE, Monotonic, Options, Plan, SearchCost, Size,
+    Task,
+};
 pub use search::{Constraint, Refusal};
 pub use sketch::Survey;
+pub use tabulate::{Binned, tabulate};
 pub use workers::Workers;

@@ -6,6 +6,8 @@ use crate::{Domain, Level, Value};
 
 /// The default least size of a bin.
 pub(crate) const MIN_BIN_ROWS: u64 = 5;
+/// A score below this is informative. About one unrelated column in a hundred has one.
+pub const INFORMATIVE: f64 = -6.0;
 
 /// The kind of target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,13 +111,28 @@ pub struct Frequency {
     pub min_rows: u64,
 }
 
-/// The settings of a column. All columns of a fold share the `task` and `weighted`.
+/// Bins of about equal frequency, for a column whose own effect is not all that matters.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Even {
+    /// How many such bins a column gets if it is not informative.
+    pub bins: usize,
+    /// Whether their cuts also divide the wide bins of a column that is.
+    pub divide: bool,
+}
+
+/// The settings of a column. All columns of a fold share the `task`, `weighted` and `strata`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// The kind of target.
     pub task: Task,
-    /// Whether batches carry relative weights.
+    /// Whether batches carry relative weights, or units.
     pub weighted: bool,
+    /// If rows come in units, how many of them are worth one independent row.
+    pub repeats: Option<f64>,
+    /// The number of strata that the column is scored within, or zero.
+    pub strata: usize,
+    /// Whether its effect may differ from stratum to stratum. A fold tries both.
+    pub varies: bool,
     /// The penalty on parameters.
     pub criterion: Criterion,
     /// Whether the score charges for the search and guards against outliers.
@@ -148,6 +165,8 @@ pub struct Options {
     pub max_candidates: usize,
     /// Whether to group levels even when they would fit in `max_bins`.
     pub group_levels: bool,
+    /// Set for a column that is to be compared with other rows, or crossed with other columns.
+    pub even: Option<Even>,
 }
 
 impl Options {
@@ -156,6 +175,9 @@ impl Options {
         Self {
             task,
             weighted: false,
+            repeats: None,
+            strata: 0,
+            varies: true,
             criterion: match task {
                 Task::Classes { .. } => Criterion::Aic,
                 Task::Continuous { .. } => Criterion::Bic,
@@ -175,6 +197,7 @@ impl Options {
             frequency: None,
             max_candidates: 256,
             group_levels: false,
+            even: None,
         }
     }
 

@@ -30,11 +30,17 @@ pub(crate) struct Counter<'a> {
     values: [f64; BLOCK],
     frequency: [f64; BLOCK],
     weights: [f64; BLOCK],
+    reach: [f64; BLOCK],
 }
 
 #[inline(always)]
 fn accumulate(sums: &mut [f64; 4], row: [f64; 4]) {
     *sums = std::array::from_fn(|i| sums[i] + row[i]);
+}
+
+/// The slots that a cell has in each lane.
+fn parts(shape: Shape) -> usize {
+    shape.classes.unwrap_or(1 + usize::from(shape.weighted))
 }
 
 /// Reads `range` of a column, if there is one, and moves the picked items to the front.
@@ -59,13 +65,14 @@ impl<'a> Counter<'a> {
         };
         let whole = shape.classes.is_some() && !shape.weighted && rows.frequency.is_none();
         let lanes = if whole { COUNT_LANES } else { LANES };
-        let slots = (cells + 2) * lanes * shape.classes.unwrap_or(1 + usize::from(shape.weighted));
+        let strata = shape.strata.max(1);
+        let slots = (cells + 2) * strata * lanes * parts(shape);
         Self {
             rows,
             shape,
             center,
             inverse_scale: 1.0 / scale,
-            tally: Tally::zeros(shape.width(), cells + 1),
+            tally: Tally::zeros(shape.plain(), (cells + 1) * strata),
             recent: vec![[0.0; 4]; if whole { 0 } else { slots }],
             counts: vec![0; if whole { slots } else { 0 }],
             lanes,
@@ -75,14 +82,36 @@ impl<'a> Counter<'a> {
             values: [0.0; BLOCK],
             frequency: [1.0; BLOCK],
             weights: [1.0; BLOCK],
+            reach: [1.0; BLOCK],
         }
     }
 
     /// Adds the block `range`: a code for every row, or else for each of the increasing `picks`.
     pub fn add(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
-        let Rows { target, frequency, weights, .. } = self.rows;
+        let Some(last) = (self.shape.strata as u32).checked_sub(1) else {
+            return self.add_plain(range, picks, codes);
+        };
+        let (mut strata, mut crossed) = ([0u16; BLOCK], [0; BLOCK]);
+        read(self.rows.strata.as_ref(), &range, picks, &mut strata);
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((crossed, &code), &stratum) in crossed.iter_mut().zip(codes).zip(&strata) {
+                    // The stratum of a dropped row is arbitrary.
+                    *crossed = code * (last + 1) + u32::from(stratum).min(last);
+                }
+            },
+        );
+        self.add_plain(range, picks, &crossed[..codes.len().min(BLOCK)]);
+    }
+
+    fn add_plain(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
+        let Rows { target, frequency, weights, reach, .. } = self.rows;
         read(frequency.as_ref(), &range, picks, &mut self.frequency);
-        read(weights.as_ref().filter(|_| self.shape.weighted), &range, picks, &mut self.weights);
+        if self.shape.weighted {
+            read(weights.as_ref(), &range, picks, &mut self.weights);
+            read(reach.as_ref().or(weights.as_ref()), &range, picks, &mut self.reach);
+        }
         match self.shape.classes {
             None => read(target.as_ref(), &range, picks, &mut self.values),
             Some(count) => {
@@ -119,8 +148,9 @@ impl<'a> Counter<'a> {
         }
         if self.counts.is_empty() {
             let recent = &mut self.recent[..];
-            for ((&slot, &f), &w) in slots.iter().zip(&self.frequency).zip(&self.weights) {
-                accumulate(&mut recent[slot as usize], [f, f * w, f * w * w, 0.0]);
+            let weights = self.weights.iter().zip(&self.reach);
+            for ((&slot, &f), (&w, &reach)) in slots.iter().zip(&self.frequency).zip(weights) {
+                accumulate(&mut recent[slot as usize], [f, f * w, f * w * reach, 0.0]);
             }
         } else {
             let counts = &mut self.counts[..];
@@ -137,9 +167,11 @@ impl<'a> Counter<'a> {
         let recent = &mut self.recent[..];
         let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();
         if self.shape.weighted {
-            for ((row, ((&code, &d), &f)), &w) in rows.zip(&self.weights) {
+            for ((row, ((&code, &d), &f)), (&w, &reach)) in
+                rows.zip(self.weights.iter().zip(&self.reach))
+            {
                 let slot = 2 * LANES * code as usize + row % LANES;
-                let (once, twice) = (f * w, f * w * w);
+                let (once, twice) = (f * w, f * w * reach);
                 accumulate(&mut recent[slot], [f, once, once * d, once * d * d]);
                 accumulate(&mut recent[slot + LANES], [twice, twice * d, twice * d * d, 0.0]);
             }
@@ -154,7 +186,7 @@ impl<'a> Counter<'a> {
     }
 
     fn flush(&mut self) {
-        let parts = (self.recent.len() + self.counts.len()) / self.lanes / (self.tally.len() + 1);
+        let parts = parts(self.shape);
         for index in 0..self.tally.len() {
             let cell = self.tally.cell_mut(index);
             for part in 0..parts {
@@ -184,6 +216,6 @@ impl<'a> Counter<'a> {
     /// The sums of every cell, and last those of the missing rows.
     pub fn finish(mut self) -> Tally {
         self.flush();
-        self.tally
+        if self.shape.strata > 0 { self.tally.stratified(self.shape.strata) } else { self.tally }
     }
 }

@@ -13,5 +13,5 @@ pub(crate) use cells::{Cells, Span};
 pub(crate) use counter::Counter;
 use grid::Grid;
 pub(crate) use locator::Locator;
-pub(crate) use tally::{Shape, Tally, add};
+pub(crate) use tally::{Shape, Tally, add, dot};
 pub(crate) use zoom::Zoom;

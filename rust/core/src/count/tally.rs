@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Options, Task};
+use crate::{Error, Options, Result, Task};
 
 /// Which sums a cell holds. The first is always its number of rows.
 ///
@@ -12,27 +12,60 @@ use crate::{Options, Task};
 /// |---|---|---|
 /// | classes | `w` of each class | `w²` of each class |
 /// | continuous | `w`, `wd`, `wd²` | `w²`, `w²d`, `w²d²` |
+///
+/// With units, a row's reach stands for one `w` of each `w²`. With strata, the same sums follow once
+/// more for each stratum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shape {
     /// The number of classes, or none for a continuous target.
     pub classes: Option<usize>,
     pub weighted: bool,
+    pub strata: usize,
 }
 
 impl Shape {
     /// Rows alone, whatever the target.
-    pub const ROWS: Self = Self { classes: Some(1), weighted: false };
+    pub const ROWS: Self = Self { classes: Some(1), weighted: false, strata: 0 };
 
     pub fn of(options: &Options) -> Self {
         let classes = match options.task {
             Task::Classes { count, .. } => Some(count),
             Task::Continuous { .. } => None,
         };
-        Self { classes, weighted: options.weighted }
+        Self { classes, weighted: options.weighted, strata: options.strata }
+    }
+
+    /// The number of sums for all strata together, or for one.
+    pub fn plain(self) -> usize {
+        1 + self.classes.unwrap_or(3) * (1 + usize::from(self.weighted))
     }
 
     pub fn width(self) -> usize {
-        1 + self.classes.unwrap_or(3) * (1 + usize::from(self.weighted))
+        self.plain() * (1 + self.strata)
+    }
+
+    /// The weight of a cell.
+    pub fn weight(self, cell: &[f64]) -> f64 {
+        cell[1..=self.classes.unwrap_or(1)].iter().sum()
+    }
+
+    /// The share of each class in a cell, or the mean of a continuous target.
+    pub fn means(self, cell: &[f64]) -> impl Iterator<Item = f64> {
+        let weight = self.weight(cell);
+        self.totals(cell).iter().map(move |total| total / weight)
+    }
+
+    /// The same before dividing by the weight.
+    pub fn totals(self, cell: &[f64]) -> &[f64] {
+        &cell[self.classes.map_or(2..3, |count| 1..count + 1)]
+    }
+
+    /// How many independent rows of equal weight a cell is worth.
+    pub fn worth(self, cell: &[f64]) -> f64 {
+        if !self.weighted || cell[0] == 0.0 {
+            return cell[0];
+        }
+        self.weight(cell).powi(2) / self.weight(&cell[self.plain() / 2..])
     }
 }
 
@@ -49,9 +82,29 @@ pub(crate) fn add(total: &mut [f64], sums: &[f64]) {
     total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
 }
 
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 impl Tally {
     pub fn zeros(width: usize, cells: usize) -> Self {
         Self { width, sums: vec![0.0; width * cells] }
+    }
+
+    /// Cells of so many of `sums` each.
+    pub fn of(width: usize, sums: Vec<f64>) -> Self {
+        Self { width, sums }
+    }
+
+    /// The same, for sums from outside.
+    pub fn read(shape: Shape, sums: Vec<f64>) -> Result<Self> {
+        let fits = sums.len().is_multiple_of(shape.width());
+        fits.then(|| Self::of(shape.width(), sums))
+            .ok_or(Error::Mismatch("the sums are of another shape"))
+    }
+
+    pub fn into_sums(self) -> Vec<f64> {
+        self.sums
     }
 
     pub fn width(&self) -> usize {
@@ -91,6 +144,16 @@ impl Tally {
     pub fn beside(&self, other: &Self) -> Self {
         let sums = self.iter().zip(other.iter()).flat_map(|(own, more)| own.iter().chain(more));
         Self { width: self.width + other.width, sums: sums.copied().collect() }
+    }
+
+    /// One cell for each run of so many `strata`: their total, and then each of them.
+    pub fn stratified(&self, strata: usize) -> Self {
+        let mut sums = Vec::with_capacity(self.sums.len() / strata * (1 + strata));
+        for (cell, own) in self.sums.chunks_exact(strata * self.width).enumerate() {
+            sums.extend(self.sum(cell * strata..(cell + 1) * strata));
+            sums.extend_from_slice(own);
+        }
+        Self { width: self.width * (1 + strata), sums }
     }
 
     /// These cells, in this order.

@@ -4,15 +4,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Coder, Dictionary};
-use crate::Result;
 use crate::count::{Counter, Shape, Tally, add};
 use crate::fold::Slice;
 use crate::input::BLOCK;
+use crate::{Options, Result};
 
 /// Any level with more than one in so many rows is sure to be in the sketch.
 const CAPACITY: usize = 1 << 16;
-/// When levels are pooled, so is any with fewer rows than this.
-const RARE_ROWS: u64 = 10;
+/// The most pairs of a level and a stratum to count.
+const STRATIFIED: usize = 1 << 19;
+/// When levels are pooled, so is any with fewer independent rows than this.
+const RARE_ROWS: f64 = 10.0;
 /// The most sums to keep during the first pass.
 const EARLY_SUMS: usize = 1 << 13;
 /// The most pooled levels that bins list, so as to tell them from unseen ones.
@@ -120,11 +122,13 @@ impl Census {
     }
 
     /// The rows that a level needs to escape the pool, if up to so many may all stay.
-    pub fn min_rows(&self, max_levels: usize) -> u64 {
-        if self.error == 0 && self.levels.len() <= max_levels.min(CAPACITY) {
+    pub fn min_rows(&self, max_levels: usize, options: &Options) -> u64 {
+        let capacity = CAPACITY.min(STRATIFIED / options.strata.max(1));
+        if self.error == 0 && self.levels.len() <= max_levels.min(capacity) {
             1
         } else {
-            RARE_ROWS.max(self.rows.div_ceil(CAPACITY as u64))
+            let rare = (RARE_ROWS * options.repeats.unwrap_or(1.0)).round() as u64;
+            rare.max(self.rows.div_ceil(capacity as u64))
         }
     }
 

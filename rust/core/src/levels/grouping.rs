@@ -4,7 +4,7 @@ use super::FEW_LEVELS;
 use super::order::positions;
 use crate::count::Tally;
 use crate::search::{
-    Found, Information, Objective, Rules, Scorer, Search, Sums, ln_choose, ln_factorial, slack,
+    Found, Information, Objective, Rules, Scorer, Search, Sums, ln_factorial, slack,
 };
 use crate::sketch::thin;
 use crate::{Criterion, Result, Workers};
@@ -37,9 +37,7 @@ struct Tangent<'a> {
 
 impl Tangent<'_> {
     fn charge(&self, groups: usize) -> f64 {
-        let levels = self.refunds.len() - 1;
-        self.scorer
-            .charge(ln_factorial(levels) + ln_choose(levels - 1, groups - 1) - ln_factorial(groups))
+        self.scorer.group_charge(self.refunds.len() - 1, groups)
     }
 }
 

@@ -115,14 +115,14 @@ impl Levels {
             Dictionary::from(named.map(|level| level.to_bytes(self.domain)).collect::<Vec<_>>());
         let min_rows = match options.frequency {
             _ if self.given.is_some() => u64::MAX,
-            Some(frequency) => frequency.min_rows.max(census.min_rows(usize::MAX)),
+            Some(frequency) => frequency.min_rows.max(census.min_rows(usize::MAX, options)),
             None => {
                 let few = options.max_bins.min(if options.group_levels {
                     FEW_LEVELS
                 } else {
                     usize::MAX
                 });
-                census.min_rows(few.saturating_add(census.known(&named)))
+                census.min_rows(few.saturating_add(census.known(&named)), options)
             }
         };
         let pooled = census.pooled(min_rows, &named).map(|levels| {

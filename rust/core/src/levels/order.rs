@@ -1,8 +1,8 @@
 //! Puts levels in a line, so that grouping them becomes cutting.
 
 use crate::Task;
-use crate::count::Tally;
-use crate::search::{Gaussian, Scorer};
+use crate::count::{Tally, dot};
+use crate::search::{Gaussian, Scorer, Within};
 
 /// A level's mean is shrunk as if it had this many more rows at the overall mean.
 const PRIOR_ROWS: f64 = 10.0;
@@ -12,6 +12,9 @@ const POWER_STEPS: usize = 100;
 /// Rounding keeps the order free of the order in which sums were taken.
 pub(super) fn positions(scorer: &Scorer, levels: &Tally, shrunken: bool) -> Vec<i64> {
     let total = &scorer.total;
+    let adjusted = (scorer.options.strata > 0)
+        .then(|| Within::new(scorer.options, total).adjusted(levels, total));
+    let levels = adjusted.as_ref().unwrap_or(levels);
     // A level's weight and its centred, standardised sum are both linear in its sums.
     let (weight, sum): (Vec<f64>, Vec<f64>) = match scorer.options.task {
         Task::Continuous { .. } => {
@@ -25,10 +28,6 @@ pub(super) fn positions(scorer: &Scorer, levels: &Tally, shrunken: bool) -> Vec<
     let prior = if shrunken { PRIOR_ROWS * dot(&weight, &total[1..]) / total[0] } else { 0.0 };
     let position = |level: &[f64]| dot(&sum, &level[1..]) / (dot(&weight, &level[1..]) + prior);
     levels.iter().map(|level| (1e9 * position(level)).round() as i64).collect()
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 /// The standardised class scores of the first correspondence axis, by reciprocal averaging.

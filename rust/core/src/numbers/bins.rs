@@ -3,9 +3,9 @@
 use super::{MAX_ZOOMS, Numbers, Pass};
 use crate::count::{Cells, Shape, Zoom};
 use crate::fold::Next;
-use crate::search::{Found, Rules, Scorer, best_cuts, choose, merge_rare, suspects};
+use crate::search::{Found, Rules, Scorer, best_cuts, choose, divide, merge_rare, suspects};
 use crate::validation::{Holdout, Validation};
-use crate::{Domain, Error, Fit, Layout, Options, Plan, Result, Value, Workers};
+use crate::{Domain, Error, Even, Fit, Layout, Options, Origin, Plan, Result, Value, Workers};
 
 impl Numbers {
     /// Goes on from occupied `cells`: to the bins, or to a closer look, or to the validation rows.
@@ -25,7 +25,12 @@ impl Numbers {
                         (Zoom::new(spans, rows, Shape::of(options)), self.zooms + 1);
                     return Ok(self.then(Pass::Refine { cells, zoom }, zooms));
                 }
-                fit
+                match options.even {
+                    Some(even) if fit.origin != Origin::Fixed => {
+                        self.evened(fit, edges, even, &scorer, &cells)
+                    }
+                    _ => fit,
+                }
             }
             Err(refused) => return Ok(refused),
         };
@@ -72,7 +77,31 @@ impl Numbers {
         let charge = scorer.cut_charge(cells.len(), bins.len());
         let mut fit = self.fit(&scorer, &bins, self.cuts(&bins), host, charge);
         fit.note_limits(&scorer, cells.len(), limits);
+        fit.origin = Origin::Cut(cells.len() - 1, (0..=bins.len()).collect());
         Ok(Ok((fit, edges)))
+    }
+
+    /// The bins of `best`, which has these `edges`, or even ones in their place or among them.
+    fn evened(
+        &self,
+        best: Fit,
+        edges: Vec<usize>,
+        even: Even,
+        scorer: &Scorer,
+        cells: &Cells,
+    ) -> Fit {
+        let options = scorer.options;
+        let is_kept = edges.len() > 2 && (best.is_informative() || !options.guarded());
+        if is_kept && !even.divide {
+            return best;
+        }
+        let own = if is_kept { edges } else { vec![0, cells.len()] };
+        let edges =
+            divide(&cells.tally, own.clone(), even.bins, scorer.min_rows(), options.max_bins);
+        let bins = cells.between(&edges);
+        let own = (0..edges.len()).filter(|&edge| own.contains(&edges[edge])).collect();
+        let origin = if is_kept { Origin::Cut(cells.len() - 1, own) } else { Origin::Even };
+        Fit { origin, ..self.fit(scorer, &bins, self.cuts(&bins), None, 0.0) }
     }
 
     pub(super) fn merge_rare(&self, cells: &Cells, min_rows: u64, options: &Options) -> Next {

@@ -2,6 +2,8 @@
 
 use super::gaussian::Gaussian;
 use super::multinomial::Multinomial;
+use super::within::Within;
+use crate::Options;
 use crate::count::Shape;
 
 /// The guard discounts a bin that claims more than this many times what its weights bear out.
@@ -19,13 +21,13 @@ pub(crate) struct Sums<'a> {
 
 impl<'a> Sums<'a> {
     #[inline(always)]
-    pub(super) fn get(&self, sum: usize, bins: usize) -> &'a [f64] {
+    pub fn get(&self, sum: usize, bins: usize) -> &'a [f64] {
         &self.values[sum * self.stride..][..bins]
     }
 }
 
 /// A likelihood whose gain adds up over bins.
-pub(crate) trait Cost {
+pub(crate) trait Cost: Sync {
     /// Writes the gain of each bin, none of them empty.
     fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]);
     /// Twice the log-likelihood ratio that a total gain amounts to.
@@ -35,6 +37,11 @@ pub(crate) trait Cost {
     /// The share of the target's entropy or variance that a total gain explains.
     fn explained(&self, gain: f64) -> f64;
     fn parameters(&self, bins: usize) -> f64;
+
+    /// The parameters of a table of these non-empty bins.
+    fn parameters_of(&self, bins: &[&[f64]]) -> f64 {
+        self.parameters(bins.len())
+    }
 
     fn gain(&self, bin: &[f64], guarded: bool) -> f64 {
         let mut gain = [0.0];
@@ -46,10 +53,13 @@ pub(crate) trait Cost {
 }
 
 /// The cost for a table whose sums over all rows are `total`.
-pub(crate) fn cost(shape: Shape, total: &[f64]) -> Box<dyn Cost> {
-    match shape.classes {
-        Some(count) => Box::new(Multinomial::new(count, shape.weighted, total)),
-        None => Box::new(Gaussian::new(shape.weighted, total)),
+pub(crate) fn cost(options: &Options, total: &[f64]) -> Box<dyn Cost> {
+    match Shape::of(options) {
+        Shape { strata: 1.., .. } => Box::new(Within::new(options, total)),
+        Shape { classes: Some(count), weighted, .. } => {
+            Box::new(Multinomial::new(count, weighted, total))
+        }
+        _ => Box::new(Gaussian::new(options, total)),
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::{Found, Information, Objective, Phase, Rules, Scorer, Search, Sums};
 use crate::count::Tally;
-use crate::{Criterion, Monotonic, Result, Workers};
+use crate::{Criterion, INFORMATIVE, Monotonic, Result, Workers};
 
 /// A turn must improve the score by as much as makes a column informative.
-const TURN_PRICE: f64 = 6.0;
+const TURN_PRICE: f64 = -INFORMATIVE;
 
 /// The best partition of occupied, ordered `cells`, if the rules allow any.
 pub(crate) fn best_cuts(

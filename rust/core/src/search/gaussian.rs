@@ -1,6 +1,7 @@
 //! The cost for a continuous target, with its guard against outliers.
 
 use super::cost::{Cost, Sums, weight_guard};
+use crate::Options;
 use crate::simd::vectorized;
 
 /// The share of the variance that counts as left over, however good the fit.
@@ -15,6 +16,7 @@ const GUARD_VARIANCE: f64 = 2.0;
 /// A continuous target. The gain is a bin's part of the explained sum of squares.
 pub(crate) struct Gaussian {
     weighted: bool,
+    has_units: bool,
     mean: f64,
     variance: f64,
     squares: f64,
@@ -27,12 +29,13 @@ pub(crate) struct Gaussian {
 
 /// The sum of squares about `mean`, from the sums of `w`, `wd` and `wd²`.
 #[inline(always)]
-fn squares_about(mean: f64, [weight, sum, squares]: [f64; 3]) -> f64 {
+pub(super) fn squares_about(mean: f64, [weight, sum, squares]: [f64; 3]) -> f64 {
     squares - mean * (2.0 * sum - mean * weight)
 }
 
 impl Gaussian {
-    pub(super) fn new(weighted: bool, total: &[f64]) -> Self {
+    pub(super) fn new(options: &Options, total: &[f64]) -> Self {
+        let weighted = options.weighted;
         let (mean, variance) = Self::moments(total);
         let squares = (variance * total[1]).max(f64::MIN_POSITIVE);
         let twice =
@@ -41,6 +44,7 @@ impl Gaussian {
         let lightness = if weighted { total[1] / total[4] } else { 1.0 };
         Self {
             weighted,
+            has_units: options.repeats.is_some(),
             mean,
             variance,
             squares,
@@ -73,13 +77,16 @@ impl Cost for Gaussian {
                     let gain = excess * excess / weight[i];
                     let within = squares_about(self.mean, [weight[i], sum[i], squares[i]]) - gain;
                     let mut allowed = GUARD_VARIANCE * self.variance * weight[i];
+                    // One unit's rows are no more than one outlier.
+                    let units = weight[i] * weight[i] / heavy[i] + 1e-9;
+                    let independent = if self.has_units { units } else { rows[i] };
                     if self.weighted {
                         // A row that outweighs its bin drags the mean to itself, and hides the spread.
                         allowed *= (1.0 - heavy[i] / (weight[i] * weight[i])).abs()
-                            / (1.0 - 1.0 / rows[i]);
+                            / (1.0 - 1.0 / independent);
                     }
                     let factor = if within > allowed { allowed / within } else { 1.0 };
-                    let mut kept = if rows[i] < GUARD_ROWS { 0.0 } else { gain * factor };
+                    let mut kept = if independent < GUARD_ROWS { 0.0 } else { gain * factor };
                     if self.weighted {
                         // Light rows that happen to agree are no surer than the rows they replace, unless
                         // the bin's own spread bears them out.

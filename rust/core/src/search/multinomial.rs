@@ -15,11 +15,20 @@ pub(super) struct Multinomial {
     worth: Vec<f64>,
     /// The share of each class in those rows.
     worth_shares: Vec<f64>,
+    /// Where a bin's sums hold the weight expected of each class, if not by the overall shares.
+    expected: Option<usize>,
+}
+
+/// What a class's weight in a bin adds to the G statistic.
+#[inline(always)]
+pub(crate) fn term(own: f64, expected: f64) -> f64 {
+    2.0 * own * ln(own / expected.max(f64::MIN_POSITIVE))
 }
 
 impl Multinomial {
     pub fn new(count: usize, weighted: bool, total: &[f64]) -> Self {
-        let (weights, squares) = total[1..].split_at(count);
+        let (weights, squares) =
+            (&total[1..=count], &total[1 + count..][..count * usize::from(weighted)]);
         let weight: f64 = weights.iter().sum();
         let shares: Vec<f64> = weights.iter().map(|class| class / weight).collect();
         let purity: f64 = shares.iter().map(|share| share * share).sum();
@@ -41,25 +50,39 @@ impl Multinomial {
         let rows = || worth.iter().zip(weights).map(|(worth, weight)| worth * weight);
         let all: f64 = rows().sum();
         let worth_shares = rows().map(|rows| rows / all).collect();
-        Self { shares, residuals, factor, full_gain, worth, worth_shares }
+        Self { shares, residuals, factor, full_gain, worth, worth_shares, expected: None }
+    }
+
+    /// The same for bins whose sums go on, from `first`, with the weight expected of each class.
+    pub fn expecting(self, first: usize) -> Self {
+        Self { expected: Some(first), ..self }
     }
 
     /// Each bin's part of the G statistic, with each class's sums multiplied by its scale.
     #[inline(always)]
     fn g(
+        &self,
         sums: Sums,
-        scales: impl Iterator<Item = f64>,
+        scales: impl Iterator<Item = f64> + Clone,
         shares: &[f64],
         totals: &[f64],
         out: &mut [f64],
     ) {
+        let bins = out.len();
+        let expected =
+            self.expected.map(|first| (first, Self::combine(sums, first, scales.clone(), bins)));
         out.fill(0.0);
         for (class, (scale, &share)) in scales.zip(shares).enumerate() {
-            for ((gain, &own), &total) in
-                out.iter_mut().zip(sums.get(1 + class, totals.len())).zip(totals)
-            {
-                *gain +=
-                    2.0 * scale * own * ln(scale * own / (total * share).max(f64::MIN_POSITIVE));
+            let rows = out.iter_mut().zip(sums.get(1 + class, bins)).zip(totals);
+            let Some((first, all)) = &expected else {
+                for ((gain, own), total) in rows {
+                    *gain += term(scale * own, total * share);
+                }
+                continue;
+            };
+            let shares = sums.get(first + class, bins).iter().zip(all);
+            for (((gain, own), total), (part, all)) in rows.zip(shares) {
+                *gain += term(scale * own, total * scale * part / all);
             }
         }
     }
@@ -92,7 +115,7 @@ impl Cost for Multinomial {
                 let summed = weighted
                     .then(|| Self::combine(sums, 1, std::iter::repeat_n(1.0, classes), bins));
                 let weights = summed.as_deref().unwrap_or(sums.get(0, bins));
-                Self::g(sums, std::iter::repeat(1.0), &self.shares, weights, out);
+                self.g(sums, std::iter::repeat_n(1.0, classes), &self.shares, weights, out);
                 if !(guarded && weighted) {
                     return;
                 }
@@ -102,7 +125,7 @@ impl Cost for Multinomial {
                 // telling. With each class scaled to the rows it is worth, it does not.
                 let (mut even, rows) =
                     (vec![0.0; bins], Self::combine(sums, 1, self.worth.iter().copied(), bins));
-                Self::g(sums, self.worth.iter().copied(), &self.worth_shares, &rows, &mut even);
+                self.g(sums, self.worth.iter().copied(), &self.worth_shares, &rows, &mut even);
                 for (i, gain) in out.iter_mut().enumerate() {
                     let (evidence, heavy) =
                         (self.factor * *gain, once[i] / (twice[i] * self.factor));

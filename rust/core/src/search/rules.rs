@@ -58,6 +58,11 @@ impl Rules {
         Self { monotonic, ..self.clone() }
     }
 
+    /// These rules for merging bins that are large enough already, into at least so many.
+    pub fn for_merging(&self, min_bins: usize) -> Self {
+        Self { min_bins, min_rows: 1.0, ..self.clone() }
+    }
+
     /// These rules, less one constraint.
     pub fn without(&self, constraint: Constraint) -> Self {
         let mut rules = self.clone();

@@ -1,7 +1,7 @@
 //! The score of a table: its evidence, against a penalty on its parameters and on the search.
 
 use super::cost::{Cost, Sums, cost};
-use crate::count::{Shape, Tally, add};
+use crate::count::{Tally, add};
 use crate::{Criterion, Options, SearchCost, Task};
 
 /// From so many rows of the rarer class on, what the full penalty misses is too weak to matter.
@@ -28,17 +28,14 @@ pub(crate) struct Scorer<'a> {
     aside_bins: usize,
 }
 
-fn occupied(bins: &Tally) -> usize {
-    bins.iter().filter(|bin| bin[0] > 0.0).count()
-}
-
 impl<'a> Scorer<'a> {
     pub fn new(cells: &Tally, aside: &'a Tally, options: &'a Options) -> Self {
         let mut total = cells.total();
         add(&mut total, &aside.total());
-        let cost = cost(Shape::of(options), &total);
+        let cost = cost(options, &total);
         let aside_gain = aside.iter().map(|bin| cost.gain(bin, options.guarded())).sum();
-        Self { options, cost, aside, total, aside_gain, aside_bins: occupied(aside) }
+        let aside_bins = aside.iter().filter(|bin| bin[0] > 0.0).count();
+        Self { options, cost, aside, total, aside_gain, aside_bins }
     }
 
     pub fn missing(&self) -> &'a [f64] {
@@ -74,19 +71,24 @@ impl<'a> Scorer<'a> {
 
     /// The criterion's penalty for so many occupied bins and those aside, over that for one.
     pub fn penalty(&self, bins: usize) -> f64 {
-        let n = self.total[0];
+        match bins + self.aside_bins {
+            0 | 1 => 0.0,
+            all => self.price(self.cost.parameters(all), self.cost.parameters(1)),
+        }
+    }
+
+    /// The criterion's penalty for so many parameters, over that for those of a `simpler` model.
+    pub fn price(&self, parameters: f64, simpler: f64) -> f64 {
+        let n = self.total[0] / self.options.repeats.unwrap_or(1.0);
         let charge = |q: f64| match self.options.criterion {
             Criterion::Aic | Criterion::Iv => 2.0 * q,
             Criterion::Bic => q * n.ln(),
             Criterion::Aicc if n <= q + 1.0 => f64::INFINITY,
             Criterion::Aicc => 2.0 * q + 2.0 * q * (q + 1.0) / (n - q - 1.0),
         };
-        match bins + self.aside_bins {
-            0 | 1 => 0.0,
-            all => Some(charge(self.cost.parameters(all)))
-                .filter(|model| model.is_finite())
-                .map_or(f64::INFINITY, |model| model - charge(self.cost.parameters(1))),
-        }
+        Some(charge(parameters))
+            .filter(|model| model.is_finite())
+            .map_or(f64::INFINITY, |model| model - charge(simpler))
     }
 
     /// The charge for picking one of `exp(ln_choices)` partitions.
@@ -96,10 +98,19 @@ impl<'a> Scorer<'a> {
 
     /// The criterion for the table of `bins` and those aside, with no charge for a search.
     pub fn criterion(&self, bins: &Tally, guarded: bool) -> f64 {
-        if occupied(bins) + self.aside_bins <= 1 {
+        let all: Vec<&[f64]> =
+            bins.iter().chain(self.aside.iter()).filter(|bin| bin[0] > 0.0).collect();
+        if all.len() <= 1 {
             return 0.0;
         }
-        self.penalty(occupied(bins)) - self.cost.evidence(self.gain(bins, guarded))
+        self.price(self.cost.parameters_of(&all), self.cost.parameters(1))
+            - self.cost.evidence(self.gain(bins, guarded))
+    }
+
+    /// The charge for putting so many `levels` into so many `groups`, before each group takes back
+    /// the charge for `ln_factorial` of its size.
+    pub fn group_charge(&self, levels: usize, groups: usize) -> f64 {
+        self.charge(ln_factorial(levels) + ln_choose(levels - 1, groups - 1) - ln_factorial(groups))
     }
 
     /// The charge for cutting so many cells into so many bins.

@@ -1,0 +1,101 @@
+"""Holds each row's bins in memory, a byte a column, for joint tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift import _core
+from binsift.engine import assign
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import Fitter
+from binsift.engine.sample import Sample
+from binsift.errors import OptionError
+from binsift.input.column import Column
+from binsift.input.options import Options
+
+if TYPE_CHECKING:
+    from binsift._core import _Coded
+
+MAX_BINS = 256
+# With no limit of the user's, this leaves room for special bins.
+_UNLIMITED = 200
+# A column without an effect gets the first number of even bins from so many rows on.
+_EVEN_BINS = ((8, 400), (4, 0))
+
+
+def for_crossing(options: Options, rows: int) -> Options:
+    """The options that give columns the bins to start from in joint tables."""
+    even = next(bins for bins, least in _EVEN_BINS if rows >= least)
+    return replace(options, even=(even, True), max_bins=options.max_bins or _UNLIMITED)
+
+
+def table_rows(
+    columns: Sequence[Column], fitted: Sequence[Fitted], storage: type[np.generic], threads: int
+) -> list[NDArray[Any]]:
+    """Each value's row in its column's table. Only a row that was dropped can lack one."""
+    jobs = []
+    for column, each in zip(columns, fitted, strict=True):
+        by_bin = np.minimum(np.arange(each.rule.unseen + 1), len(each) - 1).astype(storage)
+        jobs.append(
+            (assign.reader(column, each.rule), by_bin, np.empty(len(column.series), storage))
+        )
+    assign.assign(jobs, threads)
+    return [out for *_, out in jobs]
+
+
+def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Coded:
+    """The rows that take part, from one more pass."""
+    for each in fitted:
+        if len(each) > MAX_BINS:
+            raise OptionError(
+                f"column {each.name!r} has {len(each):,} bins, and a joint table takes {MAX_BINS}; "
+                "give it fewer"
+            )
+    likes = [assign.column(fitter.feed.columns, each.name, each.rule) for each in fitted]
+
+    def step(sample: Sample) -> list[dict[int | str, NDArray[Any]]]:
+        columns = list(map(sample.part.column, likes))
+        arrays: dict[int | str, NDArray[Any]] = {}
+        arrays.update(enumerate(table_rows(columns, fitted, np.uint8, sample.part.threads)))
+        shared = {
+            "target": sample.coded,
+            "frequency": sample.frequency,
+            "weights": sample.weights,
+            "reach": sample.reach,
+        }
+        for name, own in shared.items():
+            if own is not None:
+                arrays[name] = (
+                    (own.cast(pl.Float64) if own.dtype == pl.Int128 else own)
+                    .fill_null(0)
+                    .to_numpy()
+                )
+        if sample.keep is not None:
+            kept = sample.keep.to_numpy()
+            arrays = {key: own[kept] for key, own in arrays.items()}
+        return [arrays]
+
+    parts = fitter.encoded.samples.reduce(step, [each.name for each in fitted])
+
+    def whole(key: int | str) -> NDArray[Any]:
+        pieces = [part.pop(key) for part in parts]
+        return np.concatenate(pieces) if len(pieces) > 1 else np.asarray(pieces[0])
+
+    axes = [
+        (whole(number), len(each), each.rule.size, each.fit["origin"])
+        for number, each in enumerate(fitted)
+    ]
+    shared = {str(name): _core.Column(pl.Series(whole(name))) for name in list(parts[0])}
+    plain = Options(criterion=options.criterion, search_cost=options.search_cost, max_bins=None)
+    return (
+        axes,
+        _core.Rows(len(axes[0][0]), **shared),
+        fitter.target.settings(plain),
+        options.n_jobs,
+    )

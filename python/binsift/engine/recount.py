@@ -1,0 +1,225 @@
+"""Counts rows in bins that were fitted elsewhere, against a target that was encoded elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift import _core
+from binsift.engine import assign, unseen
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import column_bar
+from binsift.engine.keys import Keys, finder, of_kind
+from binsift.engine.rule import Rule
+from binsift.engine.sample import Sample, Totals
+from binsift.engine.target import Encoded, Target
+from binsift.errors import DataError, UnsupportedTypeError
+from binsift.feeds.feed import Feed
+from binsift.input.column import Column
+from binsift.input.options import Options
+
+MAX_PERIODS = 2000
+# The most sums to hold for one column, and for all that are counted together.
+_MAX_SUMS = 2**24
+
+
+class Counted(NamedTuple):
+    """The rows of one period in a column's bins, which end with the missing and the unseen one."""
+
+    sums: NDArray[Any]
+    # If not, these are all of the period's rows. If so, those without a target are left out.
+    has_target: bool
+    # The mean prediction of each bin.
+    prediction: NDArray[Any] | None
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> Counted:
+        """The rows that the bins were fitted on."""
+        sums = np.zeros((fitted.rule.unseen + 1, len(fitted.fit["sums"][0])))
+        sums[: len(fitted)] = fitted.fit["sums"]
+        return cls(sums, True, None)
+
+
+@dataclass(frozen=True, eq=False)
+class Recount:
+    """A period's rows with a target are one stratum, and those without are the next."""
+
+    feed: Feed
+    encoded: Encoded
+    periods: Keys | None
+    # Counted by frequency.
+    rows: int
+
+    @classmethod
+    def of(cls, feed: Feed, like: Target, options: Options) -> Recount:
+        """The target is coded `like` another. The feed may lack it."""
+        roles = {
+            role: Column.of(c.name, c.series) if role == "target" else c
+            for role, c in feed.roles.items()
+        }
+        read, find = partial(Sample.of, roles=roles), finder(feed, options)
+        samples, is_keyed = feed.parts.map(read), bool(of_kind(roles, "by"))
+
+        def step(sample: Sample) -> tuple[Totals, int, Keys | None]:
+            labelled = sample.with_target().totals().kept if sample.target else 0
+            return sample.totals(), labelled, find(sample) if is_keyed else None
+
+        if (found := samples.reduce(step)) is None:
+            raise DataError("the table has no rows")
+        totals, labelled, periods = found
+        totals.check(roles)
+        periods = periods and periods.sorted()
+        count = periods.table.height if periods else 1
+        if count > MAX_PERIODS:
+            raise DataError(f"by= makes more than {MAX_PERIODS:,} periods; take longer ones")
+        strata = 2 * count if periods or labelled < totals.kept else 0
+
+        def code(sample: Sample) -> Sample:
+            coded, known = _matched(sample, like)
+            sample = sample.aimed_at(coded).lightened(totals.heaviest)
+            if not strata:
+                return sample
+            number = (~known).cast(pl.UInt32) + (2 * periods.numbers(sample.part) if periods else 0)
+            return replace(sample, strata=number.cast(pl.UInt16))
+
+        reading = like.reading._replace(weighted="weights" in roles, repeats=None, strata=strata)
+        target = replace(like, reading=reading, n_effective=labelled, n_units=None)
+        encoded = Encoded(target, samples.map(code), (read, code))
+        return cls(feed, encoded.in_units(roles) if labelled else encoded, periods, totals.rows)
+
+    @property
+    def target(self) -> Target:
+        """As the sums of one period have it."""
+        return self.encoded.target.reading_strata(0)
+
+    def first_period(self) -> Encoded:
+        """The rows of the first period that have a target."""
+
+        def step(sample: Sample) -> Sample:
+            assert sample.strata is not None
+            return replace(sample.where(sample.strata == 0), strata=None)
+
+        return self.encoded.then(step, self.target)
+
+    def count(self, rules: Mapping[str, Rule]) -> dict[str, list[Counted] | str]:
+        """Each column in each period, or else why it cannot be read by its rule."""
+        found: dict[str, list[Counted] | str] = {}
+        names, reading = list(rules), self.encoded.target.reading
+        width = (1 + reading.strata) * (1 + 2 * max(3, len(self.target.labels)))
+        widest = width * max((rule.unseen + 1 for rule in rules.values()), default=1)
+        if widest > 8 * _MAX_SUMS:
+            raise DataError("the bins, periods and classes make too large a table; take fewer")
+        size = max(1, min(self.feed.width, _MAX_SUMS // widest))
+        with column_bar(self.feed, len(names)) as bar:
+            for start in range(0, len(names), size):
+                found |= self._count_some(
+                    {name: rules[name] for name in names[start : start + size]}
+                )
+                bar.reach(len(found))
+        return found
+
+    def _count_some(self, rules: Mapping[str, Rule]) -> dict[str, list[Counted] | str]:
+        likes, found = {}, {}
+        for name, rule in rules.items():
+            try:
+                likes[name] = assign.column(self.feed.columns, name, rule)
+            except UnsupportedTypeError as error:
+                found[name] = str(error)
+        target, predicted = self.encoded.target, self.feed.roles.get("prediction")
+        step = partial(_tabulate, likes=likes, rules=rules, target=target, predicted=predicted)
+        sums, predictions, refused = self.encoded.samples.reduce(step, list(likes))
+        found |= {name: reasons[0] for name, reasons in refused.items()} | dict(self.feed.refused)
+        strata = target.reading.strata
+        return {
+            name: found.get(name) or _by_period(rule, strata, sums[name], predictions.get(name))
+            for name, rule in rules.items()
+        }
+
+
+def _matched(sample: Sample, like: Target) -> tuple[pl.Series, pl.Series]:
+    """The target as the core reads the one that it is `like`, and which rows have it."""
+    column, part = sample.target, sample.part
+    if column is None or not (known := column.present()).any():
+        nothing = pl.Series([False]).new_from_index(0, part.height)
+        return nothing.cast(pl.UInt8), nothing
+    used = known if sample.keep is None else known & sample.keep
+    if like.rule is None:
+        return _numbers(column, used, "the target").fill_null(like.measure[1]), known
+    numbers, strays = unseen.inspect(assign.reader(column, like.rule), part.threads)
+    if strays.unseen and (used & pl.Series(numbers == like.rule.unseen)).any():
+        raise DataError(
+            f"the target {column.name!r} has the classes {list(strays.examples)}, which the train "
+            f"rows lack: those have {list(like.labels[:10])}; spell them alike, or drop these rows"
+        )
+    return pl.Series(numbers.astype(np.uint16)), known
+
+
+def _numbers(column: Column, used: pl.Series, what: str) -> pl.Series:
+    """Floats that are finite where they are `used`, and null where they are missing."""
+    if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        raise UnsupportedTypeError(f"{what} {column.name!r} must be numbers, not {column.dtype}")
+    values = column.series.cast(pl.Float64).fill_nan(None)
+    if (values.is_infinite() & used).any():
+        raise DataError(f"{what} {column.name!r} has infinite values; cap them or drop those rows")
+    return values
+
+
+def _tabulate(
+    sample: Sample,
+    likes: Mapping[str, Column],
+    rules: Mapping[str, Rule],
+    target: Target,
+    predicted: Column | None,
+) -> tuple[dict[str, Any], ...]:
+    """The sums of the target and of the prediction, and why any column cannot be read."""
+    part, columns, refused = sample.part, {}, {}
+    for name, like in likes.items():
+        try:
+            source = assign.reader(part.column(like), rules[name])
+            columns[name] = source.values, source.compiled, source.rule.missing
+        except UnsupportedTypeError as error:
+            refused[name] = [str(error)]
+
+    def count(own: Sample, aim: Target) -> dict[str, NDArray[Any]]:
+        settings = aim.settings(Options())
+        sums = _core.tabulate(list(columns.values()), own.batch().rows, settings, part.threads)
+        return dict(zip(columns, sums, strict=True))
+
+    predictions = {}
+    if predicted is not None:
+        column = part.role("prediction", predicted)
+        own = sample.where(present := column.present())
+        own = own.aimed_at(
+            _numbers(column, present if own.keep is None else own.keep, "the prediction")
+        )
+        predictions = count(own, replace(target, measure=("continuous", 0.0, 1.0)))
+    return count(sample, target), predictions, refused
+
+
+def _by_period(
+    rule: Rule, strata: int, sums: NDArray[Any], predictions: NDArray[Any] | None
+) -> list[Counted]:
+    def by_stratum(flat: NDArray[Any]) -> NDArray[Any]:
+        met = flat.reshape(rule.unseen + 1, 1 + strata, -1)[:, min(1, strata) :]
+        bins = np.zeros_like(met)
+        bins[: rule.missing] = met[: rule.missing]
+        bins[rule.of_missing] += met[rule.missing]
+        bins[rule.of_unlisted] += met[rule.unseen]
+        return bins.swapaxes(0, 1)
+
+    own, predicted = by_stratum(sums), None if predictions is None else by_stratum(predictions)
+    counted = []
+    for first in range(0, len(own), 2):
+        has_target = bool(own[first, :, 0].any())
+        stratum, means = first + (not has_target), None
+        if predicted is not None:
+            with np.errstate(invalid="ignore"):
+                means = predicted[stratum, :, 2] / predicted[stratum, :, 1]
+        counted.append(Counted(own[stratum], has_target, means))
+    return counted

@@ -1,0 +1,130 @@
+"""The strata of `given=`: the non-empty cells of the given columns' joint table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift import _core
+from binsift.engine.coded import table_rows
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import Fitter, requested, required
+from binsift.engine.keys import of_kind
+from binsift.engine.sample import Sample
+from binsift.engine.target import Encoded
+from binsift.errors import DataError
+from binsift.input.column import Column
+from binsift.input.options import Options
+
+MAX_STRATA = 4096
+# The most strata times classes.
+MAX_SUMS = 2**15
+# What a number's bins leave of its effect, its proxies would seem to add. So one gets up to so many
+# bins, and several share about so many strata.
+_BINS, _SHARED = 64, 1024
+_LEVELS = 4000
+# A column without an effect of its own may still decide another's.
+_EVEN_BINS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """A cell's number has a digit for each column: its bin."""
+
+    columns: Sequence[Fitted]
+    # The cell of each stratum, in order.
+    cells: NDArray[np.int64]
+
+    def places(self) -> list[NDArray[np.intp]]:
+        """For each column, each stratum's bin."""
+        return list(np.unravel_index(self.cells, [len(each) for each in self.columns]))
+
+
+@dataclass(frozen=True)
+class _Cells:
+    numbers: NDArray[np.int64]
+
+    def merge(self, other: _Cells) -> _Cells:
+        return _Cells(np.union1d(self.numbers, other.numbers)[: MAX_STRATA + 1])
+
+
+def stratified(fitter: Fitter, options: Options) -> Encoded:
+    """The rows of `fitter`, in the strata of its feed's `given=` if it has any."""
+    given, encoded = of_kind(fitter.feed.roles, "given"), fitter.encoded
+    if not given:
+        return encoded
+    names = [column.name for column in given.values()]
+    fitted = list(map(required, fitter.fit(names, _own_options(fitter, names, options))))
+    for each in fitted:
+        if each.kind == "nominal" and each.fit["remark"] == "identifier":
+            raise DataError(
+                f"given= column {each.name!r} looks like an identifier, which leaves too few rows "
+                "to compare within each value; if it names the rows' entity, pass it as unit="
+            )
+    size, classes = math.prod(map(len, fitted)), max(1, len(encoded.target.labels))
+    cell_of, cells = (
+        partial(_cell_of, given=given, fitted=fitted),
+        np.arange(min(size, MAX_STRATA + 1)),
+    )
+    if len(fitted) > 1 and size < 2**63:
+        cells = encoded.samples.reduce(lambda sample: _occupied(sample, cell_of(sample))).numbers
+    if len(cells) > (most := min(MAX_STRATA, MAX_SUMS // classes)):
+        raise DataError(
+            f"the bins of given={names} make more than {most:,} strata; give fewer columns, or "
+            "fewer bins with per_column={column: {'max_bins': ...}}"
+        )
+
+    def step(sample: Sample) -> Sample:
+        numbers = pl.Series(cell_of(sample))
+        if len(cells) < size:
+            strata, rule = (
+                np.empty(len(numbers), np.uint16),
+                _core.Rule("integer", cells[:-1].tolist(), []),
+            )
+            job = _core.Column(numbers), rule, np.arange(len(cells) + 2, dtype=np.uint16), strata
+            _core.assign([job], sample.part.threads)
+            numbers = pl.Series(strata)
+        return replace(sample, strata=numbers.cast(pl.UInt16))
+
+    target = encoded.target.reading_strata(len(cells))
+    return encoded.then(step, replace(target, strata=Strata(fitted, cells)))
+
+
+def _own_options(fitter: Fitter, names: Sequence[str], options: Options) -> Options:
+    """What shapes the bins of the other columns is not meant for the given ones."""
+    shared = {
+        name: getattr(options, name)
+        for name in ("criterion", "special", "nominal", "ordinal", "n_jobs")
+    }
+    own = Options(**shared, per_column=options.per_column, even=(_EVEN_BINS, True))
+    bins = max(2, min(_BINS, int(_SHARED ** (1 / len(names)) + 1e-9)))
+    per_column: dict[str, Mapping[str, Any]] = {}
+    for column in (each.column for each in requested(fitter.feed, names, own)[0]):
+        most = bins if column.kind == "number" else _LEVELS
+        per_column[column.name] = {"max_bins": most, **options.per_column.get(column.name, {})}
+    return replace(own, per_column=per_column)
+
+
+def _cell_of(
+    sample: Sample, given: Mapping[str, Column], fitted: Sequence[Fitted]
+) -> NDArray[np.int64]:
+    part, cells = sample.part, np.zeros(sample.part.height, np.int64)
+    columns = [Column.of(like.name, part.role(role, like).series) for role, like in given.items()]
+    for each, bins in zip(
+        fitted, table_rows(columns, fitted, np.uint32, part.threads), strict=True
+    ):
+        cells *= len(each)
+        cells += bins
+    return cells
+
+
+def _occupied(sample: Sample, cells: NDArray[np.int64]) -> _Cells:
+    own = pl.Series(cells) if sample.keep is None else pl.Series(cells).filter(sample.keep)
+    return _Cells(own.unique().sort().head(MAX_STRATA + 1).to_numpy())

@@ -1,0 +1,59 @@
+"""Tables with a row for each non-empty cell of some columns' bins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift import _core
+from binsift.engine.target import Target
+from binsift.input.options import Options
+from binsift.results.bins import Bins
+from binsift.results.result import unused
+from binsift.results.statistics import Statistics
+
+if TYPE_CHECKING:
+    from binsift._core import _Fit
+
+
+def describe(
+    target: Target,
+    sums: NDArray[Any],
+    values: int,
+    *,
+    ordered: bool = False,
+    has_missing: bool = False,
+) -> _Fit:
+    """The statistics of bins with these `sums`, of which so many hold `values`."""
+    settings = target.reading_strata(0).settings(Options())
+    return _core.describe(settings, sums, values, ordered, has_missing)
+
+
+def table(
+    bins: Sequence[Bins],
+    places: Sequence[NDArray[Any]],
+    sums: NDArray[Any],
+    target: Target,
+    more: Sequence[pl.Series] = (),
+) -> pl.DataFrame:
+    """Each column's label, from its `places`; what is known of the target; then any `more`."""
+    statistics = Statistics.of(describe(target, sums, len(sums)), target.labels)
+    known = [*(own for own in statistics.columns() if own.name != "iv"), *more]
+    columns = {own.name: own for own in known}
+    labels: dict[str, pl.Series] = {}
+    for own, numbers in zip(bins, places, strict=True):
+        labels[unused(own.feature, columns | labels, "bin")] = pl.Series(own.labels).gather(numbers)
+    return pl.DataFrame(labels | columns)
+
+
+def estimates(kind: str, values: NDArray[Any], target: Target) -> list[pl.Series]:
+    """Another `kind` of rate or mean. `values` has a column for each class, or one for the mean."""
+    if not values.size:
+        return []
+    names = {f"{kind}_share_{label}": number for number, label in enumerate(target.labels)}
+    if len(names) <= 2:
+        names = {f"{kind}_rate": int(target.measure[2])} if names else {f"{kind}_mean": 0}
+    return [pl.Series(name, values[:, number], nan_to_null=True) for name, number in names.items()]

@@ -1,0 +1,85 @@
+//! The sums of finished bins: counting them, describing them, and comparing two sets of rows.
+
+use binsift_core::{self as core, Comparison, Fit, Options};
+use numpy::{PyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arrow::Column;
+use crate::assign::Rule;
+use crate::batch::Rows;
+use crate::outcome::{dict, fit, name};
+use crate::run::{run, value_error};
+use crate::settings::Settings;
+
+type Sums<'py> = PyReadonlyArray2<'py, f64>;
+
+fn flat(sums: &Sums) -> Vec<f64> {
+    sums.as_array().iter().copied().collect()
+}
+
+/// The sums of each column in the bins of its rule.
+#[pyfunction]
+pub fn tabulate<'py>(
+    py: Python<'py>,
+    columns: Vec<(Py<Column>, Py<Rule>, usize)>,
+    rows: &Rows,
+    settings: Settings,
+    threads: usize,
+) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+    let options: Options = settings.try_into()?;
+    let sums = run(py, threads, |workers| {
+        let view =
+            columns.iter().map(|(column, rule, bins)| (column.get().view(), &rule.get().0, *bins));
+        core::tabulate(&view.collect::<Vec<_>>(), &rows.view(), &options, workers)
+    })?;
+    Ok(sums.into_iter().map(|own| PyArray1::from_vec(py, own)).collect())
+}
+
+/// The statistics of bins with these sums.
+#[pyfunction]
+pub fn describe<'py>(
+    py: Python<'py>,
+    settings: Settings,
+    sums: Sums,
+    values: usize,
+    ordered: bool,
+    has_missing: bool,
+) -> PyResult<Bound<'py, PyDict>> {
+    let found = Fit::of_sums(&settings.try_into()?, flat(&sums), values, ordered, has_missing);
+    fit(py, &found.map_err(value_error)?)
+}
+
+/// One set of rows in a column's bins.
+#[pyclass(frozen, module = "binsift._core")]
+pub struct Side(core::Side);
+
+#[pymethods]
+impl Side {
+    #[new]
+    fn new(
+        settings: Settings,
+        sums: Sums,
+        values: usize,
+        ordered: bool,
+        has_target: bool,
+    ) -> PyResult<Self> {
+        let side = core::Side::new(&settings.try_into()?, flat(&sums), values, ordered, has_target);
+        side.map(Self).map_err(value_error)
+    }
+
+    fn fit<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        dict!(py => fit(py, &self.0.fit)?, intervals: &self.0.intervals)
+    }
+
+    fn compare<'py>(
+        &self,
+        py: Python<'py>,
+        test: &Self,
+        score: Option<f64>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let Comparison { psi, auc, retained, order_holds, verdict } =
+            Comparison::new(&self.0, &test.0, score).map_err(value_error)?;
+        dict!(py, psi: psi, auc: auc, retained: retained, order_holds: order_holds, verdict: name(Some(verdict)))
+    }
+}

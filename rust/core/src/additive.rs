@@ -1,0 +1,222 @@
+//! The model in which two columns each have an effect of their own, and the effects add up.
+
+use crate::count::{Shape, Tally, dot};
+use crate::search::term;
+
+/// Least squares stop at this share of the first gradient's squared norm.
+const SOLVED: f64 = 1e-24;
+/// Log-odds stop at a step that gains less than this share of the weight.
+const SETTLED: f64 = 1e-14;
+/// A class that is absent from some cells sends its log-odds off without end.
+const ROUNDS: usize = 60;
+/// The least share of a class that added rates may give.
+const LEAST_SHARE: f64 = 1e-6;
+
+/// The non-empty cells of a two-way table, each at a pair of bins.
+pub(crate) struct TwoWay<'a> {
+    shape: Shape,
+    cells: &'a Tally,
+    /// The bins of the second column are numbered on from those of the first.
+    places: Vec<[usize; 2]>,
+    sizes: [usize; 2],
+    weights: Vec<f64>,
+}
+
+/// For each class, or for the mean, an effect for each bin of both columns.
+pub(crate) struct Effects {
+    values: Vec<Vec<f64>>,
+    first: usize,
+    link: Link,
+}
+
+#[derive(PartialEq)]
+enum Link {
+    Mean,
+    Rates,
+    LogOdds,
+}
+
+impl Effects {
+    /// Writes the mean, or the share of each class, at a pair of bins.
+    pub fn predict(&self, [first, second]: [usize; 2], out: &mut [f64]) {
+        for (out, own) in out.iter_mut().zip(&self.values) {
+            *out = own[first] + own[self.first + second];
+        }
+        match self.link {
+            Link::Mean => return,
+            Link::Rates => out.iter_mut().for_each(|share| *share = share.max(LEAST_SHARE)),
+            Link::LogOdds => {
+                let most = out.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                out.iter_mut().for_each(|odds| *odds = (*odds - most).exp());
+            }
+        }
+        let total: f64 = out.iter().sum();
+        out.iter_mut().for_each(|share| *share /= total);
+    }
+}
+
+impl<'a> TwoWay<'a> {
+    pub fn new(shape: Shape, cells: &'a Tally, places: &[[usize; 2]], sizes: [usize; 2]) -> Self {
+        let places = places.iter().map(|&[first, second]| [first, sizes[0] + second]).collect();
+        let weights = cells.iter().map(|cell| shape.weight(cell)).collect();
+        Self { shape, cells, places, sizes, weights }
+    }
+
+    /// Effects that add up in the log-odds of classes, or in the mean.
+    pub fn fit(&self) -> Effects {
+        self.shape.classes.map_or_else(|| self.linear(), |count| self.logistic(count))
+    }
+
+    /// Effects that add up in the rates of classes, or in the mean.
+    pub fn linear(&self) -> Effects {
+        let solve = |index: usize| {
+            let pulls = self.cells.iter().map(|cell| self.shape.totals(cell)[index]);
+            self.solve(&self.weights, &pulls.collect::<Vec<_>>())
+        };
+        let values = (0..self.shape.classes.unwrap_or(1)).map(solve).collect();
+        let link = if self.shape.classes.is_some() { Link::Rates } else { Link::Mean };
+        Effects { values, first: self.sizes[0], link }
+    }
+
+    /// What `effects` give for each cell.
+    pub fn fitted(&self, effects: &Effects) -> Tally {
+        let mut fitted = Tally::zeros(effects.values.len(), self.places.len());
+        for (cell, &[first, second]) in self.places.iter().enumerate() {
+            effects.predict([first, second - self.sizes[0]], fitted.cell_mut(cell));
+        }
+        fitted
+    }
+
+    /// The gain of the cells' own means or shares over those `fitted`.
+    pub fn misfit(&self, fitted: &Tally) -> f64 {
+        let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
+        let misfit = |((cell, fitted), weight): ((&[f64], &[f64]), &f64)| {
+            let pairs = self.shape.totals(cell).iter().zip(fitted);
+            match self.shape.classes {
+                Some(_) => pairs.map(|(&own, share)| term(own, share * weight)).sum(),
+                None => (cell[2] - fitted[0] * weight).powi(2) / weight,
+            }
+        };
+        cells.map(misfit).sum()
+    }
+
+    /// Newton's method for one class at a time, with steps so damped that each one gains.
+    fn logistic(&self, count: usize) -> Effects {
+        let values = vec![vec![0.0; self.sizes[0] + self.sizes[1]]; count];
+        let mut effects = Effects { values, first: self.sizes[0], link: Link::LogOdds };
+        let total = self.cells.total();
+        for (own, share) in effects.values.iter_mut().zip(self.shape.means(&total)) {
+            own[..self.sizes[0]].fill(share.max(f64::MIN_POSITIVE).ln());
+        }
+        let mut fitted = self.fitted(&effects);
+        for _ in 0..ROUNDS {
+            let mut gained = 0.0;
+            // Of two classes, one settles the other.
+            for class in usize::from(count == 2)..count {
+                let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
+                let (curvatures, pulls): (Vec<f64>, Vec<f64>) = cells
+                    .map(|((cell, shares), weight)| {
+                        let expected = weight * shares[class];
+                        (
+                            expected * (1.0 - shares[class]) + SETTLED * weight,
+                            cell[1 + class] - expected,
+                        )
+                    })
+                    .unzip();
+                let step = self.solve(&curvatures, &pulls);
+                let moves: Vec<f64> = self.places.iter().map(|&[a, b]| step[a] + step[b]).collect();
+                let longest = moves.iter().fold(f64::MIN_POSITIVE, |most, own| own.abs().max(most));
+                let damping = longest.ln_1p() / longest;
+                gained += dot(&moves, &pulls);
+                for (own, step) in effects.values[class].iter_mut().zip(&step) {
+                    *own += damping * step;
+                }
+                for (cell, own) in moves.iter().enumerate() {
+                    let shares = fitted.cell_mut(cell);
+                    shares[class] *= (damping * own).exp();
+                    let total: f64 = shares.iter().sum();
+                    shares.iter_mut().for_each(|share| *share /= total);
+                }
+            }
+            if gained <= SETTLED * self.shape.weight(&total) {
+                break;
+            }
+        }
+        effects
+    }
+
+    /// The effects whose sums best fit `pulls / weights`, by weighted least squares. The first
+    /// column takes all that it can, and conjugate gradients find the rest.
+    fn solve(&self, weights: &[f64], pulls: &[f64]) -> Vec<f64> {
+        let (split, len) = (self.sizes[0], self.sizes[0] + self.sizes[1]);
+        let margins = |values: &[f64]| {
+            let mut margins = vec![0.0; len];
+            for (&[a, b], value) in self.places.iter().zip(values) {
+                margins[a] += value;
+                margins[b] += value;
+            }
+            margins
+        };
+        let inverse: Vec<f64> =
+            margins(weights).iter().map(|&own| if own > 0.0 { 1.0 / own } else { 0.0 }).collect();
+        let mut effects = margins(pulls);
+        let scale: f64 =
+            effects.iter().zip(&inverse).map(|(pull, inverse)| pull * pull * inverse).sum();
+        let mut gradient = effects.clone();
+        effects.iter_mut().zip(&inverse).for_each(|(own, inverse)| *own *= inverse);
+        effects[split..].fill(0.0);
+        gradient[..split].fill(0.0);
+        let cells = || self.places.iter().zip(weights);
+        cells().for_each(|(&[a, b], weight)| gradient[b] -= weight * effects[a]);
+
+        let (mut direction, mut image, mut before) =
+            (vec![0.0; len], vec![0.0; len], f64::INFINITY);
+        for _ in 0..2 * self.sizes[0].min(self.sizes[1]) + 8 {
+            let norm: f64 =
+                gradient.iter().zip(&inverse).map(|(own, inverse)| own * own * inverse).sum();
+            if norm <= SOLVED * scale {
+                break;
+            }
+            for bin in split..len {
+                direction[bin] = gradient[bin] * inverse[bin] + norm / before * direction[bin];
+            }
+            direction[..split].fill(0.0);
+            cells()
+                .for_each(|(&[a, b], weight)| direction[a] -= weight * direction[b] * inverse[a]);
+            image.fill(0.0);
+            cells()
+                .for_each(|(&[a, b], weight)| image[b] += weight * (direction[a] + direction[b]));
+            // Along a direction that the cells do not tell apart, only rounding is left to fit.
+            let curvature = dot(&direction, &image);
+            if curvature <= 1e-12 * norm {
+                break;
+            }
+            for bin in 0..len {
+                effects[bin] += norm / curvature * direction[bin];
+                gradient[bin] -= norm / curvature * image[bin];
+            }
+            before = norm;
+        }
+        effects
+    }
+}
+
+/// The parameters, counted in bins, of effects for cells at these `places`: one for each bin with
+/// rows, less one for each part of the table that shares no bin with the rest.
+pub(crate) fn free_effects(places: impl Iterator<Item = [usize; 2]>, sizes: [usize; 2]) -> usize {
+    let mut parents: Vec<usize> = (0..sizes[0] + sizes[1]).collect();
+    let root = |parents: &mut [usize], mut bin: usize| {
+        while parents[bin] != bin {
+            parents[bin] = parents[parents[bin]];
+            bin = parents[bin];
+        }
+        bin
+    };
+    // That is the number of cells in a spanning forest.
+    let joins = |&[first, second]: &[usize; 2]| {
+        let (a, b) = (root(&mut parents, first), root(&mut parents, sizes[0] + second));
+        parents[a] = b;
+        a != b
+    };
+    places.filter(joins).count()
+}

@@ -1,0 +1,243 @@
+//! The same bins on two sets of rows: whether their sizes and their effect hold.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::count::{Shape, Tally, dot};
+use crate::search::{Gaussian, term};
+use crate::{Error, Fit, INFORMATIVE, Options, Result, Task};
+
+/// The customary limits of the population stability index: a moderate shift, and a major one.
+const MODERATE_SHIFT: f64 = 0.1;
+const MAJOR_SHIFT: f64 = 0.25;
+/// An effect is lost if less than this share of it is left,
+const KEPT_SHARE: f64 = 0.5;
+/// and that is so many standard errors short of all of it.
+const LOST_ERRORS: f64 = 2.0;
+/// The normal quantile of a 95% interval.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// One set of rows in a column's bins.
+pub struct Side {
+    /// The statistics of the bins.
+    pub fit: Fit,
+    /// For the event or the mean, or else for each class: its 95% interval in each bin.
+    pub intervals: Vec<Vec<[f64; 2]>>,
+    /// Whether the rows have a target. If not, only their number and weight mean anything.
+    pub has_target: bool,
+    bins: Tally,
+    shape: Shape,
+    values: usize,
+    ordered: bool,
+}
+
+/// What became of a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is informative, and nothing shows that it has changed.
+    Stable,
+    /// Its rows have moved between bins.
+    Shifted,
+    /// Its effect is lost.
+    Overfit,
+    /// It had none to lose.
+    NoSignal,
+}
+
+/// The test rows against the train rows.
+pub struct Comparison {
+    /// The population stability index.
+    pub psi: f64,
+    /// For two classes, the area under the ROC curve of the train rates, on train and on test.
+    pub auc: [Option<f64>; 2],
+    /// The slope of the test rows' effect on the train rows': one if all of it holds.
+    pub retained: Option<f64>,
+    /// Whether neighbouring bins, or any two if they have no order, rank alike on both sides.
+    pub order_holds: Option<bool>,
+    /// What became of the column.
+    pub verdict: Verdict,
+}
+
+/// Wilson's interval for a share of so many rows.
+fn wilson(share: f64, rows: f64) -> [f64; 2] {
+    let pull = Z * Z / rows;
+    let half = (pull * (share * (1.0 - share) + pull / 4.0)).sqrt();
+    let ends = [-half, half].map(|side| (share + pull / 2.0 + side) / (1.0 + pull));
+    [ends[0].clamp(0.0, 1.0).min(share), ends[1].clamp(0.0, 1.0).max(share)]
+}
+
+/// Student's interval for a mean of so many rows, whose `deviation` divides by their number.
+fn student(mean: f64, deviation: f64, rows: f64) -> [f64; 2] {
+    let freedom = rows - 1.0 + 1e-12;
+    let t = match StudentsT::new(0.0, 1.0, freedom) {
+        // The library loses digits here, and the first term of the expansion is as good.
+        _ if freedom > 1000.0 => Z + (Z * Z * Z + Z) / (4.0 * freedom),
+        Ok(law) if freedom >= 1.0 => law.inverse_cdf(0.975),
+        _ => f64::NAN,
+    };
+    [-t, t].map(|t| mean + t * deviation / freedom.sqrt())
+}
+
+impl Side {
+    /// `sums` has so many bins of `values`, which may be `ordered`, and then all others.
+    pub fn new(
+        options: &Options,
+        sums: Vec<f64>,
+        values: usize,
+        ordered: bool,
+        has_target: bool,
+    ) -> Result<Self> {
+        let shape = Shape::of(options);
+        let bins = Tally::read(shape, sums.clone())?;
+        let mut fit = Fit::of_sums(options, sums, values, ordered, false)?;
+        let total = bins.total();
+        let varies = match shape.classes {
+            Some(_) => shape.means(&total).all(|share| share < 1.0),
+            None => Gaussian::moments(&total).1 > 0.0,
+        };
+        if !varies {
+            (fit.explained, fit.iv) = (f64::NAN, vec![f64::NAN; fit.iv.len()]);
+        }
+        let of_class = |class: usize| {
+            let interval =
+                |bin: &[f64]| wilson(bin[1 + class] / shape.weight(bin), shape.worth(bin));
+            bins.iter().map(interval).collect()
+        };
+        let intervals = match options.task {
+            Task::Classes { count: 2, event } => vec![of_class(event)],
+            Task::Classes { count, .. } => (0..count).map(of_class).collect(),
+            Task::Continuous { .. } => {
+                let moments = fit.means.iter().zip(&fit.deviations).zip(bins.iter());
+                vec![
+                    moments
+                        .map(|((&mean, &spread), bin)| student(mean, spread, shape.worth(bin)))
+                        .collect(),
+                ]
+            }
+        };
+        Ok(Self { fit, intervals, has_target, bins, shape, values, ordered })
+    }
+
+    /// The area under the ROC curve, with the bins ranked by `rates`.
+    fn auc(&self, rates: &[f64]) -> Option<f64> {
+        let Fit { weights, means, .. } = &self.fit;
+        let mut order: Vec<usize> = (0..rates.len()).filter(|&bin| weights[bin] > 0.0).collect();
+        order.sort_by(|&a, &b| rates[a].total_cmp(&rates[b]));
+        let (mut area, mut events, mut others) = (0.0, 0.0, 0.0);
+        for tied in order.chunk_by(|&a, &b| step(rates[a], rates[b]) == 0.0) {
+            let own: f64 = tied.iter().map(|&bin| weights[bin] * means[bin]).sum();
+            let rest: f64 = tied.iter().map(|&bin| weights[bin] * (1.0 - means[bin])).sum();
+            area += own * (others + rest / 2.0);
+            (events, others) = (events + own, others + rest);
+        }
+        Some(area / (events * others)).filter(|auc| self.has_target && auc.is_finite())
+    }
+}
+
+/// The change from one mean to another; zero within rounding.
+fn step(from: f64, to: f64) -> f64 {
+    if (to - from).abs() <= 1e-12 * from.abs() { 0.0 } else { to - from }
+}
+
+impl Comparison {
+    /// `score` is the column's on the train rows, if its bins were searched for there.
+    pub fn new(train: &Side, test: &Side, score: Option<f64>) -> Result<Self> {
+        if (train.bins.len(), train.shape.classes) != (test.bins.len(), test.shape.classes) {
+            return Err(Error::Mismatch("the two sides have different bins"));
+        }
+        let (psi, is_sure) = shift(train, test);
+        let has_signal = score.unwrap_or(train.fit.score) < INFORMATIVE;
+        let retained = test.has_target.then(|| retained(train, test)).flatten();
+        let is_lost = |(slope, error)| slope < KEPT_SHARE && slope < 1.0 - LOST_ERRORS * error;
+        let verdict = if is_sure && psi >= MAJOR_SHIFT {
+            Verdict::Shifted
+        } else if has_signal && retained.is_some_and(is_lost) {
+            Verdict::Overfit
+        } else if is_sure && psi >= MODERATE_SHIFT {
+            Verdict::Shifted
+        } else if has_signal {
+            Verdict::Stable
+        } else {
+            Verdict::NoSignal
+        };
+        let neutral = |&rate: &f64| if rate.is_nan() { train.fit.overall[0] } else { rate };
+        let rates: Vec<f64> = train.fit.means.iter().map(neutral).collect();
+        Ok(Self {
+            psi,
+            auc: [train, test]
+                .map(|side| (side.shape.classes == Some(2)).then(|| side.auc(&rates))?),
+            retained: retained.map(|(slope, _)| slope),
+            order_holds: test.has_target.then(|| order_holds(train, test)).flatten(),
+            verdict,
+        })
+    }
+}
+
+/// The population stability index, and whether the bins would be informative about the side.
+fn shift(train: &Side, test: &Side) -> (f64, bool) {
+    let rows = [train, test].map(|side| side.bins.total()[0]);
+    let worth = [train, test].map(|side| side.shape.worth(&side.bins.total()));
+    let (mut psi, mut evidence, mut bins) = (0.0, 0.0, 0.0);
+    for (first, second) in train.fit.weights.iter().zip(&test.fit.weights) {
+        let shares = [first / rows[0], second / rows[1]];
+        if shares == [0.0; 2] {
+            continue;
+        }
+        // An empty bin counts as half a row, unless the other side's share is less than that.
+        let [a, b] = [0, 1].map(|side| match shares[side] {
+            0.0 => shares[1 - side].min(0.5 / rows[side]),
+            share => share,
+        });
+        psi += (a - b) * (a / b).ln();
+        let both = dot(&shares, &worth) / (worth[0] + worth[1]);
+        evidence += (0..2).map(|side| worth[side] * term(shares[side], both)).sum::<f64>();
+        bins += 1.0;
+    }
+    (psi, 2.0 * (bins - 1.0) - evidence < INFORMATIVE)
+}
+
+/// The slope of the test means on the train means, and its standard error. Classes are measured
+/// against their overall share, so that a rarer event alone changes nothing.
+fn retained(train: &Side, test: &Side) -> Option<(f64, f64)> {
+    let (shape, total) = (test.shape, test.bins.total());
+    let pairs =
+        || train.bins.iter().zip(test.bins.iter()).filter(|(a, b)| a[0] > 0.0 && b[0] > 0.0);
+    let weight: f64 = pairs().map(|(_, own)| shape.weight(own)).sum();
+    let (before, now) =
+        (Vec::from_iter(shape.means(&train.bins.total())), Vec::from_iter(shape.means(&total)));
+    let mut center = vec![0.0; now.len()];
+    for (fitted, own) in pairs() {
+        for (center, mean) in center.iter_mut().zip(shape.means(fitted)) {
+            *center += mean * shape.weight(own) / weight;
+        }
+    }
+    let (mut product, mut spread) = (0.0, 0.0);
+    for (fitted, own) in pairs() {
+        let mut effects: Vec<f64> =
+            center.iter().zip(shape.means(fitted)).map(|(&a, b)| step(a, b)).collect();
+        if shape.classes.is_some() {
+            for (effect, share) in effects.iter_mut().zip(&before) {
+                *effect /= share.max(f64::MIN_POSITIVE);
+            }
+            let squares: Vec<f64> = effects.iter().map(|effect| effect * effect).collect();
+            spread += shape.weight(own) * (dot(&squares, &now) - dot(&effects, &now).powi(2));
+        } else {
+            spread += shape.weight(own) * effects[0] * effects[0];
+        }
+        product += dot(&effects, shape.totals(own)) - shape.weight(own) * dot(&effects, &now);
+    }
+    let variance = if shape.classes.is_some() { 1.0 } else { Gaussian::moments(&total).1 };
+    let error = (variance * shape.weight(&total) / (spread * shape.worth(&total))).sqrt();
+    (spread > 0.0).then_some((product / spread, error))
+}
+
+fn order_holds(train: &Side, test: &Side) -> Option<bool> {
+    let pairs = train.fit.means.iter().zip(&test.fit.means).take(train.values);
+    let mut means: Vec<(f64, f64)> =
+        pairs.map(|(&a, &b)| (a, b)).filter(|(a, b)| !(a + b).is_nan()).collect();
+    if !train.ordered {
+        means.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    }
+    let agrees =
+        |pair: &[(f64, f64)]| step(pair[0].0, pair[1].0) * step(pair[0].1, pair[1].1) >= 0.0;
+    (means.len() > 1).then(|| means.windows(2).all(agrees))
+}

@@ -1,0 +1,299 @@
+//! Merges the bins of a joint table's columns while that improves its score.
+
+use super::crosser::MAX_SUMS;
+use super::{Axis, Joint, Table};
+use crate::additive::free_effects;
+use crate::count::{Tally, add};
+use crate::search::{
+    Cost, Objective, Phase, Rules, Scorer, Search, Sums, best_cuts, divide, ln_choose,
+    ln_factorial, slack,
+};
+use crate::{Options, Origin, Result};
+
+/// The most times to go over all columns.
+const ROUNDS: usize = 4;
+
+/// Which of a column's bins of values have merged.
+#[derive(Clone, PartialEq)]
+pub(super) struct Edges {
+    edges: Vec<usize>,
+    /// The new number of each bin, those aside included.
+    numbers: Vec<u8>,
+}
+
+impl AsRef<Self> for Edges {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+impl Edges {
+    pub fn new(axis: &Axis, edges: Vec<usize>) -> Self {
+        let number = |bin: usize| {
+            edges[1..].partition_point(|&edge| edge <= bin) + bin.saturating_sub(axis.values)
+        };
+        Self { numbers: (0..axis.bins).map(|bin| number(bin) as u8).collect(), edges }
+    }
+
+    #[inline(always)]
+    pub fn bin(&self, bin: u8) -> u8 {
+        self.numbers[usize::from(bin)]
+    }
+
+    pub fn bins(&self) -> usize {
+        usize::from(self.numbers[self.numbers.len() - 1]) + 1
+    }
+
+    pub fn into_inner(self) -> Vec<usize> {
+        self.edges
+    }
+}
+
+/// The edges of each column of a table, and its score with them.
+pub(super) struct Coarse {
+    pub edges: Vec<Edges>,
+    pub score: f64,
+}
+
+/// Where a search starts from: a column in 2 bins, in 4, in its own best ones, and in all.
+pub(super) struct Ladder(pub [Edges; 4]);
+
+impl Ladder {
+    pub fn all(&self) -> &Edges {
+        &self.0[3]
+    }
+}
+
+impl Joint<'_> {
+    /// The ladder of each column. With `by_target`, a column with an effect keeps most of that.
+    pub(super) fn ladders(&self, by_target: bool) -> Result<Vec<Ladder>> {
+        let ladder = |(axis, margin): (&Axis, &Tally)| {
+            let (all, mut cells) = (Vec::from_iter(0..=axis.values), margin.clone());
+            cells.split_off(axis.values);
+            let rung = |bins: usize| -> Result<Vec<usize>> {
+                Ok(match axis.origin {
+                    Origin::Fixed => all.clone(),
+                    _ if axis.values <= bins => all.clone(),
+                    Origin::Cut(..) | Origin::Grouped(_) if by_target => {
+                        let options =
+                            Options { min_bins: bins, max_bins: bins, ..self.options.clone() };
+                        let scorer = Scorer::new(margin, &self.nothing, &options);
+                        let rules = Rules::new(&scorer, None).for_merging(bins);
+                        let found = best_cuts(&scorer, &cells, &rules, self.workers)?;
+                        found.map_or_else(|| all.clone(), |found| found.edges)
+                    }
+                    _ => divide(&cells, vec![0, axis.values], bins, 1.0, bins),
+                })
+            };
+            let own = match &axis.origin {
+                Origin::Cut(_, own) => own.clone(),
+                Origin::Even => rung(2)?,
+                _ => all.clone(),
+            };
+            Ok(Ladder([rung(2)?, rung(4)?, own, all.clone()].map(|edges| Edges::new(axis, edges))))
+        };
+        self.workers.map(
+            self.axes.iter().zip(&self.margins).collect(),
+            self.effort(self.axes.len()),
+            ladder,
+        )
+    }
+}
+
+/// Scores a table against the target alone or, for an interaction, against its columns' own effects.
+#[derive(Clone, Copy)]
+pub(super) struct Judge<'a> {
+    pub joint: &'a Joint<'a>,
+    pub scorer: &'a Scorer<'a>,
+    pub ladders: &'a [Ladder],
+    /// The cost of the table's sums, which for an interaction are residuals.
+    pub cost: &'a dyn Cost,
+    /// For an interaction, the gain that it must exceed to count at all.
+    pub allowance: Option<f64>,
+}
+
+impl Judge<'_> {
+    /// The criterion of a merged table, with no charge for a search, and its gain.
+    pub fn criterion(&self, table: &Table, guarded: bool) -> (f64, f64) {
+        let (gain, plain) = (table.gain(self.cost, guarded), &self.scorer.cost);
+        let simpler = match self.allowance {
+            None => 1,
+            Some(_) => {
+                let sizes = [0, 1].map(|axis| self.joint.axes[table.columns[axis]].bins);
+                free_effects(table.places().map(|place| [place[0].into(), place[1].into()]), sizes)
+            }
+        };
+        if table.len() == simpler {
+            return (0.0, 0.0);
+        }
+        let counted = if guarded { (gain - self.allowance.unwrap_or(0.0)).max(0.0) } else { gain };
+        let penalty = self.scorer.price(plain.parameters(table.len()), plain.parameters(simpler));
+        (penalty - self.cost.evidence(counted), gain)
+    }
+
+    /// The charge for so many bins of a column, before the `refund` of each.
+    fn charge(&self, axis: &Axis, bins: usize) -> f64 {
+        let among = |candidates: usize| self.scorer.charge(ln_choose(candidates, bins - 1));
+        match &axis.origin {
+            Origin::Fixed => 0.0,
+            // What was chosen for a column's own effect says nothing about an interaction.
+            Origin::Cut(candidates, _) if self.allowance.is_none() => among(*candidates),
+            Origin::Grouped(sizes) if self.allowance.is_none() => {
+                self.scorer.group_charge(sizes.iter().sum(), bins)
+            }
+            _ => among(axis.values - 1),
+        }
+    }
+
+    fn refund(&self, axis: &Axis, start: usize, end: usize) -> f64 {
+        match &axis.origin {
+            Origin::Grouped(sizes) if self.allowance.is_none() => {
+                self.scorer.charge(ln_factorial(sizes[start..end].iter().sum()))
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// The score of `fine` with these `edges`, and its gain.
+    fn score(&self, fine: &Table, edges: &[impl AsRef<Edges>]) -> (f64, f64) {
+        let is_whole = edges.iter().map(AsRef::as_ref).all(|own| own.bins() == own.numbers.len());
+        let guarded = self.scorer.options.guarded();
+        let (mut score, gain) = if is_whole {
+            self.criterion(fine, guarded)
+        } else {
+            self.criterion(&fine.merged(edges), guarded)
+        };
+        for (&column, edges) in fine.columns.iter().zip(edges) {
+            let (axis, edges) = (&self.joint.axes[column], &edges.as_ref().edges);
+            score += self.charge(axis, edges.len() - 1);
+            score -= edges.windows(2).map(|pair| self.refund(axis, pair[0], pair[1])).sum::<f64>();
+        }
+        (score, gain)
+    }
+
+    /// The score and the gain on the best rung of the ladders, and that rung.
+    pub fn glance(&self, fine: &Table) -> ((f64, f64), Vec<&Edges>) {
+        let rung = |rung: usize| {
+            Vec::from_iter(fine.columns.iter().map(|&column| &self.ladders[column].0[rung]))
+        };
+        let mut best = (self.score(fine, &rung(0)), 0);
+        for number in 1..4 {
+            let repeats = |before: usize| {
+                fine.columns
+                    .iter()
+                    .map(|&column| &self.ladders[column].0)
+                    .all(|own| own[before].edges == own[number].edges)
+            };
+            if !(0..number).any(repeats) {
+                let own = self.score(fine, &rung(number));
+                if own.0 < best.0.0 - slack(own.0) {
+                    best = (own, number);
+                }
+            }
+        }
+        (best.0, rung(best.1))
+    }
+
+    /// From the best rung on, gives each column in turn its best bins beside the others'.
+    pub fn coarsen(&self, fine: &Table) -> Result<Coarse> {
+        let ((mut score, mut gain), edges) = self.glance(fine);
+        let mut edges: Vec<Edges> = edges.into_iter().cloned().collect();
+        let mut unchanged = 0;
+        for axis in (0..edges.len()).cycle().take(ROUNDS * edges.len()) {
+            unchanged += 1;
+            if let Some(own) =
+                self.along(fine, &edges, axis, gain)?.filter(|own| *own != edges[axis])
+            {
+                let before = std::mem::replace(&mut edges[axis], own);
+                match self.score(fine, &edges) {
+                    better if better.0 < score - slack(better.0) => {
+                        ((score, gain), unchanged) = (better, 0)
+                    }
+                    _ => edges[axis] = before,
+                }
+            }
+            if unchanged == edges.len() {
+                break;
+            }
+        }
+        Ok(Coarse { edges, score })
+    }
+
+    /// The best edges for one column, with the evidence taken as a straight line through `gain`.
+    fn along(
+        &self,
+        fine: &Table,
+        edges: &[Edges],
+        axis: usize,
+        gain: f64,
+    ) -> Result<Option<Edges>> {
+        let (column, plain) = (fine.columns[axis], &self.scorer.cost);
+        let (own, mut cells) = (&self.joint.axes[column], self.joint.margins[column].clone());
+        // A column must keep two bins to take part.
+        let fewest = if cells.split_off(own.values).total()[0] > 0.0 { 1 } else { 2 };
+        let price = self.scorer.price(plain.parameters(2), plain.parameters(1));
+        if own.origin == Origin::Fixed || own.values <= fewest || !price.is_finite() {
+            return Ok(None);
+        }
+        let (strata, count) = fine.numbers(edges, Some(axis));
+        let slab = count * fine.sums.width();
+        if slab * own.values > MAX_SUMS {
+            return Ok(None);
+        }
+        let mut slabs = vec![0.0; slab * own.values];
+        for ((&stratum, cell), place) in strata.iter().zip(fine.sums.iter()).zip(fine.places()) {
+            if let Some(sums) = slabs.chunks_exact_mut(slab).nth(place[axis].into()) {
+                cell.iter()
+                    .enumerate()
+                    .for_each(|(sum, own)| sums[sum * count + stratum as usize] += own);
+            }
+        }
+
+        // For an interaction, the column's own effect has paid for one cell of each bin.
+        let (slope, paid) = (self.cost.slope(gain), self.allowance.map_or(0.0, |_| price));
+        let mut gains = vec![0.0; count];
+        let mut from = |start: usize| {
+            let mut sums = vec![0.0; slab];
+            let to = |(end, more): (usize, &[f64])| {
+                add(&mut sums, more);
+                self.cost.gains(
+                    Sums { values: &sums, stride: count },
+                    self.scorer.options.guarded(),
+                    &mut gains,
+                );
+                let cells = gains.iter().zip(&sums).filter(|(_, rows)| **rows > 0.0);
+                cells.map(|(gain, _)| slope * gain - price).sum::<f64>()
+                    + paid
+                    + self.refund(own, start, end + 1)
+            };
+            slabs.chunks_exact(slab).enumerate().skip(start).map(to).collect()
+        };
+        let objective =
+            Along { judge: self, axis: own, gains: (0..own.values).map(&mut from).collect() };
+        let rules = Rules::new(self.scorer, None).for_merging(fewest);
+        let found =
+            Search::new(&cells, &objective, &rules, self.joint.workers)?.best(&[Phase::Free])?;
+        Ok(found.map(|found| Edges::new(own, found.edges)))
+    }
+}
+
+/// The score along one column, where each bin's gain is net of the penalty on its cells.
+struct Along<'a> {
+    judge: &'a Judge<'a>,
+    axis: &'a Axis<'a>,
+    gains: Vec<Vec<f64>>,
+}
+
+impl Objective for Along<'_> {
+    fn gains(&self, start: usize, _: Sums, out: &mut [f64]) {
+        out[..self.gains[start].len()].copy_from_slice(&self.gains[start]);
+    }
+
+    fn penalty(&self, bins: usize) -> f64 {
+        self.judge.charge(self.axis, bins)
+    }
+
+    fn evidence(&self, gain: f64) -> f64 {
+        gain
+    }
+}

@@ -1,0 +1,205 @@
+//! Counts the tables that some columns form with one more.
+
+use std::ops::Range;
+
+use super::table::Numbering;
+use super::{Joint, Table};
+use crate::count::{Counter, Tally, add};
+use crate::input::BLOCK;
+use crate::simd::vectorized;
+use crate::{Error, Result};
+
+/// The most sums in a table.
+pub(super) const MAX_SUMS: usize = 1 << 24;
+/// So many sums stay in the cache while rows are added to them.
+const CACHED_SUMS: usize = 1 << 12;
+/// A cell costs about as much to clear and to read as so many rows cost to count.
+const CELL_ROWS: usize = 48;
+
+/// Numbers the cells of some columns' table. Where most would be empty, it lists those with rows.
+#[derive(Clone)]
+pub(super) struct Crosser<'a> {
+    joint: &'a Joint<'a>,
+    columns: Vec<usize>,
+    /// How many of the columns have their cells listed, the bins of each, and each row's cell.
+    listed: usize,
+    places: Vec<u8>,
+    numbers: Vec<u32>,
+    /// The number of cells, listed ones times the bins of the other columns.
+    cells: usize,
+}
+
+impl<'a> Crosser<'a> {
+    pub fn new(joint: &'a Joint, columns: &[usize]) -> Result<Self> {
+        let mut crosser = Self {
+            joint,
+            columns: Vec::new(),
+            listed: 0,
+            places: Vec::new(),
+            numbers: Vec::new(),
+            cells: 1,
+        };
+        for &column in columns {
+            crosser.push(column);
+            if crosser.cells > (joint.rows.len / 256).clamp(64, CACHED_SUMS) {
+                crosser.list()?;
+            }
+        }
+        Ok(crosser)
+    }
+
+    /// The table of all of `columns`.
+    pub fn table(joint: &Joint, columns: &[usize]) -> Result<Table> {
+        let (&last, others) = columns.split_last().ok_or(Error::Mismatch("no column"))?;
+        let mut found = Err(Error::TooLarge);
+        Crosser::new(joint, others)?.each(&[last], |table| {
+            found = Ok(table);
+            Ok(())
+        })?;
+        found
+    }
+
+    /// Calls `visit` with the table that each of `more` forms with the columns, unless that is too
+    /// large. Where rows are many, one pass counts several small tables as a larger one.
+    pub fn each(
+        &self,
+        mut more: &[usize],
+        mut visit: impl FnMut(Table) -> Result<()>,
+    ) -> Result<()> {
+        let Joint { axes, rows, shape, .. } = self.joint;
+        while let Some(&next) = more.first() {
+            let cells = self.cells * axes[next].bins;
+            if cells > rows.len.max(CACHED_SUMS) || cells * shape.width() > MAX_SUMS {
+                let mut sparse = self.clone();
+                sparse.push(next);
+                match sparse.list() {
+                    Err(Error::TooLarge) => {}
+                    listed => {
+                        visit(sparse.occupied(&listed.and_then(|()| sparse.count(&[]))?, None))?
+                    }
+                }
+                more = &more[1..];
+                continue;
+            }
+            let most = (CACHED_SUMS / shape.width()).min(rows.len / CELL_ROWS);
+            let sizes = more.iter().scan(self.cells, |cells, &column| {
+                *cells *= axes[column].bins;
+                (*cells <= most).then_some(())
+            });
+            let bundle = more.split_off(..sizes.count().max(1)).expect("so many are left");
+            let mut counted = self.count(bundle)?;
+            // The last column moves fastest. Take its table, and then sum it away.
+            for &column in bundle.iter().rev() {
+                let (bins, width) = (axes[column].bins, shape.width());
+                let (len, between) = (counted.len() / bins, counted.len() / bins / self.cells);
+                let (mut own, mut rest) =
+                    (Tally::zeros(width, self.cells * bins), Tally::zeros(width, len));
+                for outer in 0..len {
+                    let first = outer / between * bins;
+                    for bin in 0..bins {
+                        let cell = counted.cell(outer * bins + bin);
+                        add(own.cell_mut(first + bin), cell);
+                        add(rest.cell_mut(outer), cell);
+                    }
+                }
+                visit(self.occupied(&own, Some(column)))?;
+                counted = rest;
+            }
+        }
+        Ok(())
+    }
+
+    /// The sums of every cell of the table with `more` columns.
+    pub fn count(&self, more: &[usize]) -> Result<Tally> {
+        let Joint { axes, rows, options, shape, workers, .. } = self.joint;
+        let cells = more.iter().fold(self.cells, |cells, &column| cells * axes[column].bins);
+        let (mut counter, mut codes) = (Counter::new(cells, *shape, rows, options), [0; BLOCK]);
+        workers.blocks(0..rows.len, |range| {
+            let codes = self.code(more, range.clone(), &mut codes);
+            counter.add(range, None, codes);
+        })?;
+        let mut counted = counter.finish();
+        counted.split_off(cells);
+        Ok(counted)
+    }
+
+    fn push(&mut self, column: usize) {
+        self.columns.push(column);
+        self.cells *= self.joint.axes[column].bins;
+    }
+
+    fn code<'c>(&self, more: &[usize], range: Range<usize>, codes: &'c mut [u32]) -> &'c [u32] {
+        let codes = &mut codes[..range.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                match self.numbers.get(range.clone()) {
+                    Some(numbers) => codes.copy_from_slice(numbers),
+                    None => codes.fill(0),
+                }
+                for &column in self.columns[self.listed..].iter().chain(more) {
+                    let axis = &self.joint.axes[column];
+                    let bins = axis.bins as u32;
+                    for (code, &bin) in codes.iter_mut().zip(&axis.codes[range.clone()]) {
+                        *code = *code * bins + u32::from(bin);
+                    }
+                }
+            },
+        );
+        codes
+    }
+
+    /// Appends the bin of each column in a cell.
+    fn locate(&self, mut cell: usize, places: &mut Vec<u8>) {
+        let first = places.len();
+        places.resize(first + self.columns.len(), 0);
+        let (listed, others) = places[first..].split_at_mut(self.listed);
+        for (place, &column) in others.iter_mut().zip(&self.columns[self.listed..]).rev() {
+            let bins = self.joint.axes[column].bins;
+            (*place, cell) = ((cell % bins) as u8, cell / bins);
+        }
+        listed.copy_from_slice(&self.places[cell * self.listed..][..self.listed]);
+    }
+
+    fn list(&mut self) -> Result<()> {
+        let Joint { rows, shape, workers, .. } = self.joint;
+        let mut numbering = Numbering::new(self.cells as u128, rows.len);
+        let (mut numbers, mut places, mut codes) =
+            (Vec::with_capacity(rows.len), Vec::new(), [0; BLOCK]);
+        workers.blocks(0..rows.len, |range| {
+            for &code in self.code(&[], range, &mut codes) {
+                let known = numbering.len;
+                numbers.push(numbering.number(code.into()));
+                if numbering.len > known {
+                    self.locate(code as usize, &mut places);
+                }
+            }
+        })?;
+        (self.listed, self.places, self.numbers, self.cells) =
+            (self.columns.len(), places, numbers, numbering.len);
+        if self.cells * shape.width() > MAX_SUMS { Err(Error::TooLarge) } else { Ok(()) }
+    }
+
+    /// The table of those cells of `counted` that have rows, with any `last` column among the others
+    /// in their order.
+    fn occupied(&self, counted: &Tally, last: Option<usize>) -> Table {
+        let unsorted: Vec<usize> = self.columns.iter().copied().chain(last).collect();
+        let mut order: Vec<usize> = (0..unsorted.len()).collect();
+        order.sort_unstable_by_key(|&axis| unsorted[axis]);
+        let bins = last.map_or(1, |last| self.joint.axes[last].bins);
+        let mut cells = Vec::with_capacity(counted.len());
+        let (mut places, mut own) = (Vec::with_capacity(counted.len() * order.len()), Vec::new());
+        for outer in 0..self.cells {
+            own.clear();
+            self.locate(outer, &mut own);
+            own.push(0);
+            for bin in (0..bins).filter(|bin| counted.rows(outer * bins + bin) > 0.0) {
+                own[self.columns.len()] = bin as u8;
+                places.extend(order.iter().map(|&axis| own[axis]));
+                cells.push(outer * bins + bin);
+            }
+        }
+        let columns = order.iter().map(|&axis| unsorted[axis]).collect();
+        Table { columns, places, sums: counted.select(&cells) }
+    }
+}

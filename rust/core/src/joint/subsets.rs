@@ -1,0 +1,199 @@
+//! The search for the sets of columns whose joint tables score best.
+
+use std::collections::HashSet;
+
+use super::coarsen::{Coarse, Judge, Ladder};
+use super::{Crosser, Crossing, Joint, MAX_COLUMNS, TABLE_EFFORT, Table, rank};
+use crate::search::{Scorer, ln_choose};
+use crate::{Error, Result};
+
+/// All sets of a size are tried while that takes at most so much effort, about a second.
+const CHEAP: f64 = 4e9;
+/// Nothing smaller leads to two columns that matter only together, so pairs are worth more.
+const CHEAP_PAIRS: f64 = 1e11;
+/// Beyond that, so many of the best sets of the size before are extended.
+const BEAM: usize = 50;
+/// In so many of the best sets, each column is then swapped for each other,
+const SWAPPED: usize = 5;
+/// at most so many times over.
+const SWAP_ROUNDS: usize = 8;
+/// At least so many sets of each size go on from a first glance to the search for their bins.
+const SETTLED: usize = 100;
+/// Most of those may turn out to have an idle column, so this many times more are held ready.
+const RESERVE: usize = 30;
+
+/// How far to search.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The most columns in a set.
+    pub max_size: usize,
+    /// How many sets of each size to report.
+    pub top: usize,
+    /// Whether to try all sets; by default, while that is cheap.
+    pub exhaustive: Option<bool>,
+}
+
+/// The best sets.
+#[derive(Clone, Debug)]
+pub struct Subsets {
+    /// Best first.
+    pub sets: Vec<Crossing>,
+    /// Up to this size, all sets were tried.
+    pub exhaustive_to: usize,
+    /// Whether a beam search took over from there.
+    pub beamed: bool,
+}
+
+/// Some columns in order, and those to add to them one at a time.
+type Family = (Vec<usize>, Vec<usize>);
+/// A set, and its score at a glance.
+type Candidate = (f64, Vec<usize>);
+
+/// The set of as many of so many `columns` that comes after `set`.
+fn successor(set: &[usize], columns: usize) -> Option<Vec<usize>> {
+    let moves = (0..set.len()).rfind(|&place| set[place] + set.len() - place < columns)?;
+    Some(set[..moves].iter().copied().chain(set[moves] + 1..).take(set.len()).collect())
+}
+
+impl Joint<'_> {
+    /// The table of all the columns.
+    pub fn whole(&self) -> Result<Crossing> {
+        if self.axes.len() > MAX_COLUMNS {
+            return Err(Error::TooLarge);
+        }
+        let (scorer, ladders) = (self.scorer(), self.ladders(true)?);
+        let judge = Judge::of_sets(self, &scorer, &ladders);
+        let fine = Crosser::table(self, &Vec::from_iter(0..self.axes.len()))?;
+        Ok(judge.describe(&fine, judge.coarsen(&fine)?))
+    }
+
+    /// The best sets of each size.
+    pub fn best_subsets(&self, effort: Effort) -> Result<Subsets> {
+        let (scorer, ladders, columns) = (self.scorer(), self.ladders(true)?, self.axes.len());
+        let (judge, wanted) = (Judge::of_sets(self, &scorer, &ladders), effort.top.max(SETTLED));
+        let mut subsets = Subsets { sets: Vec::new(), exhaustive_to: 0, beamed: false };
+        let mut best: Vec<Crossing> = Vec::new();
+        for size in 1..=effort.max_size.min(columns).min(MAX_COLUMNS) {
+            let sets = ln_choose(columns, size).exp();
+            let work = sets * (scorer.total[0] + TABLE_EFFORT as f64);
+            let is_cheap = sets <= (2 * BEAM * columns) as f64
+                || work <= if size == 2 { CHEAP_PAIRS } else { CHEAP };
+            subsets.beamed |= size > 1 && !effort.exhaustive.unwrap_or(is_cheap);
+            if subsets.beamed {
+                best = judge.beam(&best, wanted)?;
+            } else {
+                let others = std::iter::successors(Some(Vec::from_iter(0..size - 1)), |set| {
+                    successor(set, columns - 1)
+                });
+                let later = |set: Vec<usize>| {
+                    let later = Vec::from_iter(set.last().map_or(0, |last| last + 1)..columns);
+                    (set, later)
+                };
+                best = judge.settle(judge.shortlist(others.map(later), wanted)?, wanted)?;
+                subsets.exhaustive_to = size;
+            }
+            subsets.sets.extend(best.iter().take(effort.top).cloned());
+        }
+        rank(&mut subsets.sets, |set| (set.score, &set.columns));
+        Ok(subsets)
+    }
+}
+
+impl<'a> Judge<'a> {
+    fn of_sets(joint: &'a Joint, scorer: &'a Scorer, ladders: &'a [Ladder]) -> Self {
+        Self { joint, scorer, ladders, cost: &*scorer.cost, allowance: None }
+    }
+
+    /// The best sets of one more column than those `before`.
+    fn beam(&self, before: &[Crossing], wanted: usize) -> Result<Vec<Crossing>> {
+        let mut seen = HashSet::new();
+        let mut widen = |set: Vec<usize>| -> Family {
+            let is_new = |&column: &usize| {
+                let Err(place) = set.binary_search(&column) else { return false };
+                seen.insert([&set[..place], &[column], &set[place..]].concat())
+            };
+            let more = (0..self.joint.axes.len()).filter(is_new).collect();
+            (set, more)
+        };
+        let families = before.iter().take(BEAM).map(|set| widen(set.columns.clone()));
+        let mut best = self.settle(self.shortlist(families, wanted)?, wanted)?;
+        for _ in 0..SWAP_ROUNDS {
+            let less_one = |Crossing { columns, .. }: &Crossing| -> Vec<Vec<usize>> {
+                (0..columns.len())
+                    .map(|out| [&columns[..out], &columns[out + 1..]].concat())
+                    .collect()
+            };
+            let swaps = best.iter().take(SWAPPED).flat_map(less_one).map(&mut widen);
+            let candidates = self.shortlist(swaps, wanted)?;
+            if candidates.is_empty() {
+                break;
+            }
+            best.extend(self.settle(candidates, wanted / 4)?);
+            rank(&mut best, |set| (set.score, &set.columns));
+        }
+        Ok(best)
+    }
+
+    /// The sets of `families` that look best at a glance, best first.
+    fn shortlist(
+        &self,
+        families: impl Iterator<Item = Family>,
+        wanted: usize,
+    ) -> Result<Vec<Candidate>> {
+        let (joint, mut best) = (self.joint, Vec::new());
+        let glance = |(set, more): Family| {
+            let mut found = Vec::new();
+            let crosser = match Crosser::new(joint, &set) {
+                Err(Error::TooLarge) => return Ok(found),
+                crosser => crosser?,
+            };
+            crosser.each(&more, |table| {
+                found.push((self.glance(&table).0.0, table.columns));
+                Ok(())
+            })?;
+            Ok(found)
+        };
+        let mut families = families.filter(|(_, more)| !more.is_empty()).peekable();
+        while families.peek().is_some() {
+            let some: Vec<Family> =
+                families.by_ref().take(1 + (1 << 20) / joint.axes.len()).collect();
+            let effort = joint.effort(some.iter().map(|(_, more)| more.len()).sum());
+            best.extend(joint.workers.map(some, effort, glance)?.into_iter().flatten());
+            rank(&mut best, |(score, set)| (*score, set));
+            best.truncate(wanted.saturating_mul(RESERVE));
+        }
+        Ok(best)
+    }
+
+    /// About the first so many `candidates` that have no idle column, with their bins, best first.
+    fn settle(&self, candidates: Vec<Candidate>, wanted: usize) -> Result<Vec<Crossing>> {
+        let (joint, mut best) = (self.joint, Vec::new());
+        let settle = |(_, set): &Candidate| {
+            let fine = Crosser::table(joint, set)?;
+            // Two copies of a column could otherwise be merged so as to complete each other.
+            if fine.has_idle_column(&Vec::from_iter(
+                set.iter().map(|&column| self.ladders[column].all()),
+            )) {
+                return Ok(None);
+            }
+            let coarse = self.coarsen(&fine)?;
+            Ok((!fine.has_idle_column(&coarse.edges)).then(|| self.describe(&fine, coarse)))
+        };
+        for some in candidates.chunks(wanted) {
+            let found =
+                joint.workers.map(some.iter().collect(), joint.effort(some.len()), settle)?;
+            best.extend(found.into_iter().flatten());
+            if best.len() >= wanted {
+                break;
+            }
+        }
+        rank(&mut best, |set: &Crossing| (set.score, &set.columns));
+        Ok(best)
+    }
+
+    fn describe(&self, fine: &Table, mut coarse: Coarse) -> Crossing {
+        let (delta_aic, gain) = self.criterion(&fine.merged(&coarse.edges), false);
+        coarse.score += self.scorer.charge(ln_choose(self.joint.axes.len(), fine.columns.len()));
+        Crossing::new(fine, coarse, delta_aic, self.cost.explained(gain))
+    }
+}

@@ -1,0 +1,125 @@
+//! The cost of a column that is scored within strata, each with its own mean or shares.
+
+use super::cost::{Cost, Sums, cost};
+use super::multinomial::term;
+use super::residuals::Residuals;
+use crate::Options;
+use crate::count::{Shape, Tally};
+
+/// A bin gains either in each stratum apart, or once for what its rows have in common. The first
+/// finds any effect, and the second needs far fewer rows for one that is the same throughout.
+pub(crate) struct Within {
+    shape: Shape,
+    varies: bool,
+    /// For each stratum that has rows, where its sums start, and its means.
+    baselines: Vec<(usize, Vec<f64>)>,
+    plain: Box<dyn Cost>,
+    residual: Option<Box<dyn Cost>>,
+    /// The gain if the bins explained all that the strata leave.
+    full_gain: f64,
+}
+
+impl Within {
+    pub fn new(options: &Options, total: &[f64]) -> Self {
+        let shape = Shape::of(options);
+        let (residuals, mut baselines) = (Residuals(shape), Vec::new());
+        let (mut left, mut entropy) = (vec![0.0; residuals.width()], 0.0);
+        for first in (1..=shape.strata).map(|stratum| stratum * shape.plain()) {
+            let cell = &total[first..][..shape.plain()];
+            if cell[0] > 0.0 {
+                let means: Vec<f64> = shape.means(cell).collect();
+                residuals.add_cell(cell, &means, &mut left);
+                entropy -= shape
+                    .totals(cell)
+                    .iter()
+                    .map(|&own| term(own, shape.weight(cell)))
+                    .sum::<f64>();
+                baselines.push((first, means));
+            }
+        }
+        Self {
+            shape,
+            varies: options.varies,
+            baselines,
+            plain: cost(&Options { strata: 0, ..options.clone() }, total),
+            residual: residuals.cost(options, total, &left),
+            full_gain: if shape.classes.is_some() { entropy } else { left[3] },
+        }
+    }
+
+    /// Plain sums that keep only what the strata leave of each cell's target.
+    pub fn adjusted(&self, cells: &Tally, total: &[f64]) -> Tally {
+        let (shape, residuals) = (self.shape, Residuals(self.shape));
+        let mut adjusted = Tally::zeros(shape.plain(), 0);
+        for cell in cells.iter() {
+            let mut left = vec![0.0; residuals.width()];
+            for (first, means) in &self.baselines {
+                residuals.add_cell(&cell[*first..], means, &mut left);
+            }
+            for (index, mean) in shape.means(total).enumerate() {
+                match shape.classes {
+                    Some(_) => {
+                        left[1 + index] += mean * shape.weight(cell) - left[shape.plain() + index]
+                    }
+                    None => left[2] += mean * cell[1],
+                }
+            }
+            adjusted.push(&left[..shape.plain()]);
+        }
+        adjusted
+    }
+
+    fn measure(&self) -> &dyn Cost {
+        self.residual.as_deref().unwrap_or(&*self.plain)
+    }
+}
+
+impl Cost for Within {
+    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
+        out.fill(0.0);
+        let Some(cost) = &self.residual else { return };
+        let (bins, residuals) = (out.len(), Residuals(self.shape));
+        let (mut left, mut gains) = (vec![0.0; residuals.width() * bins], vec![0.0; bins]);
+        for (first, means) in &self.baselines {
+            let own = Sums { values: &sums.values[first * sums.stride..], ..sums };
+            residuals.add(own, bins, means, &mut left);
+            if self.varies {
+                cost.gains(Sums { values: &left, stride: bins }, guarded, &mut gains);
+                for ((total, gain), &rows) in out.iter_mut().zip(&gains).zip(own.get(0, bins)) {
+                    *total += if rows > 0.0 { *gain } else { 0.0 };
+                }
+                left.fill(0.0);
+            }
+        }
+        if !self.varies {
+            cost.gains(Sums { values: &left, stride: bins }, guarded, out);
+        }
+    }
+
+    fn evidence(&self, gain: f64) -> f64 {
+        self.measure().evidence(gain)
+    }
+
+    fn slope(&self, gain: f64) -> f64 {
+        self.measure().slope(gain)
+    }
+
+    fn explained(&self, gain: f64) -> f64 {
+        if self.full_gain > 0.0 { gain / self.full_gain } else { 0.0 }
+    }
+
+    /// Before it is known which cells hold rows, each bin is taken to meet each stratum.
+    fn parameters(&self, bins: usize) -> f64 {
+        let strata = self.baselines.len();
+        self.plain.parameters(if self.varies { strata * bins } else { strata + bins - 1 })
+    }
+
+    fn parameters_of(&self, bins: &[&[f64]]) -> f64 {
+        if !self.varies {
+            return self.parameters(bins.len());
+        }
+        let cells =
+            |bin: &&[f64]| self.baselines.iter().filter(|(first, _)| bin[*first] > 0.0).count();
+        self.plain.parameters(bins.iter().map(cells).sum())
+    }
+}
