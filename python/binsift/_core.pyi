@@ -43,9 +43,9 @@ _Plan: TypeAlias = tuple[
 ]
 # ("classes", their number, the event's code) or ("continuous", center, scale).
 _Task: TypeAlias = tuple[Literal["classes", "continuous"], float, float]
-# How bins of values came about. For "cut", also the number of candidates and the edges of the
-# column's own best bins; for "grouped", the number of levels in each.
-_Origin: TypeAlias = tuple[Literal["fixed", "even", "cut", "grouped"], int, list[int]]
+# How bins of values came about. For "cut", also the number of candidates, the edges of the column's
+# own best bins and the gain that the bins hide; for "grouped", the number of levels in each.
+_Origin: TypeAlias = tuple[Literal["fixed", "even", "cut", "grouped"], int, list[int], float]
 # For each column, its codes, its number of bins and of bins of values, and their origin. Then the
 # rows, the settings and the number of threads.
 _Coded: TypeAlias = tuple[Sequence[tuple[NDArray[Any], int, int, _Origin]], Rows, _Settings, int]

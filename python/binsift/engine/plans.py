@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 MIN_BIN_SIZE = 5
 # Rows are only counted.
 COUNT: _Task = ("classes", 1, 0)
-# Strata multiply the cells of a column. By default, its candidates keep them to about so many.
-_STRATIFIED_CELLS = 2**14
+# The search takes time in the strata times the square of the candidates. By default, about this.
+_STRATIFIED_EFFORT = 2**22
 
 
 class Reading(NamedTuple):
@@ -86,7 +86,7 @@ def settings(
     weighted, repeats, strata = reading or Reading()
     candidates = 1024 if options.criterion == "iv" else 256
     if strata:
-        candidates = min(candidates, max(16, _STRATIFIED_CELLS // strata))
+        candidates = min(candidates, math.isqrt(_STRATIFIED_EFFORT // strata))
     return {
         "task": task,
         "weighted": weighted or repeats is not None,

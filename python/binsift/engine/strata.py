@@ -26,10 +26,8 @@ from binsift.input.options import Options
 MAX_STRATA = 4096
 # The most strata times classes.
 MAX_SUMS = 2**15
-# What a number's bins leave of its effect, its proxies would seem to add. So one gets up to so many
-# bins, and several share about so many strata.
-_BINS, _SHARED = 64, 1024
-_LEVELS = 4000
+# What a number's bins leave of its effect, its proxies would seem to add. So it may have many.
+_BINS = 256
 # A column without an effect of its own may still decide another's.
 _EVEN_BINS = 4
 
@@ -61,21 +59,22 @@ def stratified(fitter: Fitter, options: Options) -> Encoded:
     if not given:
         return encoded
     names = [column.name for column in given.values()]
-    fitted = list(map(required, fitter.fit(names, _own_options(fitter, names, options))))
+    most = min(MAX_STRATA, MAX_SUMS // max(1, len(encoded.target.labels)))
+    fitted = _fit(fitter, names, options, most)
     for each in fitted:
         if each.kind == "nominal" and each.fit["remark"] == "identifier":
             raise DataError(
                 f"given= column {each.name!r} looks like an identifier, which leaves too few rows "
                 "to compare within each value; if it names the rows' entity, pass it as unit="
             )
-    size, classes = math.prod(map(len, fitted)), max(1, len(encoded.target.labels))
+    size = math.prod(map(len, fitted))
     cell_of, cells = (
         partial(_cell_of, given=given, fitted=fitted),
         np.arange(min(size, MAX_STRATA + 1)),
     )
     if len(fitted) > 1 and size < 2**63:
         cells = encoded.samples.reduce(lambda sample: _occupied(sample, cell_of(sample))).numbers
-    if len(cells) > (most := min(MAX_STRATA, MAX_SUMS // classes)):
+    if len(cells) > most:
         raise DataError(
             f"the bins of given={names} make more than {most:,} strata; give fewer columns, or "
             "fewer bins with per_column={column: {'max_bins': ...}}"
@@ -97,19 +96,32 @@ def stratified(fitter: Fitter, options: Options) -> Encoded:
     return encoded.then(step, replace(target, strata=Strata(fitted, cells)))
 
 
-def _own_options(fitter: Fitter, names: Sequence[str], options: Options) -> Options:
-    """What shapes the bins of the other columns is not meant for the given ones."""
-    shared = {
-        name: getattr(options, name)
-        for name in ("criterion", "special", "nominal", "ordinal", "n_jobs")
-    }
+def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) -> list[Fitted]:
+    """Levels stay as they are, and numbers share what those leave of so many `strata`.
+
+    What shapes the bins of the other columns is not meant for the given ones.
+    """
+    shared = {name: getattr(options, name) for name in ("special", "nominal", "ordinal", "n_jobs")}
+    # The guard would leave wide bins where a continuous target varies most. Without it, the default
+    # criterion of such a target still keeps bins few.
+    is_guarded = fitter.target.task == "classification"
     own = Options(**shared, per_column=options.per_column, even=(_EVEN_BINS, True))
-    bins = max(2, min(_BINS, int(_SHARED ** (1 / len(names)) + 1e-9)))
-    per_column: dict[str, Mapping[str, Any]] = {}
-    for column in (each.column for each in requested(fitter.feed, names, own)[0]):
-        most = bins if column.kind == "number" else _LEVELS
-        per_column[column.name] = {"max_bins": most, **options.per_column.get(column.name, {})}
-    return replace(own, per_column=per_column)
+    numbers = [
+        r.column.name for r in requested(fitter.feed, names, own)[0] if r.column.kind == "number"
+    ]
+
+    def fit(some: Sequence[str], **settings: Any) -> dict[str, Fitted]:
+        return {
+            each.name: each for each in map(required, fitter.fit(some, replace(own, **settings)))
+        }
+
+    fitted = fit([name for name in names if name not in numbers], max_bins=strata - 1)
+    if numbers:
+        share = (strata / math.prod(map(len, fitted.values()))) ** (1 / len(numbers))
+        fitted |= fit(
+            numbers, max_bins=max(_EVEN_BINS, min(_BINS, int(share) - 2)), search_cost=is_guarded
+        )
+    return [fitted[name] for name in names]
 
 
 def _cell_of(

@@ -12,17 +12,17 @@ use crate::run::{run, value_error};
 use crate::settings::Settings;
 
 /// A column's codes, its number of bins and of bins of values, and their origin.
-type Coded<'py> = (PyReadonlyArray1<'py, u8>, usize, usize, (String, usize, Vec<usize>));
+type Coded<'py> = (PyReadonlyArray1<'py, u8>, usize, usize, (String, usize, Vec<usize>, f64));
 
 /// Joint tables, best first.
 #[pyclass(frozen, module = "binsift._core")]
 pub struct Crossings(Vec<Crossing>);
 
-fn axis<'a>((codes, bins, values, (kind, number, list)): &'a Coded) -> PyResult<Axis<'a>> {
+fn axis<'a>((codes, bins, values, (kind, number, list, hidden)): &'a Coded) -> PyResult<Axis<'a>> {
     let origin = match kind.as_str() {
         "fixed" => Origin::Fixed,
         "even" => Origin::Even,
-        "cut" => Origin::Cut(*number, list.clone()),
+        "cut" => Origin::Cut { candidates: *number, own: list.clone(), hidden: *hidden },
         "grouped" => Origin::Grouped(list.clone()),
         _ => return Err(value_error("unknown origin")),
     };

@@ -51,10 +51,10 @@ pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
     let found = layout(py, &fit.layout)?;
     if !fit.sums.is_empty() {
         let origin = match &fit.origin {
-            Origin::Fixed => ("fixed", 0, Vec::new()),
-            Origin::Even => ("even", 0, Vec::new()),
-            Origin::Cut(candidates, own) => ("cut", *candidates, own.clone()),
-            Origin::Grouped(sizes) => ("grouped", 0, sizes.clone()),
+            Origin::Fixed => ("fixed", 0, Vec::new(), 0.0),
+            Origin::Even => ("even", 0, Vec::new(), 0.0),
+            Origin::Cut { candidates, own, hidden } => ("cut", *candidates, own.clone(), *hidden),
+            Origin::Grouped(sizes) => ("grouped", 0, sizes.clone(), 0.0),
         };
         dict!(py => &found, sums: &fit.sums, origin: origin)?;
     }

@@ -11,6 +11,9 @@ const SETTLED: f64 = 1e-14;
 const ROUNDS: usize = 60;
 /// The least share of a class that added rates may give.
 const LEAST_SHARE: f64 = 1e-6;
+const REWEIGHTINGS: usize = 3;
+/// No cell counts as having less than this share of a class's overall variance.
+const LEAST_VARIANCE: f64 = 0.15;
 
 /// The non-empty cells of a two-way table, each at a pair of bins.
 pub(crate) struct TwoWay<'a> {
@@ -78,6 +81,27 @@ impl<'a> TwoWay<'a> {
         Effects { values, first: self.sizes[0], link }
     }
 
+    /// Added rates of classes, fitted again with each cell weighed by its precision. Plain least
+    /// squares would let the noise of the other cells push a low rate to nothing.
+    pub fn reweighted(&self, mut effects: Effects) -> Effects {
+        let overall = Vec::from_iter(self.shape.means(&self.cells.total()));
+        for _ in 0..REWEIGHTINGS {
+            let fitted = self.fitted(&effects);
+            for (class, (own, share)) in effects.values.iter_mut().zip(&overall).enumerate() {
+                let least = (LEAST_VARIANCE * share * (1.0 - share)).max(LEAST_SHARE);
+                let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
+                let (weights, pulls): (Vec<f64>, Vec<f64>) = cells
+                    .map(|((cell, shares), weight)| {
+                        let variance = (shares[class] * (1.0 - shares[class])).max(least);
+                        (weight / variance, cell[1 + class] / variance)
+                    })
+                    .unzip();
+                *own = self.solve(&weights, &pulls);
+            }
+        }
+        effects
+    }
+
     /// What `effects` give for each cell.
     pub fn fitted(&self, effects: &Effects) -> Tally {
         let mut fitted = Tally::zeros(effects.values.len(), self.places.len());
@@ -98,6 +122,22 @@ impl<'a> TwoWay<'a> {
             }
         };
         cells.map(misfit).sum()
+    }
+
+    /// How many times more the two `effects` vary apart than together; at least one.
+    pub fn cancelling(&self, effects: &Effects) -> f64 {
+        let total: f64 = self.weights.iter().sum();
+        let spread = |value: &dyn Fn([usize; 2]) -> f64| {
+            let cells = || self.places.iter().zip(&self.weights);
+            let mean = cells().map(|(&place, weight)| weight * value(place)).sum::<f64>() / total;
+            cells().map(|(&place, weight)| weight * (value(place) - mean).powi(2)).sum::<f64>()
+        };
+        let (mut apart, mut together) = (0.0, 0.0);
+        for own in &effects.values {
+            apart += spread(&|[a, _]| own[a]) + spread(&|[_, b]| own[b]);
+            together += spread(&|[a, b]| own[a] + own[b]);
+        }
+        if apart > together && together > 0.0 { apart / together } else { 1.0 }
     }
 
     /// Newton's method for one class at a time, with steps so damped that each one gains.

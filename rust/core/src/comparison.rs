@@ -195,39 +195,51 @@ fn shift(train: &Side, test: &Side) -> (f64, bool) {
     (psi, 2.0 * (bins - 1.0) - evidence < INFORMATIVE)
 }
 
-/// The slope of the test means on the train means, and its standard error. Classes are measured
-/// against their overall share, so that a rarer event alone changes nothing.
+/// The slope of the test means on the train means, and its standard error.
+///
+/// Classes go by their lift, so that a rarer event alone changes nothing. A bin then counts by about
+/// the logarithm of its lift, as in the score; else one small bin of a rare class would decide.
 fn retained(train: &Side, test: &Side) -> Option<(f64, f64)> {
     let (shape, total) = (test.shape, test.bins.total());
-    let pairs =
-        || train.bins.iter().zip(test.bins.iter()).filter(|(a, b)| a[0] > 0.0 && b[0] > 0.0);
-    let weight: f64 = pairs().map(|(_, own)| shape.weight(own)).sum();
     let (before, now) =
         (Vec::from_iter(shape.means(&train.bins.total())), Vec::from_iter(shape.means(&total)));
-    let mut center = vec![0.0; now.len()];
-    for (fitted, own) in pairs() {
-        for (center, mean) in center.iter_mut().zip(shape.means(fitted)) {
-            *center += mean * shape.weight(own) / weight;
+    let (fitted, bins): (Vec<&[f64]>, Vec<&[f64]>) =
+        train.bins.iter().zip(test.bins.iter()).filter(|(a, b)| a[0] > 0.0 && b[0] > 0.0).unzip();
+    let weights: Vec<f64> = bins.iter().map(|bin| shape.weight(bin)).collect();
+    // Measures each bin from the mean over the test rows.
+    let centred = |mut values: Vec<Vec<f64>>| {
+        for index in 0..now.len() {
+            let sum: f64 =
+                values.iter().zip(&weights).map(|(own, weight)| own[index] * weight).sum();
+            let mean = sum / weights.iter().sum::<f64>();
+            values.iter_mut().for_each(|own| own[index] = step(mean, own[index]));
         }
-    }
-    let (mut product, mut spread) = (0.0, 0.0);
-    for (fitted, own) in pairs() {
-        let mut effects: Vec<f64> =
-            center.iter().zip(shape.means(fitted)).map(|(&a, b)| step(a, b)).collect();
-        if shape.classes.is_some() {
-            for (effect, share) in effects.iter_mut().zip(&before) {
-                *effect /= share.max(f64::MIN_POSITIVE);
-            }
-            let squares: Vec<f64> = effects.iter().map(|effect| effect * effect).collect();
-            spread += shape.weight(own) * (dot(&squares, &now) - dot(&effects, &now).powi(2));
-        } else {
-            spread += shape.weight(own) * effects[0] * effects[0];
+        values
+    };
+    let is_classes = shape.classes.is_some();
+    let lift = |(mean, &overall): (f64, &f64)| {
+        if is_classes { mean / overall.max(f64::MIN_POSITIVE) } else { mean }
+    };
+    let effects = centred(
+        fitted.iter().map(|bin| shape.means(bin).zip(&before).map(lift).collect()).collect(),
+    );
+    let damp = |&effect: &f64| if is_classes { effect.asinh() } else { effect };
+    let probes = centred(effects.iter().map(|own| own.iter().map(damp).collect()).collect());
+    let covariance = |a: &[f64], b: &[f64]| match shape.classes {
+        Some(_) => {
+            (0..now.len()).map(|c| now[c] * a[c] * b[c]).sum::<f64>() - dot(&now, a) * dot(&now, b)
         }
-        product += dot(&effects, shape.totals(own)) - shape.weight(own) * dot(&effects, &now);
+        None => a[0] * b[0],
+    };
+    let (mut found, mut expected, mut spread) = (0.0, 0.0, 0.0);
+    for (((bin, weight), effect), probe) in bins.iter().zip(&weights).zip(&effects).zip(&probes) {
+        found += dot(probe, shape.totals(bin));
+        expected += weight * covariance(probe, effect);
+        spread += weight * covariance(probe, probe);
     }
-    let variance = if shape.classes.is_some() { 1.0 } else { Gaussian::moments(&total).1 };
-    let error = (variance * shape.weight(&total) / (spread * shape.worth(&total))).sqrt();
-    (spread > 0.0).then_some((product / spread, error))
+    let variance = if is_classes { 1.0 } else { Gaussian::moments(&total).1 };
+    let error = (variance * spread * shape.weight(&total) / shape.worth(&total)).sqrt() / expected;
+    (expected > 0.0).then_some((found / expected, error))
 }
 
 fn order_holds(train: &Side, test: &Side) -> Option<bool> {

@@ -50,13 +50,14 @@ impl Conditional {
             }
             if bins.rows(bin) > 0.0 { adjusted } else { vec![f64::NAN; overall.len()] }
         };
-        let adjusted: Vec<Vec<f64>> = (0..bins.len()).map(adjust).collect();
+        let mut adjusted: Vec<Vec<f64>> = (0..bins.len()).map(adjust).collect();
         let mut agreement = 0.0;
         for (bin, adjusted) in bins.iter().zip(&adjusted).filter(|(bin, _)| bin[0] > 0.0) {
             for ((own, adjusted), overall) in shape.means(bin).zip(adjusted).zip(&overall) {
                 agreement += shape.weight(bin) * (own - overall) * (adjusted - overall);
             }
         }
+        adjusted.iter_mut().flatten().for_each(|mean| *mean = options.task.unscaled(*mean));
 
         // The strata alone, then with the column's effect added, then with a mean for each cell.
         let gain = apart.gain(bins, false);

@@ -149,9 +149,15 @@ pub enum Origin {
     Fixed,
     /// They are of about equal frequency, and owe nothing to the target.
     Even,
-    /// Their cuts are among so many candidates, and those at these edges are the best for the
-    /// column alone.
-    Cut(usize, Vec<usize>),
+    /// They were searched for.
+    Cut {
+        /// The number of candidate cuts.
+        candidates: usize,
+        /// The edges of the best bins for the column alone.
+        own: Vec<usize>,
+        /// What a cut at every candidate would gain on top, beyond chance.
+        hidden: f64,
+    },
     /// Each is a group of so many levels. They are in order of their target.
     Grouped(Vec<usize>),
 }
@@ -267,15 +273,8 @@ impl Fit {
             fit.sums = all.iter().map(|bin| bin.to_vec()).collect();
         }
         if options.strata > 0 {
-            let (mut conditional, delta_aic) =
+            let (conditional, delta_aic) =
                 Conditional::new(&Tally::of(bins.width(), all.concat()), options);
-            if let Task::Continuous { center, scale } = options.task {
-                conditional
-                    .adjusted
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|own| *own = center + scale * *own);
-            }
             (fit.conditional, fit.delta_aic) = (Some(conditional), delta_aic);
         }
         if !matches!(fit.layout, Layout::Groups(..)) {

@@ -28,6 +28,16 @@ pub enum Task {
     },
 }
 
+impl Task {
+    /// A mean of the sums, in the target's own units.
+    pub(crate) fn unscaled(self, mean: f64) -> f64 {
+        match self {
+            Self::Continuous { center, scale } => center + scale * mean,
+            Self::Classes { .. } => mean,
+        }
+    }
+}
+
 /// The penalty on parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Criterion {

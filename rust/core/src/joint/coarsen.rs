@@ -12,6 +12,10 @@ use crate::{Options, Origin, Result};
 
 /// The most times to go over all columns.
 const ROUNDS: usize = 4;
+/// With fewer rows to a cell than this, chance gives classes more evidence than the penalty allows
+/// for. Among many tables, some would pass by it. So each parameter costs more, as cells get thin.
+const AMPLE_CELL: f64 = 32.0;
+const THIN_PRICE: f64 = 8.0;
 
 /// Which of a column's bins of values have merged.
 #[derive(Clone, PartialEq)]
@@ -74,7 +78,7 @@ impl Joint<'_> {
                 Ok(match axis.origin {
                     Origin::Fixed => all.clone(),
                     _ if axis.values <= bins => all.clone(),
-                    Origin::Cut(..) | Origin::Grouped(_) if by_target => {
+                    Origin::Cut { .. } | Origin::Grouped(_) if by_target => {
                         let options =
                             Options { min_bins: bins, max_bins: bins, ..self.options.clone() };
                         let scorer = Scorer::new(margin, &self.nothing, &options);
@@ -86,7 +90,7 @@ impl Joint<'_> {
                 })
             };
             let own = match &axis.origin {
-                Origin::Cut(_, own) => own.clone(),
+                Origin::Cut { own, .. } => own.clone(),
                 Origin::Even => rung(2)?,
                 _ => all.clone(),
             };
@@ -127,7 +131,12 @@ impl Judge<'_> {
             return (0.0, 0.0);
         }
         let counted = if guarded { (gain - self.allowance.unwrap_or(0.0)).max(0.0) } else { gain };
-        let penalty = self.scorer.price(plain.parameters(table.len()), plain.parameters(simpler));
+        let [model, simpler] = [table.len(), simpler].map(|cells| plain.parameters(cells));
+        let mut penalty = self.scorer.price(model, simpler);
+        if guarded && table.columns.len() > 1 && self.joint.shape.classes.is_some() {
+            let thinness = table.len() as f64 / self.scorer.independent_rows() - 1.0 / AMPLE_CELL;
+            penalty += THIN_PRICE * (model - simpler) * thinness.max(0.0);
+        }
         (penalty - self.cost.evidence(counted), gain)
     }
 
@@ -137,11 +146,13 @@ impl Judge<'_> {
         match &axis.origin {
             Origin::Fixed => 0.0,
             // What was chosen for a column's own effect says nothing about an interaction.
-            Origin::Cut(candidates, _) if self.allowance.is_none() => among(*candidates),
+            Origin::Cut { candidates, .. } if self.allowance.is_none() => among(*candidates),
             Origin::Grouped(sizes) if self.allowance.is_none() => {
                 self.scorer.group_charge(sizes.iter().sum(), bins)
             }
-            _ => among(axis.values - 1),
+            _ if axis.values <= 2 => 0.0,
+            // Every column has such bins, effect or not, so their number must be paid for too.
+            _ => among(axis.values - 1) + self.scorer.charge(2.0 * (bins as f64).ln()),
         }
     }
 

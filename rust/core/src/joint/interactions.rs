@@ -1,15 +1,16 @@
 //! What the table of each pair of columns gains over their two effects added up.
 
 use super::coarsen::{Judge, Ladder};
-use super::{Crosser, Crossing, Joint, Table, rank};
+use super::{Axis, Crosser, Crossing, Joint, Table, rank};
 use crate::additive::TwoWay;
 use crate::count::Tally;
-use crate::search::{Residuals, Scorer, ln_choose};
-use crate::{Origin, Result, Task};
+use crate::search::{Residuals, Scorer, ln_choose, slack};
+use crate::{Origin, Result};
 
-/// Bins hide a part of each column's effect. If two columns go together, each shows a part of what
-/// the other's hide, which does not add up. It stays under this share of the two effects.
-const HIDDEN_SHARE: f64 = 0.01;
+/// Bins hide a part of a column's effect. If two columns go together, each shows some of what the
+/// other's bins hide, and that does not add up. It stays under 1/k² of the effects for k bins of a
+/// smooth slope, and under this share of what finer cells show to be hidden.
+const SHOWN_SHARE: f64 = 0.3;
 /// Effects on classes may add up on a scale that is neither the rate nor the log-odds. What that
 /// leaves stays under this share of the lesser effect.
 const SCALE_SHARE: f64 = 0.01;
@@ -36,69 +37,58 @@ impl Joint<'_> {
         Ok(pairs)
     }
 
-    /// The effects are fitted on all bins. What they leave is scored in the bins that show it best.
+    /// The effects are fitted on all bins. For classes, the pair must depart both from effects that
+    /// add up in the log-odds and from effects that add up in the rates.
     fn interaction(&self, scorer: &Scorer, ladders: &[Ladder], fine: &Table) -> Result<Crossing> {
-        let (shape, residuals) = (self.shape, Residuals(self.shape));
         let places: Vec<[usize; 2]> =
             fine.places().map(|place| [place[0].into(), place[1].into()]).collect();
-        let table = TwoWay::new(
-            shape,
-            &fine.sums,
-            &places,
-            [0, 1].map(|axis| self.axes[fine.columns[axis]].bins),
-        );
-        let mut fitted = table.fitted(&table.fit());
-        let mut misfit = table.misfit(&fitted);
-        if shape.classes.is_some() {
-            let rates = table.fitted(&table.linear());
-            if let less = table.misfit(&rates)
-                && less < misfit - 1e-9 * scorer.cost.slope(0.0).recip()
-            {
-                (fitted, misfit) = (rates, less);
+        let sizes = [0, 1].map(|axis| self.axes[fine.columns[axis]].bins);
+        let table = TwoWay::new(self.shape, &fine.sums, &places, sizes);
+        let linear = table.linear();
+        let fitted = match self.shape.classes {
+            Some(_) => table.fitted(&table.fit()),
+            None => table.fitted(&linear),
+        };
+        let gain = fine.gain(&*scorer.cost, false) - table.misfit(&fitted);
+        let allowance = Some(self.allowance(scorer, fine, gain, table.cancelling(&linear)));
+        let judge = Judge { joint: self, scorer, ladders, cost: &*scorer.cost, allowance };
+        let mut found = self.departure(judge, fine, &fitted)?;
+        if self.shape.classes.is_some() && found.score < 0.0 {
+            let other = self.departure(judge, fine, &table.fitted(&table.reweighted(linear)))?;
+            if other.score > found.score + slack(found.score) {
+                found = other;
             }
         }
-        let mut left = Tally::zeros(residuals.width(), fine.len());
-        for (index, cell) in fine.sums.iter().enumerate() {
-            residuals.add_cell(cell, fitted.cell(index), left.cell_mut(index));
-        }
-
-        let cost = residuals.cost(self.options, &scorer.total, &left.total());
-        let allowance = self.allowance(scorer, fine, fine.gain(&*scorer.cost, false) - misfit);
-        let judge = Judge {
-            joint: self,
-            scorer,
-            ladders,
-            cost: cost.as_deref().unwrap_or(&*scorer.cost),
-            allowance: Some(allowance),
-        };
-        let left = fine.holding(left);
-        let mut coarse = judge.coarsen(&left)?;
-        let (delta_aic, gain) = judge.criterion(&left.merged(&coarse.edges), false);
-        coarse.score += scorer.charge(ln_choose(self.axes.len(), 2));
-
-        let (center, scale) = match self.options.task {
-            Task::Continuous { center, scale } => (center, scale),
-            Task::Classes { .. } => (0.0, 1.0),
-        };
-        let mut totals = Tally::zeros(1 + fitted.width(), 0);
-        for (cell, means) in fine.sums.iter().zip(fitted.iter()) {
-            let weight = shape.weight(cell);
-            totals.push(&Vec::from_iter(
-                std::iter::once(weight).chain(means.iter().map(|mean| mean * weight)),
-            ));
-        }
-        let totals = fine.holding(totals).merged(&coarse.edges).sorted().sums;
-        let expected = totals
-            .iter()
-            .flat_map(|cell| cell[1..].iter().map(|sum| center + scale * sum / cell[0]));
-        Ok(Crossing {
-            expected: expected.collect(),
-            ..Crossing::new(fine, coarse, delta_aic, scorer.cost.explained(gain))
-        })
+        found.score += scorer.charge(ln_choose(self.axes.len(), 2));
+        Ok(found)
     }
 
-    /// What two effects that do add up, with this `gain`, may still seem to leave.
-    fn allowance(&self, scorer: &Scorer, fine: &Table, gain: f64) -> f64 {
+    /// What is left of each cell by its `fitted` means, in the bins that show that best.
+    fn departure(&self, judge: Judge, fine: &Table, fitted: &Tally) -> Result<Crossing> {
+        let (residuals, plain) = (Residuals(self.shape), judge.cost);
+        let mut left = Tally::zeros(residuals.width(), fine.len());
+        let mut totals = Tally::zeros(1 + fitted.width(), fine.len());
+        for (index, (cell, means)) in fine.sums.iter().zip(fitted.iter()).enumerate() {
+            residuals.add_cell(cell, means, left.cell_mut(index));
+            for (total, mean) in totals.cell_mut(index).iter_mut().zip([1.0].iter().chain(means)) {
+                *total = self.shape.weight(cell) * mean;
+            }
+        }
+        let cost = residuals.cost(self.options, &judge.scorer.total, &left.total());
+        let (judge, left) =
+            (Judge { cost: cost.as_deref().unwrap_or(plain), ..judge }, fine.holding(left));
+        let coarse = judge.coarsen(&left)?;
+        let (delta_aic, gain) = judge.criterion(&left.merged(&coarse.edges), false);
+
+        let totals = fine.holding(totals).merged(&coarse.edges).sorted().sums;
+        let means = totals.iter().flat_map(|cell| cell[1..].iter().map(|total| total / cell[0]));
+        let expected = means.map(|mean| self.options.task.unscaled(mean)).collect();
+        Ok(Crossing { expected, ..Crossing::new(fine, coarse, delta_aic, plain.explained(gain)) })
+    }
+
+    /// What two effects that do add up may still seem to leave, if they have this `gain` together
+    /// and would have so many times more if they were not `cancelling`.
+    fn allowance(&self, scorer: &Scorer, fine: &Table, gain: f64, cancelling: f64) -> f64 {
         let margins = [0, 1].map(|axis| &self.margins[fine.columns[axis]]);
         let alone = margins.map(|margin| scorer.gain(margin, false));
         let lesser = if self.shape.classes.is_some() { gain - alone[0].max(alone[1]) } else { 0.0 };
@@ -108,8 +98,17 @@ impl Joint<'_> {
                 / (margins[0].rows(place[0].into()) * margins[1].rows(place[1].into()))
         };
         let together = fine.places().zip(fine.sums.iter()).map(apart).sum::<f64>() - 1.0;
-        let hides = fine.columns.iter().any(|&column| self.axes[column].origin != Origin::Fixed);
-        let hidden = if hides { together.min(1.0) * gain } else { 0.0 };
-        (HIDDEN_SHARE * hidden + SCALE_SHARE * lesser).max(0.0)
+        let hidden = |&column: &usize| {
+            let Axis { origin, values, .. } = &self.axes[column];
+            let smooth = gain * cancelling / (*values.max(&4) as f64).powi(2);
+            match origin {
+                Origin::Fixed => 0.0,
+                Origin::Cut { candidates, .. } if candidates < values => 0.0,
+                Origin::Cut { hidden, .. } => smooth.max(SHOWN_SHARE * hidden),
+                _ => smooth,
+            }
+        };
+        let hidden = fine.columns.iter().map(hidden).fold(0.0, f64::max);
+        (hidden * together.min(1.0) + SCALE_SHARE * lesser).max(0.0)
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Joint<'a> {
         rows.check(options, false)?;
         let fits = |axis: &Axis| {
             let is_whole = match &axis.origin {
-                Origin::Cut(candidates, own) => {
+                Origin::Cut { candidates, own, .. } => {
                     *candidates + 1 >= axis.values
                         && own.is_sorted()
                         && own.last() == Some(&axis.values)

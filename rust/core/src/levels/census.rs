@@ -14,7 +14,7 @@ const CAPACITY: usize = 1 << 16;
 /// The most pairs of a level and a stratum to count.
 const STRATIFIED: usize = 1 << 19;
 /// When levels are pooled, so is any with fewer independent rows than this.
-const RARE_ROWS: f64 = 10.0;
+pub(super) const RARE_ROWS: u64 = 10;
 /// The most sums to keep during the first pass.
 const EARLY_SUMS: usize = 1 << 13;
 /// The most pooled levels that bins list, so as to tell them from unseen ones.
@@ -127,8 +127,7 @@ impl Census {
         if self.error == 0 && self.levels.len() <= max_levels.min(capacity) {
             1
         } else {
-            let rare = (RARE_ROWS * options.repeats.unwrap_or(1.0)).round() as u64;
-            rare.max(self.rows.div_ceil(capacity as u64))
+            RARE_ROWS.max(self.rows.div_ceil(capacity as u64))
         }
     }
 

@@ -21,6 +21,7 @@ use crate::count::{Counter, Shape, Tally, add};
 use crate::fold::{Next, Partial, Slice};
 use crate::validation::{Holdout, Validation};
 use crate::{Domain, Error, Options, Pooled, Result, Workers};
+use census::RARE_ROWS;
 use counted::Counted;
 
 /// Before more levels than this are grouped, the rare ones are pooled, however many bins there may be.
@@ -134,7 +135,7 @@ impl Levels {
 
     /// `tally` has a cell for each listed level, one for all others, and one for missing rows.
     fn sort_out(&self, shortlist: Shortlist, tally: &Tally, options: &Options) -> Counted {
-        let Shortlist { levels, named, min_rows, pooled } = shortlist;
+        let Shortlist { levels, named, min_rows, mut pooled } = shortlist;
         let sums = |groups: &[Vec<Level>]| {
             let code = |level: &Level| Some(levels.get(&level.to_bytes(self.domain))? as usize);
             let codes = groups.iter().map(|group| group.iter().filter_map(code).collect());
@@ -147,11 +148,20 @@ impl Levels {
             given.iter().map(|group| group.iter().cloned().map(Some).collect()).collect();
         let mut other = tally.cell(levels.len()).to_vec();
         for (level, cell) in levels.iter().zip(tally.iter()).skip(named) {
-            if cell[0] >= min_rows as f64 {
-                groups.push(vec![Some(Level::from_bytes(level, self.domain))]);
+            // Many rows of a few units make a level no less rare.
+            let is_thin = min_rows > 1
+                && options.repeats.is_some()
+                && Shape::of(options).worth(cell) < RARE_ROWS as f64 - 1e-9;
+            let (is_rare, level) =
+                (cell[0] < min_rows as f64, Level::from_bytes(level, self.domain));
+            if !(is_rare || is_thin) {
+                groups.push(vec![Some(level)]);
                 cells.push(cell);
-            } else {
-                add(&mut other, cell);
+                continue;
+            }
+            add(&mut other, cell);
+            if let Some(pooled) = pooled.as_mut().filter(|_| !is_rare) {
+                pooled.push(level);
             }
         }
         if other[0] > 0.0 {

@@ -77,7 +77,7 @@ impl Numbers {
         let charge = scorer.cut_charge(cells.len(), bins.len());
         let mut fit = self.fit(&scorer, &bins, self.cuts(&bins), host, charge);
         fit.note_limits(&scorer, cells.len(), limits);
-        fit.origin = Origin::Cut(cells.len() - 1, (0..=bins.len()).collect());
+        fit.origin = Origin::Cut { candidates: cells.len() - 1, own: Vec::new(), hidden: 0.0 };
         Ok(Ok((fit, edges)))
     }
 
@@ -100,7 +100,15 @@ impl Numbers {
             divide(&cells.tally, own.clone(), even.bins, scorer.min_rows(), options.max_bins);
         let bins = cells.between(&edges);
         let own = (0..edges.len()).filter(|&edge| own.contains(&edges[edge])).collect();
-        let origin = if is_kept { Origin::Cut(cells.len() - 1, own) } else { Origin::Even };
+        let (cost, gain) = (&scorer.cost, scorer.gain(&cells.tally, false));
+        let chance =
+            (cost.parameters(cells.len()) - cost.parameters(bins.len())) / cost.slope(gain);
+        let hidden = (gain - scorer.gain(&bins.tally, false) - chance).max(0.0);
+        let origin = if is_kept {
+            Origin::Cut { candidates: cells.len() - 1, own, hidden }
+        } else {
+            Origin::Even
+        };
         Fit { origin, ..self.fit(scorer, &bins, self.cuts(&bins), None, 0.0) }
     }
 

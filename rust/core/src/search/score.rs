@@ -46,6 +46,11 @@ impl<'a> Scorer<'a> {
         self.options.min_bin_size.at_least(self.total[0])
     }
 
+    /// The number of rows, or with units what they are worth.
+    pub fn independent_rows(&self) -> f64 {
+        self.total[0] / self.options.repeats.unwrap_or(1.0)
+    }
+
     /// How much the penalty and the charge count in choosing bins that keep to a trend.
     pub fn weight(&self) -> f64 {
         let total = &self.total;
@@ -79,7 +84,7 @@ impl<'a> Scorer<'a> {
 
     /// The criterion's penalty for so many parameters, over that for those of a `simpler` model.
     pub fn price(&self, parameters: f64, simpler: f64) -> f64 {
-        let n = self.total[0] / self.options.repeats.unwrap_or(1.0);
+        let n = self.independent_rows();
         let charge = |q: f64| match self.options.criterion {
             Criterion::Aic | Criterion::Iv => 2.0 * q,
             Criterion::Bic => q * n.ln(),
