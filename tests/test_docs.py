@@ -32,3 +32,9 @@ def test_pipeline_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run("docs/pipelines.md")["result"].ranking["feature"][0] == "debt_ratio"
     assert {"binned", "binned.parquet"} < {path.name for path in tmp_path.iterdir()}
+
+
+def test_analysis_examples_run():
+    names = run("docs/analyses.md")
+    assert names["result"].summary.row(0)[:2] == ("debt_ratio", "stable")
+    assert "debt_ratio" in names["sets"].ranking["features"][0]

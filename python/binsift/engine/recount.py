@@ -103,7 +103,7 @@ class Recount:
 
         def step(sample: Sample) -> Sample:
             assert sample.strata is not None
-            return replace(sample.where(sample.strata == 0), strata=None)
+            return replace(sample.only(sample.strata == 0), strata=None)
 
         return self.encoded.then(step, self.target)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import polars as pl
 
@@ -88,6 +88,17 @@ class Sample:
         if mask.all():
             return self
         return replace(self, keep=mask if self.keep is None else self.keep & mask)
+
+    def only(self, mask: pl.Series) -> Sample:
+        """As `where`, but coded rows in `mask` are copied out if they are few."""
+        rows = mask.arg_true()
+        if self.coded is None or not 0 < len(rows) < self.part.height / 4:
+            return self.where(mask)
+        own: dict[str, Any] = {
+            k: v.gather(rows) for k, v in vars(self).items() if isinstance(v, pl.Series)
+        }
+        part = replace(self.part, height=len(rows), order=rows)
+        return Sample(part, None, None, **own).aimed_at(own["coded"])
 
     def with_target(self) -> Sample:
         """Only the rows that have a target, if the table has one."""
