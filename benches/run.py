@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 from tabulate import tabulate
 
+import beyond
 import binsift as bs
 import production
 import scale
@@ -110,6 +111,7 @@ SECTIONS = {
         *(headline, cliffs, text, inputs, scaling, memory),
         *(production.binner, production.binner_inputs, production.information, production.auc),
         *(scale.groups, scale.files, scale.dask),
+        *(beyond.subsets, beyond.pairs, beyond.beside_screen),
     )
 }
 

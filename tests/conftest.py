@@ -54,3 +54,8 @@ def convert(request):
 def batch_size(monkeypatch):
     """Sets the number of rows in a stream's batches."""
     return lambda rows: monkeypatch.setattr(stream, "BATCH_ROWS", (rows, rows))
+
+
+@pytest.fixture(scope="session")
+def diamonds(data_dir):
+    return pl.read_csv(data_dir / "diamonds.csv.gz")

@@ -1,11 +1,14 @@
 """Small tables, naive references and comparisons that several test files use."""
 
+import itertools
 import math
 
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+
+import binsift as bs
 
 Y = [1] * 10 + [0] * 40 + [1] * 40 + [0] * 10
 
@@ -130,3 +133,46 @@ def with_roles(frame):
 def assert_same_binner(first, second):
     assert_frame_equal(first.summary(), second.summary(), rel_tol=1e-9, abs_tol=1e-12)
     assert (first.selected_, first.n_effective_) == (second.selected_, second.n_effective_)
+
+
+def noise(rng, rows, columns):
+    """Unrelated numbers, flags, text and counts with gaps, in turn. A name starts with its kind."""
+    letters = pl.Series(list("abcdefghijklmn"))
+    kinds = {
+        "number": lambda _: rng.normal(size=rows),
+        "flag": lambda _: rng.integers(2, size=rows),
+        "text": lambda index: letters.gather(rng.integers(2 + index % 12, size=rows)),
+        "count": lambda _: np.where(rng.random(rows) < 0.1, np.nan, rng.poisson(2, rows)),
+    }
+    turns = zip(range(columns), itertools.cycle(kinds))
+    return pl.DataFrame({f"{kind} {index}": kinds[kind](index) for index, kind in turns})
+
+
+def logistic(rng, log_odds):
+    return rng.logistic(size=len(log_odds)) < log_odds
+
+
+def cell_numbers(frame, *bins):
+    """A number for each row's cell in the joint table of these `Bins`."""
+    places = np.column_stack([frame.select(own.expr("index")).to_series() for own in bins])
+    return np.unique(places, axis=0, return_inverse=True)[1].ravel()
+
+
+def tables_beyond_one_column(data, test, **options):
+    """The tables of each analysis of several columns, for frames of `mixed` with roles."""
+    options = {"exclude": ["w", "f", "label"], **options}
+    given = bs.screen(data, "y", given=["imputed", "flag"], unit="integer", **options)
+    sets = bs.best_subsets(data, "y", unit="distinct_rows", **options)
+    pairs = bs.interactions(data, "y", **options)
+    held = bs.validate(data, test, "y", prediction="step", **options)
+    periods = bs.validate(data, target="y", by=pl.col("cents") > 0.1, unit="integer", **options)
+    return [
+        *(given.ranking, given["step"].table, given["step"].within),
+        *(sets.ranking, sets[next(iter(sets))].table, pairs.ranking, pairs["step", "few"].table),
+        *(held.summary, held.table, periods.summary, periods.table),
+    ]
+
+
+def assert_same_tables(first, second):
+    for a, b in zip(first, second, strict=True):
+        assert_frame_equal(a, b, rel_tol=1e-7, abs_tol=1e-7)

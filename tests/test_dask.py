@@ -18,7 +18,16 @@ import pytest
 from distributed import Client, LocalCluster
 
 import binsift as bs
-from helpers import Y, assert_same, assert_same_binner, assert_standard, mixed, with_roles
+from helpers import (
+    Y,
+    assert_same,
+    assert_same_binner,
+    assert_same_tables,
+    assert_standard,
+    mixed,
+    tables_beyond_one_column,
+    with_roles,
+)
 
 
 @contextmanager
@@ -290,3 +299,10 @@ def test_targets_that_dask_cannot_take():
         bs.screen(data.compute(), data["y"])
     with pytest.raises(bs.DataError, match="no rows"):
         bs.screen(data[data["x"] < 0], "y")
+
+
+def test_analyses_beyond_one_column(cluster):
+    train, test = (with_roles(mixed(seed, 3000, "two")) for seed in (1, 2))
+    parts = cut(train.sort("y"), 0, 1, 1200), cut(test, 700)
+    found = tables_beyond_one_column(*parts, weights="w")
+    assert_same_tables(found, tables_beyond_one_column(train, test, weights="w"))

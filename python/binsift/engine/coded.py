@@ -27,6 +27,7 @@ MAX_BINS = 256
 _UNLIMITED = 200
 # A column without an effect gets the first number of even bins from so many rows on.
 _EVEN_BINS = ((8, 400), (4, 0))
+_SAMPLE = 2048
 
 
 def for_crossing(options: Options, rows: int) -> Options:
@@ -59,10 +60,10 @@ def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Code
             )
     likes = [assign.column(fitter.feed.columns, each.name, each.rule) for each in fitted]
 
-    def step(sample: Sample) -> list[dict[int | str, NDArray[Any]]]:
+    def step(sample: Sample) -> list[dict[str, NDArray[Any]]]:
         columns = list(map(sample.part.column, likes))
-        arrays: dict[int | str, NDArray[Any]] = {}
-        arrays.update(enumerate(table_rows(columns, fitted, np.uint8, sample.part.threads)))
+        codes = table_rows(columns, fitted, np.uint8, sample.part.threads)
+        arrays = {str(number): own for number, own in enumerate(codes)}
         shared = {
             "target": sample.coded,
             "frequency": sample.frequency,
@@ -83,15 +84,16 @@ def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Code
 
     parts = fitter.encoded.samples.reduce(step, [each.name for each in fitted])
 
-    def whole(key: int | str) -> NDArray[Any]:
+    def whole(key: str) -> NDArray[Any]:
         pieces = [part.pop(key) for part in parts]
         return np.concatenate(pieces) if len(pieces) > 1 else np.asarray(pieces[0])
 
+    arrays = _without_repeats({key: whole(key) for key in list(parts[0])})
     axes = [
-        (whole(number), len(each), each.rule.size, each.fit["origin"])
-        for number, each in enumerate(fitted)
+        (arrays.pop(str(n)), len(each), each.rule.size, each.fit["origin"])
+        for n, each in enumerate(fitted)
     ]
-    shared = {str(name): _core.Column(pl.Series(whole(name))) for name in list(parts[0])}
+    shared = {name: _core.Column(pl.Series(own)) for name, own in arrays.items()}
     plain = Options(criterion=options.criterion, search_cost=options.search_cost, max_bins=None)
     return (
         axes,
@@ -99,3 +101,16 @@ def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Code
         fitter.target.settings(plain),
         options.n_jobs,
     )
+
+
+def _without_repeats(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """If a sample shows that coded rows repeat a lot, each of them once, with its frequency."""
+    step, keys = len(arrays["0"]) // _SAMPLE, [key for key in arrays if key != "frequency"]
+    if step < 4:
+        return arrays
+    sample = pl.DataFrame({key: arrays[key][::step] for key in keys})
+    if sample.hash_rows().n_unique() > sample.height / 2:
+        return arrays
+    times = pl.sum("frequency") if "frequency" in arrays else pl.len()
+    distinct = pl.DataFrame(arrays).group_by(keys, maintain_order=True).agg(frequency=times)
+    return {column.name: column.to_numpy() for column in distinct}

@@ -71,8 +71,14 @@ class Fitted:
         limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
         fitted = cls(column.name, column.kind, criterion, rule, names, fit, order, limits)
         # Groups keep their order, which is by target or as given. Single levels go by name.
-        if column.kind == "nominal" and given is None and all(len(g) == 1 for g in fit["layout"]):
+        if column.kind != "nominal" or given is not None:
+            return fitted
+        if all(len(group) == 1 for group in fit["layout"]):
             return fitted.by_name()
+        if "origin" in fit and fit["origin"][0] == "fixed":
+            # The commonest levels, and last the group of all others.
+            levels = rule.groups or ()
+            return fitted.sorted(lambda n: (n == rule.size - 1, n == rule.other, levels[n]))
         return fitted
 
     def __len__(self) -> int:

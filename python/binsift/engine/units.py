@@ -45,7 +45,7 @@ class _Sums:
             }
         label = pl.col("y") if task[0] == "classes" else pl.lit(0)
         kept = rows if sample.keep is None else rows.filter(sample.keep)
-        return cls([kept.select("unit", "rows", label.cast(pl.UInt16).alias("class"), **sums)])
+        return cls([kept.select("unit", label.cast(pl.UInt16).alias("class"), "rows", **sums)])
 
     def merge(self, other: _Sums) -> _Sums:
         both = _Sums([*self.tables, *other.tables])

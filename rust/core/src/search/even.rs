@@ -36,7 +36,7 @@ pub(crate) fn divide(
         let place = edges.partition_point(|&other| other < edge);
         // A cut right beside one that the target chose would only make a sliver.
         let is_clear = |other: usize| {
-            let is_chosen = other % last != 0 && own.contains(&other);
+            let is_chosen = own[1..own.len() - 1].contains(&other);
             let least =
                 if is_chosen { min_rows.max(0.5 * ranks[last] / bins as f64) } else { min_rows };
             (ranks[other] - ranks[edge]).abs() >= least
