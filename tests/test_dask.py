@@ -306,3 +306,5 @@ def test_analyses_beyond_one_column(cluster):
     parts = cut(train.sort("y"), 0, 1, 1200), cut(test, 700)
     found = tables_beyond_one_column(*parts, weights="w")
     assert_same_tables(found, tables_beyond_one_column(train, test, weights="w"))
+    many = dd.from_pandas(train.to_pandas(), npartitions=9)
+    assert_same(*(bs.screen(data, "y", unit="integer") for data in (many, train)))

@@ -183,3 +183,8 @@ def test_mistakes(given, message):
     loans = loans.with_columns(a=(row % 100).cast(pl.String), b=(row // 100).cast(pl.String))
     with pytest.raises(bs.BinsiftError, match=message):
         bs.target_summary(loans, "defaulted", "income", given=given)
+
+
+def test_an_identifier_is_refused_in_a_small_table_too():
+    with pytest.raises(bs.DataError, match="'loan_id' looks like an identifier"):
+        bs.screen(bs.datasets.loans(300), "defaulted", given="loan_id")

@@ -90,6 +90,18 @@ def test_levels_against_an_additive_model(kind, model):
     )
 
 
+@pytest.mark.parametrize(
+    ("correlation", "effect"),
+    [(0.6, lambda a, b: 3 * a + 3 * b + a * b / 2), (0.8, lambda a, b: 3 * np.exp(a / 2 + b / 2))],
+    ids=["product", "exponent"],
+)
+def test_interactions_of_correlated_columns_with_strong_effects(correlation, effect):
+    rng = np.random.default_rng(4)
+    a, b = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], 20_000).T
+    y = effect(a, b) + rng.normal(size=20_000)
+    assert bs.interactions(pl.DataFrame({"a": a, "b": b}), y)["a", "b"].informative
+
+
 def test_a_pairs_two_way_table(titanic):
     result = bs.interactions(titanic, "survived", ["sex", "class", "pclass", "deck"])
     joint = result["class", "sex"]

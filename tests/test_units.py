@@ -95,6 +95,7 @@ def test_identifiers_make_no_row_distinct_but_measurements_do():
         ).n_units
 
     assert count(pl.int_range(1200).cast(pl.String)) == 600
+    assert count(pl.Series([None, None, 7, *range(1197)]).cast(pl.String)) == 600
     assert count(rng.permutation(5000)[:1200]) == 600
     assert count(rng.integers(10**12, size=1200)) == 1200
     assert count(rng.normal(size=1200)) == 1200
@@ -132,3 +133,30 @@ def test_a_unit_ends_with_its_group():
     doubled = pl.concat([frame.with_columns(group=group) for group in (0, 0, 1, 1)])
     grouped = bs.screen(doubled, "y", by="group", unit="id")
     assert_same(grouped[1], bs.screen(frame, "y", "x"), counts=False)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_what_a_strong_column_leaves_moves_with_the_unit(kind):
+    rng, unit = np.random.default_rng(4), np.repeat(range(200), 20)
+    strong = rng.normal(size=4000)
+    y = make_target(rng, 6 * strong + 2 * rng.normal(size=200)[unit], kind)
+    frame = noise(rng, 200, 40)[unit].with_columns(strong=strong, unit=unit)
+    assert bs.screen(frame, y, given="strong", unit="unit").ranking["informative"].sum() <= 1
+    sets = bs.best_subsets(frame, y, 2, unit="unit")
+    assert next(iter(sets)) == ("strong",)
+    assert not bs.interactions(frame, y, unit="unit").ranking["informative"].any()
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_shift_counts_per_unit_whatever_the_target_does(labelled):
+    rng, unit = np.random.default_rng(5), np.repeat(range(100), 30)
+    train, test = (
+        noise(rng, 100, 60)[unit].with_columns(unit=unit, y=rng.random(3000) < 0.3)
+        for _ in range(2)
+    )
+    test = test.with_columns(pl.col("number 0") + 2).drop([] if labelled else "y")
+    shifted = bs.validate(train, test, "y", unit="unit").summary.filter(verdict="shifted")[
+        "feature"
+    ]
+    assert "number 0" in shifted
+    assert len(shifted) <= 3

@@ -191,7 +191,10 @@ def test_the_test_target_is_coded_as_the_train_one():
     only = train.filter(y="yes").with_columns(pl.col("y").cast(pl.Categorical))
     result = bs.validate(train, only, "y")
     assert result.table["event_rate_test"].to_list() == [1, 1]
-    assert result.summary.select("explained_test", "iv_test", "auc_test").row(0) == (None,) * 3
+    assert (
+        result.summary.select("explained_test", "iv_test", "auc_test", "order_holds").row(0)
+        == (None,) * 4
+    )
     with pytest.raises(bs.DataError, match=r"in the test rows.*'y' has the classes \['YES'\]"):
         bs.validate(train, only.with_columns(y=pl.lit("YES")), "y")
     numbers = rows(0, kind="continuous")
@@ -260,3 +263,19 @@ def test_columns_that_the_test_rows_cannot_give():
 def test_mistakes(call, message):
     with pytest.raises(bs.BinsiftError, match=message):
         call(rows(0))
+
+
+@pytest.mark.parametrize("missing", ["separate", "merge"])
+def test_a_shift_inside_a_bin_is_flagged(missing):
+    def frame(least):
+        rng = np.random.default_rng(least)
+        x = np.r_[rng.uniform(90, 100, 500), rng.uniform(least, 90, 4400), [np.nan] * 100]
+        return pl.DataFrame({"x": x, "fixed": least, "y": rng.random(5000) < 0.1 + 0.4 * (x > 90)})
+
+    result = bs.validate(frame(0), frame(80), "y", missing=missing, prediction=pl.col("y") * 1)
+    screened = bs.target_summary(frame(0), "y", "x", missing=missing)
+    assert_frame_equal(result.bins["x"].table, screened.table)
+    assert result["x"]["prediction_test"].to_list() == pytest.approx(result["x"]["event_rate_test"])
+    row = result.summary.row(0, named=True)
+    assert (row["score"], row["psi"] < 0.01, row["psi_fine"] > 1) == (screened.score, True, True)
+    assert result.summary["verdict"].to_list() == ["shifted", "shifted"]

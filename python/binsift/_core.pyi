@@ -57,8 +57,8 @@ class _Settings(TypedDict):
     # With units, how many rows are worth one independent row.
     repeats: float | None
     strata: int
-    # The number of even bins for a column without an effect, and whether they divide others' too.
-    even: tuple[int, bool] | None
+    # The number of even bins for a column, and for one with a strong effect.
+    even: tuple[int, int] | None
     criterion: Literal["aic", "bic", "aicc", "iv"]
     search_cost: Literal["off", "on", "auto"]
     monotonic: Literal["increasing", "decreasing", "peak", "valley", "either", "auto"] | None
@@ -117,6 +117,7 @@ class _Fit(_Layout):
 @type_check_only
 class _Comparison(TypedDict):
     psi: float
+    psi_fine: float
     auc: list[float | None]
     retained: float | None
     order_holds: bool | None
@@ -220,8 +221,15 @@ def describe(
 
 @final
 class Side:
+    # Bins of values merge between `edges`. A row's unit has so many rows, on average.
     def __new__(
-        cls, settings: _Settings, sums: NDArray[Any], values: int, ordered: bool, has_target: bool
+        cls,
+        settings: _Settings,
+        sums: NDArray[Any],
+        edges: Sequence[int],
+        ordered: bool,
+        has_target: bool,
+        unit_rows: float,
     ) -> Self: ...
     def fit(self) -> _Fit: ...
     def compare(self, test: Side, score: float | None) -> _Comparison: ...

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
 
 from binsift import _core
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 MAX_PAIRED = 2000
 MAX_TOP = 100_000
 MAX_EXHAUSTIVE = 10**9
+# The default `max_bins` of interactions.
+PAIRED_BINS = 64
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,15 @@ class _Columns:
     skipped: dict[str, str]
 
     @classmethod
-    def of(cls, setup: Setup, names: list[str], skipped: dict[str, str] | None) -> _Columns:
+    def of(
+        cls, setup: Setup, names: list[str], skipped: dict[str, str] | None, *, finely: bool = False
+    ) -> _Columns:
         """Without `skipped`, each of `names` must take part."""
         limits = ("min_bins", "max_bin_size", "min_events")
         setup.options.refuse(limits, "to joint tables, whose bins are chosen together")
-        fitter = Fitter.of(setup.feed(names), setup.options, names)
-        options = coded.for_crossing(setup.options, fitter.target.n_effective)
+        # What some columns leave may move with the unit, even if the target does not.
+        fitter = Fitter.of(setup.feed(names), replace(setup.options, least_dependence=1), names)
+        options = coded.for_crossing(setup.options, fitter.target.n_effective, finely=finely)
         outcomes = fitter.fit(names, options)
         if skipped is None:
             return cls(fitter, options, list(map(required, outcomes)), {})
@@ -141,13 +146,14 @@ def interactions(
     Returns:
         The ranking, and each pair's table.
     """
-    setup = Setup.of(data, Schema(data), target, options).in_units(unit, exclude)
+    setup = Setup.of(data, Schema(data), target, {"max_bins": PAIRED_BINS, **options})
+    setup = setup.in_units(unit, exclude)
     names = setup.chosen(columns, exclude)
     if len(names) > MAX_PAIRED:
         raise OptionError(
             f"interactions pairs at most {MAX_PAIRED:,} columns, not {len(names):,}; pick some "
             "with columns="
         )
-    own = _Columns.of(setup, names, setup.misused(columns))
+    own = _Columns.of(setup, names, setup.misused(columns), finely=True)
     found = _core.Crossings.interactions(own.rows(2))
     return Interactions(own.fitted, found, own.skipped, own.fitter.target)

@@ -130,7 +130,7 @@ def _screen_groups(
             own.append(outcome)
     screenings = []
     for (rows, task), own, total in zip(fitter.groups, outcomes, keys.table["rows"], strict=True):
-        target = replace(encoded.target, n_effective=rows, n_dropped=total - rows, n_units=None)
+        target = replace(encoded.target, n_effective=rows, n_dropped=total - rows, units=None)
         reasons = dict.fromkeys(names, task) if isinstance(task, str) else {}
         screenings.append(_screening(own, skipped | reasons, target))
     return GroupedScreening(keys.columns(), screenings, encoded.target)

@@ -18,7 +18,6 @@ from binsift.engine.sample import Sample
 from binsift.engine.setup import NO_TARGET, Setup, spelled_out
 from binsift.engine.target import Encoded, Target
 from binsift.errors import BinsiftError, ColumnNotFoundError, DataError, OptionError, nothing_left
-from binsift.feeds.csv import Hint
 from binsift.input.options import (
     ColumnKeywords,
     FixedBins,
@@ -31,9 +30,9 @@ from binsift.input.options import (
 from binsift.input.schema import Schema, is_name
 from binsift.results.bins import Bins
 from binsift.results.screening import Screening
-from binsift.results.validation import Compared, Validation
+from binsift.results.validation import Compared, Validation, Watched
 
-# A column without an effect has one bin, which could show no shift. It gets so many instead.
+# A shift inside a bin would not show, so a column's bins are divided at so many quantiles.
 _EVEN_BINS = 10
 
 
@@ -101,12 +100,12 @@ def validate(
             raise type(error)(f"in the test rows, {error}") from None
 
     compared, start = [], int(test is None)
-    for name, own in first.bins.items():
+    for name, own in first.columns.items():
         before, after = first.counts[name], counts.get(name, "the test rows have no such column")
         if isinstance(before, str) or isinstance(after, str):
             skipped[name] = before if isinstance(before, str) else str(after)
         else:
-            compared.append(Compared(own, first.scores.get(name), before[0], after[start:]))
+            compared.append(Compared(own, before[0], after[start:]))
     if not compared:
         raise nothing_left("no column is left to validate", skipped)
     periods = second.periods.columns() if second.periods else []
@@ -177,9 +176,7 @@ class _Train:
 
     setup: Setup
     target: Target
-    bins: Mapping[str, Bins]
-    # The scores of the bins that were searched for here.
-    scores: Mapping[str, float]
+    columns: Mapping[str, Watched]
     recount: Recount | None
     counts: Mapping[str, Sequence[Counted] | str]
     skipped: Mapping[str, str]
@@ -188,7 +185,8 @@ class _Train:
     def of(
         cls, call: _Call, data: Any, ready: Mapping[str, Bins] | None, *, has_test: bool
     ) -> _Train:
-        setup = Setup.of(data, Schema(data), call.target, call.keywords, _hints(ready or {}))
+        hints = {name: each._rule.hint for name, each in (ready or {}).items()}
+        setup = Setup.of(data, Schema(data), call.target, call.keywords, hints)
         if has_test:
             call.require_columns()
             with suppress(ColumnNotFoundError):
@@ -211,7 +209,7 @@ class _Train:
             }
             names = [name for name in names if name in ready]
 
-        feed, options = setup.feed(names), replace(setup.options, even=(_EVEN_BINS, False))
+        feed, options = setup.feed(names), replace(setup.options, even=(_EVEN_BINS, _EVEN_BINS))
         fits_all = has_test and ready is None
         fitter = Fitter.of(feed, options, names if fits_all else [])
         target, recount = fitter.target, None
@@ -220,21 +218,29 @@ class _Train:
             fitter = fitter if has_test else Fitter(feed, _first_period(recount, options))
         fitted: list[Fitted] = []
         if ready is None:
-            fitted, reasons = sorted_out(raising_conflicts(fitter.fit(names, options), options))
-            bins, skipped = {f.name: Bins._of(f, target.labels) for f in fitted}, skipped | reasons
+            fitted, reasons = _fit(fitter, names, options)
+            columns = {each.name: Watched.fitted(each, fitter.target) for each in fitted}
+            skipped |= reasons
         else:
-            bins = {name: ready[name] for name in names}
+            columns = {name: Watched.ready(ready[name]) for name in names}
         counts: Mapping[str, Sequence[Counted] | str]
         if recount is None:
             counts = {each.name: [Counted.of(each)] for each in fitted}
         else:
-            counts = recount.count({name: each._rule for name, each in bins.items()})
-        scores = {each.name: each.fit["score"] for each in fitted}
-        return cls(setup, target, bins, scores, recount, counts, skipped)
+            counts = recount.count({name: each.rule for name, each in columns.items()})
+        return cls(setup, target, columns, recount, counts, skipped)
 
 
-def _hints(bins: Mapping[str, Bins]) -> dict[str, Hint]:
-    return {name: each._rule.hint for name, each in bins.items()}
+def _fit(
+    fitter: Fitter, names: Sequence[str], options: Options
+) -> tuple[list[Fitted], dict[str, str]]:
+    """A number that never varies becomes a level, beside which any other value will show."""
+    fitted, reasons = sorted_out(raising_conflicts(fitter.fit(names, options), options))
+    searched = (f for f in fitted if f.kind == "number" and f.rule.size == 1)
+    constant = [each.name for each in searched if each.fit["remark"] == "constant"]
+    as_levels = Options(nominal=constant, n_jobs=options.n_jobs, even=options.even)
+    again = {each.name: each for each in sorted_out(fitter.fit(constant, as_levels))[0]}
+    return [again.get(each.name, each) for each in fitted], reasons
 
 
 def _first_period(recount: Recount, options: Options) -> Encoded:
@@ -256,10 +262,12 @@ def _first_period(recount: Recount, options: Options) -> Encoded:
 def _count_test(
     call: _Call, data: Any, train: _Train
 ) -> tuple[Recount, Mapping[str, Sequence[Counted] | str]]:
-    schema, hints = Schema(data), _hints(train.bins)
+    schema, hints = Schema(data), {name: each.rule.hint for name, each in train.columns.items()}
     if is_name(call.target) and train.target.rule:
         hints[str(call.target)] = train.target.rule.hint
-    schema.require((name for name in spelled_out(call.columns) if name in train.bins), "columns=")
+    schema.require(
+        (name for name in spelled_out(call.columns) if name in train.columns), "columns="
+    )
     keywords = {
         k: v
         for k, v in call.keywords.items()
@@ -273,6 +281,6 @@ def _count_test(
     )
     excluded = train.setup.dataset.named("exclude=", call.exclude) or ()
     setup = setup.in_units(call.unit, [name for name in excluded if name in schema.positions])
-    rules = {name: each._rule for name, each in train.bins.items() if name in schema.positions}
+    rules = {name: each.rule for name, each in train.columns.items() if name in schema.positions}
     recount = Recount.of(setup.feed(list(rules)), train.target, train.setup.options)
     return recount, recount.count(rules)

@@ -27,13 +27,17 @@ MAX_BINS = 256
 _UNLIMITED = 200
 # A column without an effect gets the first number of even bins from so many rows on.
 _EVEN_BINS = ((8, 400), (4, 0))
+# What bins hide of a strong effect would pass for an interaction, so there it gets up to so many,
+# of at least so many rows.
+_FINE_BINS, _FINE_ROWS = 32, 200
 _SAMPLE = 2048
 
 
-def for_crossing(options: Options, rows: int) -> Options:
+def for_crossing(options: Options, rows: int, *, finely: bool) -> Options:
     """The options that give columns the bins to start from in joint tables."""
     even = next(bins for bins, least in _EVEN_BINS if rows >= least)
-    return replace(options, even=(even, True), max_bins=options.max_bins or _UNLIMITED)
+    strong = max(even, min(_FINE_BINS, rows // _FINE_ROWS)) if finely else even
+    return replace(options, even=(even, strong), max_bins=options.max_bins or _UNLIMITED)
 
 
 def table_rows(

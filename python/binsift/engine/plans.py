@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 MIN_BIN_SIZE = 5
 # Rows are only counted.
 COUNT: _Task = ("classes", 1, 0)
+UNSCALED: _Task = ("continuous", 0.0, 1.0)
 # The search takes time in the strata times the square of the candidates. By default, about this.
 _STRATIFIED_EFFORT = 2**22
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from binsift.engine import assign, unseen
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import column_bar
 from binsift.engine.keys import Keys, finder, of_kind
+from binsift.engine.plans import UNSCALED
 from binsift.engine.rule import Rule
 from binsift.engine.sample import Sample, Totals
 from binsift.engine.target import Encoded, Target
@@ -35,7 +36,7 @@ class Counted(NamedTuple):
     sums: NDArray[Any]
     # If not, these are all of the period's rows. If so, those without a target are left out.
     has_target: bool
-    # The mean prediction of each bin.
+    # For each bin, the weight of the rows with a prediction, and their weighted sum.
     prediction: NDArray[Any] | None
 
     @classmethod
@@ -82,6 +83,8 @@ class Recount:
 
         def code(sample: Sample) -> Sample:
             coded, known = _matched(sample, like)
+            # If no row has the target, none is to be left out for that.
+            sample = sample if labelled else replace(sample, target=None)
             sample = sample.aimed_at(coded).lightened(totals.heaviest)
             if not strata:
                 return sample
@@ -89,9 +92,16 @@ class Recount:
             return replace(sample, strata=number.cast(pl.UInt16))
 
         reading = like.reading._replace(weighted="weights" in roles, repeats=None, strata=strata)
-        target = replace(like, reading=reading, n_effective=labelled, n_units=None)
+        target = replace(like, reading=reading, n_effective=labelled, units=None)
         encoded = Encoded(target, samples.map(code), (read, code))
-        return cls(feed, encoded.in_units(roles) if labelled else encoded, periods, totals.rows)
+        return cls(
+            feed,
+            encoded.in_units(
+                roles if labelled else {r: c for r, c in roles.items() if r != "target"}
+            ),
+            periods,
+            totals.rows,
+        )
 
     @property
     def target(self) -> Target:
@@ -198,7 +208,7 @@ def _tabulate(
         own = own.aimed_at(
             _numbers(column, present if own.keep is None else own.keep, "the prediction")
         )
-        predictions = count(own, replace(target, measure=("continuous", 0.0, 1.0)))
+        predictions = count(own, replace(target, measure=UNSCALED))
     return count(sample, target), predictions, refused
 
 
@@ -217,9 +227,15 @@ def _by_period(
     counted = []
     for first in range(0, len(own), 2):
         has_target = bool(own[first, :, 0].any())
-        stratum, means = first + (not has_target), None
-        if predicted is not None:
-            with np.errstate(invalid="ignore"):
-                means = predicted[stratum, :, 2] / predicted[stratum, :, 1]
-        counted.append(Counted(own[stratum], has_target, means))
+        stratum = first + (not has_target)
+        counted.append(
+            Counted(
+                own[stratum], has_target, None if predicted is None else predicted[stratum, :, 1:3]
+            )
+        )
     return counted
+
+
+def between(sums: NDArray[Any], edges: Sequence[int]) -> NDArray[Any]:
+    """The sums of bins once those of values have merged between `edges`."""
+    return np.add.reduceat(sums, [*edges[:-1], *range(edges[-1], len(sums))])

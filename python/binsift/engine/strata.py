@@ -62,7 +62,8 @@ def stratified(fitter: Fitter, options: Options) -> Encoded:
     most = min(MAX_STRATA, MAX_SUMS // max(1, len(encoded.target.labels)))
     fitted = _fit(fitter, names, options, most)
     for each in fitted:
-        if each.kind == "nominal" and each.fit["remark"] == "identifier":
+        is_sparse = each.fit["rows"].count(1) > encoded.target.n_effective / 2
+        if each.kind == "nominal" and (is_sparse or each.fit["remark"] == "identifier"):
             raise DataError(
                 f"given= column {each.name!r} looks like an identifier, which leaves too few rows "
                 "to compare within each value; if it names the rows' entity, pass it as unit="
@@ -93,7 +94,8 @@ def stratified(fitter: Fitter, options: Options) -> Encoded:
         return replace(sample, strata=numbers.cast(pl.UInt16))
 
     target = encoded.target.reading_strata(len(cells))
-    return encoded.then(step, replace(target, strata=Strata(fitted, cells)))
+    encoded = encoded.then(step, replace(target, strata=Strata(fitted, cells)))
+    return encoded.in_units_within_strata(fitter.feed.roles)
 
 
 def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) -> list[Fitted]:
@@ -105,7 +107,7 @@ def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) ->
     # The guard would leave wide bins where a continuous target varies most. Without it, the default
     # criterion of such a target still keeps bins few.
     is_guarded = fitter.target.task == "classification"
-    own = Options(**shared, per_column=options.per_column, even=(_EVEN_BINS, True))
+    own = Options(**shared, per_column=options.per_column, even=(_EVEN_BINS, _EVEN_BINS))
     numbers = [
         r.column.name for r in requested(fitter.feed, names, own)[0] if r.column.kind == "number"
     ]

@@ -12,11 +12,11 @@ import polars as pl
 from binsift.engine import fold, plans
 from binsift.engine.coding import Coding
 from binsift.engine.encoder import Encoder, Encoding, counting, first_look
-from binsift.engine.plans import Reading
+from binsift.engine.plans import UNSCALED, Reading
 from binsift.engine.request import as_asked
 from binsift.engine.rule import Rule
 from binsift.engine.sample import Sample, Totals
-from binsift.engine.units import Units
+from binsift.engine.units import Clustering, Units, residuals
 from binsift.errors import NothingToExplainError
 from binsift.feeds.feed import Feed, Parts
 from binsift.input import dtypes, labels
@@ -48,7 +48,7 @@ class Target:
     domain: _Domain
     reading: Reading
     rule: Rule | None
-    n_units: int | None = None
+    units: Clustering | None = None
     strata: Strata | None = None
 
     def settings(self, options: Options, *, validate: bool = False) -> _Settings:
@@ -64,7 +64,7 @@ class Target:
     def in_units(self, units: Units) -> Target:
         """The same, for rows in these units."""
         reading = self.reading._replace(repeats=units.repeats)
-        return replace(self, reading=reading, n_units=units.count)
+        return replace(self, reading=reading, units=units.clustering)
 
 
 class Along(NamedTuple):
@@ -94,9 +94,22 @@ class Encoded(NamedTuple):
             parts = parts.map(step)
         return self._replace(samples=parts)
 
-    def in_units(self, roles: Mapping[str, Column]) -> Encoded:
-        """The same, with the units that any of `roles` make."""
-        units = Units.find(self.samples, roles, self.target.measure)
+    def in_units(self, roles: Mapping[str, Column], least: float = 0) -> Encoded:
+        """The same, with the units that any of `roles` make, and at `least` so much dependence."""
+        return self.having(Units.find(self.samples, roles, self.target.measure, least))
+
+    def in_units_within_strata(self, roles: Mapping[str, Column]) -> Encoded:
+        """What strata leave of the target may move with any units far more than the target does."""
+        target = self.target
+        if target.units is None or target.units.dependence == 1:
+            return self
+        if len(target.labels) > 2:
+            return self.in_units(roles, 1)
+        left = residuals(self.samples, target.measure, target.reading.strata)
+        return self.having(Units.find(left, roles, UNSCALED, target.units.dependence))
+
+    def having(self, units: Units | None) -> Encoded:
+        """The same, with any `units`."""
         return self if units is None else self.then(units.apply, self.target.in_units(units))
 
 
@@ -140,4 +153,6 @@ def encode(feed: Feed, options: Options, readers: int, along: Along | None = Non
         rule=encoding.rule,
     )
     coding = replace(encoding.coding, drops=encoding.rows < totals.kept, heaviest=totals.heaviest)
-    return Encoded(target, samples.map(coding.apply), (read, coding.apply), besides).in_units(roles)
+    return Encoded(target, samples.map(coding.apply), (read, coding.apply), besides).in_units(
+        roles, options.least_dependence
+    )

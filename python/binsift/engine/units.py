@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from binsift.engine import identifiers
 from binsift.engine.keys import of_kind, values_of
@@ -56,21 +58,32 @@ class _Sums:
         return pl.concat(self.tables).group_by("unit", "class").sum()
 
 
+@dataclass(frozen=True)
+class Clustering:
+    """What results keep of the units."""
+
+    count: int
+    # The rows of the unit that a row is in, on average.
+    size: float
+    # The correlation of the target between two rows of a unit, from 0 to 1.
+    dependence: float
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     """A row with no unit is one by itself."""
 
     keys: Mapping[str, Column]
-    count: int
-    # The correlation of the target between two rows of a unit, from 0 to 1.
-    dependence: float
+    clustering: Clustering
     # How many rows are worth one independent row; None if each is.
     repeats: float | None
     # The weight of each unit of several rows.
     weights: pl.DataFrame
 
     @classmethod
-    def find(cls, samples: Parts[Sample], roles: Mapping[str, Column], task: _Task) -> Units | None:
+    def find(
+        cls, samples: Parts[Sample], roles: Mapping[str, Column], task: _Task, least: float
+    ) -> Units | None:
         """None unless some of `roles` make units. A unit ends where a group of `by=` does."""
         if not of_kind(roles, "unit", "row"):
             return None
@@ -80,14 +93,14 @@ class Units:
         sums: pl.DataFrame = samples.reduce(partial(_Sums.of, keys=keys, task=task)).table()
         units = _spreads(sums, task).drop_nulls("unit").filter(pl.col("rows") > 1)
         own, together, most = units.select(pl.sum("own", "together", "most")).row(0)
-        dependence = min(1.0, max(0.0, (together - own) / (most - own))) if most > own else 0.0
+        dependence = min(1.0, max(least, (together - own) / (most - own) if most > own else 0.0))
         rows, sizes = sums["rows"].sum(), units["rows"]
         single = float(rows) - float(sizes.sum())
         worth = single + float((sizes / (1 + dependence * (sizes - 1))).sum())
-        repeats = float(rows) / worth if dependence > 0 else None
-        return cls(
-            keys, round(single) + units.height, dependence, repeats, units.select("unit", "w")
-        )
+        size = (single + float((sizes * sizes).sum())) / float(rows)
+        repeats = float(rows) / worth if dependence > 0 and units.height else None
+        clustering = Clustering(round(single) + units.height, size, dependence)
+        return cls(keys, clustering, repeats, units.select("unit", "w"))
 
     def apply(self, sample: Sample) -> Sample:
         """The same rows, with the weight that moves with each."""
@@ -96,8 +109,36 @@ class Units:
         rows = pl.DataFrame({"unit": _key(sample.part, self.keys)})
         whole = rows.join(self.weights, "unit", "left", maintain_order="left")
         own = pl.lit(1.0 if sample.weights is None else sample.weights)
-        reach = own + self.dependence * (_WEIGHT - own).fill_null(0).clip(0)
+        reach = own + self.clustering.dependence * (_WEIGHT - own).fill_null(0).clip(0)
         return replace(sample, reach=whole.select(reach).to_series())
+
+
+def residuals(samples: Parts[Sample], task: _Task, strata: int) -> Parts[Sample]:
+    """The same rows, with a target of two classes or of numbers less the mean of its stratum."""
+
+    def read(sample: Sample) -> tuple[NDArray[Any], NDArray[Any]]:
+        assert sample.strata is not None
+        assert sample.coded is not None
+        values = sample.coded.cast(pl.Float64).to_numpy()
+        return sample.strata.to_numpy(), values if task[0] == "classes" else (
+            values - task[1]
+        ) / task[2]
+
+    def sums(sample: Sample) -> NDArray[Any]:
+        (numbers, values), weights = read(sample), np.ones(sample.part.height)
+        for own in (sample.keep, sample.frequency, sample.weights):
+            weights *= 1 if own is None else own.to_numpy()
+        both = weights, weights * np.where(weights > 0, values, 0)
+        return np.array([np.bincount(numbers, own, strata) for own in both])
+
+    weights, totals = samples.reduce(sums)
+    means = totals / np.where(weights > 0, weights, 1)
+
+    def left(sample: Sample) -> Sample:
+        numbers, values = read(sample)
+        return sample.aimed_at(pl.Series(values - means[numbers]))
+
+    return samples.map(left)
 
 
 def _key(part: Part, keys: Mapping[str, Column]) -> pl.Series:

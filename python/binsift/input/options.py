@@ -119,8 +119,10 @@ class Options:
     rarer_event: bool = True
     # To bin by frequency: the number of quantiles, and the rows under which a bin is rare.
     by_frequency: tuple[int, int] | None = None
-    # How many even bins a column without an effect gets, and whether they divide others' bins too.
-    even: tuple[int, bool] | None = None
+    # With units, the least correlation to assume between the targets of a unit's rows.
+    least_dependence: float = 0
+    # How many even bins replace or divide a column's own; and how many if its effect is strong.
+    even: tuple[int, int] | None = None
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Options:

@@ -1,14 +1,16 @@
-"""Tables with a row for each non-empty cell of some columns' bins."""
+"""Tables and bins that are made from the sums of cells."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
+from binsift.engine.fitted import Fitted
 from binsift.engine.target import Target
 from binsift.input.options import Options
 from binsift.results.bins import Bins
@@ -30,6 +32,17 @@ def describe(
     """The statistics of bins with these `sums`, of which so many hold `values`."""
     settings = target.reading_strata(0).settings(Options())
     return _core.describe(settings, sums, values, ordered, has_missing)
+
+
+def merged(fitted: Fitted, edges: Sequence[int], sums: NDArray[Any], target: Target) -> Bins:
+    """A column's bins once those between `edges` have merged, which gives them these `sums`."""
+    rule, has_missing = fitted.rule.merged(edges), fitted.fit["has_missing"]
+    fit = describe(
+        target, sums, rule.size, ordered=fitted.kind != "nominal", has_missing=has_missing
+    )
+    # Bins that were given never merge, so only special bins can have moved with a name.
+    names = {number - edges[-1] + rule.size: name for number, name in fitted.names.items()}
+    return Bins._of(replace(fitted, rule=rule, names=names, fit=fit, limits=""), target.labels)
 
 
 def table(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -71,19 +70,9 @@ class JointTable(Result):
         for each, edges, places in zip(
             self._fitted, self._crossing["edges"], self._places, strict=True
         ):
-            rule = each.rule.merged(edges)
-            sums = np.zeros((len(each) - each.rule.size + rule.size, self._sums.shape[1]))
+            sums = np.zeros((len(each) - edges[-1] + len(edges) - 1, self._sums.shape[1]))
             np.add.at(sums, places, self._sums)
-            ordered, has_missing = each.kind != "nominal", each.fit["has_missing"]
-            fit = cells.describe(
-                self._target, sums, rule.size, ordered=ordered, has_missing=has_missing
-            )
-            # Bins that were given never merge, so only special bins can have moved with a name.
-            names = {
-                number - each.rule.size + rule.size: name for number, name in each.names.items()
-            }
-            merged = replace(each, rule=rule, names=names, fit=fit, limits="")
-            found[each.name] = Bins._of(merged, self._target.labels)
+            found[each.name] = cells.merged(each, edges, sums, self._target)
         return found
 
     @property

@@ -64,7 +64,7 @@ class Result(ABC):
     @property
     def n_units(self) -> int | None:
         """With `unit=`, the number of units among the rows used."""
-        return self._target.n_units
+        return self._target.units.count if self._target.units else None
 
     @property
     def given(self) -> list[str]:

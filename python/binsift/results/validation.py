@@ -12,9 +12,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.engine.recount import Counted
+from binsift.engine.fitted import Fitted
+from binsift.engine.recount import Counted, between
+from binsift.engine.rule import Rule
 from binsift.engine.target import Target
 from binsift.input.options import Options
+from binsift.results import cells
 from binsift.results.bins import Bins
 from binsift.results.grouped import keyed
 from binsift.results.result import Result, absent, skipped_table
@@ -27,6 +30,7 @@ _SUMMARY: dict[str, Any] = {
     "feature": str,
     "verdict": str,
     "psi": float,
+    "psi_fine": float,
     "explained_train": float,
     "explained_test": float,
     "iv_train": float,
@@ -41,25 +45,48 @@ _SUMMARY: dict[str, Any] = {
 }
 
 
-class Compared(NamedTuple):
-    """A column's bins, their score if they were searched for, and the rows in them."""
+class Watched(NamedTuple):
+    """A column's bins, and the finer rule that its rows are counted by."""
 
     bins: Bins
-    score: float | None
-    train: Counted
-    # One for each period.
-    test: Sequence[Counted]
+    rule: Rule
+    # The bins' edges among those of the rule.
+    edges: Sequence[int]
+    # If the bins were searched for on the train rows.
+    score: float | None = None
 
-    def side(self, counted: Counted, settings: _Settings) -> _core.Side:
-        rule = self.bins._rule
-        ordered = rule.is_cut or self.bins.trend is not None
-        return _core.Side(settings, counted.sums, rule.size, ordered, counted.has_target)
+    @classmethod
+    def ready(cls, bins: Bins) -> Watched:
+        return cls(bins, bins._rule, range(bins._rule.size + 1))
+
+    @classmethod
+    def fitted(cls, fitted: Fitted, target: Target) -> Watched:
+        (kind, _, edges, _), rule, score = fitted.fit["origin"], fitted.rule, fitted.fit["score"]
+        if kind != "cut" or len(edges) > rule.size:
+            return cls.ready(Bins._of(fitted, target.labels))._replace(score=score)
+        sums = between(np.array(fitted.fit["sums"]), edges)
+        return cls(cells.merged(fitted, edges, sums, target), rule, edges, score)
+
+    def side(self, counted: Counted, settings: _Settings, unit_rows: float) -> _core.Side:
+        ordered = self.rule.is_cut or self.bins.trend is not None
+        return _core.Side(
+            settings, counted.sums, self.edges, ordered, counted.has_target, unit_rows
+        )
+
+
+class Compared(NamedTuple):
+    """A column, and its rows on the train side and in each period of the test side."""
+
+    column: Watched
+    train: Counted
+    test: Sequence[Counted]
 
 
 class _Pair(NamedTuple):
     """One column in one period."""
 
     bins: Bins
+    edges: Sequence[int]
     score: float
     counts: tuple[Counted, Counted]
     fits: tuple[_Fit, _Fit]
@@ -109,24 +136,20 @@ class Validation(Result):
         super().__init__(target)
         self._skipped, self._periods = skipped, [key.slice(from_first) for key in periods]
         self._first = ", ".join(f"{key.name} = {key[0]}" for key in periods) if from_first else None
-        settings = [side.settings(Options(criterion=target.criterion)) for side in sides]
+        options = Options(criterion=target.criterion)
+        first, second = (
+            (side.settings(options), side.units.size if side.units else 1) for side in sides
+        )
         rows = []
-        for each in columns:
-            train = each.side(each.train, settings[0])
-            fit, tests = train.fit(), [each.side(own, settings[1]) for own in each.test]
-            score = fit["score"] if each.score is None else each.score
-            rows.append(
-                [
-                    _Pair(
-                        each.bins,
-                        score,
-                        (each.train, own),
-                        (fit, test.fit()),
-                        train.compare(test, score),
-                    )
-                    for own, test in zip(each.test, tests, strict=True)
-                ]
-            )
+        for column, before, later in columns:
+            train = column.side(before, *first)
+            fit, pairs = train.fit(), []
+            score = fit["score"] if column.score is None else column.score
+            for after in later:
+                test = column.side(after, *second)
+                found = (before, after), (fit, test.fit()), train.compare(test, score)
+                pairs.append(_Pair(column.bins, column.edges, score, *found))
+            rows.append(pairs)
         rows.sort(key=lambda pairs: float(f"{pairs[0].score:.9e}"))
         self._bins = {pairs[0].bins.feature: pairs[0].bins for pairs in rows}
         self._pairs: list[tuple[_Pair, ...]] = list(zip(*rows, strict=True))
@@ -163,6 +186,12 @@ class Validation(Result):
     def _table(self, periods: Sequence[Sequence[_Pair]]) -> pl.DataFrame:
         pairs = [pair for period in periods for pair in period]
         sides = [self._figures([(p.fits[side], p.counts[side]) for p in pairs]) for side in (0, 1)]
+        for number, figures in enumerate(sides):
+            predicted = ((pair.counts[number].prediction, pair.edges) for pair in pairs)
+            known = [between(sums, edges) for sums, edges in predicted if sums is not None]
+            if known:
+                weights, totals = np.concatenate(known).T
+                figures["prediction"] = totals / np.where(weights > 0, weights, np.nan)
         columns: dict[str, Any] = {
             "feature": [pair.bins.feature for pair in pairs for _ in pair.bins._labels],
             "bin": [label for pair in pairs for label in pair.bins._labels],
@@ -212,8 +241,7 @@ class Validation(Result):
                 f"lift{suffix}": lifts[:, number],
             }
             figures |= {key: values * known for key, values in own.items()}
-        predictions = [counted.prediction for _, counted in side if counted.prediction is not None]
-        return figures | ({"prediction": np.concatenate(predictions)} if predictions else {})
+        return figures
 
     def __getitem__(self, feature: Hashable) -> pl.DataFrame:
         name = str(feature)

@@ -33,7 +33,7 @@ pub struct Settings {
     weighted: bool,
     repeats: Option<f64>,
     strata: usize,
-    even: Option<(usize, bool)>,
+    even: Option<(usize, usize)>,
     criterion: String,
     search_cost: String,
     min_bins: usize,
@@ -72,7 +72,7 @@ impl TryFrom<Settings> for Options {
             repeats: settings.repeats,
             strata: settings.strata,
             varies: true,
-            even: settings.even.map(|(bins, divide)| Even { bins, divide }),
+            even: settings.even.map(|(bins, strong)| Even { bins, strong }),
             criterion: match settings.criterion.as_str() {
                 "aic" => Criterion::Aic,
                 "bic" => Criterion::Bic,

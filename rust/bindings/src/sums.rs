@@ -60,11 +60,19 @@ impl Side {
     fn new(
         settings: Settings,
         sums: Sums,
-        values: usize,
+        edges: Vec<usize>,
         ordered: bool,
         has_target: bool,
+        unit_rows: f64,
     ) -> PyResult<Self> {
-        let side = core::Side::new(&settings.try_into()?, flat(&sums), values, ordered, has_target);
+        let side = core::Side::new(
+            &settings.try_into()?,
+            flat(&sums),
+            &edges,
+            ordered,
+            has_target,
+            unit_rows,
+        );
         side.map(Self).map_err(value_error)
     }
 
@@ -78,8 +86,8 @@ impl Side {
         test: &Self,
         score: Option<f64>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let Comparison { psi, auc, retained, order_holds, verdict } =
+        let Comparison { psi, psi_fine, auc, retained, order_holds, verdict } =
             Comparison::new(&self.0, &test.0, score).map_err(value_error)?;
-        dict!(py, psi: psi, auc: auc, retained: retained, order_holds: order_holds, verdict: name(Some(verdict)))
+        dict!(py, psi: psi, psi_fine: psi_fine, auc: auc, retained: retained, order_holds: order_holds, verdict: name(Some(verdict)))
     }
 }

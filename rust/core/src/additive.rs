@@ -148,18 +148,20 @@ impl<'a> TwoWay<'a> {
         for (own, share) in effects.values.iter_mut().zip(self.shape.means(&total)) {
             own[..self.sizes[0]].fill(share.max(f64::MIN_POSITIVE).ln());
         }
-        let mut fitted = self.fitted(&effects);
         for _ in 0..ROUNDS {
+            // A step changes one class's odds in each cell, and their total.
+            let (odds, mut totals) = (self.fitted(&effects), vec![1.0; self.places.len()]);
             let mut gained = 0.0;
             // Of two classes, one settles the other.
             for class in usize::from(count == 2)..count {
-                let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
+                let cells =
+                    self.cells.iter().zip(odds.iter()).zip(self.weights.iter().zip(&totals));
                 let (curvatures, pulls): (Vec<f64>, Vec<f64>) = cells
-                    .map(|((cell, shares), weight)| {
-                        let expected = weight * shares[class];
+                    .map(|((cell, odds), (weight, total))| {
+                        let share = (odds[class] / total).min(1.0);
                         (
-                            expected * (1.0 - shares[class]) + SETTLED * weight,
-                            cell[1 + class] - expected,
+                            weight * (share * (1.0 - share) + SETTLED),
+                            cell[1 + class] - weight * share,
                         )
                     })
                     .unzip();
@@ -171,11 +173,8 @@ impl<'a> TwoWay<'a> {
                 for (own, step) in effects.values[class].iter_mut().zip(&step) {
                     *own += damping * step;
                 }
-                for (cell, own) in moves.iter().enumerate() {
-                    let shares = fitted.cell_mut(cell);
-                    shares[class] *= (damping * own).exp();
-                    let total: f64 = shares.iter().sum();
-                    shares.iter_mut().for_each(|share| *share /= total);
+                for ((total, odds), own) in totals.iter_mut().zip(odds.iter()).zip(&moves) {
+                    *total += odds[class] * (damping * own).exp_m1();
                 }
             }
             if gained <= SETTLED * self.shape.weight(&total) {

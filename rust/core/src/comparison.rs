@@ -25,6 +25,10 @@ pub struct Side {
     /// Whether the rows have a target. If not, only their number and weight mean anything.
     pub has_target: bool,
     bins: Tally,
+    /// The same rows in the finer bins that they were counted in.
+    fine: Tally,
+    /// The rows of the unit that a row is in, on average.
+    unit_rows: f64,
     shape: Shape,
     values: usize,
     ordered: bool,
@@ -47,6 +51,8 @@ pub enum Verdict {
 pub struct Comparison {
     /// The population stability index.
     pub psi: f64,
+    /// The same in the finer bins.
+    pub psi_fine: f64,
     /// For two classes, the area under the ROC curve of the train rates, on train and on test.
     pub auc: [Option<f64>; 2],
     /// The slope of the test rows' effect on the train rows': one if all of it holds.
@@ -78,17 +84,27 @@ fn student(mean: f64, deviation: f64, rows: f64) -> [f64; 2] {
 }
 
 impl Side {
-    /// `sums` has so many bins of `values`, which may be `ordered`, and then all others.
+    /// `sums` has bins of values, which merge between `edges` and may be `ordered`, and then all
+    /// others. The unit that a row is in has so many rows, on average.
     pub fn new(
         options: &Options,
         sums: Vec<f64>,
-        values: usize,
+        edges: &[usize],
         ordered: bool,
         has_target: bool,
+        unit_rows: f64,
     ) -> Result<Self> {
         let shape = Shape::of(options);
-        let bins = Tally::read(shape, sums.clone())?;
-        let mut fit = Fit::of_sums(options, sums, values, ordered, false)?;
+        let fine = Tally::read(shape, sums)?;
+        let Some(&aside) = edges.last().filter(|&&last| last <= fine.len() && edges.is_sorted())
+        else {
+            return Err(Error::Mismatch("the edges do not match the sums"));
+        };
+        let (bins, values) = (
+            fine.between(&[edges, &Vec::from_iter(aside + 1..=fine.len())].concat()),
+            edges.len() - 1,
+        );
+        let mut fit = Fit::of_sums(options, bins.clone().into_sums(), values, ordered, false)?;
         let total = bins.total();
         let varies = match shape.classes {
             Some(_) => shape.means(&total).all(|share| share < 1.0),
@@ -114,7 +130,7 @@ impl Side {
                 ]
             }
         };
-        Ok(Self { fit, intervals, has_target, bins, shape, values, ordered })
+        Ok(Self { fit, intervals, has_target, bins, fine, unit_rows, shape, values, ordered })
     }
 
     /// The area under the ROC curve, with the bins ranked by `rates`.
@@ -141,18 +157,21 @@ fn step(from: f64, to: f64) -> f64 {
 impl Comparison {
     /// `score` is the column's on the train rows, if its bins were searched for there.
     pub fn new(train: &Side, test: &Side, score: Option<f64>) -> Result<Self> {
-        if (train.bins.len(), train.shape.classes) != (test.bins.len(), test.shape.classes) {
+        let form = |side: &Side| (side.bins.len(), side.fine.len(), side.shape.classes);
+        if form(train) != form(test) {
             return Err(Error::Mismatch("the two sides have different bins"));
         }
-        let (psi, is_sure) = shift(train, test);
+        let shifts =
+            [shift([train, test], |side| &side.bins), shift([train, test], |side| &side.fine)];
+        let has_moved = |limit: f64| shifts.iter().any(|&(psi, is_sure)| is_sure && psi >= limit);
         let has_signal = score.unwrap_or(train.fit.score) < INFORMATIVE;
         let retained = test.has_target.then(|| retained(train, test)).flatten();
         let is_lost = |(slope, error)| slope < KEPT_SHARE && slope < 1.0 - LOST_ERRORS * error;
-        let verdict = if is_sure && psi >= MAJOR_SHIFT {
+        let verdict = if has_moved(MAJOR_SHIFT) {
             Verdict::Shifted
         } else if has_signal && retained.is_some_and(is_lost) {
             Verdict::Overfit
-        } else if is_sure && psi >= MODERATE_SHIFT {
+        } else if has_moved(MODERATE_SHIFT) {
             Verdict::Shifted
         } else if has_signal {
             Verdict::Stable
@@ -162,7 +181,8 @@ impl Comparison {
         let neutral = |&rate: &f64| if rate.is_nan() { train.fit.overall[0] } else { rate };
         let rates: Vec<f64> = train.fit.means.iter().map(neutral).collect();
         Ok(Self {
-            psi,
+            psi: shifts[0].0,
+            psi_fine: shifts[1].0,
             auc: [train, test]
                 .map(|side| (side.shape.classes == Some(2)).then(|| side.auc(&rates))?),
             retained: retained.map(|(slope, _)| slope),
@@ -173,12 +193,18 @@ impl Comparison {
 }
 
 /// The population stability index, and whether the bins would be informative about the side.
-fn shift(train: &Side, test: &Side) -> (f64, bool) {
-    let rows = [train, test].map(|side| side.bins.total()[0]);
-    let worth = [train, test].map(|side| side.shape.worth(&side.bins.total()));
+fn shift(sides: [&Side; 2], bins: impl Fn(&Side) -> &Tally) -> (f64, bool) {
+    let totals = sides.map(|side| side.bins.total());
+    let rows = [totals[0][0], totals[1][0]];
+    // A column may be constant within units, whatever their targets do.
+    let worth = [0, 1]
+        .map(|side| sides[side].shape.worth(&totals[side]).min(rows[side] / sides[side].unit_rows));
+    let pairs = bins(sides[0]).iter().zip(bins(sides[1]).iter());
     let (mut psi, mut evidence, mut bins) = (0.0, 0.0, 0.0);
-    for (first, second) in train.fit.weights.iter().zip(&test.fit.weights) {
-        let shares = [first / rows[0], second / rows[1]];
+    for pair in pairs.map(<[&[f64]; 2]>::from) {
+        let shares = [0, 1].map(|side| {
+            sides[side].shape.weight(pair[side]) / sides[side].shape.weight(&totals[side])
+        });
         if shares == [0.0; 2] {
             continue;
         }
@@ -198,7 +224,7 @@ fn shift(train: &Side, test: &Side) -> (f64, bool) {
 /// The slope of the test means on the train means, and its standard error.
 ///
 /// Classes go by their lift, so that a rarer event alone changes nothing. A bin then counts by about
-/// the logarithm of its lift, as in the score; else one small bin of a rare class would decide.
+/// the logarithm of its lift, as in the score; else a small bin of a rare class would dominate.
 fn retained(train: &Side, test: &Side) -> Option<(f64, f64)> {
     let (shape, total) = (test.shape, test.bins.total());
     let (before, now) =
@@ -238,7 +264,9 @@ fn retained(train: &Side, test: &Side) -> Option<(f64, f64)> {
         spread += weight * covariance(probe, probe);
     }
     let variance = if is_classes { 1.0 } else { Gaussian::moments(&total).1 };
-    let error = (variance * spread * shape.weight(&total) / shape.worth(&total)).sqrt() / expected;
+    // The train means are no surer than their own rows make them.
+    let doubt = shape.worth(&total).recip() + train.shape.worth(&train.bins.total()).recip();
+    let error = (variance * spread * shape.weight(&total) * doubt).sqrt() / expected;
     (expected > 0.0).then_some((found / expected, error))
 }
 
@@ -251,5 +279,6 @@ fn order_holds(train: &Side, test: &Side) -> Option<bool> {
     }
     let agrees =
         |pair: &[(f64, f64)]| step(pair[0].0, pair[1].0) * step(pair[0].1, pair[1].1) >= 0.0;
-    (means.len() > 1).then(|| means.windows(2).all(agrees))
+    let has_order = means.windows(2).any(|pair| step(pair[0].1, pair[1].1) != 0.0);
+    has_order.then(|| means.windows(2).all(agrees))
 }

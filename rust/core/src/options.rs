@@ -124,10 +124,11 @@ pub struct Frequency {
 /// Bins of about equal frequency, for a column whose own effect is not all that matters.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Even {
-    /// How many such bins a column gets if it is not informative.
+    /// How many such bins a column gets if it is not informative. If it is, their cuts divide its
+    /// own bins.
     pub bins: usize,
-    /// Whether their cuts also divide the wide bins of a column that is.
-    pub divide: bool,
+    /// The same for a column with a strong effect.
+    pub strong: usize,
 }
 
 /// The settings of a column. All columns of a fold share the `task`, `weighted` and `strata`.

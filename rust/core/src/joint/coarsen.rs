@@ -2,7 +2,6 @@
 
 use super::crosser::MAX_SUMS;
 use super::{Axis, Joint, Table};
-use crate::additive::free_effects;
 use crate::count::{Tally, add};
 use crate::search::{
     Cost, Objective, Phase, Rules, Scorer, Search, Sums, best_cuts, divide, ln_choose,
@@ -63,9 +62,7 @@ pub(super) struct Coarse {
 pub(super) struct Ladder(pub [Edges; 4]);
 
 impl Ladder {
-    pub fn all(&self) -> &Edges {
-        &self.0[3]
-    }
+    pub const ALL: usize = 3;
 }
 
 impl Joint<'_> {
@@ -120,13 +117,7 @@ impl Judge<'_> {
     /// The criterion of a merged table, with no charge for a search, and its gain.
     pub fn criterion(&self, table: &Table, guarded: bool) -> (f64, f64) {
         let (gain, plain) = (table.gain(self.cost, guarded), &self.scorer.cost);
-        let simpler = match self.allowance {
-            None => 1,
-            Some(_) => {
-                let sizes = [0, 1].map(|axis| self.joint.axes[table.columns[axis]].bins);
-                free_effects(table.places().map(|place| [place[0].into(), place[1].into()]), sizes)
-            }
-        };
+        let simpler = self.allowance.map_or(1, |_| table.free_effects(self.joint.axes));
         if table.len() == simpler {
             return (0.0, 0.0);
         }
@@ -182,32 +173,37 @@ impl Judge<'_> {
         (score, gain)
     }
 
-    /// The score and the gain on the best rung of the ladders, and that rung.
-    pub fn glance(&self, fine: &Table) -> ((f64, f64), Vec<&Edges>) {
-        let rung = |rung: usize| {
-            Vec::from_iter(fine.columns.iter().map(|&column| &self.ladders[column].0[rung]))
-        };
-        let mut best = (self.score(fine, &rung(0)), 0);
-        for number in 1..4 {
+    /// The edges of a table's columns on one rung of their ladders.
+    pub fn rung(&self, fine: &Table, rung: usize) -> Vec<&Edges> {
+        fine.columns.iter().map(|&column| &self.ladders[column].0[rung]).collect()
+    }
+
+    /// The score on the best rung, and its number.
+    pub fn glance(&self, fine: &Table) -> (f64, usize) {
+        let mut best = (self.score(fine, &self.rung(fine, 0)).0, 0);
+        for rung in 1..=Ladder::ALL {
             let repeats = |before: usize| {
-                fine.columns
-                    .iter()
-                    .map(|&column| &self.ladders[column].0)
-                    .all(|own| own[before].edges == own[number].edges)
+                let mut ladders = fine.columns.iter().map(|&column| &self.ladders[column].0);
+                ladders.all(|own| own[before].edges == own[rung].edges)
             };
-            if !(0..number).any(repeats) {
-                let own = self.score(fine, &rung(number));
-                if own.0 < best.0.0 - slack(own.0) {
-                    best = (own, number);
+            if !(0..rung).any(repeats) {
+                let (score, _) = self.score(fine, &self.rung(fine, rung));
+                if score < best.0 - slack(score) {
+                    best = (score, rung);
                 }
             }
         }
-        (best.0, rung(best.1))
+        best
     }
 
-    /// From the best rung on, gives each column in turn its best bins beside the others'.
+    /// The best bins that can be reached from the best rung.
     pub fn coarsen(&self, fine: &Table) -> Result<Coarse> {
-        let ((mut score, mut gain), edges) = self.glance(fine);
+        self.descend(fine, self.rung(fine, self.glance(fine).1))
+    }
+
+    /// From these `edges` on, gives each column in turn its best bins beside the others'.
+    pub fn descend(&self, fine: &Table, edges: Vec<&Edges>) -> Result<Coarse> {
+        let (mut score, mut gain) = self.score(fine, &edges);
         let mut edges: Vec<Edges> = edges.into_iter().cloned().collect();
         let mut unchanged = 0;
         for axis in (0..edges.len()).cycle().take(ROUNDS * edges.len()) {

@@ -8,9 +8,13 @@ use crate::search::{Residuals, Scorer, ln_choose, slack};
 use crate::{Origin, Result};
 
 /// Bins hide a part of a column's effect. If two columns go together, each shows some of what the
-/// other's bins hide, and that does not add up. It stays under 1/k² of the effects for k bins of a
-/// smooth slope, and under this share of what finer cells show to be hidden.
-const SHOWN_SHARE: f64 = 0.3;
+/// other's bins hide, and that does not add up. For k bins it stays under this share of the effects
+/// over k²,
+const SMOOTH_SHARE: f64 = 0.5;
+/// and under this share of what finer cells show to be hidden.
+const SHOWN_SHARE: f64 = 0.2;
+/// A table's evidence is beyond chance from so many standard deviations on.
+const DEVIATIONS: f64 = 3.0;
 /// Effects on classes may add up on a scale that is neither the rate nor the log-odds. What that
 /// leaves stays under this share of the lesser effect.
 const SCALE_SHARE: f64 = 0.01;
@@ -77,7 +81,17 @@ impl Joint<'_> {
         let cost = residuals.cost(self.options, &judge.scorer.total, &left.total());
         let (judge, left) =
             (Judge { cost: cost.as_deref().unwrap_or(plain), ..judge }, fine.holding(left));
-        let coarse = judge.coarsen(&left)?;
+        let mut coarse = judge.coarsen(&left)?;
+        // An interaction in a corner may show in none of the coarse tables.
+        let chance = plain.parameters(left.len()) - plain.parameters(left.free_effects(self.axes));
+        if judge.cost.evidence(left.gain(judge.cost, true))
+            > chance + DEVIATIONS * (2.0 * chance).sqrt()
+        {
+            let other = judge.descend(&left, judge.rung(&left, Ladder::ALL))?;
+            if other.score < coarse.score - slack(other.score) {
+                coarse = other;
+            }
+        }
         let (delta_aic, gain) = judge.criterion(&left.merged(&coarse.edges), false);
 
         let totals = fine.holding(totals).merged(&coarse.edges).sorted().sums;
@@ -100,7 +114,7 @@ impl Joint<'_> {
         let together = fine.places().zip(fine.sums.iter()).map(apart).sum::<f64>() - 1.0;
         let hidden = |&column: &usize| {
             let Axis { origin, values, .. } = &self.axes[column];
-            let smooth = gain * cancelling / (*values.max(&4) as f64).powi(2);
+            let smooth = SMOOTH_SHARE * gain * cancelling / (*values.max(&4) as f64).powi(2);
             match origin {
                 Origin::Fixed => 0.0,
                 Origin::Cut { candidates, .. } if candidates < values => 0.0,

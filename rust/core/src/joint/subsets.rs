@@ -148,7 +148,7 @@ impl<'a> Judge<'a> {
                 crosser => crosser?,
             };
             crosser.each(&more, |table| {
-                found.push((self.glance(&table).0.0, table.columns));
+                found.push((self.glance(&table).0, table.columns));
                 Ok(())
             })?;
             Ok(found)
@@ -171,9 +171,7 @@ impl<'a> Judge<'a> {
         let settle = |(_, set): &Candidate| {
             let fine = Crosser::table(joint, set)?;
             // Two copies of a column could otherwise be merged so as to complete each other.
-            if fine.has_idle_column(&Vec::from_iter(
-                set.iter().map(|&column| self.ladders[column].all()),
-            )) {
+            if fine.has_idle_column(&self.rung(&fine, Ladder::ALL)) {
                 return Ok(None);
             }
             let coarse = self.coarsen(&fine)?;

@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::Edges;
+use super::{Axis, Edges};
+use crate::additive::free_effects;
 use crate::count::{Tally, add};
 use crate::search::{Cost, Sums};
 
@@ -94,6 +95,12 @@ impl Table {
     pub fn has_idle_column(&self, edges: &[impl AsRef<Edges>]) -> bool {
         let cells = self.numbers(edges, None).1;
         (0..edges.len()).any(|axis| self.numbers(edges, Some(axis)).1 == cells)
+    }
+
+    /// For two of `axes`, the parameters of their effects, counted in bins.
+    pub fn free_effects(&self, axes: &[Axis]) -> usize {
+        let sizes = [0, 1].map(|axis| axes[self.columns[axis]].bins);
+        free_effects(self.places().map(|place| [place[0].into(), place[1].into()]), sizes)
     }
 
     /// The same, with the cells in the order of their bins.

@@ -3,9 +3,12 @@
 use super::{MAX_ZOOMS, Numbers, Pass};
 use crate::count::{Cells, Shape, Zoom};
 use crate::fold::Next;
-use crate::search::{Found, Rules, Scorer, best_cuts, choose, divide, merge_rare, suspects};
+use crate::search::{Found, Rules, Scorer, best_cuts, choose, divide, host, merge_rare, suspects};
 use crate::validation::{Holdout, Validation};
 use crate::{Domain, Error, Even, Fit, Layout, Options, Origin, Plan, Result, Value, Workers};
+
+/// An effect is strong if it explains this share of the target.
+const STRONG: f64 = 0.03;
 
 impl Numbers {
     /// Goes on from occupied `cells`: to the bins, or to a closer look, or to the validation rows.
@@ -81,7 +84,8 @@ impl Numbers {
         Ok(Ok((fit, edges)))
     }
 
-    /// The bins of `best`, which has these `edges`, or even ones in their place or among them.
+    /// The bins of `best`, which has these `edges`, with even cuts among them; it keeps its score. If
+    /// it has no effect, the even cuts alone.
     fn evened(
         &self,
         best: Fit,
@@ -92,24 +96,31 @@ impl Numbers {
     ) -> Fit {
         let options = scorer.options;
         let is_kept = edges.len() > 2 && (best.is_informative() || !options.guarded());
-        if is_kept && !even.divide {
-            return best;
-        }
         let own = if is_kept { edges } else { vec![0, cells.len()] };
-        let edges =
-            divide(&cells.tally, own.clone(), even.bins, scorer.min_rows(), options.max_bins);
+        let count = if is_kept && best.explained >= STRONG { even.strong } else { even.bins };
+        let edges = divide(&cells.tally, own.clone(), count, scorer.min_rows(), options.max_bins);
         let bins = cells.between(&edges);
-        let own = (0..edges.len()).filter(|&edge| own.contains(&edges[edge])).collect();
+        if !is_kept {
+            return Fit {
+                origin: Origin::Even,
+                ..self.fit(scorer, &bins, self.cuts(&bins), None, 0.0)
+            };
+        }
+        let own: Vec<usize> = (0..edges.len()).filter(|&edge| own.contains(&edges[edge])).collect();
+        // Merged missing rows stay within the bin that they joined.
+        let joined = best.missing_in.and_then(|bin| {
+            let parts = bins.tally.select(&Vec::from_iter(own[bin]..own[bin + 1]));
+            Some(own[bin] + host(options.task, &parts, scorer.missing())?)
+        });
         let (cost, gain) = (&scorer.cost, scorer.gain(&cells.tally, false));
         let chance =
             (cost.parameters(cells.len()) - cost.parameters(bins.len())) / cost.slope(gain);
         let hidden = (gain - scorer.gain(&bins.tally, false) - chance).max(0.0);
-        let origin = if is_kept {
-            Origin::Cut { candidates: cells.len() - 1, own, hidden }
-        } else {
-            Origin::Even
-        };
-        Fit { origin, ..self.fit(scorer, &bins, self.cuts(&bins), None, 0.0) }
+        Fit {
+            score: best.score,
+            origin: Origin::Cut { candidates: cells.len() - 1, own, hidden },
+            ..self.fit(scorer, &bins, self.cuts(&bins), joined, 0.0)
+        }
     }
 
     pub(super) fn merge_rare(&self, cells: &Cells, min_rows: u64, options: &Options) -> Next {
