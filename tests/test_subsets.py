@@ -222,3 +222,10 @@ def test_rows_that_repeat_count_in_full(kind):
         assert_frame_equal(
             bs.best_subsets(repeated, "y", frequency="f", weights="w").ranking, expected
         )
+
+
+def test_tables_too_sparse_to_say_anything_are_not_extended():
+    rng = np.random.default_rng(11)
+    frame = pl.DataFrame(rng.integers(20, size=(9000, 6))).cast(pl.String)
+    result = bs.best_subsets(frame, rng.normal(size=9000), 6, search="beam")
+    assert result.best["size"].to_list() == [1, 2, 3]

@@ -84,7 +84,7 @@ impl Crossings {
         dict!(py,
             columns: PyArray1::from_iter(py, self.0.iter().flat_map(|own| &own.columns).map(|&own| own as i64)),
             size: counts(|own| own.columns.len()),
-            n_cells: counts(|own| own.places.len() / own.columns.len()),
+            n_cells: counts(Crossing::cells),
             score: floats(|own| own.score),
             delta_aic: floats(|own| own.delta_aic),
             explained: floats(|own| own.explained),

@@ -1,13 +1,12 @@
 //! Merges the bins of a joint table's columns while that improves its score.
 
 use super::crosser::MAX_SUMS;
-use super::{Axis, Joint, Table};
-use crate::count::{Tally, add};
+use super::{Axis, Edges, Joint, Ladder, Table};
+use crate::count::add;
 use crate::search::{
-    Cost, Objective, Phase, Rules, Scorer, Search, Sums, best_cuts, divide, ln_choose,
-    ln_factorial, slack,
+    Cost, Objective, Phase, Rules, Scorer, Search, Sums, ln_choose, ln_factorial, slack,
 };
-use crate::{Options, Origin, Result};
+use crate::{Origin, Result};
 
 /// The most times to go over all columns.
 const ROUNDS: usize = 4;
@@ -16,89 +15,10 @@ const ROUNDS: usize = 4;
 const AMPLE_CELL: f64 = 32.0;
 const THIN_PRICE: f64 = 8.0;
 
-/// Which of a column's bins of values have merged.
-#[derive(Clone, PartialEq)]
-pub(super) struct Edges {
-    edges: Vec<usize>,
-    /// The new number of each bin, those aside included.
-    numbers: Vec<u8>,
-}
-
-impl AsRef<Self> for Edges {
-    fn as_ref(&self) -> &Self {
-        self
-    }
-}
-
-impl Edges {
-    pub fn new(axis: &Axis, edges: Vec<usize>) -> Self {
-        let number = |bin: usize| {
-            edges[1..].partition_point(|&edge| edge <= bin) + bin.saturating_sub(axis.values)
-        };
-        Self { numbers: (0..axis.bins).map(|bin| number(bin) as u8).collect(), edges }
-    }
-
-    #[inline(always)]
-    pub fn bin(&self, bin: u8) -> u8 {
-        self.numbers[usize::from(bin)]
-    }
-
-    pub fn bins(&self) -> usize {
-        usize::from(self.numbers[self.numbers.len() - 1]) + 1
-    }
-
-    pub fn into_inner(self) -> Vec<usize> {
-        self.edges
-    }
-}
-
 /// The edges of each column of a table, and its score with them.
 pub(super) struct Coarse {
     pub edges: Vec<Edges>,
     pub score: f64,
-}
-
-/// Where a search starts from: a column in 2 bins, in 4, in its own best ones, and in all.
-pub(super) struct Ladder(pub [Edges; 4]);
-
-impl Ladder {
-    pub const ALL: usize = 3;
-}
-
-impl Joint<'_> {
-    /// The ladder of each column. With `by_target`, a column with an effect keeps most of that.
-    pub(super) fn ladders(&self, by_target: bool) -> Result<Vec<Ladder>> {
-        let ladder = |(axis, margin): (&Axis, &Tally)| {
-            let (all, mut cells) = (Vec::from_iter(0..=axis.values), margin.clone());
-            cells.split_off(axis.values);
-            let rung = |bins: usize| -> Result<Vec<usize>> {
-                Ok(match axis.origin {
-                    Origin::Fixed => all.clone(),
-                    _ if axis.values <= bins => all.clone(),
-                    Origin::Cut { .. } | Origin::Grouped(_) if by_target => {
-                        let options =
-                            Options { min_bins: bins, max_bins: bins, ..self.options.clone() };
-                        let scorer = Scorer::new(margin, &self.nothing, &options);
-                        let rules = Rules::new(&scorer, None).for_merging(bins);
-                        let found = best_cuts(&scorer, &cells, &rules, self.workers)?;
-                        found.map_or_else(|| all.clone(), |found| found.edges)
-                    }
-                    _ => divide(&cells, vec![0, axis.values], bins, 1.0, bins),
-                })
-            };
-            let own = match &axis.origin {
-                Origin::Cut { own, .. } => own.clone(),
-                Origin::Even => rung(2)?,
-                _ => all.clone(),
-            };
-            Ok(Ladder([rung(2)?, rung(4)?, own, all.clone()].map(|edges| Edges::new(axis, edges))))
-        };
-        self.workers.map(
-            self.axes.iter().zip(&self.margins).collect(),
-            self.effort(self.axes.len()),
-            ladder,
-        )
-    }
 }
 
 /// Scores a table against the target alone or, for an interaction, against its columns' own effects.
@@ -158,7 +78,7 @@ impl Judge<'_> {
 
     /// The score of `fine` with these `edges`, and its gain.
     fn score(&self, fine: &Table, edges: &[impl AsRef<Edges>]) -> (f64, f64) {
-        let is_whole = edges.iter().map(AsRef::as_ref).all(|own| own.bins() == own.numbers.len());
+        let is_whole = edges.iter().all(|own| own.as_ref().is_whole());
         let guarded = self.scorer.options.guarded();
         let (mut score, gain) = if is_whole {
             self.criterion(fine, guarded)

@@ -1,7 +1,7 @@
 //! What the table of each pair of columns gains over their two effects added up.
 
-use super::coarsen::{Judge, Ladder};
-use super::{Axis, Crosser, Crossing, Joint, Table, rank};
+use super::coarsen::Judge;
+use super::{Axis, Crosser, Crossing, Joint, Ladder, Table, rank};
 use crate::additive::TwoWay;
 use crate::count::Tally;
 use crate::search::{Residuals, Scorer, ln_choose, slack};

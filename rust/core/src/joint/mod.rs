@@ -3,6 +3,7 @@
 mod coarsen;
 mod crosser;
 mod interactions;
+mod ladder;
 mod subsets;
 mod table;
 
@@ -11,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::count::{Shape, Tally};
 use crate::search::{Scorer, slack};
 use crate::{Error, Options, Origin, Result, Rows, Workers};
-use coarsen::{Coarse, Edges};
+use coarsen::Coarse;
 use crosser::Crosser;
+use ladder::{Edges, Ladder};
 pub use subsets::{Effort, Subsets};
 use table::Table;
 
@@ -121,11 +123,16 @@ impl<'a> Joint<'a> {
 }
 
 impl Crossing {
+    /// The number of non-empty cells.
+    pub fn cells(&self) -> usize {
+        self.places.len() / self.columns.len()
+    }
+
     fn new(fine: &Table, coarse: Coarse, delta_aic: f64, explained: f64) -> Self {
         let table = fine.merged(&coarse.edges).sorted();
         Self {
             columns: table.columns,
-            edges: coarse.edges.into_iter().map(Edges::into_inner).collect(),
+            edges: coarse.edges.into_iter().map(|own| own.edges).collect(),
             places: table.places,
             sums: table.sums.into_sums(),
             expected: Vec::new(),

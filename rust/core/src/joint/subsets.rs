@@ -2,17 +2,21 @@
 
 use std::collections::HashSet;
 
-use super::coarsen::{Coarse, Judge, Ladder};
-use super::{Crosser, Crossing, Joint, MAX_COLUMNS, TABLE_EFFORT, Table, rank};
+use super::coarsen::{Coarse, Judge};
+use super::{Crosser, Crossing, Joint, Ladder, MAX_COLUMNS, TABLE_EFFORT, Table, rank};
 use crate::search::{Scorer, ln_choose};
 use crate::{Error, Result};
 
 /// All sets of a size are tried while that takes at most so much effort, about a second.
-const CHEAP: f64 = 4e9;
+const CHEAP: f64 = 8e9;
 /// Nothing smaller leads to two columns that matter only together, so pairs are worth more.
-const CHEAP_PAIRS: f64 = 1e11;
+const CHEAP_PAIRS: f64 = 2e11;
+/// What a non-empty cell costs to score, in rows counted.
+const CELL_EFFORT: f64 = 100.0;
 /// Beyond that, so many of the best sets of the size before are extended.
 const BEAM: usize = 50;
+/// A table of over so many cells is not extended if it has fewer rows to a cell than this.
+const SPARSE: (usize, f64) = (4096, 4.0);
 /// In so many of the best sets, each column is then swapped for each other,
 const SWAPPED: usize = 5;
 /// at most so many times over.
@@ -72,11 +76,14 @@ impl Joint<'_> {
         let (scorer, ladders, columns) = (self.scorer(), self.ladders(true)?, self.axes.len());
         let (judge, wanted) = (Judge::of_sets(self, &scorer, &ladders), effort.top.max(SETTLED));
         let mut subsets = Subsets { sets: Vec::new(), exhaustive_to: 0, beamed: false };
-        let mut best: Vec<Crossing> = Vec::new();
+        let (mut best, rows): (Vec<Crossing>, _) = (Vec::new(), scorer.total[0]);
+        let ln_bins =
+            self.axes.iter().map(|axis| (axis.bins as f64).ln()).sum::<f64>() / columns as f64;
         for size in 1..=effort.max_size.min(columns).min(MAX_COLUMNS) {
             let sets = ln_choose(columns, size).exp();
-            let work = sets * (scorer.total[0] + TABLE_EFFORT as f64);
-            let is_cheap = sets <= (2 * BEAM * columns) as f64
+            let cells = (ln_bins * size as f64).exp().min(rows);
+            let work = sets * (rows + TABLE_EFFORT as f64 + CELL_EFFORT * cells);
+            let is_cheap = size <= 3 && sets <= (2 * BEAM * columns) as f64
                 || work <= if size == 2 { CHEAP_PAIRS } else { CHEAP };
             subsets.beamed |= size > 1 && !effort.exhaustive.unwrap_or(is_cheap);
             if subsets.beamed {
@@ -115,7 +122,11 @@ impl<'a> Judge<'a> {
             let more = (0..self.joint.axes.len()).filter(is_new).collect();
             (set, more)
         };
-        let families = before.iter().take(BEAM).map(|set| widen(set.columns.clone()));
+        let has_room = |set: &&Crossing| {
+            set.cells() <= SPARSE.0 || set.cells() as f64 * SPARSE.1 <= self.scorer.total[0]
+        };
+        let families =
+            before.iter().filter(has_room).take(BEAM).map(|set| widen(set.columns.clone()));
         let mut best = self.settle(self.shortlist(families, wanted)?, wanted)?;
         for _ in 0..SWAP_ROUNDS {
             let less_one = |Crossing { columns, .. }: &Crossing| -> Vec<Vec<usize>> {

@@ -1,10 +1,11 @@
 //! The same bins on two sets of rows: whether their sizes and their effect hold.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+mod side;
 
-use crate::count::{Shape, Tally, dot};
+use crate::count::{Tally, dot};
 use crate::search::{Gaussian, term};
-use crate::{Error, Fit, INFORMATIVE, Options, Result, Task};
+use crate::{Error, INFORMATIVE, Result};
+pub use side::Side;
 
 /// The customary limits of the population stability index: a moderate shift, and a major one.
 const MODERATE_SHIFT: f64 = 0.1;
@@ -13,26 +14,6 @@ const MAJOR_SHIFT: f64 = 0.25;
 const KEPT_SHARE: f64 = 0.5;
 /// and that is so many standard errors short of all of it.
 const LOST_ERRORS: f64 = 2.0;
-/// The normal quantile of a 95% interval.
-const Z: f64 = 1.959_963_984_540_054;
-
-/// One set of rows in a column's bins.
-pub struct Side {
-    /// The statistics of the bins.
-    pub fit: Fit,
-    /// For the event or the mean, or else for each class: its 95% interval in each bin.
-    pub intervals: Vec<Vec<[f64; 2]>>,
-    /// Whether the rows have a target. If not, only their number and weight mean anything.
-    pub has_target: bool,
-    bins: Tally,
-    /// The same rows in the finer bins that they were counted in.
-    fine: Tally,
-    /// The rows of the unit that a row is in, on average.
-    unit_rows: f64,
-    shape: Shape,
-    values: usize,
-    ordered: bool,
-}
 
 /// What became of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,92 +42,6 @@ pub struct Comparison {
     pub order_holds: Option<bool>,
     /// What became of the column.
     pub verdict: Verdict,
-}
-
-/// Wilson's interval for a share of so many rows.
-fn wilson(share: f64, rows: f64) -> [f64; 2] {
-    let pull = Z * Z / rows;
-    let half = (pull * (share * (1.0 - share) + pull / 4.0)).sqrt();
-    let ends = [-half, half].map(|side| (share + pull / 2.0 + side) / (1.0 + pull));
-    [ends[0].clamp(0.0, 1.0).min(share), ends[1].clamp(0.0, 1.0).max(share)]
-}
-
-/// Student's interval for a mean of so many rows, whose `deviation` divides by their number.
-fn student(mean: f64, deviation: f64, rows: f64) -> [f64; 2] {
-    let freedom = rows - 1.0 + 1e-12;
-    let t = match StudentsT::new(0.0, 1.0, freedom) {
-        // The library loses digits here, and the first term of the expansion is as good.
-        _ if freedom > 1000.0 => Z + (Z * Z * Z + Z) / (4.0 * freedom),
-        Ok(law) if freedom >= 1.0 => law.inverse_cdf(0.975),
-        _ => f64::NAN,
-    };
-    [-t, t].map(|t| mean + t * deviation / freedom.sqrt())
-}
-
-impl Side {
-    /// `sums` has bins of values, which merge between `edges` and may be `ordered`, and then all
-    /// others. The unit that a row is in has so many rows, on average.
-    pub fn new(
-        options: &Options,
-        sums: Vec<f64>,
-        edges: &[usize],
-        ordered: bool,
-        has_target: bool,
-        unit_rows: f64,
-    ) -> Result<Self> {
-        let shape = Shape::of(options);
-        let fine = Tally::read(shape, sums)?;
-        let Some(&aside) = edges.last().filter(|&&last| last <= fine.len() && edges.is_sorted())
-        else {
-            return Err(Error::Mismatch("the edges do not match the sums"));
-        };
-        let (bins, values) = (
-            fine.between(&[edges, &Vec::from_iter(aside + 1..=fine.len())].concat()),
-            edges.len() - 1,
-        );
-        let mut fit = Fit::of_sums(options, bins.clone().into_sums(), values, ordered, false)?;
-        let total = bins.total();
-        let varies = match shape.classes {
-            Some(_) => shape.means(&total).all(|share| share < 1.0),
-            None => Gaussian::moments(&total).1 > 0.0,
-        };
-        if !varies {
-            (fit.explained, fit.iv) = (f64::NAN, vec![f64::NAN; fit.iv.len()]);
-        }
-        let of_class = |class: usize| {
-            let interval =
-                |bin: &[f64]| wilson(bin[1 + class] / shape.weight(bin), shape.worth(bin));
-            bins.iter().map(interval).collect()
-        };
-        let intervals = match options.task {
-            Task::Classes { count: 2, event } => vec![of_class(event)],
-            Task::Classes { count, .. } => (0..count).map(of_class).collect(),
-            Task::Continuous { .. } => {
-                let moments = fit.means.iter().zip(&fit.deviations).zip(bins.iter());
-                vec![
-                    moments
-                        .map(|((&mean, &spread), bin)| student(mean, spread, shape.worth(bin)))
-                        .collect(),
-                ]
-            }
-        };
-        Ok(Self { fit, intervals, has_target, bins, fine, unit_rows, shape, values, ordered })
-    }
-
-    /// The area under the ROC curve, with the bins ranked by `rates`.
-    fn auc(&self, rates: &[f64]) -> Option<f64> {
-        let Fit { weights, means, .. } = &self.fit;
-        let mut order: Vec<usize> = (0..rates.len()).filter(|&bin| weights[bin] > 0.0).collect();
-        order.sort_by(|&a, &b| rates[a].total_cmp(&rates[b]));
-        let (mut area, mut events, mut others) = (0.0, 0.0, 0.0);
-        for tied in order.chunk_by(|&a, &b| step(rates[a], rates[b]) == 0.0) {
-            let own: f64 = tied.iter().map(|&bin| weights[bin] * means[bin]).sum();
-            let rest: f64 = tied.iter().map(|&bin| weights[bin] * (1.0 - means[bin])).sum();
-            area += own * (others + rest / 2.0);
-            (events, others) = (events + own, others + rest);
-        }
-        Some(area / (events * others)).filter(|auc| self.has_target && auc.is_finite())
-    }
 }
 
 /// The change from one mean to another; zero within rounding.

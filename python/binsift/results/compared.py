@@ -1,0 +1,102 @@
+"""One column's bins, and its rows in them on both sides of a validation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from binsift import _core
+from binsift.engine.fitted import Fitted
+from binsift.engine.recount import Counted, between
+from binsift.engine.rule import Rule
+from binsift.engine.target import Target
+from binsift.results import cells
+from binsift.results.bins import Bins
+
+if TYPE_CHECKING:
+    from binsift._core import _Comparison, _Fit, _Settings
+
+SIDES = ("train", "test")
+
+
+class Watched(NamedTuple):
+    """A column's bins, and the finer rule that its rows are counted by."""
+
+    bins: Bins
+    rule: Rule
+    # The bins' edges among those of the rule.
+    edges: Sequence[int]
+    # If the bins were searched for on the train rows.
+    score: float | None = None
+
+    @classmethod
+    def ready(cls, bins: Bins) -> Watched:
+        return cls(bins, bins._rule, range(bins._rule.size + 1))
+
+    @classmethod
+    def fitted(cls, fitted: Fitted, target: Target) -> Watched:
+        (kind, _, edges, _), rule, score = fitted.fit["origin"], fitted.rule, fitted.fit["score"]
+        if kind != "cut" or len(edges) > rule.size:
+            return cls.ready(Bins._of(fitted, target.labels))._replace(score=score)
+        sums = between(np.array(fitted.fit["sums"]), edges)
+        return cls(cells.merged(fitted, edges, sums, target), rule, edges, score)
+
+    def side(self, counted: Counted, settings: _Settings, unit_rows: float) -> _core.Side:
+        ordered = self.rule.is_cut or self.bins.trend is not None
+        return _core.Side(
+            settings, counted.sums, self.edges, ordered, counted.has_target, unit_rows
+        )
+
+
+class Compared(NamedTuple):
+    """A column, and its rows on the train side and in each period of the test side."""
+
+    column: Watched
+    train: Counted
+    test: Sequence[Counted]
+
+    def pairs(self, first: tuple[_Settings, float], second: tuple[_Settings, float]) -> list[Pair]:
+        """One for each period. Each side comes with its settings, and the rows of its units."""
+        column, pairs = self.column, []
+        train = column.side(self.train, *first)
+        fit = train.fit()
+        score = fit["score"] if column.score is None else column.score
+        for counted in self.test:
+            test = column.side(counted, *second)
+            found = (self.train, counted), (fit, test.fit()), train.compare(test, score)
+            pairs.append(Pair(column.bins, column.edges, score, *found))
+        return pairs
+
+
+class Pair(NamedTuple):
+    """One column in one period."""
+
+    bins: Bins
+    edges: Sequence[int]
+    score: float
+    counts: tuple[Counted, Counted]
+    fits: tuple[_Fit, _Fit]
+    comparison: _Comparison
+
+    def summary(self) -> dict[str, Any]:
+        """A row of the summary. A side without the target has no figures about it."""
+        found = self.comparison
+        row: dict[str, Any] = {**found, "feature": self.bins.feature, "score": self.score}
+        row["verdict"] = found["verdict"].replace("nosignal", "no signal")
+        row["trend"] = self.fits[0]["trend"]
+        sides = SIDES if self.counts[1].has_target else SIDES[:1]
+        for side, fit, auc in zip(sides, self.fits, found["auc"], strict=False):
+            own = {"explained": fit["explained"], "iv": math.fsum(fit["iv"]), "auc": auc}
+            row |= {
+                f"{name}_{side}": value for name, value in (own | {"trend": fit["trend"]}).items()
+            }
+        return row
+
+    def shown(self) -> list[bool]:
+        """The missing and the unseen bin are shown only if they have rows."""
+        first = self.bins._rule.missing
+        pairs = enumerate(zip(*(fit["rows"] for fit in self.fits), strict=True))
+        return [number < first or any(rows) for number, rows in pairs]
