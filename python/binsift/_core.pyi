@@ -105,14 +105,22 @@ class _Fit(_Layout):
     remark: Literal["allmissing", "constant", "identifier", "toosmall"] | None
     limits: list[str]
     # With strata or even bins.
-    sums: NotRequired[list[list[float]]]
+    sums: NotRequired[NDArray[Any]]
     origin: NotRequired[_Origin]
     # With strata.
     adjusted: NotRequired[list[list[float]]]
     reverses: NotRequired[bool]
     varies: NotRequired[bool]
-    # From a Side: for each item of `overall`, each bin's interval.
-    intervals: NotRequired[list[list[list[float]]]]
+
+@type_check_only
+class _Figures(TypedDict):
+    # A row a bin: its rows and share; then for the event, the mean or each class, its value, the
+    # two ends of its interval and its lift.
+    bins: NDArray[Any]
+    score: float
+    explained: float
+    iv: float
+    trend: str | None
 
 @type_check_only
 class _Comparison(TypedDict):
@@ -231,7 +239,7 @@ class Side:
         has_target: bool,
         unit_rows: float,
     ) -> Self: ...
-    def fit(self) -> _Fit: ...
+    def figures(self) -> _Figures: ...
     def compare(self, test: Side, score: float | None) -> _Comparison: ...
 
 @final

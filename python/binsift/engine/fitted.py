@@ -30,7 +30,6 @@ _BY_BIN = {
     "woe",
     "class_woe",
     "iv",
-    "sums",
     "adjusted",
 }
 _REMARKS = {
@@ -120,6 +119,8 @@ class Fitted:
         for name in _BY_BIN & fit.keys():
             items = fit[name]
             fit[name] = items and [items[number] for number in order] + items[rule.size :]
+        if "sums" in fit:
+            fit["sums"] = fit["sums"][[*order, *range(rule.size, len(self))]]
         moved = replace(
             rule,
             groups=tuple((rule.groups or ())[number] for number in order),

@@ -23,7 +23,7 @@ MIN_BIN_SIZE = 5
 COUNT: _Task = ("classes", 1, 0)
 UNSCALED: _Task = ("continuous", 0.0, 1.0)
 # The search takes time in the strata times the square of the candidates. By default, about this.
-_STRATIFIED_EFFORT = 2**22
+_STRATIFIED_EFFORT = 2**20
 
 
 class Reading(NamedTuple):

@@ -94,6 +94,8 @@ class Rule:
 
     def cuts_as(self, dtype: pl.DataType) -> list[float]:
         """The cuts, for a column of `dtype`."""
+        if dtype.is_float() and self.dtype.is_float():
+            return list(map(float, self.cuts or ()))
         return [units.cut(cut, self.dtype, dtype) for cut in self.cuts or ()]
 
     def listed_as(self, dtype: pl.DataType) -> dict[Any, int]:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
+from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.engine.fitted import Fitted
@@ -17,7 +16,7 @@ from binsift.results import cells
 from binsift.results.bins import Bins
 
 if TYPE_CHECKING:
-    from binsift._core import _Comparison, _Fit, _Settings
+    from binsift._core import _Comparison, _Figures, _Settings
 
 SIDES = ("train", "test")
 
@@ -41,7 +40,7 @@ class Watched(NamedTuple):
         (kind, _, edges, _), rule, score = fitted.fit["origin"], fitted.rule, fitted.fit["score"]
         if kind != "cut" or len(edges) > rule.size:
             return cls.ready(Bins._of(fitted, target.labels))._replace(score=score)
-        sums = between(np.array(fitted.fit["sums"]), edges)
+        sums = between(fitted.fit["sums"], edges)
         return cls(cells.merged(fitted, edges, sums, target), rule, edges, score)
 
     def side(self, counted: Counted, settings: _Settings, unit_rows: float) -> _core.Side:
@@ -62,11 +61,11 @@ class Compared(NamedTuple):
         """One for each period. Each side comes with its settings, and the rows of its units."""
         column, pairs = self.column, []
         train = column.side(self.train, *first)
-        fit = train.fit()
+        fit = train.figures()
         score = fit["score"] if column.score is None else column.score
         for counted in self.test:
             test = column.side(counted, *second)
-            found = (self.train, counted), (fit, test.fit()), train.compare(test, score)
+            found = (self.train, counted), (fit, test.figures()), train.compare(test, score)
             pairs.append(Pair(column.bins, column.edges, score, *found))
         return pairs
 
@@ -78,7 +77,7 @@ class Pair(NamedTuple):
     edges: Sequence[int]
     score: float
     counts: tuple[Counted, Counted]
-    fits: tuple[_Fit, _Fit]
+    fits: tuple[_Figures, _Figures]
     comparison: _Comparison
 
     def summary(self) -> dict[str, Any]:
@@ -89,14 +88,13 @@ class Pair(NamedTuple):
         row["trend"] = self.fits[0]["trend"]
         sides = SIDES if self.counts[1].has_target else SIDES[:1]
         for side, fit, auc in zip(sides, self.fits, found["auc"], strict=False):
-            own = {"explained": fit["explained"], "iv": math.fsum(fit["iv"]), "auc": auc}
+            own = {"explained": fit["explained"], "iv": fit["iv"], "auc": auc}
             row |= {
                 f"{name}_{side}": value for name, value in (own | {"trend": fit["trend"]}).items()
             }
         return row
 
-    def shown(self) -> list[bool]:
-        """The missing and the unseen bin are shown only if they have rows."""
-        first = self.bins._rule.missing
-        pairs = enumerate(zip(*(fit["rows"] for fit in self.fits), strict=True))
-        return [number < first or any(rows) for number, rows in pairs]
+    def prediction(self, side: int) -> NDArray[Any] | None:
+        """The sums of each bin's predictions on one side, if that has any."""
+        sums = self.counts[side].prediction
+        return None if sums is None else between(sums, self.edges)

@@ -103,7 +103,7 @@ class Summary(Result):
         """With `given=`, a row for each bin in each stratum that it meets; otherwise None."""
         if (strata := self._target.strata) is None:
             return None
-        sums = np.array(self._fit["sums"]).reshape(self.n_bins, 1 + len(strata.cells), -1)
+        sums = self._fit["sums"].reshape(self.n_bins, 1 + len(strata.cells), -1)
         stratum, own = np.nonzero(sums[:, 1:, 0].T)
         bins = [*(Bins._of(each, self._target.labels) for each in strata.columns), self.bins]
         places = [*(each[stratum] for each in strata.places()), own]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.engine.recount import Counted, between
 from binsift.engine.target import Target
 from binsift.input.options import Options
 from binsift.results.bins import Bins
@@ -18,7 +18,7 @@ from binsift.results.grouped import keyed
 from binsift.results.result import Result, absent, skipped_table
 
 if TYPE_CHECKING:
-    from binsift._core import _Fit
+    pass
 
 _SUMMARY: dict[str, Any] = {
     "feature": str,
@@ -97,56 +97,40 @@ class Validation(Result):
 
     def _table(self, periods: Sequence[Sequence[Pair]]) -> pl.DataFrame:
         pairs = [pair for period in periods for pair in period]
-        sides = [self._figures([(p.fits[side], p.counts[side]) for p in pairs]) for side in (0, 1)]
-        for number, figures in enumerate(sides):
-            predicted = ((pair.counts[number].prediction, pair.edges) for pair in pairs)
-            known = [between(sums, edges) for sums, edges in predicted if sums is not None]
-            if known:
-                weights, totals = np.concatenate(known).T
-                figures["prediction"] = totals / np.where(weights > 0, weights, np.nan)
-        columns: dict[str, Any] = {
-            "feature": [pair.bins.feature for pair in pairs for _ in pair.bins._labels],
-            "bin": [label for pair in pairs for label in pair.bins._labels],
+        labels, sides = (
+            [pair.bins._labels for pair in pairs],
+            [self._side(pairs, s) for s in (0, 1)],
+        )
+        sizes = list(map(len, labels))
+        features = pl.Series([pair.bins.feature for pair in pairs])
+        columns = {
+            "feature": features.gather(np.repeat(np.arange(len(pairs)), sizes)),
+            "bin": pl.Series(list(chain(*labels))),
         }
         for name in sides[0] | sides[1]:
             for side, figures in zip(SIDES, sides, strict=True):
-                own = figures.get(name, np.full(len(columns["bin"]), np.nan))
+                own = figures.get(name, np.full(sum(sizes), np.nan))
                 columns[f"{name}_{side}"] = pl.Series(own, nan_to_null=True)
-        sizes = [sum(len(pair.bins._labels) for pair in period) for period in periods]
-        table = keyed(self._periods, pl.DataFrame(columns), sizes)
-        return table.filter(pl.Series([shown for pair in pairs for shown in pair.shown()]))
+        # The missing and the unseen bin, which come last, are shown only if they have rows.
+        ends, shown = np.cumsum(sizes), np.ones(sum(sizes), bool)
+        shown[ends - 1] = shown[ends - 2] = False
+        shown |= sides[0]["count"] + sides[1]["count"] > 0
+        # Every period has the same columns and bins.
+        each = [sum(sizes) // len(periods)] * len(periods)
+        return keyed(self._periods, pl.DataFrame(columns), each).filter(pl.Series(shown))
 
-    def _figures(self, side: Sequence[tuple[_Fit, Counted]]) -> dict[str, NDArray[Any]]:
+    def _side(self, pairs: Sequence[Pair], side: int) -> dict[str, NDArray[Any]]:
         """The figures of one side, for the bins of all its columns end to end."""
-
-        def stacked(item: Literal["rows", "weights", "classes", "means"]) -> NDArray[Any]:
-            return np.array([value for fit, _ in side for value in fit[item]])
-
-        def each(values: Sequence[Any]) -> NDArray[Any]:
-            return np.repeat(values, [len(fit["rows"]) for fit, _ in side], axis=0)
-
-        labels, weights = self._target.labels, stacked("weights")
-        is_many = len(labels) > 2
-        known = np.where(each([counted.has_target for _, counted in side]), 1.0, np.nan)
-        overall = each([fit["overall"] for fit, _ in side])
-        intervals = np.concatenate([fit["intervals"] for fit, _ in side], axis=1)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            figures = {
-                "count": stacked("rows"),
-                "share": weights / each([sum(fit["rows"]) for fit, _ in side]),
-            }
-            means = stacked("classes") / weights[:, None] if is_many else stacked("means")[:, None]
-            lifts = np.where(overall == 0, np.nan, means / overall)
-        names = [(f"share_{label}", f"_{label}") for label in labels]
-        single = "event_rate" if labels else "target_mean"
-        for number, (name, suffix) in enumerate(names if is_many else [(single, "")]):
-            own = {
-                name: means[:, number],
-                f"low{suffix}": intervals[number, :, 0],
-                f"high{suffix}": intervals[number, :, 1],
-                f"lift{suffix}": lifts[:, number],
-            }
-            figures |= {key: values * known for key, values in own.items()}
+        labels, names = self._target.labels, ["count", "share"]
+        for own in [f"_{label}" for label in labels] if len(labels) > 2 else [""]:
+            mean = f"share{own}" if own else "event_rate" if labels else "target_mean"
+            names += [mean, f"low{own}", f"high{own}", f"lift{own}"]
+        values = np.concatenate([pair.fits[side]["bins"] for pair in pairs])
+        figures = dict(zip(names, values.T, strict=True))
+        figures["count"] = figures["count"].astype(np.int64)
+        if known := [sums for pair in pairs if (sums := pair.prediction(side)) is not None]:
+            weights, totals = np.concatenate(known).T
+            figures["prediction"] = totals / np.where(weights > 0, weights, np.nan)
         return figures
 
     def __getitem__(self, feature: Hashable) -> pl.DataFrame:

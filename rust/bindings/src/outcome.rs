@@ -1,6 +1,7 @@
 //! Writes outcomes as dicts of plain Python values. `_core.pyi` describes their form.
 
 use binsift_core::{Conditional, Constraint, Fit, Layout, Origin, Outcome, Refusal, Survey, Value};
+use numpy::PyArray2;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -56,7 +57,7 @@ pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
             Origin::Cut { candidates, own, hidden } => ("cut", *candidates, own.clone(), *hidden),
             Origin::Grouped(sizes) => ("grouped", 0, sizes.clone(), 0.0),
         };
-        dict!(py => &found, sums: &fit.sums, origin: origin)?;
+        dict!(py => &found, sums: PyArray2::from_vec2(py, &fit.sums)?, origin: origin)?;
     }
     if let Some(Conditional { adjusted, reverses, varies }) = &fit.conditional {
         dict!(py => &found, adjusted: adjusted, reverses: reverses, varies: varies)?;

@@ -1,7 +1,7 @@
 //! The sums of finished bins: counting them, describing them, and comparing two sets of rows.
 
 use binsift_core::{self as core, Comparison, Fit, Options};
-use numpy::{PyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -76,8 +76,10 @@ impl Side {
         side.map(Self).map_err(value_error)
     }
 
-    fn fit<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        dict!(py => fit(py, &self.0.fit)?, intervals: &self.0.intervals)
+    fn figures<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let Fit { score, explained, iv, trend, .. } = &self.0.fit;
+        let bins = PyArray2::from_vec2(py, &self.0.figures())?;
+        dict!(py, bins: bins, score: score, explained: explained, iv: iv.iter().sum::<f64>(), trend: name(*trend))
     }
 
     fn compare<'py>(

@@ -14,8 +14,7 @@ const Z: f64 = 1.959_963_984_540_054;
 pub struct Side {
     /// The statistics of the bins.
     pub fit: Fit,
-    /// For the event or the mean, or else for each class: its 95% interval in each bin.
-    pub intervals: Vec<Vec<[f64; 2]>>,
+    task: Task,
     /// Whether the rows have a target. If not, only their number and weight mean anything.
     pub has_target: bool,
     pub(super) bins: Tally,
@@ -78,24 +77,36 @@ impl Side {
         if !varies {
             (fit.explained, fit.iv) = (f64::NAN, vec![f64::NAN; fit.iv.len()]);
         }
-        let of_class = |class: usize| {
-            let interval =
-                |bin: &[f64]| wilson(bin[1 + class] / shape.weight(bin), shape.worth(bin));
-            bins.iter().map(interval).collect()
-        };
-        let intervals = match options.task {
-            Task::Classes { count: 2, event } => vec![of_class(event)],
-            Task::Classes { count, .. } => (0..count).map(of_class).collect(),
-            Task::Continuous { .. } => {
-                let moments = fit.means.iter().zip(&fit.deviations).zip(bins.iter());
-                vec![
-                    moments
-                        .map(|((&mean, &spread), bin)| student(mean, spread, shape.worth(bin)))
-                        .collect(),
-                ]
+        let task = options.task;
+        Ok(Self { fit, task, has_target, bins, fine, unit_rows, shape, values, ordered })
+    }
+
+    /// For each bin, its rows and its share. Then for the event or the mean, or else for each class:
+    /// its value, the two ends of its 95% interval, and its lift. Without a target, those are NaN.
+    pub fn figures(&self) -> Vec<Vec<f64>> {
+        let (Self { fit, shape, .. }, rows) = (self, self.bins.total()[0]);
+        let describe = |(number, bin): (usize, &[f64])| {
+            let (mut figures, worth) = (vec![bin[0], fit.weights[number] / rows], shape.worth(bin));
+            let means = fit
+                .means
+                .get(number)
+                .map_or_else(|| shape.means(bin).collect(), |&mean| vec![mean]);
+            for (mean, &overall) in means.into_iter().zip(&fit.overall) {
+                let [low, high] = match self.task {
+                    _ if mean.is_nan() => [mean; 2],
+                    Task::Classes { .. } => wilson(mean, worth),
+                    Task::Continuous { .. } => student(mean, fit.deviations[number], worth),
+                };
+                let lift = if overall == 0.0 { f64::NAN } else { mean / overall };
+                figures.extend(if self.has_target {
+                    [mean, low, high, lift]
+                } else {
+                    [f64::NAN; 4]
+                });
             }
+            figures
         };
-        Ok(Self { fit, intervals, has_target, bins, fine, unit_rows, shape, values, ordered })
+        self.bins.iter().enumerate().map(describe).collect()
     }
 
     /// The area under the ROC curve, with the bins ranked by `rates`.
