@@ -188,3 +188,12 @@ def test_mistakes(given, message):
 def test_an_identifier_is_refused_in_a_small_table_too():
     with pytest.raises(bs.DataError, match="'loan_id' looks like an identifier"):
         bs.screen(bs.datasets.loans(300), "defaulted", given="loan_id")
+
+
+@pytest.mark.parametrize("strata", [4, 300])
+def test_a_sharp_threshold_within_strata_gives_two_bins(strata):
+    rng = np.random.default_rng(3)
+    x, z = rng.random(60_000), rng.integers(strata, size=60_000)
+    y = z % 7 + (x > 0.4321) + 0.05 * rng.normal(size=60_000)
+    summary = bs.target_summary(pl.DataFrame({"x": x, "z": z}), y, "x", given="z", nominal="z")
+    assert summary.intervals == pytest.approx([0.4321], abs=2e-4)

@@ -9,6 +9,8 @@ use crate::{Domain, Error, Even, Fit, Layout, Options, Origin, Plan, Result, Val
 
 /// An effect is strong if it explains this share of the target.
 const STRONG: f64 = 0.03;
+/// With an effect of its own in each of more strata, a cell often stands apart by chance alone.
+const FEW_STRATA: usize = 16;
 
 impl Numbers {
     /// Goes on from occupied `cells`: to the bins, or to a closer look, or to the validation rows.
@@ -16,7 +18,8 @@ impl Numbers {
         let fit = match self.best(&cells, None, options, workers)? {
             Ok((fit, edges)) => {
                 let scorer = Scorer::new(&cells.tally, &cells.aside, options);
-                let suspects = if self.zooms < MAX_ZOOMS {
+                let is_noisy = options.varies && options.strata > FEW_STRATA;
+                let suspects = if self.zooms < MAX_ZOOMS && !is_noisy {
                     suspects(&scorer, &cells, &edges)
                 } else {
                     Vec::new()
