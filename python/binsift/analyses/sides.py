@@ -13,6 +13,7 @@ from binsift.engine import fold
 from binsift.engine.encoder import counting
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, raising_conflicts, sorted_out
+from binsift.engine.keys import first_group
 from binsift.engine.recount import Counted, Recount
 from binsift.engine.sample import Sample
 from binsift.engine.setup import NO_TARGET, Setup, spelled_out
@@ -148,7 +149,7 @@ def _fit(
 def _first_period(recount: Recount, options: Options) -> Encoded:
     assert recount.periods is not None
     keys, encoded = recount.periods.columns(), recount.first_period()
-    first = ", ".join(f"{key.name} = {key[0]}" for key in keys)
+    first = first_group(keys)
     if len(keys[0]) == 1:
         raise DataError(f"by= makes a single period ({first}), which leaves none to compare")
     lane = counting(("survey", "float64" if encoded.target.rule is None else "integer", 1))

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.engine.rule import Rule
 from binsift.errors import UnsupportedTypeError
-from binsift.feeds.feed import Columns, Feed
+from binsift.feeds.feed import Columns, Feed, Part
 from binsift.input import dtypes
 from binsift.input.column import Column
 
@@ -97,3 +98,10 @@ def assign(jobs: Sequence[tuple[Reader, NDArray[Any], NDArray[Any]]], threads: i
         Strays(len(out), missing, unlisted if own.rule.of_unlisted == own.rule.unseen else 0)
         for (own, _, out), (missing, unlisted) in counts
     ]
+
+
+def numbered(values: _core.Column, rule: _core.Rule, bins: int, part: Part) -> pl.Series:
+    """The number of each row's bin, of so many. A row without one gets an arbitrary number."""
+    numbers = np.empty(part.height, np.uint16)
+    _core.assign([(values, rule, np.arange(bins + 2, dtype=np.uint16), numbers)], part.threads)
+    return pl.Series(numbers)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from binsift import _core
+from binsift.engine import assign
 from binsift.engine.sample import Sample
 from binsift.input import dtypes
 
@@ -50,9 +50,6 @@ class Coding:
             # A row without a class gets an arbitrary code, and is dropped.
             listed = [(level, code) for code, level in enumerate(self.levels or ())]
             rule = _core.Rule(self.domain, self.cuts, listed)
-            codes = np.empty(sample.part.height, np.uint16)
-            by_class = np.arange(self.task[1] + 2, dtype=np.uint16)
-            _core.assign([(sample.values, rule, by_class, codes)], sample.part.threads)
-            coded = pl.Series(codes)
+            coded = assign.numbered(sample.values, rule, int(self.task[1]), sample.part)
         kept = sample.with_target() if self.drops else sample
         return kept.aimed_at(coded).lightened(self.heaviest)

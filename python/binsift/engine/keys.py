@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -87,6 +87,11 @@ class Keys:
 def of_kind(roles: Mapping[str, Column], *kinds: str) -> dict[str, Column]:
     """The roles that these options make."""
     return {role: column for role, column in roles.items() if kind_of(role) in kinds}
+
+
+def first_group(keys: Sequence[pl.Series]) -> str:
+    """The first group of `Keys.columns`, in words."""
+    return ", ".join(f"{key.name} = {key[0]}" for key in keys)
 
 
 def finder(feed: Feed, options: Options) -> Callable[[Sample], Keys]:

@@ -54,8 +54,6 @@ class Recount:
     feed: Feed
     encoded: Encoded
     periods: Keys | None
-    # Counted by frequency.
-    rows: int
 
     @classmethod
     def of(cls, feed: Feed, like: Target, options: Options) -> Recount:
@@ -94,14 +92,8 @@ class Recount:
         reading = like.reading._replace(weighted="weights" in roles, repeats=None, strata=strata)
         target = replace(like, reading=reading, n_effective=labelled, units=None)
         encoded = Encoded(target, samples.map(code), (read, code))
-        return cls(
-            feed,
-            encoded.in_units(
-                roles if labelled else {r: c for r, c in roles.items() if r != "target"}
-            ),
-            periods,
-            totals.rows,
-        )
+        used = {role: each for role, each in roles.items() if labelled or role != "target"}
+        return cls(feed, encoded.in_units(used), periods)
 
     @property
     def target(self) -> Target:

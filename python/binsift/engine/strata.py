@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
+from binsift.engine import assign
 from binsift.engine.coded import table_rows
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, requested, required
@@ -84,18 +85,13 @@ def stratified(fitter: Fitter, options: Options) -> Encoded:
     def step(sample: Sample) -> Sample:
         numbers = pl.Series(cell_of(sample))
         if len(cells) < size:
-            strata, rule = (
-                np.empty(len(numbers), np.uint16),
-                _core.Rule("integer", cells[:-1].tolist(), []),
-            )
-            job = _core.Column(numbers), rule, np.arange(len(cells) + 2, dtype=np.uint16), strata
-            _core.assign([job], sample.part.threads)
-            numbers = pl.Series(strata)
+            rule = _core.Rule("integer", cells[:-1].tolist(), [])
+            numbers = assign.numbered(_core.Column(numbers), rule, len(cells), sample.part)
         return replace(sample, strata=numbers.cast(pl.UInt16))
 
     target = encoded.target.reading_strata(len(cells))
     encoded = encoded.then(step, replace(target, strata=Strata(fitted, cells)))
-    return encoded.in_units_within_strata(fitter.feed.roles)
+    return encoded.in_units_within_strata()
 
 
 def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) -> list[Fitted]:

@@ -16,7 +16,7 @@ from binsift.engine.plans import UNSCALED, Reading
 from binsift.engine.request import as_asked
 from binsift.engine.rule import Rule
 from binsift.engine.sample import Sample, Totals
-from binsift.engine.units import Clustering, Units, residuals
+from binsift.engine.units import Clustering, Units, keys_of, residuals
 from binsift.errors import NothingToExplainError
 from binsift.feeds.feed import Feed, Parts
 from binsift.input import dtypes, labels
@@ -83,10 +83,14 @@ class Encoded(NamedTuple):
     # The functions that lead to those from a part.
     steps: Sequence[Callable[[Any], Sample]]
     along: Any = None
+    # The roles that make any units.
+    unit_keys: Mapping[str, Column] | None = None
 
     def then(self, step: Callable[[Sample], Sample], target: Target) -> Encoded:
         """The same rows after one more `step`, which makes them fit `target`."""
-        return Encoded(target, self.samples.map(step), (*self.steps, step), self.along)
+        return self._replace(
+            target=target, samples=self.samples.map(step), steps=(*self.steps, step)
+        )
 
     def over(self, parts: Parts[Any]) -> Encoded:
         """The same for other `parts` of the same feed."""
@@ -96,21 +100,23 @@ class Encoded(NamedTuple):
 
     def in_units(self, roles: Mapping[str, Column], least: float = 0) -> Encoded:
         """The same, with the units that any of `roles` make, and at `least` so much dependence."""
-        return self.having(Units.find(self.samples, roles, self.target.measure, least))
+        keys = keys_of(self.samples, roles)
+        if keys is None:
+            return self
+        return self._having(Units.find(self.samples, keys, self.target.measure, least))
 
-    def in_units_within_strata(self, roles: Mapping[str, Column]) -> Encoded:
+    def in_units_within_strata(self) -> Encoded:
         """What strata leave of the target may move with any units far more than the target does."""
-        target = self.target
-        if target.units is None or target.units.dependence == 1:
+        target, keys = self.target, self.unit_keys
+        if keys is None or target.units is None or target.units.dependence == 1:
             return self
         if len(target.labels) > 2:
-            return self.in_units(roles, 1)
+            return self._having(Units.find(self.samples, keys, target.measure, 1))
         left = residuals(self.samples, target.measure, target.reading.strata)
-        return self.having(Units.find(left, roles, UNSCALED, target.units.dependence))
+        return self._having(Units.find(left, keys, UNSCALED, target.units.dependence))
 
-    def having(self, units: Units | None) -> Encoded:
-        """The same, with any `units`."""
-        return self if units is None else self.then(units.apply, self.target.in_units(units))
+    def _having(self, units: Units) -> Encoded:
+        return self.then(units.apply, self.target.in_units(units))._replace(unit_keys=units.keys)
 
 
 def encode(feed: Feed, options: Options, readers: int, along: Along | None = None) -> Encoded:

@@ -82,14 +82,9 @@ class Units:
 
     @classmethod
     def find(
-        cls, samples: Parts[Sample], roles: Mapping[str, Column], task: _Task, least: float
-    ) -> Units | None:
-        """None unless some of `roles` make units. A unit ends where a group of `by=` does."""
-        if not of_kind(roles, "unit", "row"):
-            return None
-        keys = of_kind(roles, "unit", "by")
-        if compared := of_kind(roles, "row"):
-            keys |= identifiers.without(samples, compared) | of_kind(roles, "target")
+        cls, samples: Parts[Sample], keys: Mapping[str, Column], task: _Task, least: float
+    ) -> Units:
+        """The units that these `keys` make, with at `least` so much dependence."""
         sums: pl.DataFrame = samples.reduce(partial(_Sums.of, keys=keys, task=task)).table()
         units = _spreads(sums, task).drop_nulls("unit").filter(pl.col("rows") > 1)
         own, together, most = units.select(pl.sum("own", "together", "most")).row(0)
@@ -113,6 +108,16 @@ class Units:
         return replace(sample, reach=whole.select(reach).to_series())
 
 
+def keys_of(samples: Parts[Sample], roles: Mapping[str, Column]) -> dict[str, Column] | None:
+    """Those of `roles` that make units, if any do. A unit ends where a group of `by=` does."""
+    if not of_kind(roles, "unit", "row"):
+        return None
+    keys = of_kind(roles, "unit", "by")
+    if compared := of_kind(roles, "row"):
+        keys |= identifiers.without(samples, compared) | of_kind(roles, "target")
+    return keys
+
+
 def residuals(samples: Parts[Sample], task: _Task, strata: int) -> Parts[Sample]:
     """The same rows, with a target of two classes or of numbers less the mean of its stratum."""
 
@@ -120,9 +125,8 @@ def residuals(samples: Parts[Sample], task: _Task, strata: int) -> Parts[Sample]
         assert sample.strata is not None
         assert sample.coded is not None
         values = sample.coded.cast(pl.Float64).to_numpy()
-        return sample.strata.to_numpy(), values if task[0] == "classes" else (
-            values - task[1]
-        ) / task[2]
+        center, scale = (0, 1) if task[0] == "classes" else task[1:]
+        return sample.strata.to_numpy(), (values - center) / scale
 
     def sums(sample: Sample) -> NDArray[Any]:
         (numbers, values), weights = read(sample), np.ones(sample.part.height)

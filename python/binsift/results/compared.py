@@ -85,12 +85,15 @@ class Pair(NamedTuple):
         found = self.comparison
         row: dict[str, Any] = {**found, "feature": self.bins.feature, "score": self.score}
         row["verdict"] = found["verdict"].replace("nosignal", "no signal")
+        is_known = self.counts[1].has_target
         row["trend"] = self.fits[0]["trend"]
-        sides = SIDES if self.counts[1].has_target else SIDES[:1]
+        row["trend_test"] = self.fits[1]["trend"] if is_known else None
+        sides = SIDES if is_known else SIDES[:1]
         for side, fit, auc in zip(sides, self.fits, found["auc"], strict=False):
-            own = {"explained": fit["explained"], "iv": fit["iv"], "auc": auc}
             row |= {
-                f"{name}_{side}": value for name, value in (own | {"trend": fit["trend"]}).items()
+                f"explained_{side}": fit["explained"],
+                f"iv_{side}": fit["iv"],
+                f"auc_{side}": auc,
             }
         return row
 

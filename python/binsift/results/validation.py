@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from binsift.engine.keys import first_group
 from binsift.engine.target import Target
 from binsift.input.options import Options
 from binsift.results.bins import Bins
 from binsift.results.compared import SIDES, Compared, Pair
 from binsift.results.grouped import keyed
 from binsift.results.result import Result, absent, skipped_table
-
-if TYPE_CHECKING:
-    pass
 
 _SUMMARY: dict[str, Any] = {
     "feature": str,
@@ -56,7 +54,7 @@ class Validation(Result):
         the train side."""
         super().__init__(target)
         self._skipped, self._periods = skipped, [key.slice(from_first) for key in periods]
-        self._first = ", ".join(f"{key.name} = {key[0]}" for key in periods) if from_first else None
+        self._first = first_group(periods) if from_first else None
         options = Options(criterion=target.criterion)
         first, second = (
             (side.settings(options), side.units.size if side.units else 1) for side in sides

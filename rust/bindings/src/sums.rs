@@ -86,7 +86,7 @@ impl Side {
         &self,
         py: Python<'py>,
         test: &Self,
-        score: Option<f64>,
+        score: f64,
     ) -> PyResult<Bound<'py, PyDict>> {
         let Comparison { psi, psi_fine, auc, retained, order_holds, verdict } =
             Comparison::new(&self.0, &test.0, score).map_err(value_error)?;

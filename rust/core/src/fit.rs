@@ -60,12 +60,16 @@ pub enum Trend {
     Mixed,
 }
 
+/// The change from one mean to another; zero within rounding.
+pub(crate) fn step(from: f64, to: f64) -> f64 {
+    if (to - from).abs() <= 1e-12 * from.abs() { 0.0 } else { to - from }
+}
+
 impl Trend {
     fn of(means: &[f64]) -> Option<Self> {
         let known: Vec<f64> = means.iter().copied().filter(|mean| !mean.is_nan()).collect();
-        let steps =
-            known.windows(2).filter(|pair| (pair[1] - pair[0]).abs() > 1e-12 * pair[0].abs());
-        let mut rises: Vec<bool> = steps.map(|pair| pair[1] > pair[0]).collect();
+        let steps = known.windows(2).map(|pair| step(pair[0], pair[1])).filter(|&step| step != 0.0);
+        let mut rises: Vec<bool> = steps.map(|step| step > 0.0).collect();
         rises.dedup();
         Some(match rises[..] {
             [] => return None,

@@ -3,6 +3,7 @@
 mod side;
 
 use crate::count::{Tally, dot};
+use crate::fit::step;
 use crate::search::{Gaussian, term};
 use crate::{Error, INFORMATIVE, Result};
 pub use side::Side;
@@ -44,14 +45,9 @@ pub struct Comparison {
     pub verdict: Verdict,
 }
 
-/// The change from one mean to another; zero within rounding.
-fn step(from: f64, to: f64) -> f64 {
-    if (to - from).abs() <= 1e-12 * from.abs() { 0.0 } else { to - from }
-}
-
 impl Comparison {
-    /// `score` is the column's on the train rows, if its bins were searched for there.
-    pub fn new(train: &Side, test: &Side, score: Option<f64>) -> Result<Self> {
+    /// `score` is the column's on the train rows.
+    pub fn new(train: &Side, test: &Side, score: f64) -> Result<Self> {
         let form = |side: &Side| (side.bins.len(), side.fine.len(), side.shape.classes);
         if form(train) != form(test) {
             return Err(Error::Mismatch("the two sides have different bins"));
@@ -59,7 +55,7 @@ impl Comparison {
         let shifts =
             [shift([train, test], |side| &side.bins), shift([train, test], |side| &side.fine)];
         let has_moved = |limit: f64| shifts.iter().any(|&(psi, is_sure)| is_sure && psi >= limit);
-        let has_signal = score.unwrap_or(train.fit.score) < INFORMATIVE;
+        let has_signal = score < INFORMATIVE;
         let retained = test.has_target.then(|| retained(train, test)).flatten();
         let is_lost = |(slope, error)| slope < KEPT_SHARE && slope < 1.0 - LOST_ERRORS * error;
         let verdict = if has_moved(MAJOR_SHIFT) {

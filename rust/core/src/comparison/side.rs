@@ -2,10 +2,10 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::step;
 use crate::count::{Shape, Tally};
+use crate::fit::step;
 use crate::search::Gaussian;
-use crate::{Error, Fit, Options, Result, Task};
+use crate::{Error, Fit, Options, Result};
 
 /// The normal quantile of a 95% interval.
 const Z: f64 = 1.959_963_984_540_054;
@@ -14,7 +14,6 @@ const Z: f64 = 1.959_963_984_540_054;
 pub struct Side {
     /// The statistics of the bins.
     pub fit: Fit,
-    task: Task,
     /// Whether the rows have a target. If not, only their number and weight mean anything.
     pub has_target: bool,
     pub(super) bins: Tally,
@@ -77,8 +76,7 @@ impl Side {
         if !varies {
             (fit.explained, fit.iv) = (f64::NAN, vec![f64::NAN; fit.iv.len()]);
         }
-        let task = options.task;
-        Ok(Self { fit, task, has_target, bins, fine, unit_rows, shape, values, ordered })
+        Ok(Self { fit, has_target, bins, fine, unit_rows, shape, values, ordered })
     }
 
     /// For each bin, its rows and its share. Then for the event or the mean, or else for each class:
@@ -92,10 +90,10 @@ impl Side {
                 .get(number)
                 .map_or_else(|| shape.means(bin).collect(), |&mean| vec![mean]);
             for (mean, &overall) in means.into_iter().zip(&fit.overall) {
-                let [low, high] = match self.task {
+                let [low, high] = match shape.classes {
                     _ if mean.is_nan() => [mean; 2],
-                    Task::Classes { .. } => wilson(mean, worth),
-                    Task::Continuous { .. } => student(mean, fit.deviations[number], worth),
+                    Some(_) => wilson(mean, worth),
+                    None => student(mean, fit.deviations[number], worth),
                 };
                 let lift = if overall == 0.0 { f64::NAN } else { mean / overall };
                 figures.extend(if self.has_target {
