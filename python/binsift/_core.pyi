@@ -8,6 +8,7 @@ __all__ = [
     "DEBUG",
     "INFORMATIVE",
     "MAX_COLUMNS",
+    "MAX_SEGMENTS",
     "Column",
     "Crossings",
     "Digest",
@@ -21,6 +22,10 @@ __all__ = [
     "available_threads",
     "describe",
     "digest",
+    "moments",
+    "nearest",
+    "pair_counts",
+    "segments",
     "tabulate",
 ]
 
@@ -30,6 +35,7 @@ DEBUG: bool
 INFORMATIVE: float
 # The most columns in a joint table.
 MAX_COLUMNS: int
+MAX_SEGMENTS: int
 
 # An int is a kind of time, with so many ticks in a day.
 _Domain: TypeAlias = Literal["float32", "float64", "integer", "decimal"] | int
@@ -49,6 +55,9 @@ _Origin: TypeAlias = tuple[Literal["fixed", "even", "cut", "grouped"], int, list
 # For each column, its codes, its number of bins and of bins of values, and their origin. Then the
 # rows, the settings and the number of threads.
 _Coded: TypeAlias = tuple[Sequence[tuple[NDArray[Any], int, int, _Origin]], Rows, _Settings, int]
+# The number of rows. For each column, its codes and its number of bins and of bins of values. Then
+# how often each row occurs, and the number of threads.
+_Codes: TypeAlias = tuple[int, Sequence[tuple[NDArray[Any], int, int]], NDArray[Any] | None, int]
 
 @type_check_only
 class _Settings(TypedDict):
@@ -74,8 +83,8 @@ class _Settings(TypedDict):
     validate: bool
     special: Sequence[Sequence[str | float]]
     merge_missing: bool
-    # To bin by frequency: all rows, the number of quantiles, and the least size that is not rare.
-    frequency: tuple[int, int, int] | None
+    # To bin by frequency: as `ByFrequency`.
+    frequency: tuple[int, int | None, int, int | None] | None
 
 @type_check_only
 class _Layout(TypedDict):
@@ -148,6 +157,16 @@ class _Survey(TypedDict):
     distinct: list[float] | None
     range: list[float] | None
     center: float
+
+@type_check_only
+class _Segments(TypedDict):
+    # A bin of each column, for each segment in turn.
+    modes: NDArray[Any]
+    # A row a segment, and a column for each bin of each column.
+    counts: NDArray[Any]
+    cost: float
+    silhouettes: list[float]
+    agreements: list[float]
 
 def available_threads() -> int: ...
 
@@ -258,3 +277,15 @@ class Crossings:
     # "size", "n_cells", "score", "delta_aic" and "explained" of each, and all their "columns".
     def overview(self) -> dict[str, NDArray[Any]]: ...
     def find(self, columns: Sequence[int]) -> _Crossing | None: ...
+
+# For each column, a row for each of its bins and a column for each bin of the later columns.
+def pair_counts(input: _Codes) -> list[NDArray[Any]]: ...
+
+# Each number comes with a center, a scale and whether it has gaps, and is read as z, or 0 in a gap.
+# The terms of a row are each z, whether each number with gaps has a value, and 1. Returns sums of
+# products: a row for each term and then each bin, and a column for each term and then each z².
+def moments(
+    input: _Codes, numbers: Sequence[tuple[Column, float, float, bool]]
+) -> NDArray[Any]: ...
+def segments(input: _Codes, k: int, starts: int, seed: int) -> _Segments: ...
+def nearest(input: _Codes, modes: NDArray[Any]) -> NDArray[Any]: ...

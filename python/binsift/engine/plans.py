@@ -74,10 +74,9 @@ def settings(
     task: _Task,
     reading: Reading | None = None,
     *,
-    rows: int = 0,
     validate: bool = False,
 ) -> _Settings:
-    """The options that the core needs, for a table of so many `rows`."""
+    """The options that the core needs."""
     monotonic = None if options.monotonic == "none" else options.monotonic
     if options.both_classes or options.criterion == "iv" or options.min_events:
         asked = "criterion='iv'" if options.criterion == "iv" else "min_events="
@@ -113,7 +112,7 @@ def settings(
         "validate": validate,
         "special": (),
         "merge_missing": options.missing == "merge",
-        "frequency": options.by_frequency and (rows, *options.by_frequency),
+        "frequency": options.by_frequency,
     }
 
 

@@ -53,9 +53,7 @@ class Target:
 
     def settings(self, options: Options, *, validate: bool = False) -> _Settings:
         """What the core needs to fit a column against this target."""
-        return plans.settings(
-            options, self.measure, self.reading, rows=self.n_effective, validate=validate
-        )
+        return plans.settings(options, self.measure, self.reading, validate=validate)
 
     def reading_strata(self, count: int) -> Target:
         """The same, for rows in so many strata."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
 import polars as pl
 
@@ -72,6 +72,27 @@ class Keywords(ColumnKeywords, KeywordsButBins, total=False):
     """The keywords that the analyses share; docs/api.md explains each."""
 
 
+class _ReadingKeywords(TypedDict, total=False):
+    nominal: Names | None
+    ordinal: Mapping[Any, Iterable[Any]] | None
+    n_jobs: int | None
+    progress: bool | None
+
+
+class ViewKeywords(_ReadingKeywords, total=False):
+    """Those of `Keywords` that the views without a target take."""
+
+    frequency: Source | None
+
+
+class ModelKeywords(_ReadingKeywords, total=False):
+    """Those of `Keywords` that `effects` takes."""
+
+    target_bins: TargetBins | None
+    task: Task | None
+    event: object
+
+
 # The trends that tell up from down.
 DIRECTIONS = ("increasing", "decreasing", "peak", "valley")
 _SCORECARD = {
@@ -82,6 +103,18 @@ _SCORECARD = {
     "both_classes": True,
 }
 _TARGET_RULES = {"quantile": Quantiles(4), "equal_width": 4, "fd": "fd"}
+
+
+class ByFrequency(NamedTuple):
+    """Bins that go by how often values occur, and not by a target."""
+
+    quantiles: int
+    # The rows that the quantiles divide. By default, those that have a value.
+    rows: int | None = None
+    # A bin with fewer rows is rare.
+    min_rows: int = 0
+    # Of more levels, all but the commonest are pooled.
+    max_levels: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +150,7 @@ class Options:
     both_classes: bool = False
     # Of two labels, the event is the rarer; or else the last in sort order.
     rarer_event: bool = True
-    # To bin by frequency: the number of quantiles, and the rows under which a bin is rare.
-    by_frequency: tuple[int, int] | None = None
+    by_frequency: ByFrequency | None = None
     # With units, the least correlation to assume between the targets of a unit's rows.
     least_dependence: float = 0
     # How many even bins replace or divide a column's own; and how many if its effect is strong.
@@ -127,7 +159,7 @@ class Options:
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Options:
         """Check the user's keywords, and bring each to one form."""
-        _check_names(keywords, Keywords.__annotations__, "")
+        check_names(keywords, Keywords.__annotations__, "")
         # None leaves an option to the preset. For one column, it switches the option off.
         given = {k: v for k, v in keywords.items() if v is not None or k not in _SCORECARD}
         values = _column_fields(given)
@@ -197,7 +229,7 @@ class Options:
                 raise OptionError(f"column {name!r} is in both nominal= and ordinal=; drop one")
 
 
-def _check_names(keywords: Iterable[str], known: Iterable[str], where: str) -> None:
+def check_names(keywords: Iterable[str], known: Iterable[str], where: str) -> None:
     for name in keywords:
         if name not in known:
             hint = suggest(str(name), known)
@@ -222,7 +254,7 @@ def _per_column(given: object) -> dict[str, dict[str, Any]]:
         raise OptionError(f"per_column must map each column to a dict of options, not {given!r}")
     fields = {}
     for name, keywords in given.items():
-        _check_names(keywords, ColumnKeywords.__annotations__, f" in per_column= for {name!r}")
+        check_names(keywords, ColumnKeywords.__annotations__, f" in per_column= for {name!r}")
         try:
             fields[str(name)] = _column_fields(keywords)
         except OptionError as error:

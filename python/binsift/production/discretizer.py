@@ -14,6 +14,7 @@ from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Skipped
 from binsift.errors import OptionError
 from binsift.input import forms
+from binsift.input.options import ByFrequency
 from binsift.production import hierarchy
 from binsift.production.base import Binning
 from binsift.production.hierarchy import Parents
@@ -61,12 +62,13 @@ class Discretizer(Binning):
         job.setup.dataset.schema.require(trees, "hierarchy=")
         for name in trees.keys() & job.options.ordinal.keys():
             raise OptionError(f"column {name!r} is in both hierarchy= and ordinal=; drop one")
-        quantiles, min_rows = round(1 / self.min_freq), self._min_rows(fitter.target.n_effective)
+        rows = fitter.target.n_effective
+        quantiles, min_rows = round(1 / self.min_freq), self._min_rows(rows)
         options = replace(job.options, nominal=[*job.options.nominal, *trees])
         # A hierarchy needs the count of every level before its groups can be counted.
         nested = [name for name in job.names if name in trees]
         counted = fitter.fit(
-            nested, replace(options, by_frequency=(quantiles, 0), missing="separate")
+            nested, replace(options, by_frequency=ByFrequency(quantiles, rows), missing="separate")
         )
         groups, left = {}, {}
         for each in counted:
@@ -75,7 +77,9 @@ class Discretizer(Binning):
             rolled, left[each.name] = hierarchy.rolled_up(each, trees[each.name], min_rows)
             if rolled:
                 groups[each.name] = {"bins": rolled}
-        options = replace(options, by_frequency=(quantiles, min_rows), per_column=groups)
+        options = replace(
+            options, by_frequency=ByFrequency(quantiles, rows, min_rows), per_column=groups
+        )
         for outcome in fitter.fit(job.names, options):
             if isinstance(outcome, Fitted) and outcome.kind == "nominal":
                 yield _by_target(_pooling(outcome, left.get(outcome.name, ())))

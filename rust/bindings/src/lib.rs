@@ -12,6 +12,7 @@ mod plan;
 mod run;
 mod settings;
 mod sums;
+mod views;
 
 // Each pass allocates tables anew, and the system's allocator would fault their pages in each time.
 #[global_allocator]
@@ -30,6 +31,7 @@ mod _core {
         fold::{Fold, Scan},
         joint::Crossings,
         sums::{Side, describe, tabulate},
+        views::{moments, nearest, pair_counts, segments},
     };
 
     /// The number of threads that this process may run at once.
@@ -43,6 +45,7 @@ mod _core {
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
         module.add("INFORMATIVE", binsift_core::INFORMATIVE)?;
         module.add("MAX_COLUMNS", binsift_core::MAX_COLUMNS)?;
+        module.add("MAX_SEGMENTS", binsift_core::MAX_SEGMENTS)?;
         module.add("DEBUG", cfg!(debug_assertions))
     }
 }

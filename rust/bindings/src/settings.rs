@@ -45,7 +45,7 @@ pub struct Settings {
     validate: bool,
     special: Vec<Vec<Member>>,
     merge_missing: bool,
-    frequency: Option<(u64, u64, u64)>,
+    frequency: Option<(u64, Option<u64>, u64, Option<usize>)>,
     max_bins: Option<usize>,
     min_bin_size: Number,
     max_candidates: usize,
@@ -97,10 +97,8 @@ impl TryFrom<Settings> for Options {
             validate: settings.validate,
             special: Member::groups(settings.special),
             merge_missing: settings.merge_missing,
-            frequency: settings.frequency.map(|(rows, quantiles, min_rows)| Frequency {
-                rows,
-                quantiles,
-                min_rows,
+            frequency: settings.frequency.map(|(quantiles, rows, min_rows, max_levels)| {
+                Frequency { rows, quantiles, min_rows, max_levels }
             }),
             max_candidates: settings.max_candidates,
             group_levels: settings.group_levels,

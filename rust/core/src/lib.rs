@@ -46,6 +46,7 @@ mod simd;
 mod sketch;
 mod tabulate;
 mod validation;
+mod views;
 mod workers;
 
 pub use assign::{Assigned, Assignment, Rule, assign};
@@ -66,4 +67,5 @@ pub use options::{
 pub use search::{Constraint, Refusal};
 pub use sketch::Survey;
 pub use tabulate::{Binned, tabulate};
+pub use views::{Coded, Codes, MAX_SEGMENTS, Moments, Number, Segments};
 pub use workers::Workers;

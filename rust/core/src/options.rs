@@ -113,12 +113,14 @@ impl Size {
 /// Binning by frequency, in place of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frequency {
-    /// The rows of the table, missing ones included.
-    pub rows: u64,
+    /// The rows of the table, missing ones included; or none to go by those that have a value.
+    pub rows: Option<u64>,
     /// Numbers are first cut into bins of about one in so many rows.
     pub quantiles: u64,
     /// A bin with fewer rows is rare: it joins a neighbour, or the pooled levels.
     pub min_rows: u64,
+    /// Of more levels than this, all but the commonest are pooled, to leave so many bins at most.
+    pub max_levels: Option<usize>,
 }
 
 /// Bins of about equal frequency, for a column whose own effect is not all that matters.

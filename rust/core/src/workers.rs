@@ -35,6 +35,10 @@ impl<'a> Workers<'a> {
         }
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.threads
+    }
+
     /// Fails once the user has asked to stop. Long loops call this as they go.
     pub(crate) fn check(&self) -> Result<()> {
         if thread::current().id() == self.owner {

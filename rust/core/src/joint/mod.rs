@@ -112,6 +112,24 @@ impl<'a> Joint<'a> {
         Ok(joint)
     }
 
+    /// For each column, a row for each of its bins with the rows in each bin of the later columns.
+    /// `starts` has the number of bins before each column, and then of all.
+    pub(crate) fn pairs(&self, starts: &[usize]) -> Result<Vec<Vec<f64>>> {
+        let columns = self.axes.len();
+        self.workers.map((0..columns).collect(), self.effort(columns * columns / 2), |first| {
+            let width = starts[columns] - starts[first + 1];
+            let mut counts = vec![0.0; self.axes[first].bins * width];
+            Crosser::new(self, &[first])?.each(&Vec::from_iter(first + 1..columns), |table| {
+                let start = starts[table.columns[1]] - starts[first + 1];
+                for (place, cell) in table.places().zip(table.sums.iter()) {
+                    counts[usize::from(place[0]) * width + start + usize::from(place[1])] = cell[0];
+                }
+                Ok(())
+            })?;
+            Ok(counts)
+        })
+    }
+
     fn scorer(&self) -> Scorer<'_> {
         Scorer::new(&self.margins[0], &self.nothing, self.options)
     }

@@ -20,7 +20,7 @@ pub(crate) use dictionary::Dictionary;
 use crate::count::{Counter, Shape, Tally, add};
 use crate::fold::{Next, Partial, Slice};
 use crate::validation::{Holdout, Validation};
-use crate::{Domain, Error, Options, Pooled, Result, Workers};
+use crate::{Domain, Error, Frequency, Options, Pooled, Result, Workers};
 use census::RARE_ROWS;
 use counted::Counted;
 
@@ -116,7 +116,9 @@ impl Levels {
             Dictionary::from(named.map(|level| level.to_bytes(self.domain)).collect::<Vec<_>>());
         let min_rows = match options.frequency {
             _ if self.given.is_some() => u64::MAX,
-            Some(frequency) => frequency.min_rows.max(census.min_rows(usize::MAX, options)),
+            Some(Frequency { min_rows, max_levels, .. }) => {
+                min_rows.max(census.min_rows(max_levels.unwrap_or(usize::MAX), options))
+            }
             None => {
                 let few = options.max_bins.min(if options.group_levels {
                     FEW_LEVELS
@@ -135,7 +137,17 @@ impl Levels {
 
     /// `tally` has a cell for each listed level, one for all others, and one for missing rows.
     fn sort_out(&self, shortlist: Shortlist, tally: &Tally, options: &Options) -> Counted {
-        let Shortlist { levels, named, min_rows, mut pooled } = shortlist;
+        let Shortlist { levels, named, mut min_rows, mut pooled } = shortlist;
+        if let Some(most) =
+            options.frequency.and_then(|own| own.max_levels).filter(|_| min_rows > 1)
+        {
+            // Levels with equally many rows fare alike, so that their names cannot matter.
+            let mut rows: Vec<u64> =
+                (0..levels.len()).map(|level| tally.rows(level) as u64).collect();
+            rows.sort_unstable_by(|a, b| b.cmp(a));
+            min_rows = min_rows.max(rows.get(most.saturating_sub(1)).map_or(0, |rows| rows + 1));
+            pooled = None;
+        }
         let sums = |groups: &[Vec<Level>]| {
             let code = |level: &Level| Some(levels.get(&level.to_bytes(self.domain))? as usize);
             let codes = groups.iter().map(|group| group.iter().filter_map(code).collect());

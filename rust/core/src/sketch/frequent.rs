@@ -13,7 +13,8 @@ pub(crate) struct Frequent<'a> {
 
 impl<'a> Frequent<'a> {
     pub fn new(runs: &'a [Run], frequency: Frequency) -> Self {
-        Self { runs, rows: frequency.rows.max(1), quantiles: frequency.quantiles.max(1) }
+        let rows = frequency.rows.unwrap_or_else(|| runs.iter().map(|run| run.rows).sum());
+        Self { runs, rows: rows.max(1), quantiles: frequency.quantiles.max(1) }
     }
 
     fn is_frequent(&self, run: &Run) -> bool {

@@ -1,0 +1,94 @@
+//! Views of a whole table without a target: counts and sums of all pairs, and segments.
+
+mod distinct;
+mod modes;
+mod moments;
+mod quality;
+mod segments;
+
+use std::ops::Range;
+
+use crate::{Axis, Error, Joint, Options, Origin, Result, Rows, Task, Values, Workers};
+pub use moments::{Moments, Number};
+pub use segments::{MAX_SEGMENTS, Segments};
+
+/// Sums are taken for so many columns, or segments, at a time.
+const LANES: usize = 8;
+type Lanes = [f64; LANES];
+
+/// A column, as the bin of each row.
+#[derive(Clone, Copy, Debug)]
+pub struct Codes<'a> {
+    /// The bin of each row.
+    pub codes: &'a [u8],
+    /// The number of bins, up to 256.
+    pub bins: usize,
+    /// How many of them, from the first on, hold values. Rows in the others match nothing.
+    pub values: usize,
+}
+
+/// Coded columns of the same rows. An item is one bin of one column, numbered column by column.
+#[derive(Clone, Debug)]
+pub struct Coded<'a> {
+    len: usize,
+    columns: Vec<Codes<'a>>,
+    frequency: Option<&'a [f64]>,
+    /// The first item of each column, and last the number of items.
+    starts: Vec<usize>,
+}
+
+impl<'a> Coded<'a> {
+    /// Checks the columns of so many rows, which occur so often, or else once each.
+    pub fn new(len: usize, columns: Vec<Codes<'a>>, frequency: Option<&'a [f64]>) -> Result<Self> {
+        let fits = |own: &Codes| {
+            let greatest = own.codes.iter().fold(0, |most, &code| code.max(most));
+            own.codes.len() == len
+                && (usize::from(greatest) + 1..=256).contains(&own.bins)
+                && (1..=own.bins).contains(&own.values)
+        };
+        if !columns.iter().all(fits) || frequency.is_some_and(|own| own.len() != len) {
+            return Err(Error::Mismatch("the codes do not match their bins or their rows"));
+        }
+        let mut starts = vec![0];
+        columns.iter().for_each(|own| starts.push(starts[starts.len() - 1] + own.bins));
+        Ok(Self { len, columns, frequency, starts })
+    }
+
+    /// For each column, the rows that each of its items shares with each item of the later columns.
+    pub fn pairs(&self, workers: &Workers) -> Result<Vec<Vec<f64>>> {
+        if self.columns.is_empty() {
+            return Ok(Vec::new());
+        }
+        let axis =
+            |&Codes { codes, bins, values }| Axis { codes, bins, values, origin: Origin::Fixed };
+        let axes: Vec<Axis> = self.columns.iter().map(axis).collect();
+        let frequency = self.frequency.map(|own| Values::F64(own).into());
+        let rows = Rows { frequency, ..Rows::new(self.len) };
+        let options = Options::new(Task::Classes { count: 1, event: 0 });
+        Joint::new(&axes, &rows, &options, workers)?.pairs(&self.starts)
+    }
+
+    fn items(&self) -> usize {
+        self.starts[self.columns.len()]
+    }
+
+    /// The items of a column that hold values.
+    fn values(&self, column: usize) -> Range<usize> {
+        self.starts[column]..self.starts[column] + self.columns[column].values
+    }
+
+    #[inline(always)]
+    fn times(&self, row: usize) -> f64 {
+        self.frequency.map_or(1.0, |own| own[row])
+    }
+
+    /// The work of reading every code once.
+    fn effort(&self) -> usize {
+        self.len * self.columns.len()
+    }
+}
+
+#[inline(always)]
+fn add_lanes(sums: &mut Lanes, values: &Lanes, times: f64) {
+    *sums = std::array::from_fn(|lane| sums[lane] + times * values[lane]);
+}

@@ -1,0 +1,188 @@
+//! Sums of products of numbers with each other, and their sums in each bin of coded columns.
+
+use std::ops::Range;
+
+use super::{Coded, LANES, Lanes, add_lanes};
+use crate::input::{BLOCK, Gaps};
+use crate::simd::vectorized;
+use crate::{Column, Error, Result, Rows, Workers};
+
+/// With more panels than this, threads share out panels and not rows, which bounds their memory.
+const FEW_PANELS: usize = 16;
+
+/// A column whose values are read as z = (value - center) / scale, and as 0 if they are not finite.
+#[derive(Clone, Debug)]
+pub struct Number<'a> {
+    /// The values.
+    pub column: Column<'a>,
+    /// A value near the median.
+    pub center: f64,
+    /// About the size of the range.
+    pub scale: f64,
+    /// Whether any row of the whole table lacks a finite value.
+    pub has_gaps: bool,
+}
+
+/// Sums over rows of one term times another.
+///
+/// The terms of a row are each z, then for each number with gaps whether it has a value, then 1.
+#[derive(Clone, Debug)]
+pub struct Moments {
+    /// The number of terms.
+    pub terms: usize,
+    /// A row for each term and then for each item, and a column for each term and then for each z².
+    /// A z has no product with a z².
+    pub sums: Vec<f64>,
+}
+
+/// A block of rows of `LANES` terms.
+type Panel = [Lanes; BLOCK];
+
+struct Summer<'a> {
+    coded: &'a Coded<'a>,
+    numbers: &'a [Number<'a>],
+    terms: usize,
+    /// The panels that the terms take up. Those of the squares follow.
+    plain: usize,
+}
+
+impl Coded<'_> {
+    /// The moments of `numbers`, which have the same rows as the codes.
+    pub fn moments(&self, numbers: &[Number], workers: &Workers) -> Result<Moments> {
+        if numbers.iter().any(|own| own.column.len() != self.len || own.column.is_text()) {
+            return Err(Error::Mismatch("the numbers do not match their rows"));
+        }
+        let terms = numbers.len() + numbers.iter().filter(|own| own.has_gaps).count() + 1;
+        let summer = Summer { coded: self, numbers, terms, plain: terms.div_ceil(LANES) };
+        let effort = self.len * summer.panels() * (terms + self.columns.len());
+        let (ranges, shares) = match summer.panels() {
+            ..=FEW_PANELS => (workers.split(0..self.len, self.len), 1),
+            _ => (Vec::from([0..self.len; 1]), workers.threads().min(summer.panels())),
+        };
+        let tasks = ranges.iter().flat_map(|range| (0..shares).map(move |share| (range, share)));
+        let parts = workers.map(tasks.collect(), effort, |(range, share)| {
+            let panels: Vec<usize> = (share..summer.panels()).step_by(shares).collect();
+            summer.sum(range.clone(), &panels, workers).map(|sums| (panels, sums))
+        })?;
+
+        let (width, padded) = (terms + numbers.len(), summer.plain * LANES);
+        let mut sums = vec![0.0; (terms + self.items()) * width];
+        for (&panel, own) in parts.iter().flat_map(|(panels, sums)| panels.iter().zip(sums)) {
+            let columns = match panel.checked_sub(summer.plain) {
+                None => panel * LANES..terms,
+                Some(squares) => terms + squares * LANES..width,
+            };
+            for (row, lanes) in
+                sums.chunks_mut(width).zip(own[..terms].iter().chain(&own[padded..]))
+            {
+                crate::count::add(&mut row[columns.clone()], lanes);
+            }
+        }
+        for term in 0..terms {
+            (0..term).for_each(|other| sums[term * width + other] = sums[other * width + term]);
+        }
+        Ok(Moments { terms, sums })
+    }
+}
+
+impl Summer<'_> {
+    fn panels(&self) -> usize {
+        self.plain + self.numbers.len().div_ceil(LANES)
+    }
+
+    /// For each of `chosen` panels, its products with the terms up to its own, and with the items.
+    fn sum(
+        &self,
+        rows: Range<usize>,
+        chosen: &[usize],
+        workers: &Workers,
+    ) -> Result<Vec<Vec<Lanes>>> {
+        let (coded, padded, count) = (self.coded, self.plain * LANES, self.coded.columns.len());
+        let mut sums = vec![vec![[0.0; LANES]; padded + coded.items()]; chosen.len()];
+        let (mut panels, mut items) =
+            (vec![[[0.0; LANES]; BLOCK]; self.plain], vec![0; BLOCK * count]);
+        let mut weighed: Panel = [[0.0; LANES]; BLOCK];
+        for start in rows.clone().step_by(BLOCK) {
+            workers.check()?;
+            let range = start..rows.end.min(start + BLOCK);
+            self.load(range.clone(), &mut panels);
+            for (column, own) in coded.columns.iter().enumerate() {
+                for (row, &code) in own.codes[range.clone()].iter().enumerate() {
+                    items[row * count + column] = coded.starts[column] as u32 + u32::from(code);
+                }
+            }
+            for (&panel, sums) in chosen.iter().zip(&mut sums) {
+                let (is_square, weighed) = (panel >= self.plain, &mut weighed[..range.len()]);
+                let partners =
+                    if is_square { self.numbers.len() / LANES..self.plain } else { 0..panel + 1 };
+                let (products, by_item) = sums.split_at_mut(padded);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        let source = &panels[if is_square { panel - self.plain } else { panel }];
+                        for ((out, z), row) in weighed.iter_mut().zip(source).zip(range.clone()) {
+                            let times = coded.times(row);
+                            *out = z.map(|z| z * if is_square { times * z } else { times });
+                        }
+                        for partner in partners {
+                            multiply(&panels[partner], weighed, &mut products[partner * LANES..]);
+                        }
+                        // Columns take turns, so that rows of one bin do not wait on each other.
+                        for (lanes, items) in weighed.iter().zip(items.chunks_exact(count.max(1))) {
+                            items.iter().for_each(|&item| {
+                                add_lanes(&mut by_item[item as usize], lanes, 1.0)
+                            });
+                        }
+                    },
+                );
+            }
+        }
+        Ok(sums)
+    }
+
+    fn load(&self, range: Range<usize>, panels: &mut [Panel]) {
+        let (mut values, mut gaps) = ([0.0; BLOCK], Gaps::new());
+        let (values, every) = (&mut values[..range.len()], Rows::new(self.coded.len));
+        let mut put = |term: usize, values: &[f64], read: &dyn Fn(&[f64], &mut [f64])| {
+            let mut own = [0.0; BLOCK];
+            read(values, &mut own);
+            for (lanes, value) in panels[term / LANES].iter_mut().zip(own) {
+                lanes[term % LANES] = value;
+            }
+        };
+        let mut next = self.numbers.len();
+        for (term, Number { column, center, scale, has_gaps }) in self.numbers.iter().enumerate() {
+            column.read(range.clone(), values);
+            gaps.load(column, &every, range.clone());
+            gaps.fill(values, f64::NAN);
+            // Scaling first keeps the difference finite.
+            let (shrink, shift) = (1.0 / scale, center / scale);
+            let z = |value: f64| if value.is_finite() { value * shrink - shift } else { 0.0 };
+            put(term, values, &|values, out| map(values, out, z));
+            if *has_gaps {
+                put(next, values, &|values, out| map(values, out, |own| own.is_finite().into()));
+                next += 1;
+            }
+        }
+        put(self.terms - 1, values, &|_, out| out.fill(1.0));
+    }
+}
+
+fn map(values: &[f64], out: &mut [f64], function: impl Fn(f64) -> f64) {
+    vectorized(
+        #[inline(always)]
+        || out.iter_mut().zip(values).for_each(|(out, &value)| *out = function(value)),
+    );
+}
+
+/// Adds the products of each term of `left` with the terms of `right` to the front of `sums`.
+#[inline(always)]
+fn multiply(left: &Panel, right: &[Lanes], sums: &mut [Lanes]) {
+    let mut recent = [[0.0; LANES]; LANES];
+    for (left, right) in left.iter().zip(right) {
+        for (own, &term) in recent.iter_mut().zip(left) {
+            add_lanes(own, right, term);
+        }
+    }
+    sums.iter_mut().zip(&recent).for_each(|(sums, own)| add_lanes(sums, own, 1.0));
+}
