@@ -22,6 +22,7 @@ import binsift as bs
 import production
 import scale
 import tables
+import views
 from timing import Row, fastbinning_fit, ms, seconds
 
 
@@ -112,6 +113,7 @@ SECTIONS = {
         *(production.binner, production.binner_inputs, production.information, production.auc),
         *(scale.groups, scale.files, scale.dask),
         *(beyond.subsets, beyond.pairs, beyond.beside_screen),
+        *(views.associations, views.segments, views.effects, views.every_view),
     )
 }
 

@@ -87,3 +87,19 @@ def levels(rows: int) -> Iterator[tuple[str, pl.DataFrame]]:
         "String, identifier": lambda: column(2**36, "L"),
     }.items():
         yield name, pl.DataFrame({"x": make(), "y": y})
+
+
+def mixed(rows: int, columns: int) -> pl.DataFrame:
+    """Numbers and text of 2 to 20 levels in turn, which follow five hidden groups; and y."""
+    rng = np.random.default_rng(rows + columns)
+    group, frame = rng.integers(5, size=rows), {}
+    for index in range(columns):
+        if index % 2:
+            count = rng.integers(2, 21)
+            usual, stray = rng.integers(count, size=5)[group], rng.integers(count, size=rows)
+            codes = np.where(rng.random(rows) < 0.4, usual, stray)
+            frame[f"x{index}"] = "level " + pl.Series(codes).cast(pl.String)
+        else:
+            frame[f"x{index}"] = pl.Series(rng.normal(size=5)[group] + rng.normal(size=rows))
+    odds = np.sin(2 * frame["x0"]) + frame["x2"] * frame["x4"] / 2 + (frame["x1"] == "level 0")
+    return pl.DataFrame(frame | {"y": odds + rng.logistic(size=rows) > 1})

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import hypothesis
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -32,6 +33,11 @@ def data_dir():
 @pytest.fixture(scope="session")
 def titanic(data_dir):
     return pl.read_csv(data_dir / "titanic.csv")
+
+
+@pytest.fixture(scope="session")
+def adult(data_dir):
+    return pl.from_pandas(pd.read_csv(data_dir / "adult.csv.gz", skipinitialspace=True))
 
 
 FRAMES = {

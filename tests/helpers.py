@@ -176,3 +176,25 @@ def tables_beyond_one_column(data, test, **options):
 def assert_same_tables(first, second):
     for a, b in zip(first, second, strict=True):
         assert_frame_equal(a, b, rel_tol=1e-7, abs_tol=1e-7)
+
+
+def letters(codes):
+    return pl.Series(codes).cast(pl.String) + "x"
+
+
+def gaps(frame, *names, where):
+    """The same frame, with nulls in these columns where a mask holds."""
+    return frame.with_columns(pl.when(~pl.Series(where)).then(pl.col(*names)))
+
+
+def view_tables(data, **options):
+    """The tables of each view without a target."""
+    described, tree = bs.describe(data, **options), bs.dendrogram(data, **options)
+    measured, groups = bs.associations(data, **options), bs.segments(data, 3, **options)
+    scored = bs.associations(data, measure="score", **options)
+    return [
+        *(described.table, described.times, pl.DataFrame([described.repeated_share])),
+        *(measured.matrix, measured.pairs, measured.skipped, scored.matrix),
+        *(bs.lifts(data, **options).table, tree.items, pl.DataFrame(tree.linkage)),
+        *(groups.frequencies, groups.sizes, pl.DataFrame([groups.stability])),
+    ]

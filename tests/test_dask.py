@@ -16,6 +16,7 @@ import polars as pl
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
 from helpers import (
@@ -26,6 +27,7 @@ from helpers import (
     assert_standard,
     mixed,
     tables_beyond_one_column,
+    view_tables,
     with_roles,
 )
 
@@ -308,3 +310,14 @@ def test_analyses_beyond_one_column(cluster):
     assert_same_tables(found, tables_beyond_one_column(train, test, weights="w"))
     many = dd.from_pandas(train.to_pandas(), npartitions=9)
     assert_same(*(bs.screen(data, "y", unit="integer") for data in (many, train)))
+
+
+def test_views_of_a_whole_table(cluster):
+    frame = mixed(0, 2000, "two")["step", "nan", "time", "flag", "few", "category", "y"]
+    parts = cut(frame, 700, 700, 1500)
+    assert_same_tables(view_tables(parts), view_tables(frame))
+    groups = bs.segments(parts, where=pl.col("y") == 1)
+    assert groups.predict(parts).equals(bs.segments(frame, where=pl.col("y") == 1).predict(frame))
+    assert bs.effects(parts, "y").to_dict() == bs.effects(frame, "y").to_dict()
+    model = LogisticRegression().fit(frame["flag", "step"].to_pandas(), frame["y"])
+    assert bs.effects(parts, "y", model).importance["feature"][0] == "step"

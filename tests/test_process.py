@@ -30,7 +30,7 @@ def test_work_on_a_polars_frame_loads_no_extra():
         binsift.screen(loans, "defaulted")
         for kind in (binsift.Binner, binsift.Discretizer):
             kind.from_json(kind().fit(loans, "defaulted").to_json()).transform(loans)
-        extras = ("dask", "pandas", "pyarrow", "jinja2", "sklearn", "sqlglot", "tqdm")
+        extras = ("dask", "pandas", "pyarrow", "jinja2", "scipy", "sklearn", "sqlglot", "tqdm")
         print([name for name in extras if name in sys.modules])
     """)
 

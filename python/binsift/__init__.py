@@ -7,6 +7,12 @@ from binsift._core import __version__
 from binsift.analyses.joint import best_subsets, interactions
 from binsift.analyses.screening import screen, target_summary
 from binsift.analyses.validation import validate
+from binsift.analyses.views.associations import associations
+from binsift.analyses.views.dendrogram import dendrogram
+from binsift.analyses.views.description import describe
+from binsift.analyses.views.effects import effects
+from binsift.analyses.views.lifts import lifts
+from binsift.analyses.views.segments import segments
 from binsift.errors import (
     BinsiftError,
     ColumnNotFoundError,
@@ -30,39 +36,58 @@ from binsift.results.joint import Interactions, JointTable, Subsets
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary
 from binsift.results.validation import Validation
+from binsift.results.views.associations import Associations
+from binsift.results.views.dendrogram import Dendrogram
+from binsift.results.views.description import Description
+from binsift.results.views.effects import Effects, Performance
+from binsift.results.views.lifts import Lifts
+from binsift.results.views.segments import Segments
 
 __all__ = [
+    "Associations",
     "Binner",
     "Bins",
     "BinsiftError",
     "ColumnNotFoundError",
     "ConstraintError",
     "DataError",
+    "Dendrogram",
+    "Description",
     "Discretizer",
+    "Effects",
     "GroupedScreening",
     "Interactions",
     "JointTable",
+    "Lifts",
     "MissingExtraError",
     "NoSuchFileError",
     "NotFittedError",
     "OptionError",
+    "Performance",
     "Quantiles",
     "RegressionTargetSummary",
     "SavedFileError",
     "Scorecard",
     "Screening",
+    "Segments",
     "Subsets",
     "TargetSummary",
     "UnsupportedTypeError",
     "Validation",
     "__version__",
+    "associations",
     "best_subsets",
     "datasets",
+    "dendrogram",
+    "describe",
+    "effects",
     "expr",
     "interactions",
+    "lifts",
     "load",
     "quantiles",
     "screen",
+    "segments",
     "target_summary",
     "validate",
 ]

@@ -53,6 +53,11 @@ def intervals(cuts: Sequence[float], dtype: pl.DataType) -> list[str]:
     return [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges)]
 
 
+def ranked(intervals: Sequence[str]) -> list[str]:
+    """The labels of quantile bins, each with its rank among them."""
+    return [f"Q{rank}/{len(intervals)} {own}" for rank, own in enumerate(intervals, 1)]
+
+
 def bins(
     intervals: Sequence[str],
     groups: Sequence[Sequence[Any]],

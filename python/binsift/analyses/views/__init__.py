@@ -1,0 +1,1 @@
+"""Views of a whole table, each of which fits on a screen."""

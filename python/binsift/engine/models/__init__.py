@@ -1,0 +1,1 @@
+"""Fits or questions a model on a sample of rows, for `effects`."""

@@ -1,0 +1,133 @@
+"""Accumulated local effects: how a prediction moves between neighbouring values, added up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from binsift.engine.models.importance import Holdout
+from binsift.engine.models.study import Feature, Study, level_order
+from binsift.engine.views.pairs import Floats, Places
+
+# Levels are ordered by their likeness in at most so many numbers and levels of other columns.
+_LIKENESS = 200
+
+
+class Curve(NamedTuple):
+    """Each has a row a point, and a column an output of the model."""
+
+    # A row of the study that has each point's value.
+    points: Places
+    effect: Floats
+    # Half of the 95% interval.
+    margin: Floats
+
+
+class _Grid(NamedTuple):
+    points: Places
+    # For each row of the study, its point, or else the end of its interval; -1 if it has neither.
+    places: Places
+    # Whether all rows lie on points.
+    is_exact: bool
+
+    def weights(self) -> Floats:
+        """What each point counts for in the mean effect."""
+        rows = np.bincount(self.places[self.places >= 0], minlength=len(self.points))
+        weights = rows if self.is_exact else rows + np.append(rows[1:], 0)
+        return np.asarray(weights / weights.sum())
+
+
+class Curves:
+    """A number's curve has so many `intervals`, and one of levels has the `top` commonest."""
+
+    def __init__(self, study: Study, holdouts: Sequence[Holdout], intervals: int, top: int) -> None:
+        self._study, self._holdouts, self._intervals, self._top = study, holdouts, intervals, top
+        self._predicted = [each.predict() for each in holdouts]
+
+    def of(self, feature: Feature) -> Curve:
+        from scipy.stats import t
+
+        grid = self._grid(feature)
+        count, outputs = len(grid.points) - 1, self._predicted[0].shape[1]
+        if count < 1:
+            return Curve(grid.points, *np.zeros((2, len(grid.points), outputs)))
+        # For each model, each step's number of changes, their sum and the sum of their squares.
+        sums = np.zeros((len(self._holdouts), 3, count, outputs))
+        for own, holdout, predicted in zip(sums, self._holdouts, self._predicted, strict=True):
+            steps, changes = _changes(feature.name, grid, holdout, predicted)
+            for power in range(3):
+                np.add.at(own[power], steps, changes**power)
+        rows, total, squares = sums.sum(0)
+        means = total / rows.clip(1)
+        # Each step's part in each point's effect, once the mean effect is taken off.
+        parts = np.tri(count + 1, count, -1)
+        parts -= grid.weights() @ parts
+        # A step with a single change is taken to vary as the others do.
+        scatter = (squares - total * means).clip(0)
+        pooled = scatter.sum(0) / (rows - 1).clip(0).sum(0).clip(1)
+        variances = np.where(rows > 1, scatter / (rows - 1).clip(1), pooled) / rows.clip(1)
+        margin = t.ppf(0.975, max(1, rows[:, 0].sum() - count)) * np.sqrt(parts**2 @ variances)
+        if (models := len(sums)) > 1:
+            # Each model lacks one fold, so their scatter gives the jackknife's standard error.
+            each = parts @ np.where(sums[:, 0] > 0, sums[:, 1] / sums[:, 0].clip(1), means)
+            between = each.std(0) * np.sqrt(models - 1)
+            margin = np.maximum(margin, t.ppf(0.975, models - 1) * between)
+        _, scale = self._study.center_and_scale
+        return Curve(grid.points, scale * parts @ means, scale * margin)
+
+    def _grid(self, feature: Feature) -> _Grid:
+        codes = feature.codes
+        held, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
+        firsts, sizes, held = firsts[held >= 0], sizes[held >= 0], held[held >= 0]
+        if feature.binned is None and len(held) > self._intervals + 1:
+            ranks = np.arange(self._intervals + 1) * (sizes.sum() - 1) // self._intervals
+            edges = np.unique(np.searchsorted(sizes.cumsum(), ranks, "right"))
+            places = np.searchsorted(held[edges], codes).clip(1)
+            return _Grid(firsts[edges], np.where(codes < 0, -1, places), is_exact=False)
+        if feature.binned is not None:
+            kept = np.sort(np.argsort(-sizes, kind="stable")[: self._top])
+            firsts, held = firsts[kept], held[kept]
+        if feature.binned and feature.is_unordered:
+            owners, traits = self._traits
+            order = level_order(codes, traits[:, owners != feature.name], feature.binned.bins, 1e-9)
+            kept = np.argsort(np.argsort(order)[held])
+            firsts, held = firsts[kept], held[kept]
+        # The code -1 takes the last of these.
+        places = np.full(codes.max() + 2, -1)
+        places[held] = np.arange(len(held))
+        return _Grid(firsts, places[codes], is_exact=True)
+
+    @cached_property
+    def _traits(self) -> tuple[np.ndarray, Floats]:
+        """Ranks and the indicators of common levels, each with its column; and first a constant."""
+        owners: list[str | None] = [None]
+        traits = [np.zeros(len(self._study.y))]
+        for each in self._study.features:
+            if each.is_unordered:
+                common = np.flatnonzero(np.bincount(each.codes) >= len(each.codes) / 20)
+                own = [each.codes == code for code in common]
+            else:
+                own = [each.codes / max(1, each.codes.max())]
+            owners, traits = owners + [each.name] * len(own), traits + own
+            if len(traits) >= _LIKENESS:
+                break
+        return np.array(owners, object), np.array(traits).T
+
+
+def _changes(name: str, grid: _Grid, holdout: Holdout, predicted: Floats) -> tuple[Places, Floats]:
+    """Steps between points, and how a row's prediction changes along each."""
+    places, last = grid.places[holdout.rows], len(grid.points) - 1
+
+    def moved(is_moved: np.ndarray, to: Places) -> Floats:
+        donors = np.where(is_moved, grid.points[to.clip(0, last)], holdout.rows)
+        return holdout.predict(name, donors).compress(is_moved, 0)
+
+    down = places > 0
+    if not grid.is_exact:
+        return places[down] - 1, moved(down, places) - moved(down, places - 1)
+    up = (places >= 0) & (places < last)
+    changes = predicted[down] - moved(down, places - 1), moved(up, places + 1) - predicted[up]
+    return np.concatenate([places[down] - 1, places[up]]), np.concatenate(changes)

@@ -1,0 +1,159 @@
+"""A seeded sample of rows in memory, with each column in a form that a forest can read."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift.engine import keys
+from binsift.engine.fitting import Fitter
+from binsift.engine.sample import Sample
+from binsift.engine.target import Target
+from binsift.engine.views.columns import Binned, Coder, Overview
+from binsift.engine.views.pairs import Floats, Places
+from binsift.errors import DataError
+from binsift.feeds.feed import Part
+from binsift.input import dtypes
+from binsift.input.column import Column
+
+FOLDS = 5
+
+
+class Feature(NamedTuple):
+    """A column of the sample."""
+
+    name: str
+    # For a number, each row's rank among the distinct values, or -1 if it has none. Else its bin.
+    codes: Places
+    # None for a number.
+    binned: Binned | None
+
+    @property
+    def is_unordered(self) -> bool:
+        return self.binned is not None and self.binned.fitted.kind == "nominal"
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Rows that have a target, in the order of the table."""
+
+    target: Target
+    # Each row's place in its part of the table.
+    places: Places
+    # Its class, or its value.
+    y: NDArray[Any]
+    frame: pl.DataFrame
+    features: Sequence[Feature]
+    # A hash of each row's unit.
+    units: NDArray[np.uint64] | None
+    seed: int
+
+    @classmethod
+    def draw(cls, overview: Overview, names: Sequence[str], size: int, seed: int) -> Study:
+        """`names` are the columns of `frame`: those of the overview, and any more."""
+        fitter = overview.fitter
+        likes = [fitter.feed.columns.levels(name) for name in names]
+        shared, frame = _drawn(fitter, likes, size, seed)
+        coder = Coder(fitter.feed.columns, overview.binned)
+        codes = iter(coder.codes(Part(frame.height, 1, {}, frame.to_dict())))
+        features = [
+            Feature(each.name, next(codes).astype(np.intp), each)
+            if isinstance(each, Binned)
+            else Feature(each.name, _ranks(frame[each.name]), None)
+            for each in overview.columns
+        ]
+        y = shared["y"].cast(pl.Int64 if fitter.target.labels else pl.Float64).to_numpy()
+        units = shared["unit"].to_numpy() if "unit" in shared else None
+        return cls(fitter.target, shared["place"].to_numpy(), y, frame, features, units, seed)
+
+    def __post_init__(self) -> None:
+        name, rows = f"the target {self.target.name!r}", len(self.y)
+        if rows < 4 * FOLDS:
+            raise DataError(f"effects needs {4 * FOLDS} rows with {name}, and there are {rows}")
+        others = rows - np.unique(self.y, return_counts=True)[1].max()
+        if others < FOLDS:
+            way = "raise sample=" if rows < self.target.n_effective else f"it needs {FOLDS}"
+            raise DataError(
+                f"{name} differs from its commonest value in only {others} of {rows:,} rows, too "
+                f"few to judge a model by; {way}"
+            )
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *purpose])
+
+    @cached_property
+    def folds(self) -> list[Places]:
+        """The rows of each fold. A class is spread evenly, unless rows stay with their unit."""
+        order = self.rng().permutation(len(self.y))
+        if self.units is not None:
+            distinct, numbers = np.unique(self.units, return_inverse=True)
+            if len(distinct) < FOLDS:
+                raise DataError(f"effects needs {FOLDS} units, and unit= makes {len(distinct)}")
+            numbers = self.rng().permutation(len(distinct))[numbers] % FOLDS
+            return [order[numbers[order] == fold] for fold in range(FOLDS)]
+        order = order[np.argsort(self.y[order], kind="stable")]
+        return [self.rng(fold).permutation(order[fold::FOLDS]) for fold in range(FOLDS)]
+
+    def others(self, rows: Places) -> Places:
+        return np.delete(np.arange(len(self.y)), rows)
+
+    @property
+    def classes(self) -> Sequence[int]:
+        """Those that a model is to give a figure for: of two, only the event."""
+        count = len(self.target.labels)
+        return [int(self.target.measure[2])] if count == 2 else range(count)
+
+    @property
+    def center_and_scale(self) -> tuple[float, float]:
+        """Outputs are taken in these terms, in which their squares neither cancel nor overflow."""
+        return (0, 1) if self.target.labels else self.target.measure[1:]
+
+    def outputs(self, rows: Places) -> Floats:
+        """What a model is to predict: the value, or whether the row is of each of the `classes`."""
+        y, (center, scale) = self.y[rows, None], self.center_and_scale
+        return np.asarray(y == self.classes if self.classes else y / scale - center / scale, float)
+
+
+def _drawn(
+    fitter: Fitter, likes: Sequence[Column], size: int, seed: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What the rows share, and their columns. Each part gives its share, rounded up."""
+    share, units = min(1, size / fitter.target.n_effective), fitter.encoded.unit_keys
+
+    def step(sample: Sample) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
+        part, keep = sample.part, sample.keep
+        rows = np.arange(part.height) if keep is None else keep.arg_true().to_numpy().astype(int)
+        rng = np.random.default_rng([seed, len(rows)])
+        rows = np.sort(rng.choice(rows, math.ceil(share * len(rows)), replace=False, shuffle=False))
+        assert sample.coded is not None
+        shared = pl.DataFrame({"place": rows, "y": sample.coded.gather(rows)})
+        if units:
+            shared = shared.with_columns(unit=keys.values_of(part, units)[rows].hash_rows())
+        own = {like.name: part.column(like).series.gather(rows) for like in likes}
+        return [(shared, pl.DataFrame(own))]
+
+    parts = fitter.encoded.samples.reduce(step, [like.name for like in likes])
+    shared, frame = (pl.concat(own) for own in zip(*parts, strict=True))
+    kept = np.sort(np.random.default_rng(seed).permutation(frame.height)[:size])
+    return shared[kept], frame[kept]
+
+
+def _ranks(series: pl.Series) -> Places:
+    values = dtypes.physical(series.alias(""))
+    values = values.fill_nan(None) if values.dtype.is_float() else values
+    return (values.rank("dense").cast(pl.Int64).fill_null(0) - 1).to_numpy()
+
+
+def level_order(codes: Places, values: Floats, bins: int, prior: float) -> Places:
+    """Bins along the main axis of their mean `values`, which `prior` rows pull towards the rest."""
+    centred, sizes = values - values.mean(0), np.bincount(codes, minlength=bins)[:, None]
+    means = np.column_stack([np.bincount(codes, own, bins) for own in centred.T]) / (sizes + prior)
+    axis = np.linalg.svd(means * np.sqrt(sizes), full_matrices=False)[2][0]
+    return np.argsort(means @ (axis * np.sign(axis[np.abs(axis).argmax()])), kind="stable")

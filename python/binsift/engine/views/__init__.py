@@ -1,0 +1,1 @@
+"""What the views of a whole table count and compute."""

@@ -1,0 +1,77 @@
+"""The pairs of levels that occur together more often than chance would have it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from binsift.engine.views.pairs import Pairs
+
+
+class Limits(NamedTuple):
+    """What a pair of levels must reach to be listed."""
+
+    min_lift: float
+    min_count: int
+    max_p: float
+    corrected: bool
+
+
+def count_tests(pairs: Pairs) -> int:
+    """The pairs of bins from two columns, but for those of two missing values."""
+
+    def across(sizes: Any) -> int:
+        return int(sizes.sum() ** 2 - (sizes**2).sum()) // 2
+
+    bins = np.diff(pairs.starts)
+    return across(bins) - across(bins - np.array([each.values for each in pairs.binned]))
+
+
+def lifts(pairs: Pairs, rows: int, limits: Limits, hypergeom: Any) -> pl.DataFrame:
+    """The items a and b, count, lift and p_value, the greatest lift first."""
+    a, b, count, lift, *margins = map(
+        np.concatenate, zip(*_cells(pairs, rows, limits), strict=True)
+    )
+    tests = count_tests(pairs) if limits.corrected else 1
+    p_value = np.ones(len(count))
+    # The chance of just that count is quick to compute, and the p-value is never less.
+    may_pass = tests * np.exp(hypergeom.logpmf(count, *margins)) <= 2 * limits.max_p
+    may_pass |= limits.max_p == 1
+    p_value[may_pass] = tests * hypergeom.sf(count[may_pass] - 1, *(m[may_pass] for m in margins))
+    table = {
+        "a": a,
+        "b": b,
+        "count": count.astype(int),
+        "lift": lift,
+        "p_value": p_value.clip(0, 1),
+    }
+    kept = pl.DataFrame(table).filter(pl.col("p_value") <= limits.max_p)
+    return kept.sort("lift", "count", "a", "b", descending=[True, True, False, False])
+
+
+def _cells(pairs: Pairs, rows: int, limits: Limits) -> Iterator[tuple[Any, ...]]:
+    """Those that are frequent enough, each with the rows and the two margins to test it on.
+
+    A level's partner can only occur where the partner's column has a value. So columns that are
+    missing together do not make their levels go together.
+    """
+    for strip in pairs.strips():
+        own, counts = slice(pairs.starts[strip.column], strip.items.start), strip.counts
+        lift = counts * rows / np.outer(pairs.rows[own], pairs.rows[strip.items])
+        is_a, is_b = pairs.is_value[own], pairs.is_value[strip.items]
+        is_listed = (
+            (lift >= limits.min_lift) & (counts >= limits.min_count) & (is_a[:, None] | is_b)
+        )
+        a, b = np.nonzero(is_listed)
+        table, across, down = strip.tables[b], strip.by_table(counts * is_b), counts[is_a].sum(0)
+        with_a, with_b = pairs.rows[own][is_a].sum(), across.sum(0)[table]
+        both = across[is_a].sum(0)[table]
+        yield (
+            *(own.start + a, strip.items.start + b, counts[a, b], lift[a, b]),
+            np.where(is_a[a], np.where(is_b[b], both, with_a), with_b),
+            np.where(is_b[b], across[a, table], pairs.rows[own][a]),
+            np.where(is_a[a], down[b], pairs.rows[strip.items][b]),
+        )

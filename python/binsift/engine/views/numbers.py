@@ -1,0 +1,70 @@
+"""A column that a view reads as numbers, in a form whose sums neither cancel nor overflow."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from binsift import _core
+from binsift.engine.encoder import scaled
+from binsift.feeds.feed import Part
+from binsift.input import dtypes
+from binsift.input.column import Column
+
+if TYPE_CHECKING:
+    from binsift._core import _Survey
+
+# Floats tell integers apart well enough if those span this share of their size.
+_RESOLVED = 2**-20
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """A column, and the survey of its values in so many rows."""
+
+    like: Column
+    survey: _Survey
+    rows: int
+
+    @property
+    def name(self) -> str:
+        return self.like.name
+
+    @property
+    def _range(self) -> list[float]:
+        return self.survey["range"] or [0, 0]
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it has one value at most, or may be integers that count up."""
+        least, most = self._range
+        counts_up = self.like.dtype.is_integer() and most - least + 1 == self.survey["rows"]
+        return counts_up or self.survey["distinct"] is not None
+
+    @property
+    def has_infinities(self) -> bool:
+        return not all(map(math.isfinite, self._range))
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any value is missing or infinite."""
+        return self.survey["rows"] < self.rows or self.has_infinities
+
+    @property
+    def offset(self) -> float:
+        """What to take off integers that floats could not tell apart."""
+        least, most = self._range
+        return least if isinstance(least, int) and most - least < _RESOLVED * abs(most) else 0
+
+    def export(self, part: Part) -> tuple[_core.Column, float, float, bool]:
+        """These rows, for `_core.moments`."""
+        values, (least, most) = dtypes.physical(part.column(self.like).series), self._range
+        center = self.survey["center"] if math.isfinite(self.survey["center"]) else 0.0
+        if self.offset:
+            values = values - pl.Series([least], dtype=values.dtype)
+            least, center, most = 0, center - least, most - least
+        least, most = (end if math.isfinite(end) else center for end in (least, most))
+        return _core.Column(values), *scaled(least, center, most)[1:], self.has_gaps

@@ -1,0 +1,129 @@
+"""How results show themselves: as text, as HTML and as plain values."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+if TYPE_CHECKING:
+    import jinja2
+
+_IN_TABLES_OR_HEADING = ("target", "feature", "intervals")
+
+
+class Shown(ABC):
+    """A heading, a few facts and some tables."""
+
+    # A repr, in text or in a notebook, shows at most this many rows of a table.
+    _top = 40
+
+    @abstractmethod
+    def _heading(self) -> str: ...
+
+    @abstractmethod
+    def _tables(self) -> Mapping[str, pl.DataFrame]: ...
+
+    @abstractmethod
+    def _facts(self) -> dict[str, Any]: ...
+
+    def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
+        """The tables for someone who is to read so many rows of each, or all."""
+        return self._tables()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The facts, and each table as a list of rows, in types that `json.dumps` takes."""
+        tables = {name: table.to_dicts() for name, table in self._tables().items()}
+        return {name: plain(value) for name, value in (self._facts() | tables).items()}
+
+    def show(self) -> None:
+        """Print the whole result."""
+        print(self._text(None))
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The whole result as a page of its own, also written to `path` if one is given."""
+        page = _template("page.html").render(self._view(None))
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def __repr__(self) -> str:
+        return self._text(self._top)
+
+    def _repr_html_(self) -> str:
+        return _template("result.html").render(self._view(self._top))
+
+    def _view(self, rows: int | None) -> dict[str, Any]:
+        """Everything to show, as text, with at most so many rows of each table."""
+        facts = self._facts().items()
+        tables = [
+            {
+                "name": name,
+                "columns": list(map(cell, table.columns)),
+                "numeric": [dtype.is_numeric() for dtype in table.dtypes],
+                "rows": [list(map(cell, row)) for row in table.slice(0, rows).rows()],
+                "hidden": 0 if rows is None else max(0, table.height - rows),
+            }
+            for name, table in self._readable(rows).items()
+            if table.height
+        ]
+        shown = {k: cell(v) for k, v in facts if v is not None and k not in _IN_TABLES_OR_HEADING}
+        return {"heading": self._heading(), "facts": shown, "tables": tables}
+
+    def _text(self, rows: int | None) -> str:
+        from tabulate import tabulate
+
+        view = self._view(rows)
+        facts = ", ".join(f"{name} {value}" for name, value in view["facts"].items())
+        lines = [view["heading"], *textwrap.wrap(facts, 100)]
+        for table in view["tables"]:
+            columns = table["columns"]
+            aligned = ["right" if numeric else "left" for numeric in table["numeric"]]
+            body = tabulate(
+                table["rows"],
+                columns,
+                colalign=aligned,
+                disable_numparse=True,
+                preserve_whitespace=True,
+            )
+            lines += ["", *([f"{table['name']}:"] if table is not view["tables"][0] else []), body]
+            if table["hidden"]:
+                lines.append(f"... and {table['hidden']:,} more rows; show() prints them all")
+        return "\n".join(lines)
+
+
+def cell(value: object) -> str:
+    """A value as a table shows it."""
+    if isinstance(value, list):
+        return ", ".join(map(cell, value))
+    if isinstance(value, float):
+        return f"{value:,.1f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    # Control characters in a name or level must not steer a terminal.
+    text = "" if value is None else str(value)
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
+
+
+def plain(value: object) -> object:
+    """In types that `json.dumps` takes."""
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    import jinja2
+
+    loader = jinja2.PackageLoader("binsift.results")
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)

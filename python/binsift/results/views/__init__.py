@@ -1,0 +1,1 @@
+"""The results of the views of a whole table."""

@@ -1,0 +1,64 @@
+"""Pairs of levels that go together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from binsift.engine.views.lifts import count_tests
+from binsift.engine.views.pairs import Pairs
+from binsift.results.views.view import View, items_of
+
+# A repr gives two columns, or one with very many levels, one in so many of its rows at first.
+_SHARES = 7
+
+
+class Lifts(View):
+    """The result of `lifts`."""
+
+    def __init__(
+        self, pairs: Pairs, cells: pl.DataFrame, rows: int, skipped: Mapping[str, str], top: int
+    ) -> None:
+        """`cells` has the items a and b, and then their figures."""
+        super().__init__(rows, skipped, top)
+        items, self._tests = items_of(pairs.binned), count_tests(pairs)
+        sides = [items[cells[side]].select(pl.all().name.suffix(f"_{side}")) for side in "ab"]
+        self._table = pl.concat([*sides, cells.drop("a", "b")], how="horizontal")
+        self._pooled = [each.name for each in pairs.binned if each.is_pooled]
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """feature_a, level_a, feature_b, level_b, count, lift, p_value; the greatest lift first."""
+        return self._table.clone()
+
+    @property
+    def n_tests(self) -> int:
+        """The number of pairs of levels, which `p_value` is corrected for."""
+        return self._tests
+
+    @property
+    def highlights(self) -> pl.DataFrame:
+        """The `top` rows of `table`, but with room for other columns than the first few."""
+        return self._varied().head(self._top)
+
+    def _varied(self) -> pl.DataFrame:
+        """The whole table, with the highlights first."""
+        a, b = pl.col("feature_a"), pl.col("feature_b")
+        many = pl.when(a.is_in(self._pooled)).then(a).when(b.is_in(self._pooled)).then(b)
+        group = [pl.coalesce(many, a).alias("a"), pl.coalesce(many, b).alias("b")]
+        turn = pl.int_range(pl.len()).over(group) // max(1, self._top // _SHARES)
+        return self._table.sort(turn.rank("ordinal") > self._top, maintain_order=True)
+
+    def _heading(self) -> str:
+        return f"Lifts: {self._table.height:,} of {self._tests:,} pairs of levels"
+
+    def _facts(self) -> dict[str, Any]:
+        return super()._facts() | {"n_tests": self.n_tests}
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {"table": self.table, "skipped": self.skipped}
+
+    def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
+        return {"table": self.table if rows is None else self._varied(), "skipped": self.skipped}
