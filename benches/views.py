@@ -40,7 +40,7 @@ def cases() -> Iterator[tuple[str, pd.DataFrame, str]]:
 def beside(
     name: str, frame: pd.DataFrame, ours: Callable[[], Any], theirs: Callable[[], Any], rounds: int
 ) -> tuple[Row, Any, Any]:
-    """The times of both, and their results. The peer runs once, or not at all."""
+    """The times of both, and their results. A slow peer runs once, or not at all."""
     own = ours()
     (duration,) = seconds(ours, rounds=rounds)
     row = {"table": name, "binsift": ms(duration), "peer": "", "speed-up": ""}
@@ -48,9 +48,19 @@ def beside(
         return row, own, None
     with warnings.catch_warnings(action="ignore"):
         start, other = time.perf_counter(), theirs()
-    taken = time.perf_counter() - start
+        if (taken := time.perf_counter() - start) < 2:
+            duration, taken = seconds(ours, theirs, rounds=rounds)
     ratio = taken / duration
-    return row | {"peer": ms(taken), "speed-up": f"{ratio:,.{int(ratio < 100)}f}x"}, own, other
+    return (
+        row
+        | {
+            "binsift": ms(duration),
+            "peer": ms(taken),
+            "speed-up": f"{ratio:,.{int(ratio < 100)}f}x",
+        },
+        own,
+        other,
+    )
 
 
 def associations() -> Iterator[Row]:

@@ -284,6 +284,7 @@ def pair_counts(input: _Codes) -> list[NDArray[Any]]: ...
 # Each number comes with a center, a scale and whether it has gaps, and is read as z, or 0 in a gap.
 # The terms of a row are each z, whether each number with gaps has a value, and 1. Returns sums of
 # products: a row for each term and then each bin, and a column for each term and then each z².
+# A z² has none with a z, nor with a bin of a column whose bins all hold values.
 def moments(
     input: _Codes, numbers: Sequence[tuple[Column, float, float, bool]]
 ) -> NDArray[Any]: ...

@@ -52,7 +52,8 @@ def physical(series: pl.Series) -> pl.Series:
         if signed.null_count() > series.null_count():
             raise UnsupportedTypeError("it has integers of 2**127 or more; cast it to Float64")
         return signed
-    return series if dtype.is_float() or dtype.is_integer() else series.to_physical()
+    is_plain = dtype.is_float() or dtype.is_integer() or isinstance(dtype, pl.String)
+    return series if is_plain else series.to_physical()
 
 
 def typed(values: Sequence[Any], dtype: pl.DataType) -> pl.Series:

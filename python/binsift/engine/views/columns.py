@@ -18,7 +18,7 @@ from binsift.engine.setup import NO_TARGET, Setup
 from binsift.engine.views.numbers import Number
 from binsift.errors import OptionError, nothing_left
 from binsift.feeds.feed import Columns, Feed, Part
-from binsift.input.column import Column
+from binsift.input.column import Column, attempt
 from binsift.input.forms import check_integer
 from binsift.input.options import ByFrequency, Options, ViewKeywords, check_names
 from binsift.input.schema import Schema
@@ -78,22 +78,21 @@ class Coder:
         self._binned = binned
         self._likes = [assign.column(columns, each.name, each.fitted.rule) for each in binned]
 
-    def codes(self, part: Part) -> list[NDArray[np.uint8]]:
-        """A value without a bin gets the number after the last bin's."""
+    def codes(self, part: Part, *, new: bool = False) -> list[NDArray[np.uint8]]:
+        """In `new` rows, a value without a bin gets the number after the last bin's."""
         jobs = []
         for like, each in zip(self._likes, self._binned, strict=True):
             rule = each.fitted.rule
-            by_bin = np.minimum(np.arange(rule.unseen + 1), each.bins).astype(np.uint8)
+            by_bin = np.minimum(np.arange(rule.unseen + 1), each.bins - 1 + new).astype(np.uint8)
             out = np.empty(part.height, np.uint8)
             jobs.append((assign.reader(part.column(like), rule), by_bin, out))
         assign.assign(jobs, part.threads)
         return [out for *_, out in jobs]
 
     def coded(self, sample: Sample) -> _Codes:
-        """The rows on which the bins were fitted. Only one that occurs 0 times can lack a bin."""
-        columns = []
-        for codes, each in zip(self.codes(sample.part), self._binned, strict=True):
-            columns.append((np.minimum(codes, each.bins - 1, out=codes), each.bins, each.values))
+        """Rows that the bins were fitted on."""
+        own = zip(self.codes(sample.part), self._binned, strict=True)
+        columns = [(codes, each.bins, each.values) for codes, each in own]
         times = None if sample.frequency is None else sample.frequency.to_numpy()
         return sample.part.height, columns, times, sample.part.threads
 
@@ -108,7 +107,8 @@ class _Remembered:
         return self._column(name)
 
     def levels(self, name: str) -> Column:
-        return self._levels(name)
+        column = attempt(self._column, name)
+        return self._levels(name) if isinstance(column, str) else column
 
 
 def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:

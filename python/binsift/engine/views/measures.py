@@ -67,7 +67,11 @@ def _eta(pairs: Pairs) -> list[Floats]:
     sizes, sums = own[:, pairs.present], own[:, : len(pairs.numbers)]
     rows, total, levels = by_column(sizes), by_column(sums), by_column(np.sign(sizes))
     gaps = np.nan_to_num(sums / sizes - (total / rows)[pairs.owners])
-    share = by_column(sizes * gaps**2) / _scatter(rows, total, by_column(own[:, pairs.terms :]))
+    # A column without missing values shares every row that a number has.
+    is_whole = np.array([[each.values == each.bins] for each in pairs.binned])
+    every = pairs.moments[pairs.terms - 1, pairs.terms :]
+    squares = np.where(is_whole, every, by_column(own[:, pairs.terms :]))
+    share = by_column(sizes * gaps**2) / _scatter(rows, total, squares)
     return [np.where(levels > 1, np.sqrt(share), np.nan), rows, levels - 1]
 
 

@@ -64,7 +64,7 @@ def nearest(
     coder = Coder(feed.columns, columns)
 
     def step(part: Part) -> list[NDArray[np.uint8]]:
-        own = zip(coder.codes(part), columns, strict=True)
+        own = zip(coder.codes(part, new=True), columns, strict=True)
         coded = [(codes, each.bins + 1, each.values) for codes, each in own]
         return [_core.nearest((part.height, coded, None, part.threads), modes)]
 

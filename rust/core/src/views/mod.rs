@@ -14,7 +14,11 @@ pub use segments::{MAX_SEGMENTS, Segments};
 
 /// Sums are taken for so many columns, or segments, at a time.
 const LANES: usize = 8;
-type Lanes = [f64; LANES];
+
+/// Aligned, so that an update touches one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Lanes([f64; LANES]);
 
 /// A column, as the bin of each row.
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +92,9 @@ impl<'a> Coded<'a> {
     }
 }
 
-#[inline(always)]
-fn add_lanes(sums: &mut Lanes, values: &Lanes, times: f64) {
-    *sums = std::array::from_fn(|lane| sums[lane] + times * values[lane]);
+impl Lanes {
+    #[inline(always)]
+    fn add(&mut self, values: &Self, times: f64) {
+        self.0 = std::array::from_fn(|lane| self.0[lane] + times * values.0[lane]);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Coded, LANES, Lanes, add_lanes};
+use super::{Coded, LANES, Lanes};
 use crate::input::{BLOCK, Gaps};
 use crate::simd::vectorized;
 use crate::{Column, Error, Result, Rows, Workers};
@@ -31,7 +31,7 @@ pub struct Moments {
     /// The number of terms.
     pub terms: usize,
     /// A row for each term and then for each item, and a column for each term and then for each z².
-    /// A z has no product with a z².
+    /// A z² has no product with a z, nor with an item of a column whose bins all hold values.
     pub sums: Vec<f64>,
 }
 
@@ -75,7 +75,7 @@ impl Coded<'_> {
             for (row, lanes) in
                 sums.chunks_mut(width).zip(own[..terms].iter().chain(&own[padded..]))
             {
-                crate::count::add(&mut row[columns.clone()], lanes);
+                crate::count::add(&mut row[columns.clone()], &lanes.0);
             }
         }
         for term in 0..terms {
@@ -98,17 +98,23 @@ impl Summer<'_> {
         workers: &Workers,
     ) -> Result<Vec<Vec<Lanes>>> {
         let (coded, padded, count) = (self.coded, self.plain * LANES, self.coded.columns.len());
-        let mut sums = vec![vec![[0.0; LANES]; padded + coded.items()]; chosen.len()];
+        let mut sums = vec![vec![Lanes::default(); padded + coded.items()]; chosen.len()];
         let (mut panels, mut items) =
-            (vec![[[0.0; LANES]; BLOCK]; self.plain], vec![0; BLOCK * count]);
-        let mut weighed: Panel = [[0.0; LANES]; BLOCK];
+            (vec![[Lanes::default(); BLOCK]; self.plain], vec![0; BLOCK * count]);
+        let mut weighed: Panel = [Lanes::default(); BLOCK];
+        let (mut order, whole): (Vec<usize>, Vec<usize>) = (0..count)
+            .partition(|&column| coded.columns[column].values < coded.columns[column].bins);
+        let with_gaps = order.len();
+        order.extend(whole);
         for start in rows.clone().step_by(BLOCK) {
             workers.check()?;
             let range = start..rows.end.min(start + BLOCK);
             self.load(range.clone(), &mut panels);
-            for (column, own) in coded.columns.iter().enumerate() {
-                for (row, &code) in own.codes[range.clone()].iter().enumerate() {
-                    items[row * count + column] = coded.starts[column] as u32 + u32::from(code);
+            for (place, &column) in order.iter().enumerate() {
+                let (codes, first) =
+                    (&coded.columns[column].codes[range.clone()], coded.starts[column] as u32);
+                for (items, &code) in items.chunks_exact_mut(count).zip(codes) {
+                    items[place] = first + u32::from(code);
                 }
             }
             for (&panel, sums) in chosen.iter().zip(&mut sums) {
@@ -116,22 +122,23 @@ impl Summer<'_> {
                 let partners =
                     if is_square { self.numbers.len() / LANES..self.plain } else { 0..panel + 1 };
                 let (products, by_item) = sums.split_at_mut(padded);
+                let summed = if is_square { with_gaps } else { count };
                 vectorized(
                     #[inline(always)]
                     || {
                         let source = &panels[if is_square { panel - self.plain } else { panel }];
                         for ((out, z), row) in weighed.iter_mut().zip(source).zip(range.clone()) {
                             let times = coded.times(row);
-                            *out = z.map(|z| z * if is_square { times * z } else { times });
+                            out.0 = z.0.map(|z| z * if is_square { times * z } else { times });
                         }
                         for partner in partners {
                             multiply(&panels[partner], weighed, &mut products[partner * LANES..]);
                         }
                         // Columns take turns, so that rows of one bin do not wait on each other.
                         for (lanes, items) in weighed.iter().zip(items.chunks_exact(count.max(1))) {
-                            items.iter().for_each(|&item| {
-                                add_lanes(&mut by_item[item as usize], lanes, 1.0)
-                            });
+                            items[..summed]
+                                .iter()
+                                .for_each(|&item| by_item[item as usize].add(lanes, 1.0));
                         }
                     },
                 );
@@ -147,7 +154,7 @@ impl Summer<'_> {
             let mut own = [0.0; BLOCK];
             read(values, &mut own);
             for (lanes, value) in panels[term / LANES].iter_mut().zip(own) {
-                lanes[term % LANES] = value;
+                lanes.0[term % LANES] = value;
             }
         };
         let mut next = self.numbers.len();
@@ -178,11 +185,11 @@ fn map(values: &[f64], out: &mut [f64], function: impl Fn(f64) -> f64) {
 /// Adds the products of each term of `left` with the terms of `right` to the front of `sums`.
 #[inline(always)]
 fn multiply(left: &Panel, right: &[Lanes], sums: &mut [Lanes]) {
-    let mut recent = [[0.0; LANES]; LANES];
+    let mut recent = [Lanes::default(); LANES];
     for (left, right) in left.iter().zip(right) {
-        for (own, &term) in recent.iter_mut().zip(left) {
-            add_lanes(own, right, term);
+        for (own, &term) in recent.iter_mut().zip(&left.0) {
+            own.add(right, term);
         }
     }
-    sums.iter_mut().zip(&recent).for_each(|(sums, own)| add_lanes(sums, own, 1.0));
+    sums.iter_mut().zip(&recent).for_each(|(sums, own)| sums.add(own, 1.0));
 }

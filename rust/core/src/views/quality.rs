@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::modes::Nearest;
-use super::{Coded, LANES, add_lanes};
+use super::{Coded, LANES, Lanes};
 use crate::count::add;
 use crate::input::BLOCK;
 use crate::simd::vectorized;
@@ -43,37 +43,36 @@ impl Coded<'_> {
         let sizes: Vec<f64> =
             counts.iter().map(|own| own[..self.columns[0].bins].iter().sum()).collect();
         // For each item, its share of each segment; and last 1, to count a row's matches with itself.
-        let mut shares = vec![vec![[0.0; LANES]; self.items()]; (k + 1).div_ceil(LANES)];
+        let mut shares = vec![vec![Lanes::default(); self.items()]; (k + 1).div_ceil(LANES)];
         for item in (0..self.columns.len()).flat_map(|column| self.values(column)) {
             for lane in 0..=k {
                 let share = counts.get(lane).map_or(1.0, |own| own[item] / sizes[lane].max(1.0));
-                shares[lane / LANES][item][lane % LANES] = share;
+                shares[lane / LANES][item].0[lane % LANES] = share;
             }
         }
         let sums = self.summed(k, workers, |range, sums| {
-            let mut matches = vec![[[0.0; LANES]; BLOCK]; shares.len()];
+            let mut matches = vec![[Lanes::default(); BLOCK]; shares.len()];
             vectorized(
                 #[inline(always)]
                 || {
                     for (matches, shares) in matches.iter_mut().zip(&shares) {
                         for (own, &start) in self.columns.iter().zip(&self.starts) {
                             for (sums, &code) in matches.iter_mut().zip(&own.codes[range.clone()]) {
-                                add_lanes(sums, &shares[start + usize::from(code)], 1.0);
+                                sums.add(&shares[start + usize::from(code)], 1.0);
                             }
                         }
                     }
                 },
             );
             let nearest = Nearest::of(self, modes, range.clone());
-            for row in 0..range.len() {
-                let distance = |lane: usize| width - matches[lane / LANES][row][lane % LANES];
+            for (row, place) in range.enumerate() {
+                let distance = |lane: usize| width - matches[lane / LANES][row].0[lane % LANES];
                 let own = nearest.segment(row);
                 let within = (sizes[own] * distance(own) - distance(k)) / (sizes[own] - 1.0);
                 let others = (0..k).map(|other| if other == own { width } else { distance(other) });
                 let between = others.fold(width, f64::min);
                 if sizes[own] > 1.0 && within.max(between) > 0.0 {
-                    sums[own] +=
-                        self.times(range.start + row) * (between - within) / within.max(between);
+                    sums[own] += self.times(place) * (between - within) / within.max(between);
                 }
             }
         })?;
