@@ -38,3 +38,7 @@ def test_analysis_examples_run():
     names = run("docs/analyses.md")
     assert names["result"].summary.row(0)[:2] == ("debt_ratio", "stable")
     assert "debt_ratio" in names["sets"].ranking["features"][0]
+
+
+def test_view_examples_run():
+    assert run("docs/views.md")["result"].importance["feature"][0] == "debt_ratio"
