@@ -17,8 +17,7 @@ from kmodes.kmodes import KModes
 from PyALE import ale
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 
 import binsift as bs
 import tables
@@ -88,30 +87,39 @@ def segments() -> Iterator[Row]:
         yield row | {"cost over the peer's": gaps[0], "over its default start's": gaps[1]}
 
 
-def forest_effects(frame: pd.DataFrame, target: str) -> float:
-    """The AUC on a quarter of the rows, where importance and effects are computed too."""
-    rows, y = frame.drop(columns=target), frame[target]
-    rows = rows.apply(
+def coded(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, pd.Series]:
+    rows = frame.drop(columns=target).apply(
         lambda own: own if own.dtype.kind in "if" else own.astype("category").cat.codes
     )
-    train, test, known, held = train_test_split(rows, y, random_state=0)
+    return rows, frame[target]
+
+
+def forest_auc(frame: pd.DataFrame, target: str) -> float:
+    """Over five folds, as binsift's is. One split of a small table is too unsure to compare."""
+    forest = RandomForestClassifier(n_jobs=-1, random_state=0)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    return cross_val_score(forest, *coded(frame, target), cv=folds, scoring="roc_auc").mean()
+
+
+def forest_effects(frame: pd.DataFrame, target: str) -> None:
+    """One forest, questioned on a quarter of the rows."""
+    train, test, known, held = train_test_split(*coded(frame, target), random_state=0)
     forest = RandomForestClassifier(n_jobs=-1, random_state=0).fit(train, known)
     permutation_importance(forest, test, held, scoring="roc_auc", random_state=0)
     chances = SimpleNamespace(predict=lambda rows: forest.predict_proba(rows)[:, 1])
     logging.getLogger("PyALE._ALE_generic").disabled = True
     for name in test:
         ale(test, chances, [name], plot=False)
-    return float(roc_auc_score(held, chances.predict(test)))
 
 
 def effects() -> Iterator[Row]:
     """effects, against a default random forest on every core, permutation_importance and PyALE"""
     for name, frame, target in cases():
         calls = partial(bs.effects, frame, target), partial(forest_effects, frame, target)
-        row, own, other = beside(name, frame, *calls, 3)
+        row, own, _ = beside(name, frame, *calls, 3)
         yield row | {
             "AUC": f"{own.performance.value:.4f}",
-            "the peer's": f"{other:.4f}" if other else "",
+            "the peer's": f"{forest_auc(frame, target):.4f}" if row["peer"] else "",
         }
 
 

@@ -94,11 +94,12 @@ class Forest:
     def _predicted(self, matrix: NDArray[np.float32]) -> Floats:
         """The forest's own method would check the rows and start threads in every call."""
 
-        def mean(rows: NDArray[np.float32]) -> Any:
-            return sum(own[tree.apply(rows)] for tree, own in self._trees) / len(self._trees)
+        def total(rows: NDArray[np.float32]) -> Any:
+            return sum(own.take(tree.apply(rows), 0) for tree, own in self._trees)
 
         parts = np.array_split(matrix, max(1, min(self._threads, len(matrix) // _THREAD_ROWS)))
-        return np.concatenate(list((self._pool.map if len(parts) > 1 else map)(mean, parts)))
+        totals = (self._pool.map if len(parts) > 1 else map)(total, parts)
+        return np.concatenate(list(totals)) / len(self._trees)
 
 
 def _readable(feature: Feature, train: Places, outputs: Floats) -> NDArray[np.float32]:

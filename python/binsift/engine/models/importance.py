@@ -10,7 +10,7 @@ from binsift.engine.models.study import Study
 from binsift.engine.views.pairs import Floats, Places
 
 # A column is shuffled again until about so many rows have been predicted, up to so many times.
-_ROWS, _MOST_REPEATS = 20_000, 10
+_ROWS, _MOST_REPEATS = 10_000, 5
 
 
 class Holdout(Protocol):
