@@ -129,7 +129,6 @@ def test_public_text_files(data_dir):
         ("t.csv.gz", gzip.compress(b"x,y\n" + b"1,0\n" * 99, mtime=0)[:25], ValueError, "t.csv.gz"),
         ("t.csv", b"", ValueError, "t.csv"),
         ("t.csv", b"x,y\n", ValueError, "no rows"),
-        ("t.csv", b"x;y\n1;2\n", ValueError, "separator=';'"),
         ("t.csv", b"x,y\n" + b"1,0\n" * 2000 + b"1,1,3\n", ValueError, "cannot read .*t.csv"),
         ("t.csv", b"x,y\n\xe9,1\na,0\n", ValueError, "(?i)utf-8"),
     ],

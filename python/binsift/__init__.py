@@ -25,6 +25,7 @@ from binsift.errors import (
     SavedFileError,
     UnsupportedTypeError,
 )
+from binsift.feeds.reading import read
 from binsift.input.forms import Quantiles, quantiles
 from binsift.production.binner import Binner
 from binsift.production.discretizer import Discretizer
@@ -86,6 +87,7 @@ __all__ = [
     "lifts",
     "load",
     "quantiles",
+    "read",
     "screen",
     "segments",
     "target_summary",

@@ -43,6 +43,8 @@ class Setup:
         hints: Mapping[str, Hint] | None = None,
     ) -> Setup:
         """`hints` say how to read the columns of a text file."""
+        levels = [*spelled_out(keywords.get("nominal")), *forms.orders(keywords.get("ordinal"))]
+        hints = {**dict.fromkeys(levels, "levels"), **(hints or {})}
         dataset = Dataset(data, schema, keywords.get("progress"), hints)
         nominal = dataset.named("nominal=", keywords.get("nominal"))
         options = Options.parse({**keywords, "nominal": nominal})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -33,12 +32,15 @@ class Dataset:
         hints: Mapping[str, csv.Hint] | None = None,
     ) -> None:
         """`hints` say how to read the columns of a text file."""
-        self._data, self.schema, self._progress = data, schema, Progress(progress)
-        self._what = repr(os.fspath(data)) if files.is_path(data) else "the LazyFrame"
+        self._data = data = schema.data if files.is_path(data) else data
+        self.schema, self._progress = schema, Progress(progress)
+        self._what = data.what if isinstance(data, files.File) else "the LazyFrame"
         self.text: csv.TextFile | None = None
-        if files.is_path(data) and files.is_text(data):
-            own = {p: hints[n] for n, p in schema.positions.items() if hints and n in hints}
-            self.text = csv.TextFile(files.scan(data), self._what, own, self._progress)
+        if isinstance(data, files.File) and data.text:
+            schema.require(data.dialect.text or (), "text=")
+            hints = {**(hints or {}), **dict.fromkeys(data.dialect.text or (), "text")}
+            own = {p: hints[n] for n, p in schema.positions.items() if n in hints}
+            self.text = csv.TextFile(data, own, self._progress)
 
     def named(self, option: str, given: Any) -> list[str] | None:
         """The columns that names and Polars selectors stand for. All names must be columns."""
@@ -83,7 +85,8 @@ class Dataset:
         """A Polars frame or a path as a LazyFrame. Of a text file, only `names` get their types."""
         if self.text:
             return self.text.typed(self.schema.positions[name] for name in names)
-        return files.scan(self._data) if files.is_path(self._data) else self._data.lazy()
+        data = self._data
+        return data.frame if isinstance(data, files.File) else data.lazy()
 
     def feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
         """For passes over the columns `names`, with a source for each role, such as "target"."""

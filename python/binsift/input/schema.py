@@ -52,7 +52,7 @@ def own_names(data: Any) -> list[Any]:
             f"Table, a two-dimensional NumPy array or a path, not {type(data).__name__}"
         )
     if files.is_path(data):
-        data = files.scan(data)
+        data = files.File.of(data).frame
     if isinstance(data, pl.LazyFrame):
         with files.reading("the LazyFrame"):
             return data.collect_schema().names()
@@ -65,8 +65,9 @@ class Schema:
 
     def __init__(self, data: Any, names: Iterable[object] | None = None) -> None:
         """`names` stand in for the frame's own, by position."""
-        self._data = data
-        self.names = [str(name) for name in (own_names(data) if names is None else names)]
+        # A file is opened once.
+        self.data: Any = files.File.of(data) if files.is_path(data) else data
+        self.names = [str(name) for name in (own_names(self.data) if names is None else names)]
         self.positions = {name: position for position, name in enumerate(self.names)}
         if len(self.positions) < len(self.names):
             repeated = ", ".join(repr(name) for name, n in Counter(self.names).items() if n > 1)
@@ -83,8 +84,8 @@ class Schema:
         """The columns that `source` is, or is computed from."""
         names: list[str] = []
         if isinstance(source, pl.Expr):
-            is_polars = isinstance(self._data, pl.DataFrame | pl.LazyFrame)
-            frame = self._data.lazy() if is_polars else pl.LazyFrame(schema=self.names)
+            is_polars = isinstance(self.data, pl.DataFrame | pl.LazyFrame)
+            frame = self.data.lazy() if is_polars else pl.LazyFrame(schema=self.names)
             names = _expression_inputs(source, frame)
         elif is_name(source):
             names = [str(source)]

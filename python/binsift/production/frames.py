@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.errors import DataError, needs
-from binsift.input import arrays
+from binsift.input import arrays, files
 from binsift.input.schema import Schema, is_frame, is_instance
 from binsift.input.table import Table
 
@@ -36,6 +36,10 @@ def matched(data: Any, inputs: Sequence[str], named: bool, owner: str) -> tuple[
             )
         return data, Schema(data, inputs)
     schema = Schema(data)
+    if isinstance(schema.data, files.File) and schema.data.text:
+        # A text file's names have lost their blanks, which the fitted ones may have.
+        spaced = {name.strip(): name for name in inputs} | {name: name for name in inputs}
+        schema = Schema(data := schema.data, (spaced.get(name, name) for name in schema.names))
     if named or set(inputs) & set(schema.names) or len(schema.names) != len(inputs):
         return data, schema
     if isinstance(data, pl.LazyFrame):

@@ -57,7 +57,7 @@ class Job:
                 f"the table has 0 feature(s) (shape=({len(data)}, 0)) "
                 "while a minimum of 1 is required."
             )
-        named = is_frame(X) and all(isinstance(name, str) for name in own_names(X))
+        named = files.is_path(X) or (is_frame(X) and all(isinstance(n, str) for n in own_names(X)))
         params = params if is_frame(data) else with_names(params)
         return cls._open(data, schema, y, sample_weight, params, named, None)
 

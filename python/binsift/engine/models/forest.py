@@ -99,7 +99,7 @@ class Forest:
 
         parts = np.array_split(matrix, max(1, min(self._threads, len(matrix) // _THREAD_ROWS)))
         totals = (self._pool.map if len(parts) > 1 else map)(total, parts)
-        return np.concatenate(list(totals)) / len(self._trees)
+        return np.asarray(np.concatenate(list(totals)) / len(self._trees))
 
 
 def _readable(feature: Feature, train: Places, outputs: Floats) -> NDArray[np.float32]:

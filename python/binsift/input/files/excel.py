@@ -1,0 +1,45 @@
+"""A sheet as comma-separated text, so that titles, marks and types follow the same rules."""
+
+from __future__ import annotations
+
+import csv
+import io
+
+from binsift.errors import DataError, OptionError, needs, suggest
+from binsift.input.files.dialect import option
+
+
+def as_text(path: str, sheet: str | None) -> bytes:
+    """By default, of the only sheet that holds more than notes. Numbers keep every digit."""
+    calamine = needs("python_calamine", "excel", "reading an Excel file")
+    try:
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            names = book.sheet_names
+            if sheet is not None and sheet not in names:
+                hint = suggest(sheet, names) or f"; it has {', '.join(map(repr, names))}"
+                raise OptionError(f"{path!r} has no sheet {sheet!r}{hint}")
+            merges = not path.lower().endswith(".ods")
+            asked = names if sheet is None else [sheet]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in asked]
+    except calamine.CalamineError as error:
+        raise DataError(f"cannot read {path!r}: {error}") from None
+    filled = [each for each in sheets if each.height]
+    tables = [each for each in filled if each.width > 1 and each.height > 1] or filled
+    if len(tables) > 1:
+        pick = option("sheet", *(each.name for each in tables[:10]))
+        raise DataError(f"{path!r} has tables on {len(tables)} sheets; pick one with {pick}")
+    if not tables:
+        raise DataError(f"{path!r} is empty" if sheet is None else f"sheet {sheet!r} is empty")
+    rows, text = tables[0].to_python(skip_empty_area=False), io.StringIO()
+    # A cell that is merged with those below it holds their value too.
+    for (top, left), (bottom, right) in tables[0].merged_cell_ranges if merges else ():
+        if left == right and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    csv.writer(text).writerows(map(_as_shown, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _as_shown(cell: object) -> object:
+    """A sheet's whole numbers are floats too."""
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) <= 2**53 else cell

@@ -1,0 +1,179 @@
+"""Where the table lies in a text file: its separator and its header, as its first lines show."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from binsift.errors import DataError, OptionError
+from binsift.input.files.dialect import Dialect, not_utf8, option
+
+_LINES = 100
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+# No text holds this, so a whole line is one cell.
+_NO_SEPARATOR = "\x1f"
+
+
+class _Row(NamedTuple):
+    # The lines before it.
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+@dataclass(frozen=True)
+class Text:
+    """A `frame` of strings."""
+
+    frame: pl.LazyFrame
+    separator: str
+    # The cells of the first rows.
+    cells: Sequence[str]
+
+    @classmethod
+    def of(
+        cls, sources: Sequence[tuple[str, str | bytes]], separators: Sequence[str], dialect: Dialect
+    ) -> Text:
+        """Each source has its name for messages. The first of `separators` is the likeliest."""
+        first, *others = (_one(what, each, separators, dialect) for what, each in sources)
+        names = first.frame.collect_schema().names()
+        for (what, _), other in zip(sources[1:], others, strict=True):
+            if odd := set(other.frame.collect_schema()) ^ set(names):
+                raise DataError(f"only one of {sources[0][0]} and {what} has a column {min(odd)!r}")
+        frames = [first.frame, *(each.frame for each in others)]
+        frame = pl.concat(frames, how="diagonal") if others else first.frame
+        return cls(frame, first.separator, first.cells)
+
+
+def _one(what: str, source: str | bytes, separators: Sequence[str], dialect: Dialect) -> Text:
+    lines, end = _first_lines(what, source, dialect.skip_rows or 0)
+    tries = {each: _rows(lines, each) for each in separators}
+    separator = max(tries, key=lambda each: _evidence(tries[each]))
+    rows = tries[separator]
+    if not any(row.filled for row in rows):
+        raise DataError(f"{what} is empty{' below skip_rows' if dialect.skip_rows else ''}")
+    is_told = dialect.skip_rows is not None or dialect.names is not None
+    header = next(row for row in rows if row.filled) if is_told else _header(what, rows)
+    names = list(dialect.names or header.cells)
+    if len(names) != len(header.cells):
+        raise OptionError(f"names= has {len(names)} names, but {what} {len(header.cells)} columns")
+    for name, times in Counter(filter(None, names)).items():
+        if times > 1:
+            raise DataError(f"more than one column of {what} is named {name!r}; rename them")
+    frame = pl.scan_csv(
+        source,
+        has_header=dialect.names is None,
+        separator=separator,
+        eol_char=end,
+        skip_lines=header.line + (dialect.skip_rows or 0),
+        infer_schema=False,
+        glob=isinstance(source, str) and "://" in source,
+    )
+    frame = _named(frame, names, [row for row in rows if row.line > header.line])
+    if dialect.skip_footer:
+        frame = frame.head(max(0, frame.select(pl.len()).collect().item() - dialect.skip_footer))
+    return Text(frame, separator, [c for row in rows if row.line > header.line for c in row.cells])
+
+
+def _first_lines(what: str, source: str | bytes, skip: int) -> tuple[list[str], str]:
+    """Those after so many, and the character that ends a line."""
+    whole: dict[str, Any] = {"separator": _NO_SEPARATOR, "quote_char": None, "has_header": False}
+    whole |= {"schema": {"line": pl.String}, "truncate_ragged_lines": True, "raise_if_empty": False}
+    scan = pl.scan_csv(source, glob=isinstance(source, str) and "://" in source, **whole)
+    lines, end = scan.head(skip + _LINES).collect()["line"].fill_null("").to_list(), "\n"
+    if len(lines) == 1 and "\r" in lines[0]:
+        lines, end = lines[0].split("\r", skip + _LINES)[: skip + _LINES], "\r"
+    if lines and "\0" in lines[0]:
+        raise not_utf8(what)
+    return [line.rstrip("\r") + "\n" for line in lines[skip:]], end
+
+
+def _rows(lines: Sequence[str], separator: str) -> list[_Row]:
+    reader, rows, line = csv.reader(lines, delimiter=separator), [], 0
+    # A giant cell ends the look, with the rows before it.
+    with suppress(csv.Error):
+        for cells in reader:
+            rows.append(_Row(line, [cell.strip() for cell in cells]))
+            line = reader.line_num
+    return rows
+
+
+def _commonest_width(rows: Sequence[_Row]) -> tuple[int, int]:
+    """The rows that have it, and that width."""
+    widths = Counter(len(row.cells) for row in rows if row.filled)
+    return max(((times, width) for width, times in widths.items()), default=(0, 0))
+
+
+def _evidence(rows: Sequence[_Row]) -> int:
+    """How many rows a separator parts alike. The header does not hold decimal commas."""
+    times, width = _commonest_width(rows)
+    return times if width > 1 else 0
+
+
+def _header(what: str, rows: Sequence[_Row]) -> _Row:
+    """The first row that is no title or note: those fill few cells, or have a gap below them."""
+    width = _commonest_width(rows)[1]
+    used = len({n for row in rows for n, cell in enumerate(row.cells[:width]) if cell})
+    # An index is often saved without a name.
+    complete = (
+        n
+        for n, row in enumerate(rows)
+        if row.filled and sum(map(bool, row.cells[1:width])) >= used - 1
+    )
+    end = next(complete, len(rows))
+    gap = max((n for n in range(end) if not rows[n].filled), default=0) if end < len(rows) else 0
+    named = (row for row in islice(rows, gap, end + 1) if row.filled > used / 2)
+    header = next(named, None) or (rows[end] if end < len(rows) else _first(rows))
+    numbers = [found for cell in header.cells if (found := _NUMBER.fullmatch(cell))]
+    # Whole numbers may well be names, such as years.
+    is_below = header is not _first(rows)
+    below = next((row.cells for row in rows if row.line > header.line and row.filled), [])
+    is_alike = all(
+        bool(_NUMBER.fullmatch(a)) == bool(_NUMBER.fullmatch(b))
+        for a, b in zip(header.cells, below, strict=False)
+        if a and b
+    )
+    if is_alike and any(is_below or found[1] for found in numbers):
+        raise DataError(
+            f"line {header.line + 1} of {what} holds values such as {numbers[-1][0]}, where the "
+            f"header should be; say how many lines precede the header with "
+            f"{option('skip_rows', 0)}, or if there is none, use {option('names', ['a', 'b'])}"
+        )
+    return header
+
+
+def _first(rows: Sequence[_Row]) -> _Row:
+    return next(row for row in rows if row.filled)
+
+
+def _named(frame: pl.LazyFrame, names: Sequence[str], rows: Sequence[_Row]) -> pl.LazyFrame:
+    """Without the rows that are blank, and the columns that have neither a name nor a value."""
+
+    def is_filled(place: int) -> pl.Expr:
+        return pl.nth(place).str.contains(r"\S").fill_null(False)
+
+    seen = {place for row in rows for place, cell in enumerate(row.cells) if cell}
+    unsure = [place for place, name in enumerate(names) if not name and place not in seen]
+    if unsure:
+        found = frame.select(is_filled(place).any() for place in unsure).collect().row(0)
+        unsure = [place for place, has_value in zip(unsure, found, strict=True) if not has_value]
+    kept: dict[str, int] = {}
+    for place, name in enumerate(names):
+        if place not in unsure:
+            kept[name if name not in kept else f"column_{place + 1}"] = place
+    frame = frame.select(pl.nth(place).alias(name) for name, place in kept.items())
+    if len(kept) == 1:
+        return frame
+    # Only the first cell of a blank row can hold spaces.
+    return frame.filter(is_filled(0) | pl.any_horizontal(pl.nth(range(1, len(kept))) != ""))

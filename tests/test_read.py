@@ -1,0 +1,244 @@
+"""Files as people save them give the clean file's table, or a message that names the cause."""
+
+import datetime as dt
+import gzip
+
+import openpyxl
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import binsift as bs
+from helpers import two
+
+CLEAN = pl.DataFrame(
+    {
+        "name": ["Zoë", "a, b", "c"],
+        "amount": [1234.5, -0.25, None],
+        "n": [1, 2, 3],
+        "day": [dt.date(2024, 1, 2), dt.date(2024, 1, 31), dt.date(2023, 12, 1)],
+    }
+)
+TEXT = 'name,amount,n,day\nZoë,1234.5,1,2024-01-02\n"a, b",-0.25,2,2024-01-31\nc,,3,2023-12-01\n'
+GERMAN = "name;amount;n;day\nZoë;1.234,5;1;02.01.2024\na, b;-0,25;2;31.01.2024\nc;;3;01.12.2023\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="t.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return bs.read(tmp_path / name, **options)
+
+    return read
+
+
+def column(read, values, **options):
+    return read("x,y\n" + "".join(f'"{value}",1\n' for value in values), **options)["x"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT,
+        GERMAN,
+        GERMAN.replace(";", "\t"),
+        GERMAN.replace(";", "|"),
+        "sep=;\n" + GERMAN,
+        "\ufeff" + TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
+        TEXT.replace("\n", "\r\r\n"),
+        TEXT.replace("\n", "\n\n,,,\n  \n"),
+        TEXT.replace("\n", ",,\n"),
+        TEXT.replace("amount,n,day", " amount, n, day "),
+        TEXT.rstrip(),
+        "\nLoans, by name\n\n" + TEXT,
+        "Loans,,,\nExported,2024-02-01,,\n" + TEXT,
+        "Source,bank,2024\n\n" + TEXT,
+        '"Loans\nin 2024",,,\n' + TEXT,
+        TEXT.replace("c,,", "c,#DIV/0!,"),
+        TEXT.replace("1234.5", '"$1,234.50"').replace("-0.25", "($0.25)"),
+        TEXT.replace("1234.5", "123450%").replace("-0.25", "\N{MINUS SIGN}25 %"),
+        GERMAN.replace("1.234,5", "1\xa0234,5 €").replace("-0,25", "0,25-"),
+        GERMAN.replace(".01.", "/01/").replace(".12.", "/12/"),
+        GERMAN.replace(".01.20", "-Jan-").replace(".12.20", "-Dec-"),
+    ],
+)
+def test_the_same_table(read, text):
+    assert_frame_equal(read(text), CLEAN)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("text", [TEXT, TEXT.replace("Zoë", "Z").replace("name", "é")])
+def test_another_encoding_must_be_named(read, encoding, text):
+    with pytest.raises(bs.DataError, match=r"not UTF-8.*--encoding"):
+        read(text.encode(encoding))
+    assert read(gzip.compress(text.encode(encoding)), "t.csv.gz", encoding=encoding).equals(
+        read(text)
+    )
+
+
+def test_a_stray_byte_far_down(read):
+    with pytest.raises(bs.DataError, match="--encoding"):
+        read(b"x,y\n" + b"a,1\n" * 200_000 + b"\xe9,1\n")
+
+
+@pytest.mark.parametrize(
+    ("values", "option", "choices"),
+    [
+        (["1,234", "5"], "decimal", {".": [1234, 5], ",": [1.234, 5]}),
+        (
+            ["01/02/2024"] * 1500,
+            "date_format",
+            {"%d/%m/%Y": [dt.date(2024, 2, 1)] * 1500, "%m/%d/%Y": [dt.date(2024, 1, 2)] * 1500},
+        ),
+    ],
+)
+def test_what_is_ambiguous_is_not_guessed(read, values, option, choices):
+    with pytest.raises(bs.DataError, match=f"column 'x'.*{values[0]}.*two ways.*{option}="):
+        column(read, values)
+    for choice, expected in choices.items():
+        assert column(read, values, **{option: choice}).to_list() == expected
+
+
+def test_other_values_settle_it(read):
+    assert column(read, ["01/02/2024"] * 1500 + ["01/13/2024"])[0] == dt.date(2024, 1, 2)
+    assert column(read, ["01/02/2024"] * 1500 + ["13/01/2024"])[0] == dt.date(2024, 2, 1)
+    assert read("x;y\n1.234;0,5\n").row(0) == (1234, 0.5)
+    assert read("x;y\n1.234;0.5\n").row(0) == (1.234, 0.5)
+    assert read('x,y\n"1,234",0.5\n').row(0) == (1234, 0.5)
+    with pytest.raises(bs.DataError, match="--decimal"):
+        read("x;y\n1.234;5\n")
+
+
+@pytest.mark.parametrize(
+    ("values", "last"),
+    [
+        (["2024-01-01", "2024-01-02 10:30:00"], dt.datetime(2024, 1, 2, 10, 30)),
+        (["1/13/2024 9:05 PM"], dt.datetime(2024, 1, 13, 21, 5)),
+        (["13-01-24"], dt.date(2024, 1, 13)),
+        (["2024年1月5日"], dt.date(2024, 1, 5)),
+        (["March 5, 2024"], dt.date(2024, 3, 5)),
+        (["1", "\N{FULLWIDTH DIGIT TWO}"], 2),
+        (["$5", "€5"], "€5"),
+        (["1,2", "1,2,3"], "1,2,3"),
+        (["1.2.3", "1.10.2"], "1.10.2"),
+        (["0", "1", "2", "3+"] * 5, "3+"),
+        ([*range(1, 2000), "C1", *range(1, 2000), *(f"C{n}" for n in range(9))], "C8"),
+        ([*range(1, 2000), "007"], "007"),
+    ],
+)
+def test_types(read, values, last):
+    assert column(read, values)[-1] == last
+
+
+@pytest.mark.parametrize("values", [range(1, 30), range(1, 3000), [0, 1] * 1500])
+@pytest.mark.parametrize("place", [0, -1])
+def test_a_word_does_not_silently_turn_numbers_into_text(read, tmp_path, values, place):
+    values = [*values]
+    values[place] = "unknown"
+    with pytest.raises(
+        bs.DataError, match=r"column 'x'.*numbers.*'unknown'.*--null-values.*--text"
+    ):
+        column(read, values)
+    assert bs.describe(tmp_path / "t.csv", nominal="x").table["kind"][0] == "levels"
+    assert column(read, values, null_values="unknown").to_list() == [
+        None if value == "unknown" else value for value in values
+    ]
+    assert column(read, values, text="x").to_list() == list(map(str, values))
+
+
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_a_row_of_totals(read, rows):
+    text = "x,y\n" + "a,1\n" * rows + f"Total,{rows}\n"
+    with pytest.raises(bs.DataError, match=r"last row.*'Total'.*--skip-footer"):
+        read(text)
+    assert [read(text, skip_footer=n).height for n in (0, 1)] == [rows + 1, rows]
+    assert read(text + "b,1\nTotal,1\n", skip_footer=0).height == rows + 3
+
+
+def test_headers(read):
+    assert read(",x\n0,a\n1,b\n").columns == ["", "x"]
+    assert read("0,1\n1.5,2\n").columns == ["0", "1"]
+    assert read("x\n1\n\n2\n")["x"].to_list() == [1, None, 2]
+    assert read("x\na, b; c\nd\ne\n".replace(", ", " "))["x"].to_list() == ["a b; c", "d", "e"]
+    assert read("x,,\n1,2,3\n", skip_rows=0).columns == ["x", "", "column_3"]
+    assert read("x,y,\n" + "1,2,\n" * 500 + "1,2,3\n").width == 3
+    with pytest.raises(bs.DataError, match=r"line 1 .*values such as 1.5.*--names"):
+        read("a,1.5\nb,2\n")
+    assert read("a,1.5\nb,2\n", names=["x", "y"]).rows() == [("a", 1.5), ("b", 2)]
+    with pytest.raises(bs.DataError, match=r"more than one column .* named 'x'"):
+        read("x,y,x\n1,2,3\n")
+
+
+def test_the_files_of_a_glob_match_by_name(read, tmp_path):
+    read("x,y\n1,a\n", "1.csv")
+    read("y;x\nb;2\n", "2.csv")
+    assert bs.read(tmp_path / "*.csv", lazy=True).collect().rows() == [(1, "a"), (2, "b")]
+    read("x,z\n1,a\n", "3.csv")
+    with pytest.raises(bs.DataError, match=r"only one of .*1.csv.*3.csv.* has a column 'y'"):
+        bs.read(tmp_path / "*.csv")
+
+
+def test_bins_that_were_fitted_under_a_name_with_blanks(tmp_path):
+    frame = two(1, 2).rename({"x": " x"})
+    frame.write_csv(tmp_path / "t.csv")
+    binner = bs.Binner().fit(frame, "y")
+    assert binner.transform(tmp_path / "t.csv").collect().equals(binner.transform(frame))
+
+
+def test_excel(tmp_path):
+    times = [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, 9, 30), None]
+    frame = CLEAN.with_columns(
+        tiny=pl.Series([1.25e-12, None, 0.1]),
+        at=pl.Series(times),
+        code=pl.Series(["007", "1", "2"]),
+    )
+    book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    book.active.append(["See the next sheet"])
+    sheet = book.create_sheet("Data")
+    for row in (["Loans"], [], frame.columns, frame.row(0), [], *frame[1:].rows()):
+        sheet.append(row)
+    sheet["E6"] = "NA"
+    book.save(path)
+    assert_frame_equal(bs.read(path), frame, check_exact=True)
+    assert bs.describe(path).table.equals(bs.describe(frame).table)
+
+    sheet.merge_cells("C6:C7")
+    frame = frame.with_columns(n=pl.Series([1, 2, 2]))
+    book.copy_worksheet(sheet).title = "Old"
+    book.save(path)
+    with pytest.raises(bs.DataError, match=r"2 sheets.*'Data' or 'Old'.*--sheet"):
+        bs.read(path)
+    assert bs.read(path, sheet="Old").equals(frame)
+    with pytest.raises(bs.OptionError, match="did you mean 'Data'"):
+        bs.read(path, sheet="date")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("t.xlsx", {}, "cannot read .*t.xlsx"),
+        ("t.dat", {}, "ends in none of.*--separator"),
+        ("t.parquet", {"separator": ";"}, "separator= applies to text"),
+        ("t.csv", {"sheet": "a"}, "sheet= applies to Excel"),
+        ("t.csv", {"seperator": ";"}, "did you mean 'separator'"),
+        ("t.csv", {"separator": "||"}, "one ASCII character"),
+        ("t.csv", {"encoding": "latin-99"}, "latin-99"),
+        ("t.csv", {"encoding": "ascii"}, "cannot read .*ascii"),
+        ("t.csv", {"text": "nmae"}, "did you mean 'name'"),
+        ("t.csv", {"names": ["a"]}, "1 names.*4 columns"),
+        ("t.csv", {"skip_rows": 9}, "empty below skip_rows"),
+    ],
+)
+def test_bad_calls(read, name, options, message):
+    with pytest.raises(bs.BinsiftError, match=message):
+        read(TEXT, name, **options)
+
+
+def test_public_tables(data_dir):
+    wine = bs.read(data_dir / "winequality-white.csv")
+    assert wine.equals(
+        pl.read_csv(data_dir / "winequality-white.csv", separator=";", infer_schema_length=None)
+    )
+    penguins = bs.read(data_dir / "penguins.csv", null_values="NA")
+    assert penguins.equals(pl.read_csv(data_dir / "penguins.csv", null_values="NA"))
