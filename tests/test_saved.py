@@ -59,6 +59,16 @@ def test_version_1_of_the_other_kinds_loads():
     assert discretizer.transform(two("a", "b"))["x"].unique().sort().to_list() == ["a", "b"]
 
 
+def test_version_2_loads():
+    binner = bs.load(SAVED / "binner-2.json")
+    # In Tokyo, noon on a Friday and three o'clock on a Saturday morning.
+    times = [dt.datetime(2024, 1, 5, hour, tzinfo=dt.UTC) for hour in (3, 18)]
+    assert binner.transform(pl.DataFrame({"at": times})).drop("at").rows() == [
+        ("Mon, Tue, Wed, Thu, Fri", "(5, inf)"),
+        ("Sat, Sun", "(-inf, 5]"),
+    ]
+
+
 @pytest.fixture
 def binner():
     return bs.Binner(special=[0]).fit(two(1.5, 2.5), "y")
@@ -98,8 +108,8 @@ def test_the_json_is_strict_and_survives_other_tools():
 
 
 def test_a_newer_file_says_so(binner):
-    newer = json.loads(binner.to_json()) | {"version": 2, "written_by": "9.9", "columns": None}
-    with pytest.raises(bs.SavedFileError, match=r"version 2, which is newer.*binsift 9\.9"):
+    newer = json.loads(binner.to_json()) | {"version": 99, "written_by": "9.9", "columns": None}
+    with pytest.raises(bs.SavedFileError, match=r"version 99, which is newer.*binsift 9\.9"):
         bs.Binner.from_json(json.dumps(newer))
 
 

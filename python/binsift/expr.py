@@ -63,6 +63,8 @@ def _fit(
     output: OutputKind | None = None,
 ) -> pl.Expr:
     options = Options.parse(keywords)
+    if options.date_parts:
+        raise OptionError("an expression scores one column; drop date_parts=, and use x.dt.month()")
     if not isinstance(options.target_bins, list | None):
         raise OptionError(
             "in an expression, target_bins= must be a list of cuts: others would differ by group"

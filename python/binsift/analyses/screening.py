@@ -158,11 +158,11 @@ def target_summary(
     Returns:
         A `TargetSummary` for classes, or a `RegressionTargetSummary` for a continuous target.
     """
-    setup = Setup.of(data, schema := Schema(data), target, options)
+    setup = Setup.of(data, Schema(data), target, options)
     setup, known = _knowing(setup.in_units(unit), given)
     parsed = setup.options
     names: Sequence[str] = column_names("explanatory", [explanatory]) or []
-    schema.require(names, "explanatory")
+    setup.dataset.schema.require(names, "explanatory")
     if names[0] in known:
         raise OptionError(f"column {names[0]!r} is both the explanatory one and in given=")
 

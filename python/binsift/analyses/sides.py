@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from binsift.engine import fold
+from binsift.engine import fold, rule
 from binsift.engine.encoder import counting
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, raising_conflicts, sorted_out
@@ -88,8 +88,8 @@ class Train:
     def of(
         cls, call: Call, data: Any, ready: Mapping[str, Bins] | None, *, has_test: bool
     ) -> Train:
-        hints = {name: each._rule.hint for name, each in (ready or {}).items()}
-        setup = Setup.of(data, Schema(data), call.target, call.keywords, hints)
+        rules = {name: each._rule for name, each in (ready or {}).items()}
+        setup = Setup.of(data, Schema(data), call.target, call.keywords, rules)
         if has_test:
             call.require_columns()
             with suppress(ColumnNotFoundError):
@@ -106,10 +106,8 @@ class Train:
                 for name in names
                 if name in asked and name not in ready
             }
-            absent = ready.keys() - setup.dataset.schema.positions if call.columns is None else ()
-            skipped |= {
-                name: "the train rows have no such column" for name in ready if name in absent
-            }
+            absent = (n for n in ready if call.columns is None and n not in setup.dataset.schema)
+            skipped |= dict.fromkeys(absent, "the train rows have no such column")
             names = [name for name in names if name in ready]
 
         feed, options = setup.feed(names), replace(setup.options, even=(_EVEN_BINS, _EVEN_BINS))
@@ -165,7 +163,8 @@ def _first_period(recount: Recount, options: Options) -> Encoded:
 def count_test(
     call: Call, data: Any, train: Train
 ) -> tuple[Recount, Mapping[str, Sequence[Counted] | str]]:
-    schema, hints = Schema(data), {name: each.rule.hint for name, each in train.columns.items()}
+    rules = {name: each.rule for name, each in train.columns.items()}
+    schema, hints = Schema(data).knowing(rule.parts(rules)), {}
     if is_name(call.target) and train.target.rule:
         hints[str(call.target)] = train.target.rule.hint
     schema.require(
@@ -177,13 +176,18 @@ def count_test(
         if k in ("weights", "frequency", "n_jobs", "progress")
     }
     setup = Setup.of(
-        data, schema, call.target if _has(schema, call.target) else NO_TARGET, keywords, hints
+        data,
+        schema,
+        call.target if _has(schema, call.target) else NO_TARGET,
+        keywords,
+        rules,
+        hints,
     )
     setup = call.predicting(
         setup.keyed("by", call.by), must="prediction" not in train.setup.sources
     )
     excluded = train.setup.dataset.named("exclude=", call.exclude) or ()
     setup = setup.in_units(call.unit, [name for name in excluded if name in schema.positions])
-    rules = {name: each.rule for name, each in train.columns.items() if name in schema.positions}
+    rules = {name: each for name, each in rules.items() if name in schema}
     recount = Recount.of(setup.feed(list(rules)), train.target, train.setup.options)
     return recount, recount.count(rules)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ def column(columns: Columns, feature: str, rule: Rule) -> Column:
         dtypes.physical(series)
     except UnsupportedTypeError as error:
         raise _unsupported(feature, str(error)) from None
-    return Column.of(feature, series)
+    return replace(Column.of(feature, series), part=rule.part)
 
 
 def require_read(feed: Feed) -> None:

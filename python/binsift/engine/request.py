@@ -99,7 +99,7 @@ class Request:
         special = tuple(tuple(group.values) for group in self.special)
         if column.kind == "number":
             size = len(layout) + 1 if size is None else size
-            return Rule(dtype, size, cuts=tuple(layout), special=special)
+            return Rule(dtype, size, cuts=tuple(layout), special=special, part=column.part)
         if column.kind == "ordinal":
             aside = {code for group in self.coded(self.special) for code in group}
             layout = [[c for c in range(low, high + 1) if c not in aside] for low, high in layout]
@@ -113,7 +113,9 @@ class Request:
         pooled = None
         if other is not None and found["pooled"] is not None:
             pooled = tuple(sorted(column.levels(found["pooled"])))
-        return Rule(dtype, len(groups), None, tuple(groups), other, pooled, special)
+        return Rule(
+            dtype, len(groups), None, tuple(groups), other, pooled, special, part=column.part
+        )
 
 
 def as_asked(column: Column, options: Options) -> Column:

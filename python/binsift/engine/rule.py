@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any
@@ -13,6 +13,7 @@ import polars as pl
 from binsift.errors import UnsupportedTypeError
 from binsift.feeds.csv import Hint
 from binsift.input import dtypes, units
+from binsift.input.dates import DatePart
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Rule:
     special: tuple[tuple[Any, ...], ...] = ()
     # The bin that missing values have joined.
     missing_in: int | None = None
+    # What the values are derived from, if they are no column of the table.
+    part: DatePart | None = None
 
     @property
     def missing(self) -> int:
@@ -84,10 +87,14 @@ class Rule:
             missing_in=moved(self.missing_in),
         )
 
+    def source(self, feature: str) -> str:
+        """The table's column that the rule of `feature` reads."""
+        return self.part.source if self.part else feature
+
     @property
     def hint(self) -> Hint:
         """How to read the column from a text file, to get values like those fitted on."""
-        if not dtypes.is_text(self.dtype):
+        if self.part or not dtypes.is_text(self.dtype):
             return "value"
         levels = (level for _, members in self.members() for level in members)
         return "text" if all(level and level == level.strip() for level in levels) else "verbatim"
@@ -127,3 +134,13 @@ class Rule:
     def is_empty(self) -> bool:
         """Whether no value has a bin, as when all were missing. The column's type is then moot."""
         return self.missing == 0
+
+
+def hints(rules: Mapping[str, Rule]) -> dict[str, Hint]:
+    """The `Rule.hint` for each column that `rules` read."""
+    return {rule.source(name): rule.hint for name, rule in rules.items()}
+
+
+def parts(rules: Mapping[str, Rule]) -> dict[str, DatePart]:
+    """The parts of dates that `rules` read."""
+    return {name: rule.part for name, rule in rules.items() if rule.part}

@@ -8,11 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from binsift.engine import rule
+from binsift.engine.rule import Rule
 from binsift.errors import OptionError
 from binsift.feeds.csv import Hint
 from binsift.feeds.dataset import Dataset
 from binsift.feeds.feed import Feed
-from binsift.input import dtypes, forms
+from binsift.input import dates, dtypes, forms
 from binsift.input.options import Options, Source
 from binsift.input.schema import Schema
 
@@ -40,12 +42,15 @@ class Setup:
         schema: Schema,
         target: Source,
         keywords: Mapping[str, Any],
+        rules: Mapping[str, Rule] | None = None,
         hints: Mapping[str, Hint] | None = None,
     ) -> Setup:
-        """`hints` say how to read the columns of a text file."""
+        """Columns that are to meet fitted `rules` are read as those need, or as `hints` say."""
         levels = [*spelled_out(keywords.get("nominal")), *forms.orders(keywords.get("ordinal"))]
-        hints = {**dict.fromkeys(levels, "levels"), **(hints or {})}
+        hints = {**dict.fromkeys(levels, "levels"), **rule.hints(rules or {}), **(hints or {})}
         dataset = Dataset(data, schema, keywords.get("progress"), hints)
+        parts = dates.parts_of(dataset.types) if keywords.get("date_parts") else {}
+        dataset.schema = schema = schema.knowing(parts | schema.parts | rule.parts(rules or {}))
         nominal = dataset.named("nominal=", keywords.get("nominal"))
         options = Options.parse({**keywords, "nominal": nominal})
         schema.require(options.ordinal, "ordinal=")
@@ -104,7 +109,16 @@ class Setup:
         asked = self.dataset.named("columns=", columns)
         left_out = {*(self.dataset.named("exclude=", exclude) or ()), *self.roles}
         offered = self.dataset.schema.names if asked is None else asked
-        return [name for name in offered if name not in left_out]
+        parts, own = self.dataset.schema.parts, [name for name in offered if name not in left_out]
+        if parts:
+            # The parts of a date follow it.
+            after = (
+                name
+                for date in own
+                for name in (date, *(n for n in parts if parts[n].source == date))
+            )
+            own = [name for name in dict.fromkeys(after) if name not in left_out]
+        return own
 
     def feed(self, names: Sequence[str]) -> Feed:
         return self.dataset.feed(names, self.sources, self.options.n_jobs)

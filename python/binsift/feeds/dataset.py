@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from binsift.errors import ColumnNotFoundError, UnsupportedTypeError
-from binsift.feeds import csv, stream
+from binsift.feeds import csv, derived, stream
 from binsift.feeds.cluster import Cluster
 from binsift.feeds.feed import NARROW, WIDE, Feed, Part
 from binsift.feeds.progress import Progress
@@ -90,6 +90,10 @@ class Dataset:
 
     def feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
         """For passes over the columns `names`, with a source for each role, such as "target"."""
+        parts = self.schema.parts
+        return derived.with_parts(self._own(derived.sources(names, parts), sources, threads), parts)
+
+    def _own(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
         data, schema, progress = self._data, self.schema, self._progress
         if is_dask(data):
             # Dask runs a task on each core.

@@ -38,7 +38,12 @@ class Part:
 
     def column(self, like: Column) -> Column:
         """These rows of one of the feed's columns."""
-        return self._rows(like, like.series if self.values is None else self.values[like.name])
+        if self.values is None:
+            return self._rows(like, like.series)
+        part = like.part
+        return self._rows(
+            like, part.of(self.values[part.source]) if part else self.values[like.name]
+        )
 
     def role(self, role: str, like: Column) -> Column:
         """These rows of the column that has a `role`."""

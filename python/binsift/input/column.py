@@ -12,6 +12,7 @@ import polars as pl
 from binsift import _core
 from binsift.errors import OptionError, UnsupportedTypeError
 from binsift.input import dtypes, units
+from binsift.input.dates import DatePart
 
 if TYPE_CHECKING:
     from binsift._core import _Domain
@@ -28,6 +29,8 @@ class Column:
     kind: Kind
     # The physical values of ordered levels, if the type itself does not give their order.
     order: Sequence[Any] | None = None
+    # What it is derived from, if it is no column of the table.
+    part: DatePart | None = None
 
     @classmethod
     def of(cls, name: str, series: pl.Series) -> Column:

@@ -66,6 +66,7 @@ class KeywordsButBins(_SearchKeywords, total=False):
     frequency: Source | None
     n_jobs: int | None
     progress: bool | None
+    date_parts: bool
 
 
 class Keywords(ColumnKeywords, KeywordsButBins, total=False):
@@ -146,6 +147,7 @@ class Options:
     frequency: Source | None = None
     n_jobs: int = 1
     progress: bool | None = False
+    date_parts: bool = False
     # No keyword sets the rest.
     both_classes: bool = False
     # Of two labels, the event is the rarer; or else the last in sort order.
@@ -208,6 +210,7 @@ class Options:
         check_choice("monotonic", self.monotonic, (None, *get_args(Monotonic)))
         check_choice("missing", self.missing, get_args(Missing))
         check_choice("group_levels", self.group_levels, (True, False))
+        check_choice("date_parts", self.date_parts, (True, False))
         check_choice("progress", self.progress, (None, True, False))
         check_choice("search_cost", self.search_cost, (True, False, "auto"))
         if self.max_candidates is not None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import polars as pl
 
 from binsift.errors import ColumnNotFoundError, DataError, UnsupportedTypeError, suggest
 from binsift.input import files
+from binsift.input.dates import DatePart
 from binsift.input.options import Source
 
 
@@ -68,16 +70,27 @@ class Schema:
         # A file is opened once.
         self.data: Any = files.File.of(data) if files.is_path(data) else data
         self.names = [str(name) for name in (own_names(self.data) if names is None else names)]
+        # The parts of dates that can be named as if they were columns.
+        self.parts: dict[str, DatePart] = {}
         self.positions = {name: position for position, name in enumerate(self.names)}
         if len(self.positions) < len(self.names):
             repeated = ", ".join(repr(name) for name, n in Counter(self.names).items() if n > 1)
             raise DataError(f"more than one column is named {repeated}; rename them")
 
-    def require(self, names: Iterable[str], role: str) -> None:
-        """Refuse names that are not columns."""
+    def knowing(self, parts: Mapping[str, DatePart]) -> Schema:
+        """The same, with those of `parts` whose date it has."""
+        schema = copy(self)
+        schema.parts = {name: each for name, each in parts.items() if each.source in self.positions}
+        return schema
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.positions or name in self.parts
+
+    def require(self, names: Iterable[str], role: str, *, parts: bool = True) -> None:
+        """Refuse names that are neither columns nor, if those will do, `parts`."""
         for name in names:
-            if name not in self.positions:
-                hint = suggest(name, self.names)
+            if name not in (self if parts else self.positions):
+                hint = suggest(name, [*self.names, *(self.parts if parts else ())])
                 raise ColumnNotFoundError(f"there is no column {name!r} (given as {role}){hint}")
 
     def inputs(self, source: Source | None, role: str) -> list[str]:
@@ -89,7 +102,7 @@ class Schema:
             names = _expression_inputs(source, frame)
         elif is_name(source):
             names = [str(source)]
-        self.require(names, role)
+        self.require(names, role, parts=False)
         return names
 
 

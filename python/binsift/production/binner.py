@@ -50,6 +50,7 @@ class Binner(Binning):
     group_levels: bool = True
     bins: FixedBins | None = None
     per_column: Mapping[Any, ColumnKeywords] | None = None
+    date_parts: bool = False
     select: Literal["informative"] | int | float | None = None
 
     _needs_target = True

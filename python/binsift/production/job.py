@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from binsift.engine import rule
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, Skipped
 from binsift.engine.setup import NO_TARGET, Setup, spelled_out
@@ -17,6 +18,7 @@ from binsift.errors import (
     DataError,
     OptionError,
 )
+from binsift.feeds import derived
 from binsift.feeds.csv import Hint
 from binsift.input import arrays, dtypes, files, forms
 from binsift.input.column import attempt
@@ -67,9 +69,15 @@ class Job:
     ) -> Job:
         """Further rows of a table that was `fitted` on. `params` must name columns by name."""
         data, schema = frames.matched(X, fitted.inputs, fitted.named, "the binner")
-        schema.require(params["columns"], "a fitted column")
+        parts = (
+            rule.parts(fitted.rules)
+            if isinstance(fitted, Model)
+            else fitted.setup.dataset.schema.parts
+        )
+        schema.require(derived.sources(params["columns"], parts), "a fitted column")
+        schema = schema.knowing(parts)
         target = fitted if isinstance(fitted, Model) else fitted.fitter.target
-        pinned = {"exclude": None, "task": target.task, "event": target.event}
+        pinned = {"exclude": None, "task": target.task, "event": target.event, "date_parts": False}
         return cls._open(data, schema, y, sample_weight, params | pinned, fitted.named, fitted)
 
     @classmethod
@@ -88,8 +96,10 @@ class Job:
                 raise OptionError("sample_weight= means the same as weights=; give only one")
             params = params | {"weights": sample_weight}
         keywords = {k: v for k, v in params.items() if k in Keywords.__annotations__}
-        hints = fitted.hints if fitted and files.is_path(data) else None
-        setup = Setup.of(data, schema, NO_TARGET if y is None else y, keywords, hints)
+        hints = None
+        if fitted and files.is_path(data):
+            hints = rule.hints(fitted.rules) if isinstance(fitted, Model) else fitted.hints
+        setup = Setup.of(data, schema, NO_TARGET if y is None else y, keywords, hints=hints)
         names = setup.chosen(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
         fitter = Fitter.of(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from binsift.feeds.csv import Hint
+from binsift.engine.rule import Rule
 from binsift.input.options import Task
 from binsift.results.bins import Bins
 
@@ -33,6 +34,16 @@ class Model:
     n_dropped: int
 
     @property
-    def hints(self) -> dict[str, Hint]:
-        """How to read the fitted columns from a text file, to get values like those fitted on."""
-        return {name: bins._rule.hint for name, bins in self.bins.items()}
+    def rules(self) -> dict[str, Rule]:
+        return {name: bins._rule for name, bins in self.bins.items()}
+
+    def derived_from(self, name: str) -> list[str]:
+        """The fitted columns that are this one of the table, or parts of it."""
+        return self._by_source.get(name, [])
+
+    @cached_property
+    def _by_source(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name, rule in self.rules.items():
+            found.setdefault(rule.source(name), []).append(name)
+        return found

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
@@ -21,13 +21,14 @@ from binsift._core import __version__
 from binsift.engine.rule import Rule
 from binsift.errors import SavedFileError
 from binsift.input import dtypes
+from binsift.input.dates import DatePart, Unit
 from binsift.production import plain
 from binsift.production.model import Model
 from binsift.results.bins import Bins
 from binsift.results.statistics import Statistics
 
 FORMAT = "binsift"
-VERSION = 1
+VERSION = 2
 
 _TYPE_PARAMETERS = ("time_unit", "time_zone", "precision", "scale")
 
@@ -66,7 +67,7 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
                 f"these bins were saved in format version {version}, which is newer than the "
                 f"version {VERSION} that binsift {__version__} reads; upgrade to binsift {writer}"
             )
-        _require(version == VERSION, "it has no valid format version")
+        _require(version in range(1, VERSION + 1), "it has no valid format version")
         _require(content.pop("sha256") == _digest(content), "its checksum does not match")
         bins = {column["feature"]: _bins(column) for column in content["columns"]}
         model = Model(
@@ -172,6 +173,7 @@ def _column(bins: Bins) -> dict[str, Any]:
         "pooled": texts(rule.pooled),
         "special": texts(rule.special),
         "missing_in": rule.missing_in,
+        "part": rule.part and rule.part._asdict(),
         "names": bins._names,
         "trend": bins.trend,
         "note": bins.note,
@@ -209,6 +211,8 @@ def _bins(column: Mapping[str, Any]) -> Bins:
         size=column["size"],
         other=column["other"],
         missing_in=column["missing_in"],
+        # Version 1 had no parts of dates.
+        part=DatePart(**column["part"]) if column.get("part") else None,
         **{name: values(column[name]) for name in ("cuts", "groups", "pooled", "special")},
     )
     figures = ("shares", "means", "overall", "woe", "iv", "deviations")
@@ -234,6 +238,7 @@ def _check(bins: Bins) -> None:
         dtypes.is_supported(rule.dtype)
         and (rule.cuts is None) != (rule.groups is None)
         and size == rule.size
+        and (rule.part is None or rule.part.unit in get_args(Unit))
         and all(low < high for low, high in pairwise(cuts))
         and not any(map(math.isnan, cuts))
         and all(number is None or number in range(size) for number in (rule.other, rule.missing_in))

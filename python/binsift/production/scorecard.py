@@ -129,7 +129,8 @@ def _log_odds(logistic: Any, model: Model) -> tuple[float, dict[str, float]]:
     if len(classes) != 2 or (model.event not in classes and classes != [0, 1]):
         raise DataError(f"the model has the classes {classes}, but the bins {list(model.classes)}")
     # Without names, the model saw the columns in the order that `transform` leaves them in.
-    names = list(map(str, names)) or [name for name in model.inputs if name in selected]
+    fitted = (own for name in model.inputs for own in model.derived_from(name))
+    names = list(map(str, names)) or [name for name in fitted if name in selected]
     if foreign := [name for name in names if name not in selected]:
         raise DataError(f"the model uses {foreign}, which are not among the WoE columns")
     if len(names) != len(slopes):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
+from binsift.engine.rule import Rule
 from binsift.errors import DataError, OptionError, needs
 from binsift.results.bins import Output
 
@@ -24,7 +25,7 @@ def select(
 ) -> str:
     """The `kept` columns, the `outputs` and their `total`. With `refuse`, the unseen is NULL."""
     sqlglot = needs("sqlglot", "sql", "to_sql")
-    from binsift.production.sql_values import Writer
+    from binsift.production.sql_values import Writer, date_part
 
     exp = sqlglot.exp
     try:
@@ -43,8 +44,11 @@ def select(
     cases = {}
     for output in outputs:
         feature = output.bins.feature
-        writer = Writer(feature, column(feature), output.bins._rule, type(engine).__name__.lower())
-        cases[output.name] = _case(output, writer, refuse=refuse)
+        rule, kind = output.bins._rule, type(engine).__name__.lower()
+        values = column(rule.source(feature))
+        if rule.part:
+            values, rule = date_part(values, rule, kind)
+        cases[output.name] = _case(output, rule, Writer(feature, values, rule, kind), refuse=refuse)
     if total is not None:
         cases[total] = reduce(
             lambda a, b: exp.Add(this=a, expression=b), (c.copy() for c in cases.values())
@@ -72,10 +76,10 @@ def _refuse_clashes(names: Sequence[str]) -> None:
         seen[name.lower()] = name
 
 
-def _case(output: Output, writer: Writer, *, refuse: bool) -> Any:
+def _case(output: Output, rule: Rule, writer: Writer, *, refuse: bool) -> Any:
     from sqlglot import exp
 
-    rule, refused = output.bins._rule, output.unseen if refuse else []
+    refused = output.unseen if refuse else []
 
     def value(number: int) -> Any:
         return exp.null() if number in refused else writer.constant(output.values[number])

@@ -4,20 +4,72 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import polars as pl
+import sqlglot
 from sqlglot import exp
 
 from binsift.engine.rule import Rule
-from binsift.errors import DataError, UnsupportedTypeError
-from binsift.input import dtypes, labels, units
+from binsift.errors import DataError, OptionError, UnsupportedTypeError
+from binsift.input import dates, dtypes, labels, units
 
 _WITHOUT_NAN = ("sqlite", "mysql", "tsql")
 # These have no function for it, but their NaN equals itself.
 _EQUAL_NAN = ("postgres", "redshift", "snowflake")
+# The weekday of a date t: 1 for Monday, give or take whole weeks.
+_WEEKDAYS = {
+    "duckdb": "EXTRACT(ISODOW FROM t)",
+    "postgres": "EXTRACT(ISODOW FROM t)",
+    "redshift": "EXTRACT(DOW FROM t)",
+    "sqlite": "CAST(STRFTIME('%w', t) AS INTEGER)",
+    "snowflake": "DAYOFWEEKISO(t)",
+    "bigquery": "EXTRACT(DAYOFWEEK FROM t) - 1",
+    "tsql": "DATEDIFF(DAY, '1753-01-07', t)",
+    **dict.fromkeys(("mysql", "spark", "databricks"), "WEEKDAY(t) + 1"),
+    **dict.fromkeys(("presto", "trino", "athena"), "DAY_OF_WEEK(t)"),
+}
+
+
+def date_part(column: Any, rule: Rule, dialect: str) -> tuple[Any, Rule]:
+    """The part of `column` that `rule` reads, as a number; and the rule for those numbers."""
+    assert rule.part is not None
+    source, unit, zone = rule.part
+    if dialect not in _WEEKDAYS:
+        raise OptionError(f"the parts of dates have SQL for {', '.join(_WEEKDAYS)}, not {dialect}")
+    if zone and dialect in (
+        "duckdb",
+        "postgres",
+        "redshift",
+        "bigquery",
+        "presto",
+        "trino",
+        "athena",
+    ):
+        column = exp.AtTimeZone(this=column, zone=exp.Literal.string(zone))
+    elif zone and (zone, dialect) != ("UTC", "sqlite"):
+        raise DataError(f"{dialect} cannot take the {unit} of column {source!r} in the zone {zone}")
+    if unit == "weekday":
+        text = f"(({_WEEKDAYS[dialect]}) + 6) % 7 + 1"
+    elif dialect == "sqlite":
+        text = f"CAST(STRFTIME('{'%m' if unit == 'month' else '%H'}', t) AS INTEGER)"
+    else:
+        text = f"EXTRACT({unit} FROM t)"
+    tree = sqlglot.parse_one(f"({text})", dialect=dialect)
+    values = tree.transform(lambda node: column.copy() if isinstance(node, exp.Column) else node)
+    if unit not in dates.LEVELS:
+        return values, rule
+    numbers = {level: number for number, level in enumerate(dates.LEVELS[unit], 1)}
+
+    def numbered(groups: Any) -> Any:
+        return groups and tuple(tuple(numbers[n] for n in own if n in numbers) for own in groups)
+
+    pooled = rule.pooled and numbered([rule.pooled])[0]
+    own = {"groups": numbered(rule.groups), "special": numbered(rule.special), "pooled": pooled}
+    return values, replace(rule, dtype=pl.Int8(), **own)
 
 
 class Writer:

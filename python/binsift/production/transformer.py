@@ -12,12 +12,13 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 import polars as pl
 
-from binsift.engine import assign, unseen
+from binsift.engine import assign, rule, unseen
 from binsift.engine.rule import Rule
 from binsift.errors import DataError, SavedFileError
 from binsift.feeds import partitions
 from binsift.feeds.csv import Hint
 from binsift.feeds.dataset import Dataset
+from binsift.feeds.derived import Derived
 from binsift.feeds.feed import Part
 from binsift.input import files, forms
 from binsift.input.options import Names
@@ -81,10 +82,11 @@ class Transformer(ABC):
         from dask.dataframe.utils import make_meta
 
         meta = make_meta(data)
-        for name in self._model.selected:
-            label, rule = data.columns[schema.positions[name]], self._model.bins[name]._rule
-            if not (rule.is_empty or partitions.is_vague(data[label])):
-                rule.reads(name, assign.column(Table.open(meta, schema), name, rule).dtype)
+        for name, each in self._rules().items():
+            if each.part or each.is_empty:
+                continue
+            if not partitions.is_vague(data[data.columns[schema.positions[name]]]):
+                each.reads(name, assign.column(Table.open(meta, schema), name, each).dtype)
         # A copy leaves later changes of options, and any weights among them, out of the graph.
         own = self._restore(self._model, self._details())
         # One partition may well hold nothing but a new level.
@@ -98,9 +100,9 @@ class Transformer(ABC):
         """`transform` for a frame in memory."""
         outputs, table = self._outputs(), Table.open(data, schema)
         names = frames.arranged(schema.names, self._replaced(outputs), self._total)
+        columns = Derived(table, rule.parts(rules := self._rules()))
         readers = {
-            name: assign.reader(assign.column(table, name, rule), rule)
-            for name, rule in self._rules().items()
+            n: assign.reader(assign.column(columns, n, own), own) for n, own in rules.items()
         }
         block = np.empty((len(outputs), table.height), storage := _storage(outputs))
         # In the order of the output, so that an array needs no second copy.
@@ -124,7 +126,7 @@ class Transformer(ABC):
         """
         rules, threads = self._rules(), forms.threads(self.n_jobs)
         feed = self._dataset(*self._open(data)).feed(list(rules), {}, threads)
-        likes = [assign.column(feed.columns, name, rule) for name, rule in rules.items()]
+        likes = [assign.column(feed.columns, name, own) for name, own in rules.items()]
 
         def step(part: Part) -> dict[str, assign.Strays]:
             readers = (assign.reader(part.column(like), rules[like.name]) for like in likes)
@@ -152,7 +154,8 @@ class Transformer(ABC):
                 f"column {bins.feature!r} is missing in {strays.missing:,} of {rows:,} rows, but "
                 "never was in fitting, and unseen='error'"
             )
-        is_guarded = self.unseen == "neutral" and rows >= MANY_ROWS
+        # A month that was not met in fitting is no change of spelling.
+        is_guarded = self.unseen == "neutral" and rows >= MANY_ROWS and not source.rule.part
         if (refuse and strays.unseen) or (is_guarded and unseen.is_respelled(source.rule, strays)):
             way_out = (
                 "unseen='error' refuses them" if refuse else "if they are right, set unseen='allow'"
@@ -165,9 +168,9 @@ class Transformer(ABC):
         They suit any column of a type like the fitted one. Given the frame's `schema`, they suit
         every type that `transform` takes, and a wrong one is refused at once.
         """
-        refuse = self._refuses()
+        refuse, types = self._refuses(), schema or {}
         exprs = [
-            output.expr(None if schema is None else schema.get(output.bins.feature), refuse=refuse)
+            output.expr(types.get(output.bins._rule.source(output.bins.feature)), refuse=refuse)
             for output in self._outputs()
         ]
         if self._total is not None:
@@ -229,10 +232,16 @@ class Transformer(ABC):
 
     def _replaced(self, outputs: Sequence[Output]) -> dict[str, list[str]]:
         """The names of the output columns that take the place of each fitted one."""
-        replaced: dict[str, list[str]] = {name: [] for name in self._model.bins}
+        model = self._model
+        own: dict[str, list[str]] = {name: [] for name in model.bins}
         for output in outputs:
-            replaced[output.bins.feature].append(output.name)
-        return replaced
+            own[output.bins.feature].append(output.name)
+        # A date stays if only its parts were fitted.
+        return {
+            name: [name] * (name not in own) + [new for each in fitted for new in own[each]]
+            for name in model.inputs
+            if (fitted := model.derived_from(name))
+        }
 
     def _rules(self) -> dict[str, Rule]:
         return {name: self._model.bins[name]._rule for name in self._model.selected}
@@ -240,13 +249,15 @@ class Transformer(ABC):
     def _dataset(self, data: Any, schema: Schema) -> Dataset:
         hints: dict[str, Hint] = {}
         if files.is_path(data):
-            hints = {**dict.fromkeys(schema.names, "passed"), **self._model.hints}
+            hints = {**dict.fromkeys(schema.names, "passed"), **rule.hints(self._model.rules)}
+        schema = schema.knowing(rule.parts(self._rules()))
         return Dataset(data, schema, getattr(self, "progress", None), hints)
 
     def _open(self, data: Any) -> tuple[Any, Schema]:
         model, name = self._model, type(self).__name__
         data, schema = frames.matched(data, model.inputs, model.named, name)
-        schema.require(model.selected, f"a fitted column of the {name}")
+        read = (own.source(feature) for feature, own in self._rules().items())
+        schema.require(read, f"a fitted column of the {name}")
         return data, schema
 
 

@@ -22,7 +22,9 @@ def column(name: str) -> pl.Expr:
 
 def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
     """The number of each row's bin, for a column of `dtype`, or of any type like the fitted one."""
-    values = column(feature)
+    values = column(rule.source(feature))
+    if rule.part:
+        values, dtype = rule.part.expr(values, dtype), rule.part.dtype
     if isinstance(dtype, pl.Null) or (rule.is_empty and dtype is None):
         is_missing = values.is_null() | (values.cast(pl.String) == "NaN")
         return pl.when(is_missing).then(rule.of_missing).otherwise(rule.unseen).cast(pl.UInt32)

@@ -59,8 +59,8 @@ def nearest(
     """The segment of each row of another table."""
     schema, names = Schema(data), [each.name for each in columns]
     schema.require(names, "a column of the segments")
-    hints = {each.name: each.fitted.rule.hint for each in columns}
-    feed = Setup.of(data, schema, NO_TARGET, {"n_jobs": jobs}, hints).feed(names)
+    rules = {each.name: each.fitted.rule for each in columns}
+    feed = Setup.of(data, schema, NO_TARGET, {"n_jobs": jobs}, rules).feed(names)
     coder = Coder(feed.columns, columns)
 
     def step(part: Part) -> list[NDArray[np.uint8]]:
