@@ -174,7 +174,7 @@ def test_pandas_types_reach_the_model():
     model = Watched(max_iter=5).fit(frame.drop(columns="y"), frame["y"])
     result = bs.effects(frame, "y", model, held_out=True)
     assert all(own == frame.drop(columns="y").dtypes.to_dict() for own in seen)
-    assert result.skipped["feature"].to_list() == ["id"]
+    assert "id" in result.importance["feature"]
 
 
 @pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC])
@@ -209,8 +209,10 @@ def test_a_sample_is_stated_and_seeded(batch_size):
 def test_rows_of_a_unit_stay_in_one_fold():
     rng = np.random.default_rng(0)
     frame = pl.concat([noise(rng, 200, 4).with_columns(y=rng.normal(size=200))] * 5)
-    assert bs.effects(frame, "y").performance.value > 0.5
     assert bs.effects(frame, "y", unit="distinct_rows").performance.value < 0.05
+    visits = frame.with_columns(pl.col("y") + rng.normal(0, 0.1, 1000))
+    assert bs.effects(visits, "y").performance.value > 0.5
+    assert bs.effects(visits, "y", unit=pl.int_range(1000) % 200).performance.value < 0.05
 
 
 def test_awkward_columns_and_targets_change_nothing():
@@ -247,3 +249,39 @@ def test_refusals():
         bs.effects(pd.DataFrame({"x": [1, 2, 3], "y": [1, 0, 1]}), "y")
     with pytest.raises(bs.ColumnNotFoundError, match="did you mean 'idle'"):
         bs.effects(additive(50), "y", Truth()).ale("idel")
+
+
+def test_a_mostly_tied_number_keeps_its_shape_and_its_zero():
+    rng = np.random.default_rng(0)
+    gain = np.where(rng.random(5000) < 0.96, 0, rng.uniform(0, 10, 5000))
+    frame = pl.DataFrame(
+        {"gain": gain, "x": rng.normal(size=5000), "y": 3 * np.sin(gain * np.pi / 10)}
+    )
+    curve = bs.effects(frame, "y").ale("gain")
+    expected = 3 * np.sin(curve["value"] * np.pi / 10) - frame["y"].mean()
+    assert curve.height > 15
+    assert curve["effect"].to_list() == pytest.approx(expected.to_list(), abs=0.6)
+    assert curve["effect"][0] == pytest.approx(expected[0], abs=0.03)
+
+
+def test_a_counter_takes_part_if_the_model_or_the_user_wants_it():
+    z = np.random.default_rng(0).normal(size=365)
+    frame = pl.DataFrame({"day": np.arange(365), "z": z, "y": np.arange(365) / 10 + z})
+    model = LinearRegression().fit(frame["day", "z"], frame["y"])
+    for result in (bs.effects(frame, "y", model), bs.effects(frame, "y", columns=["day", "z"])):
+        assert result.importance["feature"].to_list() == ["day", "z"]
+    assert "as floats" in bs.effects(frame, "y").skipped["reason"][0]
+
+
+def test_copies_of_rows_are_not_learnt_by_heart():
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {"a": rng.normal(size=500), "b": rng.normal(size=500), "y": rng.random(500) < 0.5}
+    )
+    performance = bs.effects(pl.concat([frame] * 4), "y").performance
+    assert performance.value == pytest.approx(0.5, abs=0.08)
+    assert "copies of a row" in performance.method
+    # Rows that only share their levels are no copies.
+    level = rng.integers(60, size=2000)
+    alike = pl.DataFrame({"a": level.astype(str), "b": level.astype(str), "y": level % 2})
+    assert bs.effects(alike, "y").performance.value > 0.99

@@ -156,3 +156,13 @@ def test_row_order_and_batches_do_not_matter_beyond_the_rows_of_the_starts(batch
 def test_refusals(options, error, message):
     with pytest.raises(error, match=message):
         bs.segments(pl.DataFrame({"a": list("xxyy") * 9, "b": list("uvuv") * 9}), **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_columns_that_are_mostly_missing_together_hide_no_segment(seed):
+    rng = np.random.default_rng(seed)
+    absent, truth = rng.random(5000) < 0.8, rng.integers(3, size=5000)
+    sparse = {f"n{n}": np.where(absent, np.nan, rng.normal(size=5000)) for n in range(15)}
+    noisy = (np.where(rng.random(5000) < 0.85, truth, rng.integers(3, size=5000)) for _ in range(5))
+    frame = pl.DataFrame(sparse | {f"c{n}": own.astype(str) for n, own in enumerate(noisy)})
+    assert adjusted_rand_score(truth, bs.segments(frame, k=3).predict(frame)) > 0.8

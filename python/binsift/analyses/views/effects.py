@@ -15,7 +15,7 @@ from binsift.engine.models import forest, given
 from binsift.engine.models.ale import Curves
 from binsift.engine.models.importance import Holdout, qualities
 from binsift.engine.models.study import FOLDS, Study
-from binsift.engine.setup import Setup
+from binsift.engine.setup import Setup, spelled_out
 from binsift.engine.views.columns import TOP, Overview, level_limit, remembering
 from binsift.errors import OptionError, needs
 from binsift.input.forms import check_choice, check_integer
@@ -95,9 +95,9 @@ def effects(
     fitter = Fitter.of(remembering(setup.feed(read or names)), setup.options, names)
     size = int(sample or np.clip(_SAMPLE_VALUES // max(1, len(names)), *_SAMPLE_ROWS))
     limit = level_limit(min(size, fitter.target.n_effective))
-    overview = Overview.fit(fitter, setup.options, names, skipped, None, limit).require(
-        1, "effects"
-    )
+    wanted = read or spelled_out(columns)
+    overview = Overview.fit(fitter, setup.options, names, skipped, None, limit, wanted)
+    overview.require(1, "effects")
     read = read or overview.names
     is_held = isinstance(data, pl.DataFrame) or is_instance(data, "pandas", "DataFrame")
     study = Study.draw(overview, overview.names if is_held else read, size, int(seed))
@@ -180,5 +180,7 @@ def _questioned(models: _Models, study: Study, overview: Overview, grid: int, to
         for place, feature in enumerate(study.features):
             losses[feature.name], found[feature.name] = whole - judged(place), curves.of(feature)
             bar.reach(place + 1)
-    performance = Performance.of(study, whole, models.method)
+    is_grouped = study.has_copies and len(models.judged) > 1
+    method = models.method + ", with the copies of a row in one fold" * is_grouped
+    performance = Performance.of(study, whole, method)
     return Effects(study, models.name, performance, losses, found, overview.skipped, top)

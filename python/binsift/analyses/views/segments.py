@@ -8,7 +8,7 @@ import polars as pl
 
 from binsift import _core
 from binsift.engine.views.columns import MAX_QUANTILES, TOP, Overview, set_up
-from binsift.engine.views.segments import collect, with_traits
+from binsift.engine.views.segments import collect
 from binsift.errors import DataError, OptionError, UnsupportedTypeError
 from binsift.input.forms import check_integer
 from binsift.input.options import Names, Source, ViewKeywords
@@ -68,7 +68,7 @@ def segments(
         raise UnsupportedTypeError(
             f"where= must be True or False in each row, not {dtype}; compare it with a value"
         )
-    binned = list(map(with_traits, overview.binned))
+    binned = overview.binned
     found = _core.segments(collect(overview, binned), int(k), int(restarts), int(seed))
     if (filled := found["counts"].any(1).sum()) < k:
         raise DataError(

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from binsift.engine.models.importance import Holdout
 from binsift.engine.models.study import Feature, Study, level_order
@@ -14,6 +15,8 @@ from binsift.engine.views.pairs import Floats, Places
 
 # Levels are ordered by their likeness in at most so many numbers and levels of other columns.
 _LIKENESS = 200
+# Beside a heavily tied value, an interval has at least about so many rows.
+_FEW_ROWS = 10
 
 
 class Curve(NamedTuple):
@@ -32,12 +35,17 @@ class _Grid(NamedTuple):
     places: Places
     # Whether all rows lie on points.
     is_exact: bool
+    # If not, the rows at each point that many share.
+    tied: Places | None = None
 
     def weights(self) -> Floats:
         """What each point counts for in the mean effect."""
         rows = np.bincount(self.places[self.places >= 0], minlength=len(self.points))
-        weights = rows if self.is_exact else rows + np.append(rows[1:], 0)
-        return np.asarray(weights / weights.sum())
+        if self.tied is not None:
+            # The others count at the middle of their interval. The first holds its left end too.
+            rows = rows - np.append([0, self.tied[:2].sum()], self.tied[2:])
+            rows = rows + np.append(rows[1:], 0) + 2 * self.tied
+        return np.asarray(rows / rows.sum())
 
 
 class Curves:
@@ -83,10 +91,9 @@ class Curves:
         held, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
         firsts, sizes, held = firsts[held >= 0], sizes[held >= 0], held[held >= 0]
         if feature.binned is None and len(held) > self._intervals + 1:
-            ranks = np.arange(self._intervals + 1) * (sizes.sum() - 1) // self._intervals
-            edges = np.unique(np.searchsorted(sizes.cumsum(), ranks, "right"))
-            places = np.searchsorted(held[edges], codes).clip(1)
-            return _Grid(firsts[edges], np.where(codes < 0, -1, places), is_exact=False)
+            edges, is_heavy = _edges(sizes, self._intervals)
+            places = np.where(codes < 0, -1, np.searchsorted(held[edges], codes).clip(1))
+            return _Grid(firsts[edges], places, False, (sizes * is_heavy)[edges])
         if feature.binned is not None:
             kept = np.sort(np.argsort(-sizes, kind="stable")[: self._top])
             firsts, held = firsts[kept], held[kept]
@@ -115,6 +122,25 @@ class Curves:
             if len(traits) >= _LIKENESS:
                 break
         return np.array(owners, object), np.array(traits).T
+
+
+def _edges(sizes: Places, intervals: int) -> tuple[Places, NDArray[np.bool_]]:
+    """Among values with these `sizes`, the ends of intervals; and which values fill one alone.
+
+    Such a value counts as no more than that, which leaves intervals for the rest.
+    """
+    most = np.sort(sizes)[::-1][:intervals]
+    # The rows of an interval, if so many of the commonest values take one each.
+    shares = (sizes.sum() - most.cumsum() + most) / np.arange(intervals, 0, -1)
+    share = int(max(shares[np.argmax(np.append(most[:-1] <= shares[:-1], True))], 1))
+    counted = np.minimum(sizes, max(share, _FEW_ROWS))
+    count = (
+        int(np.clip(counted.sum() // _FEW_ROWS, 1, intervals))
+        if (counted < sizes).any()
+        else intervals
+    )
+    ranks = np.arange(count + 1) * (counted.sum() - 1) // count
+    return np.unique(np.searchsorted(counted.cumsum(), ranks, "right")), counted < sizes
 
 
 def _changes(name: str, grid: _Grid, holdout: Holdout, predicted: Floats) -> tuple[Places, Floats]:

@@ -160,5 +160,6 @@ def _blamed(action: str) -> Iterator[None]:
     except Exception as error:
         raise DataError(
             f"the model cannot {action} these rows; give it the columns that it expects with "
-            f"columns=. It raised {type(error).__name__}: {error}"
+            f"columns=, and data in pandas if it needs that. It raised "
+            f"{type(error).__name__}: {error}"
         ) from error

@@ -92,14 +92,43 @@ class Study:
     def folds(self) -> list[Places]:
         """The rows of each fold. A class is spread evenly, unless rows stay with their unit."""
         order = self.rng().permutation(len(self.y))
-        if self.units is not None:
-            distinct, numbers = np.unique(self.units, return_inverse=True)
+        if self.units is not None or self.has_copies:
+            keys = self._keys if self.units is None else self.units
+            distinct, numbers = np.unique(keys, return_inverse=True)
             if len(distinct) < FOLDS:
                 raise DataError(f"effects needs {FOLDS} units, and unit= makes {len(distinct)}")
             numbers = self.rng().permutation(len(distinct))[numbers] % FOLDS
             return [order[numbers[order] == fold] for fold in range(FOLDS)]
         order = order[np.argsort(self.y[order], kind="stable")]
         return [self.rng(fold).permutation(order[fold::FOLDS]) for fold in range(FOLDS)]
+
+    @cached_property
+    def _keys(self) -> Places:
+        """A number for each distinct row of the features, in the order of their first rows."""
+        hashes = pl.DataFrame([own.codes for own in self.features], orient="col").hash_rows()
+        _, firsts, numbers = np.unique(hashes.to_numpy(), return_index=True, return_inverse=True)
+        return firsts[numbers]
+
+    @cached_property
+    def has_copies(self) -> bool:
+        """Whether many rows were copied: a model would know them by heart from another fold.
+
+        Rows that are merely alike, as with a few levels, are about as many as independent columns
+        would give, or differ in their target.
+        """
+        rows, sizes = len(self.y), np.bincount(self._keys)
+        repeats = self._keys != np.arange(rows)
+        if (
+            self.units is not None
+            or repeats.mean() < 0.01
+            or sizes.max() > rows / 20
+            or repeats.mean() > 0.9
+        ):
+            return False
+        shares = (np.bincount(own.codes + 1) / rows for own in self.features)
+        by_chance = rows**2 * math.prod(float(own @ own) for own in shares)
+        agree = (self.y == self.y[self._keys])[repeats].mean()
+        return bool(sizes @ (sizes - 1) > 10 * by_chance and agree >= 0.9)
 
     def others(self, rows: Places) -> Places:
         return np.delete(np.arange(len(self.y)), rows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -174,8 +174,9 @@ class Overview:
         skipped: Mapping[str, str],
         quantiles: int | None,
         max_levels: int,
+        wanted: Container[str] = (),
     ) -> Overview:
-        """The same, for rows that have been counted."""
+        """The same, for rows that have been counted. A `wanted` number may well count up."""
         likes = [request.column for request in requested(fitter.feed, names, options)[0]]
         # Only unordered levels can be pooled.
         many = {like.name for like in likes if len(like.all_levels or ()) > max_levels}
@@ -191,6 +192,9 @@ class Overview:
         found: dict[str, Binned | Number] = dict(numbers)
         idle = {}
         for each in fitted:
+            is_wanted = each.name in wanted and each.kind == "number"
+            if is_wanted and each.fit["remark"] == "identifier":
+                continue
             if reason := _idleness(each):
                 reasons[each.name], idle[each.name] = reason, each
             elif each.name not in numbers or each.rule.size == 1:
@@ -237,6 +241,8 @@ def _idleness(fitted: Fitted) -> str | None:
     has_levels = fitted.kind != "number"
     if has_levels and (remark == "identifier" or _LABELS <= size == sum(rows[:size])):
         return "looks like an identifier: all its levels are rare"
+    if remark == "identifier":
+        return "looks like an identifier: it counts up (as floats, it would take part)"
     if remark or fitted.occupied < 2:
         return fitted.note or "constant: it has a single value"
     return None

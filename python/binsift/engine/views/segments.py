@@ -20,15 +20,6 @@ from binsift.input.schema import Schema
 if TYPE_CHECKING:
     from binsift._core import _Codes
 
-# In a column with this share of missing values, having none is a trait like any other.
-_MOSTLY = 0.75
-
-
-def with_traits(column: Binned) -> Binned:
-    """Elsewhere a missing value matches nothing, so that gaps do not make a segment."""
-    is_rare = column.fitted.fit["missing_rows"] > _MOSTLY * column.rows.sum()
-    return column._replace(values=column.bins) if is_rare else column
-
 
 def collect(overview: Overview, columns: Sequence[Binned]) -> _Codes:
     """The rows of the role "where=", or all, from one more pass."""

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # A mode that fewer of a segment's rows have is weak.
 WEAK = 0.5
+# Where more of a segment's values are missing, the profile shows that in place of a rare mode.
+_MOSTLY = 0.75
 
 
 class Segments(View):
@@ -90,9 +92,9 @@ class Segments(View):
         for each, modes in zip(
             self._columns, self._found["modes"].reshape(self.k, -1).T, strict=True
         ):
-            names, rows = _ranked(each), counts[range(self.k), start + modes.astype(int)]
-            # A segment may have no value at all in a column.
-            bins = np.where(rows > 0, modes, each.bins - 1)
+            names = _ranked(each)
+            gaps = counts[:, start + each.values : start + each.bins].sum(1)
+            bins = np.where(gaps > _MOSTLY * self._sizes, each.bins - 1, modes)
             shares = counts[range(self.k), start + bins.astype(int)] / self._sizes
             overall = each.rows[bins] / each.rows.sum()
             own = zip(range(self.k), map(names.__getitem__, bins), shares, overall, strict=True)
@@ -124,6 +126,12 @@ class Segments(View):
         """The segment of each row of any table with these columns; in a tie, the larger one."""
         found = segments.nearest(data, self._columns, self._found["modes"], self._jobs)
         return pl.Series("segment", found).cast(pl.UInt32)
+
+    def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
+        """Draw the profile as a heatmap. Returns the matplotlib axes."""
+        from binsift.plots.charts import views as charts
+
+        return self._plotted(charts.of_segments(self, self._top if top is None else top), ax)
 
     def _heading(self) -> str:
         return f"{self.k} segment{'s' * (self.k > 1)} by {len(self._columns):,} columns"
