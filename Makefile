@@ -8,7 +8,7 @@ SOURCES := $(shell find rust python -type f -not -name '*.pyc' -not -name '*.so'
 .PHONY: demo test lint bench measure wheel
 
 demo: $(VENV)/binsift.stamp
-	$(BIN)/python -c "import binsift as bs; bs.screen(bs.datasets.loans(1_000_000), 'defaulted').show()"
+	$(BIN)/binsift demo
 
 test: $(VENV)/binsift.stamp $(VENV)/dev.stamp
 	cargo test --locked -p binsift-core

@@ -20,6 +20,7 @@ from tabulate import tabulate
 import beyond
 import binsift as bs
 import production
+import reports
 import scale
 import tables
 import views
@@ -114,6 +115,7 @@ SECTIONS = {
         *(scale.groups, scale.files, scale.dask),
         *(beyond.subsets, beyond.pairs, beyond.beside_screen),
         *(views.associations, views.segments, views.effects, views.every_view),
+        *(reports.report, reports.figures, reports.start),
     )
 }
 

@@ -1,13 +1,13 @@
-import os
 from pathlib import Path
 
 import hypothesis
+import matplotlib
 import pandas as pd
 import polars as pl
 import pytest
 
 from binsift.feeds import stream
-from helpers import streamed
+from helpers import require, streamed
 
 hypothesis.settings.register_profile(
     "quick",
@@ -18,15 +18,14 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("quick")
+matplotlib.use("agg")
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
 def data_dir():
-    if not DATA.is_dir():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("the public tables are not in ../shared/data")
+    require(DATA.is_dir(), "the public tables are not in ../shared/data")
     return DATA
 
 
@@ -65,3 +64,11 @@ def batch_size(monkeypatch):
 @pytest.fixture(scope="session")
 def diamonds(data_dir):
     return pl.read_csv(data_dir / "diamonds.csv.gz")
+
+
+@pytest.fixture
+def _closing_figures():
+    from matplotlib import pyplot
+
+    yield
+    pyplot.close("all")

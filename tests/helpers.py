@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 
 import numpy as np
 import polars as pl
@@ -198,3 +199,24 @@ def view_tables(data, **options):
         *(bs.lifts(data, **options).table, tree.items, pl.DataFrame(tree.linkage)),
         *(groups.frequencies, groups.sizes, pl.DataFrame([groups.stability])),
     ]
+
+
+def require(condition, otherwise):
+    """Skips a test that the machine is not set up for, but never in CI."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(otherwise)
+
+
+NAMES = ["<b>x</b>", "$x^2$", "年齢", "_a & b"]
+LEVELS = ["</script>", "$\\frac$", "東京", '_"><img src=x>', "=1+1"]
+
+
+def hostile(rows=600):
+    """Names and levels that a page, a figure or a spreadsheet could take for code. All matter."""
+    rng = np.random.default_rng(0)
+    level, x = rng.integers(5, size=rows), rng.normal(size=(2, rows))
+    y = level + x.sum(0) + rng.normal(size=rows) > 2
+    columns = [np.array(LEVELS)[level], x[0], x[1], np.array(LEVELS)[(level + y) % 5]]
+    return pl.DataFrame(
+        dict(zip(NAMES, columns, strict=True)) | {"<i>$y$": np.array(LEVELS)[3 * y]}
+    )

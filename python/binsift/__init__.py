@@ -1,6 +1,8 @@
 """Which columns of a table explain a target, and how."""
 
+import importlib
 import warnings
+from typing import TYPE_CHECKING
 
 from binsift import _core, datasets, expr
 from binsift._core import __version__
@@ -44,6 +46,25 @@ from binsift.results.views.effects import Effects, Performance
 from binsift.results.views.lifts import Lifts
 from binsift.results.views.segments import Segments
 
+# Figures and reports load when they are first named, which spares the command line their time.
+_LATER = {
+    **dict.fromkeys(("plot_crosstabs", "plot_target"), "binsift.plots.functions"),
+    **dict.fromkeys(("Report", "report"), "binsift.reporting.report"),
+}
+if TYPE_CHECKING:
+    from binsift.plots.functions import plot_crosstabs, plot_target
+    from binsift.reporting.report import Report, report
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATER:
+            raise AttributeError(f"module 'binsift' has no attribute {name!r}")
+        return getattr(importlib.import_module(_LATER[name]), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
 __all__ = [
     "Associations",
     "Binner",
@@ -67,6 +88,7 @@ __all__ = [
     "Performance",
     "Quantiles",
     "RegressionTargetSummary",
+    "Report",
     "SavedFileError",
     "Scorecard",
     "Screening",
@@ -86,8 +108,11 @@ __all__ = [
     "interactions",
     "lifts",
     "load",
+    "plot_crosstabs",
+    "plot_target",
     "quantiles",
     "read",
+    "report",
     "screen",
     "segments",
     "target_summary",

@@ -113,9 +113,8 @@ class _Fit(_Layout):
     trend: Literal["increasing", "decreasing", "peak", "valley", "mixed"] | None
     remark: Literal["allmissing", "constant", "identifier", "toosmall"] | None
     limits: list[str]
-    # With strata or even bins.
-    sums: NotRequired[NDArray[Any]]
-    origin: NotRequired[_Origin]
+    sums: NDArray[Any]
+    origin: _Origin
     # With strata.
     adjusted: NotRequired[list[list[float]]]
     reverses: NotRequired[bool]

@@ -97,6 +97,13 @@ def best_subsets(
     names = setup.chosen(columns, exclude)
     if columns is not None:
         return _one_set(setup, names, setup.misused(columns))
+    return subsets_among(setup, names, max_size, top, search)
+
+
+def subsets_among(
+    setup: Setup, names: list[str], max_size: int, top: int, search: Search | Literal["auto"]
+) -> Subsets:
+    """The search of `best_subsets`."""
     sets = sum(math.comb(len(names), size + 1) for size in range(max_size))
     if search == "exhaustive" and sets > MAX_EXHAUSTIVE:
         raise OptionError(

@@ -158,6 +158,19 @@ def target_summary(
     Returns:
         A `TargetSummary` for classes, or a `RegressionTargetSummary` for a continuous target.
     """
+    fitter, fitted = fitted_column(data, target, explanatory, given, unit, options)
+    return summarize(fitted, fitter.target)
+
+
+def fitted_column(
+    data: Any,
+    target: Source,
+    explanatory: Hashable,
+    given: Names | None,
+    unit: Source | None,
+    options: Keywords,
+) -> tuple[Fitter, Fitted]:
+    """One column's bins, and the rows that they were fitted on."""
     setup = Setup.of(data, Schema(data), target, options)
     setup, known = _knowing(setup.in_units(unit), given)
     parsed = setup.options
@@ -179,4 +192,4 @@ def target_summary(
 
     fitter = _fitter(setup.feed([*known, *names]), parsed, names)
     (outcome,) = fitter.fit(names, parsed)
-    return summarize(required(outcome), fitter.target)
+    return fitter, required(outcome)

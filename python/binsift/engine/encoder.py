@@ -215,6 +215,10 @@ class Encoder:
                     f"event= needs two classes, but {self.name} has {len(values)}; to set one "
                     f"against the rest, pass the target as pl.col({self.column.name!r}) == ..."
                 )
+            if isinstance(wanted, str) and not dtypes.is_text(dtype):
+                # The command line has only text.
+                spelled = zip(labels.texts(classes, dtype), values, strict=True)
+                wanted = dict(spelled).get(wanted.lower(), wanted)
             if not isinstance(wanted, Hashable) or wanted not in set(values):
                 raise OptionError(
                     f"event={wanted!r} is not a class of {self.name}, which has "

@@ -74,7 +74,7 @@ class Fitted:
             return fitted
         if all(len(group) == 1 for group in fit["layout"]):
             return fitted.by_name()
-        if "origin" in fit and fit["origin"][0] == "fixed":
+        if request.options.even and fit["origin"][0] == "fixed":
             # The commonest levels, and last the group of all others.
             levels = rule.groups or ()
             return fitted.sorted(lambda n: (n == rule.size - 1, n == rule.other, levels[n]))
@@ -94,11 +94,15 @@ class Fitted:
         return self.fit["score"] < _core.INFORMATIVE
 
     @property
+    def is_leak(self) -> bool:
+        return self.informative and self.fit["explained"] >= LEAK_SHARE
+
+    @property
     def note(self) -> str | None:
         notes = [_REMARKS[remark]] if (remark := self.fit["remark"]) else []
         if self.limits:
             notes.append(f"the constraints prevented a split: {self.limits}")
-        if self.informative and self.fit["explained"] >= LEAK_SHARE:
+        if self.is_leak:
             notes.append("likely leak: it all but determines the target")
         if self.informative and self.fit.get("reverses"):
             notes.append("its direction reverses once the given columns are known")
@@ -119,8 +123,7 @@ class Fitted:
         for name in _BY_BIN & fit.keys():
             items = fit[name]
             fit[name] = items and [items[number] for number in order] + items[rule.size :]
-        if "sums" in fit:
-            fit["sums"] = fit["sums"][[*order, *range(rule.size, len(self))]]
+        fit["sums"] = fit["sums"][[*order, *range(rule.size, len(self))]]
         moved = replace(
             rule,
             groups=tuple((rule.groups or ())[number] for number in order),

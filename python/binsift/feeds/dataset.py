@@ -34,7 +34,7 @@ class Dataset:
         """`hints` say how to read the columns of a text file."""
         self._data = data = schema.data if files.is_path(data) else data
         self.schema, self._progress = schema, Progress(progress)
-        self._what = data.what if isinstance(data, files.File) else "the LazyFrame"
+        self.what = data.what if isinstance(data, files.File) else "the LazyFrame"
         self.text: csv.TextFile | None = None
         if isinstance(data, files.File) and data.text:
             schema.require(data.dialect.text or (), "text=")
@@ -104,12 +104,12 @@ class Dataset:
         inputs = (name for role, each in sources.items() for name in schema.inputs(each, role))
         needed = list(dict.fromkeys([*names, *inputs])) or schema.names[:1]
         frame, rows = self.lazy(needed), stream.batch_rows(len(needed))
-        with files.reading(self._what):
+        with files.reading(self.what):
             origin = "Csv" if self.text else stream.origin(frame)
             if origin == "DF" or (origin and not stream.is_longer(frame, rows)):
                 whole = frame.select(pl.nth([schema.positions[name] for name in needed])).collect()
                 return self._held(Table.open(whole, schema, needed), sources, threads)
-        passes = Stream(frame, self._what, schema, names, sources, progress)
+        passes = Stream(frame, self.what, schema, names, sources, progress)
         width = NARROW if origin in ("Parquet", "Ipc") else WIDE
         is_computed = any(isinstance(each, pl.Expr | pl.LazyFrame) for each in sources.values())
         return passes.feed(threads, width, stored=origin is not None and not is_computed)

@@ -5,14 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-import os
-import shutil
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, get_args
 
 import polars as pl
@@ -104,24 +100,6 @@ def damage() -> Iterator[None]:
     ) as error:
         cause = f"{error} is absent" if type(error) is KeyError else error
         raise SavedFileError(f"the saved bins are damaged: {cause}") from error
-
-
-def write(path: str | os.PathLike[str], text: str) -> None:
-    """Replace the file at `path`, whole or not at all."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("x", encoding="utf-8") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 import polars as pl
 
+from binsift import atomic
 from binsift.engine import assign, rule, unseen
 from binsift.engine.rule import Rule
 from binsift.errors import DataError, SavedFileError
@@ -67,16 +68,19 @@ class Transformer(ABC):
         A pandas index is kept. A LazyFrame or a Dask frame stays lazy; a path gives a LazyFrame.
         Fitted columns that were not selected are dropped. `X` itself is never changed.
         """
-        data, schema = self._open(X)
+        data, schema = self._open(self._typed(X) if files.is_path(X) else X)
         if is_dask(data):
             return self._transform_dask(data, schema)
-        if files.is_path(data):
-            data = frames.renamed(self._dataset(data, schema).lazy(schema.names), schema.names)
         if not isinstance(data, pl.LazyFrame):
             return self._apply(data, schema, forms.threads(self.n_jobs), self._container())
         made = {each.meta.output_name(): each for each in self.exprs(data.collect_schema())}
         names = frames.arranged(schema.names, self._replaced(self._outputs()), self._total)
         return data.select(made.get(name, expression.column(name)) for name in names)
+
+    def _typed(self, path: str | os.PathLike[str]) -> pl.LazyFrame:
+        """A file, with the fitted columns read as they were in fitting."""
+        data, schema = self._open(path)
+        return frames.renamed(self._dataset(data, schema).lazy(schema.names), schema.names)
 
     def _transform_dask(self, data: Any, schema: Schema) -> Any:
         from dask.dataframe.utils import make_meta
@@ -200,7 +204,7 @@ class Transformer(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_json()` to `path`. An old file there is replaced whole or not at all."""
-        saved.write(path, self.to_json())
+        atomic.write_text(path, self.to_json())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:

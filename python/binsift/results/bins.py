@@ -101,6 +101,13 @@ class Bins:
         parts = self._statistics.iv
         return math.fsum(part or 0.0 for part in parts) if parts else None
 
+    def plot(self, ax: Any = None, *, kind: Literal["rate", "woe"] = "rate") -> Any:
+        """Draw each bin's rows with its rate or mean, or its WoE. Returns the matplotlib axes."""
+        from binsift.plots import output
+        from binsift.plots.charts import bins as charts
+
+        return output.plotted(charts.of_bins(self, kind), ax)
+
     def __len__(self) -> int:
         return len(self._statistics.counts)
 

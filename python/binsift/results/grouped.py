@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -64,6 +65,12 @@ class GroupedScreening(Result):
 
     def __len__(self) -> int:
         return len(self._screenings)
+
+    def plot(self, ax: Any = None, *, top: int = 20) -> Any:
+        """Draw what the `top` columns explain in the `top` groups. Returns the matplotlib axes."""
+        from binsift.plots.charts import rankings as charts
+
+        return self._plotted(charts.of_groups(self, top), ax)
 
     def _heading(self) -> str:
         by = ", ".join(repr(key.name) for key in self._keys)

@@ -104,6 +104,12 @@ class JointTable(Result):
         columns = dict(zip(second.labels, map(known[value].alias("").gather, picks), strict=True))
         return pl.DataFrame({unused(first.feature, columns, "bin"): first.labels} | columns)
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the rate or mean in each cell. Returns the matplotlib axes."""
+        from binsift.plots.charts import rankings as charts
+
+        return self._plotted(charts.of_joint(self), ax)
+
     def _heading(self) -> str:
         return f"{self.target!r} by {' and '.join(map(repr, self.features))}"
 
@@ -190,6 +196,12 @@ class Subsets(_Crossed):
         """The ranking's first row of each size."""
         return self.ranking.unique("size", keep="first").sort("size")
 
+    def plot(self, ax: Any = None, *, top: int = 5) -> Any:
+        """Draw the `top` sets of each size as bars. Returns the matplotlib axes."""
+        from binsift.plots.charts import rankings as charts
+
+        return self._plotted(charts.of_subsets(self, top), ax)
+
     def _heading(self) -> str:
         return f"Best sets of columns for {self.target!r}"
 
@@ -209,6 +221,12 @@ class Interactions(_Crossed):
         first, second = pl.col("features").list.first(), pl.col("features").list.last()
         own = ("score", "informative", "explained", "n_cells")
         return self._overview().select(first.alias("first"), second.alias("second"), *own)
+
+    def plot(self, ax: Any = None, *, top: int = 15) -> Any:
+        """Draw the informative pairs of the `top` columns as a heatmap. Returns the axes."""
+        from binsift.plots.charts import rankings as charts
+
+        return self._plotted(charts.of_interactions(self, top), ax)
 
     def _heading(self) -> str:
         informative = (self._crossings.overview()["score"] < _core.INFORMATIVE).sum()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -71,6 +72,12 @@ class Screening(Result):
 
     def __len__(self) -> int:
         return len(self._summaries)
+
+    def plot(self, ax: Any = None, *, top: int = 20) -> Any:
+        """Draw the `top` of the ranking as bars. Returns the matplotlib axes."""
+        from binsift.plots.charts import rankings as charts
+
+        return self._plotted(charts.of_screening(self, top), ax)
 
     def _heading(self) -> str:
         informative = sum(summary.informative for summary in self._summaries.values())

@@ -8,10 +8,11 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
+
+from binsift import atomic
 
 if TYPE_CHECKING:
     import jinja2
@@ -49,16 +50,26 @@ class Shown(ABC):
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """The whole result as a page of its own, also written to `path` if one is given."""
-        page = _template("page.html").render(self._view(None))
+        page = self._page()
         if path is not None:
-            Path(path).write_text(page, encoding="utf-8")
+            atomic.write_text(path, page)
         return page
+
+    def _page(self) -> str:
+        return template("page.html").render(self._view(None))
+
+    @staticmethod
+    def _plotted(shown: Any, ax: Any) -> Any:
+        """Figures are built on results, so a result loads them only once it is asked for one."""
+        from binsift.plots.output import plotted
+
+        return plotted(shown, ax)
 
     def __repr__(self) -> str:
         return self._text(self._top)
 
     def _repr_html_(self) -> str:
-        return _template("result.html").render(self._view(self._top))
+        return template("result.html").render(self._view(self._top))
 
     def _view(self, rows: int | None) -> dict[str, Any]:
         """Everything to show, as text, with at most so many rows of each table."""
@@ -99,6 +110,24 @@ class Shown(ABC):
         return "\n".join(lines)
 
 
+class Listed(Shown):
+    """For what has facts and tables to show, but is no result."""
+
+    def __init__(
+        self, heading: str, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
+    ) -> None:
+        self._own = heading, facts, tables
+
+    def _heading(self) -> str:
+        return self._own[0]
+
+    def _facts(self) -> dict[str, Any]:
+        return dict(self._own[1])
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return self._own[2]
+
+
 def cell(value: object) -> str:
     """A value as a table shows it."""
     if isinstance(value, list):
@@ -122,8 +151,9 @@ def plain(value: object) -> object:
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def template(name: str, package: str = "results") -> jinja2.Template:
+    """One that escapes every value."""
     import jinja2
 
-    loader = jinja2.PackageLoader("binsift.results")
+    loader = jinja2.PackageLoader(f"binsift.{package}")
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from binsift import _core
 from binsift.engine.fitted import Fitted
 from binsift.engine.target import Target
-from binsift.input.options import Criterion
+from binsift.input.options import Criterion, Options
 from binsift.results import cells
 from binsift.results.bins import Bins
 from binsift.results.result import Result, unused
@@ -108,6 +109,28 @@ class Summary(Result):
         bins = [*(Bins._of(each, self._target.labels) for each in strata.columns), self.bins]
         places = [*(each[stratum] for each in strata.places()), own]
         return cells.table(bins, places, sums[own, 1 + stratum], self._target)
+
+    def plot(self, ax: Any = None, *, kind: Literal["rate", "woe", "residuals"] = "rate") -> Any:
+        """Draw each bin's rows with its rate or mean, or its WoE; or else Pearson residuals."""
+        from binsift.plots.charts import bins as charts
+
+        return self._plotted(charts.of_summary(self, kind), ax)
+
+    def to_plotly_json(self) -> dict[str, Any]:
+        """The figure of `plot()`, as the `data` and `layout` that Plotly takes."""
+        from binsift.plots import interactive
+        from binsift.plots.charts import bins as charts
+
+        return interactive.as_json(charts.of_summary(self, "rate"))
+
+    def _intervals(self) -> NDArray[np.float64]:
+        """For each bin and each rate or mean, the ends of its 95% interval."""
+        target = self._target.reading_strata(0)
+        sums = self._fit["sums"].reshape(self.n_bins, 1 + self._target.reading.strata, -1)[:, 0]
+        side = _core.Side(
+            target.settings(Options()), sums.copy(), range(self.n_bins + 1), False, True, 1
+        )
+        return side.figures()["bins"][:, 2:].reshape(self.n_bins, -1, 4)[..., 1:3]
 
     def _heading(self) -> str:
         return f"{self.target!r} by {self.feature!r}"

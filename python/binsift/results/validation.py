@@ -54,6 +54,7 @@ class Validation(Result):
         the train side."""
         super().__init__(target)
         self._skipped, self._periods = skipped, [key.slice(from_first) for key in periods]
+        self._keys = periods
         self._first = first_group(periods) if from_first else None
         options = Options(criterion=target.criterion)
         first, second = (
@@ -131,11 +132,14 @@ class Validation(Result):
             figures["prediction"] = totals / np.where(weights > 0, weights, np.nan)
         return figures
 
-    def __getitem__(self, feature: Hashable) -> pl.DataFrame:
+    def _place(self, feature: Hashable) -> int:
         name = str(feature)
         if name not in self._bins:
             raise absent(name, self._bins, self._skipped, "was not validated")
-        place = list(self._bins).index(name)
+        return list(self._bins).index(name)
+
+    def __getitem__(self, feature: Hashable) -> pl.DataFrame:
+        place = self._place(feature)
         return self._table([[period[place]] for period in self._pairs])
 
     def __contains__(self, feature: Hashable) -> bool:
@@ -146,6 +150,12 @@ class Validation(Result):
 
     def __len__(self) -> int:
         return len(self._bins)
+
+    def plot(self, feature: Hashable | None = None, ax: Any = None, *, top: int = 6) -> Any:
+        """Draw train beside test, or each period: one column on axes, or the `top` in a figure."""
+        from binsift.plots.charts import validation as charts
+
+        return self._plotted(charts.of_validation(self, feature, top), ax)
 
     def _heading(self) -> str:
         against = (

@@ -50,19 +50,18 @@ pub fn layout<'py>(py: Python<'py>, layout: &Layout) -> PyResult<Bound<'py, PyDi
 
 pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
     let found = layout(py, &fit.layout)?;
-    if !fit.sums.is_empty() {
-        let origin = match &fit.origin {
-            Origin::Fixed => ("fixed", 0, Vec::new(), 0.0),
-            Origin::Even => ("even", 0, Vec::new(), 0.0),
-            Origin::Cut { candidates, own, hidden } => ("cut", *candidates, own.clone(), *hidden),
-            Origin::Grouped(sizes) => ("grouped", 0, sizes.clone(), 0.0),
-        };
-        dict!(py => &found, sums: PyArray2::from_vec2(py, &fit.sums)?, origin: origin)?;
-    }
+    let origin = match &fit.origin {
+        Origin::Fixed => ("fixed", 0, Vec::new(), 0.0),
+        Origin::Even => ("even", 0, Vec::new(), 0.0),
+        Origin::Cut { candidates, own, hidden } => ("cut", *candidates, own.clone(), *hidden),
+        Origin::Grouped(sizes) => ("grouped", 0, sizes.clone(), 0.0),
+    };
     if let Some(Conditional { adjusted, reverses, varies }) = &fit.conditional {
         dict!(py => &found, adjusted: adjusted, reverses: reverses, varies: varies)?;
     }
     dict!(py => found,
+        sums: PyArray2::from_vec2(py, &fit.sums)?,
+        origin: origin,
         has_missing: fit.has_missing,
         missing_in: fit.missing_in,
         missing_rows: fit.missing_rows,

@@ -139,7 +139,7 @@ pub struct Fit {
     pub limits: Vec<Constraint>,
     /// With strata, what the bins show within them.
     pub conditional: Option<Conditional>,
-    /// With strata or [`crate::Even`] bins, the sums of each bin, for [`Self::of_sums`] and the like.
+    /// The sums of each bin, for [`Self::of_sums`] and the like.
     pub sums: Vec<Vec<f64>>,
     /// With even bins, how the bins of values came about.
     pub origin: Origin,
@@ -273,9 +273,7 @@ impl Fit {
             }
         }
         let options = scorer.options;
-        if options.strata > 0 || options.even.is_some() {
-            fit.sums = all.iter().map(|bin| bin.to_vec()).collect();
-        }
+        fit.sums = all.iter().map(|bin| bin.to_vec()).collect();
         if options.strata > 0 {
             let (conditional, delta_aic) =
                 Conditional::new(&Tally::of(bins.width(), all.concat()), options);

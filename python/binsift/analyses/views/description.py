@@ -17,6 +17,9 @@ from binsift.input.column import Column
 from binsift.input.options import Names, ViewKeywords
 from binsift.results.views.description import Described, Description
 
+# What is kept of a column's shape, for its figure.
+_LEVELS, _BARS = 6, 30
+
 
 def describe(
     data: Any,
@@ -75,9 +78,10 @@ def _described(
         counts = [
             (own[0], n) for own, n in zip(fitted.rule.groups, fitted.fit["rows"], strict=False)
         ]
-        commonest, rows = min(counts, key=lambda own: (-own[1], own[0])), sum(n for _, n in counts)
+        frequent = sorted(counts, key=lambda own: (-own[1], own[0]))[:_LEVELS]
+        rows = sum(n for _, n in counts)
         own = like.name, Described.kind_of(like), like.dtype
-        yield Described(*own, rows, len(counts), commonest, (), notes.get(like.name))
+        yield Described(*own, rows, len(counts), frequent, (), notes.get(like.name))
     feed = overview.fitter.feed
     size = min(feed.width, 64) if feed.streams else 1
     for start in range(0, len(left), size):
@@ -99,9 +103,10 @@ def _of_values(like: Column, values: Values, note: str | None) -> Described:
         notes.append("estimated: it has too many distinct values to count in a stream")
     return Described(
         *(like.name, Described.kind_of(like), like.dtype, rows, values.distinct()),
-        values.commonest() if rows else None,
+        values.frequent(1 if like.kind == "number" else _LEVELS) if rows else (),
         values.quantiles(range(5)) if rows and like.kind == "number" else (),
         "; ".join(notes) or None,
+        values.histogram(like.dtype, _BARS) if rows and like.kind == "number" else None,
     )
 
 

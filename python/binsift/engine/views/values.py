@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from binsift.engine.ruler import BULK, Ruler
 from binsift.input import dtypes
 from binsift.input.column import Column
 
@@ -64,11 +66,6 @@ class Values:
         least = _least([self.hashes, self.table["value"].hash()])
         return min(self.rows, round((len(least) - 1) * 2**64 / int(least[-1])))
 
-    def commonest(self) -> tuple[Any, int]:
-        """The value and its rows. Of several, the least."""
-        value, count, _ = self.table.row(self.table["count"].arg_max() or 0)
-        return value, count
-
     def quantiles(self, quarters: Sequence[int]) -> list[tuple[Any, Any, int]]:
         """For each, the values around it, and how many quarters of the way between them it lies."""
         ranks, found = self.table["rows"].cum_sum().to_numpy(), []
@@ -78,6 +75,28 @@ class Values:
             low, high = self.table["value"].gather(places)
             found.append((low, high, rest))
         return found
+
+    def frequent(self, most: int) -> list[tuple[Any, int]]:
+        """So many of the commonest values, each with its rows. In a tie, the least come first."""
+        counts = self.table["count"]
+        least = counts.top_k(most).min()
+        places = pl.concat([(counts > least).arg_true(), (counts == least).arg_true().head(most)])
+        top = sorted(self.table[places].rows(), key=lambda row: -row[1])
+        return [(value, count) for value, count, _ in top[:most]]
+
+    def histogram(self, dtype: pl.DataType, bars: int) -> tuple[Ruler, NDArray[Any], NDArray[Any]]:
+        """For numbers, the stretch to show, the edges of about so many bars, and their rows."""
+        values = self.table["value"].cast(pl.Float64).to_numpy()
+        ranks = np.append(0, self.table["rows"].cum_sum().to_numpy())
+        bulk = values[np.searchsorted(ranks[1:], ranks[-1] * np.array(BULK))]
+        some = values[:: 1 + len(values) // 1000]
+        is_whole = bool((some == np.floor(some)).all())
+        ruler = Ruler.of(dtype, [values[0], values[-1]], bulk.tolist(), is_whole=is_whole)
+        edges = ruler.edges(bars)
+        ends = np.append(
+            np.searchsorted(values, edges[0]), np.searchsorted(values, edges[1:], "right")
+        )
+        return ruler, edges, np.diff(ranks[ends])
 
 
 def _summed(table: pl.DataFrame) -> pl.DataFrame:

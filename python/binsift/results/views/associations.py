@@ -80,6 +80,12 @@ class Associations(View):
         table = pl.DataFrame({**features, "measure": self._measures(a, b), **own})
         return table.cast({"n": pl.Int64})
 
+    def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
+        """Draw the matrix as a heatmap. Returns the matplotlib axes."""
+        from binsift.plots.charts import views as charts
+
+        return self._plotted(charts.of_associations(self, self._top if top is None else top), ax)
+
     def _heading(self) -> str:
         return f"Associations among {len(self._names):,} columns"
 

@@ -97,6 +97,12 @@ class Dendrogram(View):
         }
         return pl.DataFrame({**own, "loading": self._items["loading"]})
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the tree. Returns the matplotlib axes."""
+        from binsift.plots.charts import views as charts
+
+        return self._plotted(charts.of_dendrogram(self), ax)
+
     def _heading(self) -> str:
         return f"Dendrogram of {self._items.height:,} of {self._candidates:,} levels and numbers"
 

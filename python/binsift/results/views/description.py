@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
+from numpy.typing import NDArray
 
+from binsift.engine.ruler import Ruler
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.results.views.view import View
@@ -33,16 +35,24 @@ class Described(NamedTuple):
     # The rows with a value.
     rows: int
     distinct: int
-    commonest: tuple[Any, int] | None
+    # The commonest few, each with its rows.
+    frequent: Sequence[tuple[Any, int]]
     # For each, the two values around it and the quarters of the way between them.
     quantiles: Sequence[tuple[Any, Any, int]]
     note: str | None
+    # Of numbers and times: the stretch to show, the edges of bars, and the rows in each.
+    histogram: tuple[Ruler, NDArray[Any], NDArray[Any]] | None = None
 
     @staticmethod
     def kind_of(like: Column) -> str:
         if like.kind == "number":
             return "time" if like.dtype.is_temporal() else "number"
         return "levels" if like.kind == "nominal" else "ordered"
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is constant, or only labels the rows."""
+        return bool(self.note and not self.note.startswith("estimated"))
 
     def numbers(self) -> list[float | None]:
         if self.kind != "number" or not self.quantiles:
@@ -59,10 +69,10 @@ class Described(NamedTuple):
 
     def row(self, rows: int) -> tuple[Any, ...]:
         commonest: tuple[str | None, float | None] = None, None
-        if self.commonest:
-            value = self.commonest[0]
+        if self.frequent:
+            value, count = self.frequent[0]
             value = value + 0.0 if dtypes.domain(self.dtype) in ("float32", "float64") else value
-            commonest = labels.texts([value], self.dtype)[0], self.commonest[1] / rows
+            commonest = labels.texts([value], self.dtype)[0], count / rows
         missing = (rows - self.rows) / rows
         return self.name, self.kind, missing, self.distinct, *commonest, *self.numbers(), self.note
 
@@ -104,6 +114,14 @@ class Description(View):
     def repeated_but_for_ids(self) -> float:
         """The share of rows that repeat an earlier one in every column but the identifiers."""
         return (self._rows - self._distinct_rows[-1]) / self._rows
+
+    def plot(self, columns: Any = None, ax: Any = None, *, top: int | None = None) -> Any:
+        """Draw each column's distribution and missing share. Returns the matplotlib figure."""
+        from binsift.plots.charts import views as charts
+
+        return self._plotted(
+            charts.of_description(self, columns, self._top if top is None else top), ax
+        )
 
     def _heading(self) -> str:
         return f"Description of {len(self._columns):,} columns"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -123,6 +123,19 @@ class Effects(Result):
         if str(feature) not in self._curves:
             raise absent(str(feature), self._curves, self._skipped, "is not in the model")
         return self._curves[str(feature)].clone()
+
+    def plot(
+        self,
+        feature: Hashable | None = None,
+        ax: Any = None,
+        *,
+        kind: Literal["importance", "ale"] | None = None,
+        top: int | None = None,
+    ) -> Any:
+        """Draw the importances, one column's effect, or with `kind='ale'` those of the `top`."""
+        from binsift.plots.charts import effects as charts
+
+        return self._plotted(charts.of_effects(self, feature, kind, top), ax)
 
     def _heading(self) -> str:
         return f"Effects on {self.target!r} in {self._model}"

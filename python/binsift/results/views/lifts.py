@@ -41,15 +41,21 @@ class Lifts(View):
     @property
     def highlights(self) -> pl.DataFrame:
         """The `top` rows of `table`, but with room for other columns than the first few."""
-        return self._varied().head(self._top)
+        return self._varied(self._top).head(self._top)
 
-    def _varied(self) -> pl.DataFrame:
-        """The whole table, with the highlights first."""
+    def _varied(self, top: int) -> pl.DataFrame:
+        """The whole table, with so many highlights first."""
         a, b = pl.col("feature_a"), pl.col("feature_b")
         many = pl.when(a.is_in(self._pooled)).then(a).when(b.is_in(self._pooled)).then(b)
         group = [pl.coalesce(many, a).alias("a"), pl.coalesce(many, b).alias("b")]
-        turn = pl.int_range(pl.len()).over(group) // max(1, self._top // _SHARES)
-        return self._table.sort(turn.rank("ordinal") > self._top, maintain_order=True)
+        turn = pl.int_range(pl.len()).over(group) // max(1, top // _SHARES)
+        return self._table.sort(turn.rank("ordinal") > top, maintain_order=True)
+
+    def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
+        """Draw the `highlights` as bars. Returns the matplotlib axes."""
+        from binsift.plots.charts import views as charts
+
+        return self._plotted(charts.of_lifts(self, self._top if top is None else top), ax)
 
     def _heading(self) -> str:
         return f"Lifts: {self._table.height:,} of {self._tests:,} pairs of levels"
@@ -61,4 +67,7 @@ class Lifts(View):
         return {"table": self.table, "skipped": self.skipped}
 
     def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
-        return {"table": self.table if rows is None else self._varied(), "skipped": self.skipped}
+        return {
+            "table": self.table if rows is None else self._varied(self._top),
+            "skipped": self.skipped,
+        }

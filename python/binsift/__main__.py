@@ -1,0 +1,5 @@
+"""`python -m binsift`."""
+
+from binsift.cli import main
+
+raise SystemExit(main())

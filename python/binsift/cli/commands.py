@@ -1,0 +1,127 @@
+"""What each command does."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import polars as pl
+
+import binsift as bs
+from binsift.cli import writing
+from binsift.engine.setup import DISTINCT_ROWS
+from binsift.errors import MissingExtraError, OptionError
+from binsift.input import files
+from binsift.input.files import Dialect, File, FileKeywords
+from binsift.input.options import Keywords
+from binsift.input.schema import Schema
+from binsift.plots import words
+from binsift.results.shown import Listed, cell
+
+_LISTS = ("columns", "exclude", "nominal", "given", "unit")
+# So many rows are binned in memory first, where a change of spelling is refused.
+_TRIAL_ROWS = 100_000
+
+
+def _file(asked: Namespace, path: str) -> File:
+    return File(path, Dialect.parse({n: getattr(asked, n) for n in FileKeywords.__annotations__}))
+
+
+def _keywords(asked: Namespace, file: File) -> dict[str, Any]:
+    """Commas part the names in a list, unless they are part of one."""
+    given = {name: value for name, value in vars(asked).items() if value is not None}
+    own = {name: given[name] for name in Keywords.__annotations__ if name in given}
+    for option in given.keys() & _LISTS:
+        known = Schema(file).positions
+        own[option] = [
+            n for each in given[option] for n in ([each] if each in known else each.split(","))
+        ]
+    return own | ({"unit": DISTINCT_ROWS} if own.get("unit") == [DISTINCT_ROWS] else {})
+
+
+def _note(text: str) -> None:
+    print(f"binsift: {cell(text)}", file=sys.stderr)
+
+
+def screen(asked: Namespace) -> None:
+    file = _file(asked, asked.file)
+    result = bs.screen(file, asked.target, **_keywords(asked, file))
+    writing.show(result, result.ranking, asked.format)
+    for name, reason in result.skipped.rows() if asked.format == "csv" else ():
+        _note(f"skipped {name!r}: {reason}")
+
+
+def summary(asked: Namespace) -> None:
+    file = _file(asked, asked.file)
+    Schema(file).require([] if asked.date_parts else [asked.by], "--by")
+    result = bs.target_summary(file, asked.target, asked.by, **_keywords(asked, file))
+    writing.show(result, result.table, asked.format)
+
+
+def report(asked: Namespace) -> None:
+    file, test = _file(asked, asked.file), asked.test and _file(asked, asked.test)
+    writing.check_output(asked.output, [*file.paths, *(test.paths if test else ())])
+    sections = asked.sections and ",".join(asked.sections).split(",")
+    own = _keywords(asked, file)
+    _publish(
+        bs.report(file, asked.target, test, sections=sections, title=asked.title, **own),
+        asked.output,
+    )
+
+
+def _publish(made: bs.Report, path: str) -> None:
+    made.to_html(path)
+    made.show()
+    print(f"\nWrote {cell(path)}")
+
+
+def fit(asked: Namespace) -> None:
+    file = _file(asked, asked.file)
+    writing.check_output(asked.output, file.paths)
+    binner = bs.Binner(output=asked.values, select=asked.select, **_keywords(asked, file))
+    binner.fit(file, asked.target).save(asked.output)
+    facts = {
+        name: getattr(binner, f"{name}_") for name in ("task", "event", "n_effective", "n_dropped")
+    }
+    skipped = pl.DataFrame(list(binner.skipped_.items()), ["feature", "reason"], orient="row")
+    Listed(
+        f"Bins for {asked.target!r}", facts, {"overview": binner.overview(), "skipped": skipped}
+    ).show()
+    print(f"\nWrote {cell(asked.output)}")
+
+
+def apply(asked: Namespace) -> None:
+    file, write = _file(asked, asked.file), writing.sink(asked.output, raw=asked.raw)
+    writing.check_output(asked.output, [*file.paths, asked.saved])
+    binner = bs.load(asked.saved)
+    binner.unseen = asked.unseen or binner.unseen
+    if asked.values:
+        if isinstance(binner, bs.Scorecard):
+            raise OptionError(f"{asked.saved!r} is a scorecard, which gives points; drop --values")
+        binner.output = asked.values
+    rows = binner._typed(file)
+    with files.reading(file.what):
+        binner.transform(rows.head(_TRIAL_ROWS).collect())
+    for name, share, _, examples in binner.check(rows).filter(pl.col("unseen_share") > 0).rows():
+        what = (
+            f"values not met in fitting, such as {examples[0]!r}"
+            if examples
+            else "no value, unlike in fitting"
+        )
+        if binner.unseen == "error":
+            raise bs.DataError(f"column {name!r} has {what}, and unseen='error'")
+        _note(f"in {words.percent(share)} of the rows, {name!r} has {what}")
+    write(binner.transform(rows))
+    print(f"Wrote {cell(asked.output)}")
+
+
+def demo(asked: Namespace) -> None:
+    writing.check_output(asked.output, [])
+    loans = bs.datasets.loans(1_000_000)
+    bs.screen(loans, "defaulted").show()
+    print(flush=True)
+    try:
+        _publish(bs.report(loans[:800_000], "defaulted", loans[800_000:]), asked.output)
+    except MissingExtraError as error:
+        _note(str(error))

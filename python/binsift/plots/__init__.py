@@ -1,0 +1,1 @@
+"""Figures. `charts` computes what each one shows; `static` and `interactive` draw that."""

@@ -1,0 +1,1 @@
+"""The numbers of each figure, apart from any drawing."""

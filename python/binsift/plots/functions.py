@@ -1,0 +1,163 @@
+"""`plot_target` and `plot_crosstabs`: from rows to a figure."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, Literal, Unpack, get_args
+
+import polars as pl
+
+from binsift.analyses.screening import fitted_column, screen
+from binsift.engine import assign, spread
+from binsift.engine.fitted import Fitted
+from binsift.engine.fitting import Fitter
+from binsift.engine.spread import Cells
+from binsift.errors import OptionError, needs, nothing_left
+from binsift.input import forms
+from binsift.input.forms import check_choice, check_integer
+from binsift.input.options import Keywords, Names, Source
+from binsift.plots import interactive, output
+from binsift.plots.chart import Chart, Panels
+from binsift.plots.charts import bins
+from binsift.plots.charts import target as kinds
+from binsift.results.screening import Screening
+from binsift.results.summary import summarize
+
+Kind = Literal["auto", "stacked", "mosaic", "violin", "box", "hist", "density"]
+# More levels make a mosaic.
+_FEW_LEVELS = 8
+
+
+def plot_target(
+    data: Any,
+    target: Source,
+    explanatory: Hashable,
+    kind: Kind = "auto",
+    backend: Literal["matplotlib", "plotly"] = "matplotlib",
+    *,
+    ax: Any = None,
+    unit: Source | None = None,
+    **options: Unpack[Keywords],
+) -> Any:
+    """Draw how the target varies with one column, with the chosen cuts marked.
+
+    Args:
+        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
+        target: A column name, or a Polars expression.
+        explanatory: The name of the column.
+        kind: For classes by levels "stacked" or "mosaic"; if either is a number "violin", "box" or
+            "hist"; if both are, also "density". "auto" picks one.
+        backend: "plotly" gives an interactive twin.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+        unit: As in `screen`.
+        **options: Those of `target_summary`; see docs/api.md.
+
+    Returns:
+        The matplotlib axes, or the Plotly figure.
+    """
+    check_choice("kind", kind, get_args(Kind))
+    check_choice("backend", backend, ("matplotlib", "plotly"))
+    is_static = backend == "matplotlib"
+    if ax is not None and not is_static:
+        raise OptionError("ax= is for matplotlib; drop it, or backend='plotly'")
+    library = needs(
+        *(("matplotlib", "plot") if is_static else ("plotly.graph_objects", "plotly")),
+        "plot_target",
+    )
+    fitter, fitted = fitted_column(data, target, explanatory, None, unit, options)
+    kind = _auto(fitter, fitted, is_static=is_static) if kind == "auto" else kind
+    chart = _chart(fitter, fitted, kind, forms.threads(options.get("n_jobs")))
+    return output.plotted(chart, ax) if is_static else library.Figure(interactive.as_json(chart))
+
+
+def _auto(fitter: Fitter, fitted: Fitted, *, is_static: bool) -> Kind:
+    if not fitter.target.labels:
+        return "density" if fitted.rule.is_cut else "box"
+    if not fitted.rule.is_cut:
+        return "stacked" if fitted.rule.size <= _FEW_LEVELS else "mosaic"
+    if fitter.target.classes.dtype == pl.Boolean:
+        return "hist"
+    return "violin" if is_static else "box"
+
+
+def _chart(fitter: Fitter, fitted: Fitted, kind: Kind, threads: int) -> Chart:
+    summary, has_classes = summarize(fitted, fitter.target), bool(fitter.target.labels)
+    where = f"kind={kind!r} needs"
+    if kind in ("stacked", "mosaic"):
+        if not has_classes:
+            raise OptionError(
+                f"{where} classes, but {summary.target!r} is continuous; pass target_bins="
+            )
+        return kinds.stacked(summary, is_mosaic=kind == "mosaic")
+    if kind == "density" and has_classes:
+        raise OptionError(
+            f"{where} a continuous target, but {summary.target!r} has classes; try 'violin'"
+        )
+    x = y = None
+    if kind == "density" or has_classes:
+        if not fitted.rule.is_cut:
+            way = "stacked" if has_classes else "box"
+            raise OptionError(f"{where} numbers, but column {fitted.name!r} has none; try {way!r}")
+        like = assign.column(fitter.feed.columns, fitted.name, fitted.rule)
+        x = Cells.of(fitter, like, threads, finely=has_classes)
+    if not has_classes:
+        y = Cells.of(fitter, None, threads, finely=x is None)
+    counts = spread.counted(fitter, fitted, x, y)
+    if x and y:
+        return kinds.density(summary, x, y, counts)
+    cells = x or y
+    assert cells is not None
+    groups = kinds.Groups(summary, cells, counts.T if x else counts)
+    return (
+        kinds.histograms(groups)
+        if kind == "hist"
+        else kinds.spread(groups, is_violin=kind == "violin")
+    )
+
+
+def plot_crosstabs(
+    data: Any,
+    target: Source,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    *,
+    top: int = 35,
+    ax: Any = None,
+    unit: Source | None = None,
+    **options: Unpack[Keywords],
+) -> Any:
+    """Draw a heatmap for each column, of the target's classes in each level or bin.
+
+    Args:
+        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
+        target: A column name, or a Polars expression. A continuous one is cut at its quartiles.
+        columns: The columns to draw, as names or Polars selectors; by default all.
+        exclude: Columns to leave out.
+        top: How many of the strongest columns to draw.
+        ax: Matplotlib axes whose place the heatmaps take; by default they get a new figure.
+        unit: As in `screen`.
+        **options: Those of `screen`; see docs/api.md.
+
+    Returns:
+        The matplotlib figure.
+    """
+    check_integer("top", top, 1)
+    needs("matplotlib", "plot", "plot_crosstabs")
+    keywords: dict[str, Any] = {"columns": columns, "exclude": exclude, "unit": unit, **options}
+    return output.plotted(
+        crosstabs(data, target, screen(data, target, **keywords), top, keywords), ax
+    )
+
+
+def crosstabs(
+    data: Any, target: Source, screening: Screening, top: int, keywords: dict[str, Any]
+) -> Panels:
+    """`screening` was made with these `keywords`. Constants and identifiers are left out."""
+    names = [name for name in screening if not screening[name]._fit["remark"]][:top]
+    if not names:
+        raise nothing_left("no column varies, so there is no cross table", screening._skipped)
+    count = len(screening)
+    if screening.task == "regression":
+        own: dict[str, Any] = keywords | {"columns": names, "task": None, "target_bins": "quantile"}
+        screening = screen(data, target, **own)
+    return bins.crosstabs(screening, names, count)

@@ -1,0 +1,130 @@
+"""Draws each kind of mark with matplotlib."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Normalize, to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from binsift.plots.chart import INK, Bars, Boxes, Curve, Heat, Mark, Notes, Outline, Rules
+from binsift.plots.fonts import as_text
+
+SMALL = 8.5
+# A number of a cut needs this share of the axis.
+_ROOM = 0.03
+
+
+@singledispatch
+def paint(mark: Mark, ax: Any) -> Any:
+    """Returns what stands for it in a legend or a colour bar."""
+    raise TypeError(mark)
+
+
+@paint.register
+def _bars(mark: Bars, ax: Any) -> Any:
+    draw, colour = ax.barh if mark.flat else ax.bar, to_rgba(mark.colour, mark.opacity)
+    line = 0.5 if mark.opacity == 1 and np.ndim(mark.base) else 0
+    draw(mark.at, mark.lengths, mark.width, mark.base, color=colour, edgecolor="white", lw=line)
+    return Patch(color=colour, linewidth=0)
+
+
+@paint.register
+def _curve(mark: Curve, ax: Any) -> Any:
+    if mark.low is not None and mark.style == "line":
+        ax.fill_between(mark.x, mark.low, mark.high, color=mark.colour, alpha=0.2, linewidth=0)
+    elif mark.low is not None:
+        draw, at = (ax.hlines, mark.y) if mark.flat else (ax.vlines, mark.x)
+        draw(at, mark.low, mark.high, color=mark.colour, linewidth=1.3, zorder=3)
+    marker, line = "" if mark.style == "line" else "o", "" if mark.style == "points" else "-"
+    look = {"color": mark.colour, "markersize": 4.5, "linewidth": 1.6, "zorder": 3}
+    return ax.plot(mark.x, mark.y, marker=marker, linestyle=line, **look)[0]
+
+
+@paint.register
+def _outline(mark: Outline, ax: Any) -> Any:
+    return ax.fill(mark.x, mark.y, facecolor=to_rgba(mark.colour, 0.55), edgecolor=mark.colour)[0]
+
+
+@paint.register
+def _boxes(mark: Boxes, ax: Any) -> Any:
+    names, line = ("whislo", "q1", "med", "q3", "whishi"), {"color": INK, "linewidth": 1}
+    colour = to_rgba(mark.colour, 1 if mark.colour == "white" else 0.55)
+    if len(mark.at):
+        ax.bxp(
+            [dict(zip(names, row, strict=True)) for row in mark.five],
+            mark.at,
+            widths=mark.width,
+            orientation="horizontal" if mark.flat else "vertical",
+            patch_artist=True,
+            showfliers=False,
+            showcaps=False,
+            manage_ticks=False,
+            boxprops={"facecolor": colour, "edgecolor": INK, "linewidth": 0.8},
+            whiskerprops=line,
+            medianprops=line | {"linewidth": 1.8, "solid_capstyle": "butt"},
+        )
+    return Patch(color=colour)
+
+
+@paint.register
+def _heat(mark: Heat, ax: Any) -> Any:
+    blank = "white" if mark.texts is None else "#F2F2F2"
+    shades = colormaps["RdBu_r" if mark.diverges else "Blues"].with_extremes(bad=blank)
+    norm, (bottom, top) = Normalize(*mark.limits), sorted(ax.get_ylim())
+    look = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
+    image = ax.imshow(mark.values, shades, norm, extent=(*ax.get_xlim(), bottom, top), **look)
+    if mark.texts is not None:
+        ax.hlines(np.arange(bottom, top), *ax.get_xlim(), color="white", linewidth=1)
+        ax.vlines(np.arange(*ax.get_xlim()), bottom, top, color="white", linewidth=1)
+        is_dark = shades(norm(np.ma.masked_invalid(mark.values)))[..., :3] @ (0.3, 0.6, 0.1) < 0.5
+        for row, texts in enumerate(mark.texts):
+            for column, text in (each for each in enumerate(texts) if each[1]):
+                is_bold = mark.is_bold is not None and mark.is_bold[row, column]
+                look = {"color": "white" if is_dark[row, column] else INK, "ha": "center"}
+                look["weight"] = "bold" if is_bold else "normal"
+                ax.text(
+                    column, row, text, va="center", size=8, in_layout=False, **look, **as_text(text)
+                )
+    return image
+
+
+@paint.register
+def _notes(mark: Notes, ax: Any) -> None:
+    look = {"ha": "center" if mark.is_centred else "left", "va": "center", "color": mark.colour}
+    look |= {"textcoords": "offset points"}
+    for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
+        offset = (0 if mark.is_centred else 4, 0)
+        ax.annotate(
+            text, (x, y), offset, size=SMALL, annotation_clip=False, **look, **as_text(text)
+        )
+
+
+@paint.register
+def _rules(mark: Rules, ax: Any) -> Any:
+    look: dict[str, Any] = {"color": mark.colour, "linestyle": (0, (4, 3)), "linewidth": 1}
+    look |= {"alpha": 0.45, "linewidth": 0.7} if len(mark.at) > 5 else {}
+    for at in mark.at:
+        (ax.axvline if mark.upright else ax.axhline)(at, zorder=2.5, **look)
+    (left, right), last = ax.get_xlim(), -np.inf
+    box = {"facecolor": "white", "linewidth": 0, "pad": 0.3, "alpha": 0.85}
+    for at, text in zip(mark.at, mark.texts, strict=False):
+        if left <= at <= right and at - last >= _ROOM * (right - left):
+            is_first = at - left < _ROOM * (right - left)
+            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+            turned = {
+                "rotation": 90,
+                "ha": "left" if is_first else "right",
+                "va": "top",
+                "bbox": box,
+                "zorder": 4,
+            }
+            ax.annotate(
+                text, (at, 1), (2.5 if is_first else -1.5, -3), size=8, color=INK, **place, **turned
+            )
+            last = at + is_first * _ROOM * (right - left)
+    return Line2D([], [], **look)

@@ -1,0 +1,252 @@
+"""What a survey found, in plain sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from binsift.input import labels
+from binsift.plots import words
+from binsift.plots.words import counted, percent
+from binsift.reporting.survey import Survey
+from binsift.results.summary import Summary
+
+# So many columns get a sentence of their own, and so many are compared with each other.
+_TOLD, _COMPARED = 5, 15
+# From this association on, two columns say the same thing.
+_ALIKE = 0.9
+_MANY_MISSING, _MANY_REPEATS = 0.2, 0.05
+
+
+def findings(survey: Survey) -> list[str]:
+    """The most important come first."""
+    parts = [_alike(survey), _repeats(survey), _missing(survey), _left_out(survey)]
+    if survey.target is not None:
+        parts[:1] = [_leaks(survey), _matters(survey), _alike(survey), _given(survey)]
+        parts[4:4] = [_together(survey), _holds(survey)]
+    else:
+        size = counted(survey.description.n_rows, "row"), counted(len(survey.names), "column")
+        parts.insert(0, iter([f"The table has {size[0]} and {size[1]}."]))
+    return [sentence for part in parts for sentence in part]
+
+
+def _quoted(name: object) -> str:
+    return f"“{words.short(name, 60)}”"
+
+
+def _names(names: Iterable[object]) -> str:
+    return words.listed(list(map(_quoted, names)))
+
+
+def _verb(things: Sequence[object], one: str, several: str) -> str:
+    return one if len(things) == 1 else several
+
+
+def _leaks(survey: Survey) -> Iterator[str]:
+    if leaks := [each.feature for each in survey.leaks]:
+        yield (
+            f"{_names(leaks)} {_verb(leaks, 'is a likely leak: it', 'are likely leaks: each')} all "
+            f"but determines {_quoted(survey.screening.target)}. The other findings, the sets, the "
+            f"interactions and the model do without {_verb(leaks, 'it', 'them')}."
+        )
+
+
+def _matters(survey: Survey) -> Iterator[str]:
+    firm, target = survey.firm, _quoted(survey.screening.target)
+    total = counted(
+        len(survey.summaries) - len(survey.leaks), "other column" if survey.leaks else "column"
+    )
+    if not firm:
+        yield f"Taken alone, none of the {total} explains {target} beyond chance."
+        if near := [own for own in survey.summaries if own.score < 0 and own not in survey.leaks]:
+            yield f"{_quoted(near[0].feature)} comes nearest, with a score of {near[0].score:.1f}."
+    else:
+        whole = "entropy" if survey.screening.task == "classification" else "variance"
+        best = [
+            f"{_quoted(own.feature)} ({percent(own.explained)}{f' of its {whole}' * (not place)})"
+            for place, own in enumerate(firm[:3])
+        ]
+        yield (
+            f"Of the {total}, {len(firm):,} {_verb(firm, 'explains', 'explain')} {target} beyond "
+            f"chance. The strongest "
+            f"{_verb(firm, 'is', 'are')} {words.listed(best)}."
+        )
+    if narrow := sum(each.informative for each in survey.summaries) - len(firm) - len(survey.leaks):
+        yield f"{counted(narrow, 'more column')} passed narrowly, as chance allows among so many."
+    # One column speaks for those that say the same, and two numbers are told even behind levels.
+    alike, told = _alike_pairs(survey), list[Summary]()
+    for own in firm[:_COMPARED]:
+        is_due = len(told) < _TOLD or (own.intervals and sum(bool(e.intervals) for e in told) < 2)
+        if is_due and not any(frozenset((own.feature, each.feature)) in alike for each in told):
+            told.append(own)
+    yield from map(_shape, told)
+
+
+def _shape(summary: Summary) -> str:
+    """Of more than two classes, the one that moves most."""
+    known, rule, target = summary.bins._statistics, summary.bins._rule, summary._target
+    weights, means = np.array(known.shares, float), np.nan_to_num(np.array(known.means, float))
+    # In units of their range, so that squares cannot overflow.
+    gaps = (means - np.array(known.overall)[:, None]) / (np.ptp(means) or 1)
+    number = int(np.argmax(gaps**2 @ weights))
+    own, name = means[number], _quoted(summary.feature)
+    if target.labels:
+        label = target.labels[number if known.classes else int(target.measure[2])]
+        what, text = f"the rate of {_quoted(target.name)} = {words.short(label)}", percent
+    else:
+        what, text = f"the mean of {_quoted(target.name)}", lambda share: words.short(float(share))
+    if rule.is_cut and rule.size > 1:
+        size, below = rule.size, weights[: rule.size].cumsum()
+        sums = (weights * own)[:size].cumsum()
+        with np.errstate(invalid="ignore", divide="ignore"):
+            low, high = sums[:-1] / below[:-1], (sums[-1] - sums[:-1]) / (below[-1] - below[:-1])
+            step = int(
+                np.nan_to_num(
+                    np.abs(high - low) * np.sqrt(below * (below[-1] - below))[:-1]
+                ).argmax()
+            )
+        (cut,) = labels.texts([(rule.cuts or ())[step]], rule.dtype)
+        told = f"{what} is {text(low[step])} up to {cut} and {text(high[step])} above it"
+        for word, turn in (("highest", own[:size].argmax()), ("lowest", own[:size].argmin())):
+            # A turn is worth telling if both ends lie well away from it.
+            if np.abs(own[[0, size - 1]] - own[turn]).min() > np.ptp(own[:size]) / 4:
+                told += f"; it is {word} in {summary.bins.labels[turn]}, at {text(own[turn])}"
+        if summary.bins.has_missing and known.counts[-1] >= 10:
+            told += f". Where {name} is missing, it is {text(own[-1])}"
+        return f"The {'' if size == 2 else 'main '}threshold in {name} is {cut}: {told}."
+    # A handful of rows makes no extreme.
+    sizes = np.array(known.counts)
+    kept = np.flatnonzero(sizes >= min(max(10, 0.005 * sizes.sum()), np.sort(sizes)[-2]))
+    ends = (kept[own[kept].argmin()], kept[own[kept].argmax()])
+    least, most = (f"{text(own[n])} for {_quoted(summary.bins.labels[n])}" for n in ends)
+    return f"By {name}, {what} runs from {least} to {most}."
+
+
+def _alike_pairs(survey: Survey) -> dict[frozenset[str], float]:
+    """The pairs of leading columns that say the same thing, with their association."""
+    if not (found := survey.found("associations")):
+        return {}
+    pairs = found.pairs.filter(pl.col("value").abs() >= _ALIKE, pl.col("chance") < 0.3)
+    if survey.target is not None:
+        top = [each.feature for each in survey.firm[:_COMPARED]]
+        pairs = pairs.filter(pl.col("feature_a").is_in(top), pl.col("feature_b").is_in(top))
+    rows = pairs["feature_a", "feature_b", "value"].rows()
+    return {frozenset(pair): abs(value) for *pair, value in rows}
+
+
+def _alike(survey: Survey) -> Iterator[str]:
+    value, order = _alike_pairs(survey), survey.candidates("associations")
+    # Each group holds columns that are all alike, so a chain of pairs makes none.
+    groups: list[list[str]] = []
+    for a, b in (sorted(pair, key=order.index) for pair in value):
+        for group in groups:
+            if all(frozenset((new, old)) in value for new in (a, b) for old in group if old != new):
+                group += [name for name in (a, b) if name not in group]
+                break
+        else:
+            groups.append([a, b])
+    for group in sorted(groups, key=lambda own: order.index(own[0]))[:_TOLD]:
+        least = min(value[frozenset((a, b))] for a in group for b in group if a != b)
+        more = " or more" * (len(group) > 2)
+        yield f"{_names(group)} say much the same thing (association {least:.2f}{more})."
+    if len(groups) > _TOLD:
+        yield f"So do {counted(len(groups) - _TOLD, 'more group')} of columns."
+    found = None if groups or survey.target is not None else survey.found("associations")
+    if found and (pairs := found.pairs.filter(pl.col("value").abs() > 4 * pl.col("chance"))).height:
+        a, b, _, strength, *_ = pairs.row(0)
+        yield f"{_names([a, b])} go together most closely (association {strength:.2f})."
+
+
+def _given(survey: Survey) -> Iterator[str]:
+    if len(survey.firm) < 2 or not (found := survey.found("given")):
+        return
+    top, others = _quoted(found.given[0]), [found[name] for name in found]
+    if names := [own.feature for own in others if own.informative and own._fit.get("reverses")]:
+        yield (
+            f"The {_verb(names, 'effect', 'effects')} of {_names(names)} "
+            f"{_verb(names, 'reverses', 'reverse')} once {top} is known: among rows that are alike "
+            "in it, the direction is the opposite of that overall."
+        )
+    spent = {own.feature for own in others if not own.informative}
+    if names := [own.feature for own in survey.firm[:_COMPARED] if own.feature in spent]:
+        yield f"{_names(names)} {_verb(names, 'adds', 'add')} nothing once {top} is known."
+
+
+def _together(survey: Survey) -> Iterator[str]:
+    found = survey.found("interactions")
+    if found and (pairs := found.ranking.filter("informative")).height:
+        others = pairs.height - 1
+        more = f", as {'is' if others == 1 else 'are'} {counted(others, 'other pair')}" * bool(
+            others
+        )
+        yield f"{_names(pairs.row(0)[:2])} are together more than the sum of their effects{more}."
+
+
+def _holds(survey: Survey) -> Iterator[str]:
+    if survey.test is None:
+        return
+    result = survey.result("validation")
+    summary = result.summary
+    shifted, overfit = (
+        summary.filter(verdict=own)["feature"].to_list() for own in ("shifted", "overfit")
+    )
+    if shifted:
+        yield f"The distribution of {_names(shifted)} has shifted in the test rows."
+    if overfit:
+        yield f"The test rows do not bear out the effect of {_names(overfit)}."
+    if not (shifted or overfit):
+        is_known = summary["explained_test"].is_not_null().any()
+        rest = (
+            ", and nothing there speaks against any effect"
+            if is_known
+            else ", which have no target"
+        )
+        yield f"No column has shifted in the test rows{rest}."
+    if lacking := [name for name in result._skipped if name in survey.screening]:
+        yield f"{_names(lacking)} could not be validated: {result._skipped[lacking[0]]}."
+
+
+def _repeats(survey: Survey) -> Iterator[str]:
+    found = survey.description
+    share, but = found.repeated_but_for_ids, found.repeated_but_for_ids > found.repeated_share
+    if share:
+        told = f"{percent(share)} of the rows repeat an earlier one{', but for identifiers' * but}."
+        if share >= _MANY_REPEATS and survey.target is not None and survey.keywords["unit"] is None:
+            told += (
+                " If those are copies, and not just alike, the evidence is overstated; "
+                'unit="distinct_rows" (--unit distinct_rows) counts each once.'
+            )
+        yield told
+
+
+def _missing(survey: Survey) -> Iterator[str]:
+    table = survey.description.table.filter(pl.col("missing_share") >= _MANY_MISSING)
+    rows = table.sort("missing_share", descending=True, maintain_order=True)[
+        "feature", "missing_share"
+    ].rows()
+    if rows:
+        own = words.listed([f"{_quoted(name)} ({percent(share)})" for name, share in rows])
+        yield f"Many values are missing in {own}."
+
+
+def _left_out(survey: Survey) -> Iterator[str]:
+    idle = [each for each in survey.description._columns if each.is_idle]
+    if names := [each.name for each in idle if "identifier" in (each.note or "")]:
+        verb = _verb(names, "looks like an identifier", "look like identifiers")
+        yield f"{_names(names)} {verb}."
+    if names := [each.name for each in idle if "identifier" not in (each.note or "")]:
+        yield f"{_names(names)} {_verb(names, 'is', 'are')} constant."
+    reasons: dict[str, list[str]] = {}
+    skipped = {**survey.description._skipped}
+    skipped |= {} if survey.target is None else survey.screening._skipped
+    for name, reason in skipped.items():
+        reasons.setdefault(reason, []).append(name)
+    for reason, names in list(reasons.items())[:_TOLD]:
+        yield f"{_names(names)} {_verb(names, 'was', 'were')} skipped: {reason}."
+    if rest := [name for names in list(reasons.values())[_TOLD:] for name in names]:
+        yield f"{_names(rest)} {_verb(rest, 'was', 'were')} skipped too."
+    if survey.target is not None and (dropped := survey.screening.n_dropped):
+        why = "no target" + " or no weight" * (survey.keywords.get("weights") is not None)
+        yield f"{counted(dropped, 'row')} with {why} {'was' if dropped == 1 else 'were'} dropped."

@@ -1,0 +1,184 @@
+"""The analyses behind a report. Each runs once, when it is first needed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from binsift import _core
+from binsift.analyses.joint import interactions, subsets_among
+from binsift.analyses.screening import screen
+from binsift.analyses.validation import validate
+from binsift.analyses.views.associations import associations
+from binsift.analyses.views.dendrogram import dendrogram
+from binsift.analyses.views.description import describe
+from binsift.analyses.views.effects import effects
+from binsift.analyses.views.lifts import lifts
+from binsift.analyses.views.segments import segments
+from binsift.engine.setup import NO_TARGET, Setup
+from binsift.errors import BinsiftError, DataError, OptionError
+from binsift.feeds import derived, stream
+from binsift.input import files
+from binsift.input.options import ModelKeywords, Source, ViewKeywords
+from binsift.input.schema import Schema, is_name
+from binsift.results.screening import Screening
+from binsift.results.summary import Summary
+from binsift.results.views.description import Description
+
+# A file or a query of up to so many values is read once, and held.
+_HELD = 100_000_000
+# The most columns that each analysis of pairs or of rows takes, the strongest first.
+MOST = {
+    "given": 100,
+    "subsets": 30,
+    "interactions": 60,
+    "associations": 300,
+    "dendrogram": 100,
+    "lifts": 40,
+    "segments": 35,
+    "effects": 12,
+}
+_MODEL_ROWS = 10_000
+# Among more columns than these, chance passes some as informative, so more evidence is asked for.
+_FEW_COLUMNS = 20
+_VIEWS: dict[str, Callable[..., Any]] = {
+    view.__name__: view for view in (associations, dendrogram, lifts, segments)
+}
+
+
+class Survey:
+    """A table, and what has been found in it."""
+
+    def __init__(
+        self,
+        data: Any,
+        target: Source | None,
+        test: Any,
+        picks: tuple[Any, Any, Any],
+        keywords: Mapping[str, Any],
+    ) -> None:
+        """`picks` are `columns`, `exclude` and `unit`."""
+        columns, exclude, unit = picks
+        source = NO_TARGET if target is None else target
+        setup = Setup.of(data, Schema(data), source, {**keywords, "date_parts": False})
+        setup = setup.in_units(unit, exclude)
+        self.target, self.test = target, test
+        own = {*setup.chosen(columns, exclude), *([str(target)] if is_name(target) else ())}
+        self.names = [name for name in setup.dataset.schema.names if name in own]
+        self.data = _held(data, setup, [*self.names, *setup.roles])
+        self._picks: dict[str, Any] = {
+            "columns": setup.chosen(columns, exclude),
+            "exclude": exclude,
+        }
+        self.keywords = {**keywords, "unit": unit}
+        # Each analysis, or why there is none; and the columns that it took.
+        self._results: dict[str, Any] = {}
+        self.taken: dict[str, Sequence[str]] = {}
+
+    def _only(self, known: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in self.keywords.items() if name in known}
+
+    @cached_property
+    def description(self) -> Description:
+        return describe(self.data, self.names, **self._only(ViewKeywords.__annotations__))
+
+    @cached_property
+    def screening(self) -> Screening:
+        found: Screening = screen(self.data, self.target, **self._picks, **self.keywords)
+        return found
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        """Best first. The hours of dates that have no time are left out."""
+        own = (self.screening[name] for name in self.screening) if self.target is not None else ()
+        return [each for each in own if not (each._fitted.rule.part and each._fit["remark"])]
+
+    @cached_property
+    def leaks(self) -> list[Summary]:
+        return [each for each in self.summaries if each._fitted.is_leak]
+
+    @cached_property
+    def firm(self) -> list[Summary]:
+        """The informative columns that are no leaks, and beyond what chance gives among so many."""
+        bar = _core.INFORMATIVE - 2 * math.log(max(1, len(self.summaries) / _FEW_COLUMNS))
+        return [each for each in self.summaries if each.score < bar and not each._fitted.is_leak]
+
+    def result(self, name: str) -> Any:
+        """An analysis beyond the screening and the description, or the error that it ended in."""
+        if name not in self._results:
+            try:
+                self._results[name] = self._run(name)
+            except BinsiftError as error:
+                if name == "validation":
+                    raise
+                self._results[name] = error
+        return self._results[name]
+
+    def found(self, name: str) -> Any:
+        """As `result`, but None for an error."""
+        return None if isinstance(own := self.result(name), BinsiftError) else own
+
+    def results(self, sections: Sequence[str]) -> dict[str, Any]:
+        """The analysis or the error behind each of these sections, once they have been made."""
+        own = {"overview": self.description} if {"overview", "findings"} & {*sections} else {}
+        first = {} if self.target is None else {"ranking": self.screening}
+        return {**own, **first, **{n: self._results[n] for n in sections if n in self._results}}
+
+    def _run(self, name: str) -> Any:
+        data, target, keywords = self.data, self.target, self.keywords
+        if name == "validation":
+            return validate(data, self.test, target, **self._picks, **keywords)
+        self.taken[name] = names = self.candidates(name)[: MOST[name]]
+        if name in _VIEWS:
+            own = [each for each in self.names if each in names]
+            return _VIEWS[name](data, columns=own, **self._only(ViewKeywords.__annotations__))
+        if not names:
+            raise DataError("no column is informative")
+        picks = {**self._picks, "columns": names}
+        if name == "given":
+            return screen(data, target, names[1:], picks["exclude"], given=names[0], **keywords)
+        if name == "interactions":
+            return interactions(data, target, **picks, **keywords)
+        if name == "subsets":
+            options = {key: value for key, value in keywords.items() if key != "unit"}
+            setup = Setup.of(data, Schema(data), target, options)
+            return subsets_among(
+                setup.in_units(keywords["unit"], picks["exclude"]), names, 3, 5, "auto"
+            )
+        if any(keywords.get(role) is not None for role in ("weights", "frequency")):
+            raise OptionError("the model takes no weights or frequencies")
+        options = self._only({**ModelKeywords.__annotations__, "unit": None})
+        return effects(data, target, sample=_MODEL_ROWS, **picks, **options)
+
+    def candidates(self, name: str) -> list[str]:
+        """The columns that an analysis could take, in the order in which it is to prefer them."""
+        varied = [each for each in self.summaries if not each._fit["remark"]]
+        parts = {each.feature: part for each in self.summaries if (part := each._fitted.rule.part)}
+        if name in _VIEWS:
+            first = [str(self.target), *(each.feature for each in varied)]
+            idle = {each.name for each in self.description._columns if each.is_idle}
+            known = {*self.names} - idle - self.description._skipped.keys()
+            return [each for each in dict.fromkeys([*first, *self.names]) if each in known]
+        if name == "interactions":
+            return [each.feature for each in varied if not each._fitted.is_leak]
+        names = [each.feature for each in self.firm]
+        if name == "given":
+            return [each for each in names if each not in parts]
+        if pairs := self.found("interactions"):
+            real = pairs.ranking.filter("informative").head(3).select("first", "second").rows()
+            # Columns that matter only together come right after the strongest.
+            names = [*names[:6], *(each for pair in real for each in pair), *names]
+        return derived.sources(names, parts if name == "effects" else {})
+
+
+def _held(data: Any, setup: Setup, names: Sequence[str]) -> Any:
+    if not (files.is_path(data) or isinstance(data, pl.LazyFrame)):
+        return data
+    frame, what = setup.dataset.lazy(names), setup.dataset.what
+    with files.reading(what):
+        is_long = stream.is_longer(frame, _HELD // max(1, len(setup.dataset.schema.names)))
+        return frame if is_long else frame.collect()
