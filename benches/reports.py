@@ -40,7 +40,7 @@ def report() -> Iterator[Row]:
         for name, make in cases.items():
             (frame := make()).write_parquet(rows)
             command = run(PROGRAM, "report", rows, "--target", "y", "-o", page)
-            own = seconds(lambda: bs.report(frame, "y").to_html(page), command, rounds=3)  # noqa: B023
+            own = seconds(lambda: bs.report(frame, "y").to_html(page), command, rounds=3)
             times = {"report()": f"{own[0]:.1f} s", "binsift report": f"{own[1]:.1f} s"}
             yield {"table": name, **times, "size": f"{page.stat().st_size / 1e6:.1f} MB"}
 

@@ -1,10 +1,15 @@
 """The examples in the manual run."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
+import binsift as bs
+from binsift.cli import main
+
+pytestmark = pytest.mark.usefixtures("_closing_figures")
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -42,3 +47,21 @@ def test_analysis_examples_run():
 
 def test_view_examples_run():
     assert run("docs/views.md")["result"].importance["feature"][0] == "debt_ratio"
+
+
+@pytest.mark.parametrize(
+    ("page", "written"),
+    [("figures", "ranking.png"), ("report", "report.html"), ("files", "loans.csv")],
+)
+def test_examples_that_write_a_file_run(tmp_path, monkeypatch, page, written):
+    monkeypatch.chdir(tmp_path)
+    run(f"docs/{page}.md")
+    assert (tmp_path / written).stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
+def test_commands_run(tmp_path, monkeypatch, page):
+    monkeypatch.chdir(tmp_path)
+    bs.datasets.loans(1000).write_csv("loans.csv")
+    commands = re.findall(r"^binsift (\w+ \S+\.\w+ .*)", (ROOT / page).read_text("utf-8"), re.M)
+    assert {main(shlex.split(each, comments=True)) for each in commands} == {0}

@@ -33,8 +33,8 @@ from binsift.results.views.description import Description
 _HELD = 100_000_000
 # The most columns that each analysis of pairs or of rows takes, the strongest first.
 MOST = {
-    "given": 100,
-    "subsets": 30,
+    "given": 30,
+    "subsets": 15,
     "interactions": 60,
     "associations": 300,
     "dendrogram": 100,
@@ -42,7 +42,7 @@ MOST = {
     "segments": 35,
     "effects": 12,
 }
-_MODEL_ROWS = 10_000
+_MODEL_ROWS = 5000
 # Among more columns than these, chance passes some as informative, so more evidence is asked for.
 _FEW_COLUMNS = 20
 _VIEWS: dict[str, Callable[..., Any]] = {
