@@ -15,7 +15,7 @@ from binsift.plots.chart import Chart, Panels
 from binsift.results.shown import cell
 
 # Figures in columns of these names, or that start so, are shares.
-_SHARES = ("share", "missing_share", "commonest_share", "explained", "event_rate", "overall")
+_SHARES = ("share", "missing", "explained", "event_rate", "overall")
 # A longer text is cut short.
 _LETTERS = 200
 
@@ -71,7 +71,7 @@ def _cells(column: pl.Series, *, has_bar: bool) -> list[Cell]:
         return [Cell(words.short(value, _LETTERS)) for value in own]
     known = [value if value is not None and math.isfinite(value) else None for value in values]
     is_share = column.name.startswith(_SHARES)
-    top = 1 if column.name == "missing_share" else max((abs(v) for v in known if v), default=1)
+    top = 1 if column.name == "missing" else max((abs(v) for v in known if v), default=1)
     return [
         Cell(cell(value))
         if number is None

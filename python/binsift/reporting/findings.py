@@ -55,9 +55,10 @@ def _leaks(survey: Survey) -> Iterator[str]:
 
 def _matters(survey: Survey) -> Iterator[str]:
     firm, target = survey.firm, _quoted(survey.screening.target)
-    total = counted(
-        len(survey.summaries) - len(survey.leaks), "other column" if survey.leaks else "column"
-    )
+    others = [each for each in survey.summaries if not each._fitted.is_leak]
+    parts = sum(bool(each._fitted.rule.part) for each in others)
+    total = counted(len(others) - parts, "other column" if survey.leaks else "column")
+    total += f" and {counted(parts, 'part')} of dates" * bool(parts)
     if not firm:
         yield f"Taken alone, none of the {total} explains {target} beyond chance."
         if near := [own for own in survey.summaries if own.score < 0 and own not in survey.leaks]:

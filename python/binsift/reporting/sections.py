@@ -28,8 +28,14 @@ def anchors(survey: Survey) -> dict[str, str]:
 
 def overview(survey: Survey, links: Mapping[str, str]) -> Section:
     found = survey.description
-    shown = found.table.drop("q25", "q75")
-    table = Table.of(shown, bars=["missing_share"], links=links, is_searchable=True)
+    # A value that is hardly ever repeated says nothing, and might name a person.
+    is_common = pl.col("commonest_share") * found.n_rows > max(1.5, found.n_rows / 1000)
+    shown = found.table.drop("q25", "q75").with_columns(
+        pl.when(is_common).then(pl.col("commonest", "commonest_share")),
+        pl.col("note").str.replace(":.*", ""),
+    )
+    shown = shown.rename({"missing_share": "missing", "commonest_share": "share"})
+    table = Table.of(shown, bars=["missing"], links=links, is_searchable=True)
     rows = []
     for row, column in zip(table.rows, found._columns, strict=True):
         counts = (
@@ -42,7 +48,7 @@ def overview(survey: Survey, links: Mapping[str, str]) -> Section:
     is_numeric.insert(2, False)
     tables = [replace(table, names=names, is_numeric=is_numeric, rows=rows)]
     tables += [Table.of(found.times, "Dates and times"), Table.of(found.skipped, "Skipped")]
-    gaps = shown.filter(pl.col("missing_share") > 0).height
+    gaps = shown.filter(pl.col("missing") > 0).height
     lead = f"Values are missing in {gaps:,} of {words.counted(shown.height, 'column')}."
     return Section("overview", lead if gaps else "No value is missing.", tables=tables)
 
