@@ -165,3 +165,12 @@ def test_the_installed_program_in_an_ascii_locale(tmp_path):
 def test_demo(run):
     assert "debt_ratio" in run("demo")
     assert '<section id="effects">' in Path("binsift-demo.html").read_text(encoding="utf-8")
+
+
+def test_saved_bins_remember_how_values_were_spelled(run):
+    rows = ["990\t0\t+49\t1.10", "1.234\t1\t+50\tNone", "-999\t0\t+51\t2"]
+    Path("de.tsv").write_text("\n".join(["x\ty\tphone\tversion", *rows * 50]))
+    run("fit de.tsv -t y --columns x --decimal , --null-values -999 --values index -o b.json")
+    run("apply b.json de.tsv -o out.csv")
+    written = pl.read_csv("out.csv", infer_schema=False).drop("y").rows()[:3]
+    assert written == [("0", "+49", "1.10"), ("1", "+50", "None"), ("2", "+51", "2")]

@@ -108,3 +108,11 @@ def test_p_values_hold_in_a_huge_table():
     frame = pl.DataFrame({"a": list("xxyy"), "b": list("uvuv"), "n": counts})
     table = bs.lifts(frame, frequency="n", min_lift=1, correction="none").table
     assert table["p_value"].to_list() == pytest.approx([stats.norm.sf(3)] * 2, rel=1e-3)
+
+
+def test_more_rows_than_the_exact_test_could_take():
+    size, excess = 2**40, 3 * 2**19
+    times = [size + excess, size - excess, size - excess, size + excess]
+    frame = pl.DataFrame({"a": [*"xxyy"], "b": [*"uvuv"], "n": times})
+    table = bs.lifts(frame, frequency="n", min_lift=1, correction="none").table
+    assert table["p_value"].to_list() == pytest.approx([stats.norm.sf(3)] * 2, rel=1e-3)

@@ -312,3 +312,24 @@ for call in (summary.plot, lambda: bs.report(loans), twin):
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert printed == ["2", '"binsift[plot]"', '"binsift[plot]"', '"binsift[plotly]"']
+
+
+def test_special_codes_stay_off_the_axis(convert):
+    frame = LOANS.with_columns(LOANS["age"].clone().scatter(range(600), -999))
+    for target in ("bad", "debt_ratio"):
+        ax = bs.plot_target(convert(frame), target, "age", special=[-999])
+        assert ax.get_xlim()[0] > 0
+        assert any("10% special codes" in text for text in assert_readable(ax))
+
+
+def test_in_a_mosaic_the_wider_bar_keeps_its_name():
+    sizes = {"a": 5000, "b": 6, "c": 60, "d": 5000}
+    frame = pl.DataFrame({"x": np.repeat(list(sizes), list(sizes.values()))})
+    ax = bs.plot_target(frame, pl.int_range(frame.height) % 2, "x", "mosaic")
+    assert [own.get_text() for own in ax.get_xticklabels()] == ["a", "c", "d"]
+
+
+def test_a_dark_figure_gets_light_text():
+    with pyplot.style.context("dark_background"):
+        ax = bs.screen(LOANS, "bad").plot(pyplot.subplots()[1])
+    assert {ax.title.get_color(), ax.get_yticklabels()[0].get_color()} == {"#EEEEEE"}

@@ -115,7 +115,7 @@ def test_other_values_settle_it(read):
     [
         (["2024-01-01", "2024-01-02 10:30:00"], dt.datetime(2024, 1, 2, 10, 30)),
         (["1/13/2024 9:05 PM"], dt.datetime(2024, 1, 13, 21, 5)),
-        (["13-01-24"], dt.date(2024, 1, 13)),
+        (["12-01-24", "13-01-24"], dt.date(2024, 1, 13)),
         (["2024年1月5日"], dt.date(2024, 1, 5)),
         (["March 5, 2024"], dt.date(2024, 3, 5)),
         (["1", "\N{FULLWIDTH DIGIT TWO}"], 2),
@@ -172,7 +172,7 @@ def test_headers(read):
 
 def test_the_files_of_a_glob_match_by_name(read, tmp_path):
     read("x,y\n1,a\n", "1.csv")
-    read("y;x\nb;2\n", "2.csv")
+    read("y,x\nb,2\n", "2.csv")
     assert bs.read(tmp_path / "*.csv", lazy=True).collect().rows() == [(1, "a"), (2, "b")]
     read("x,z\n1,a\n", "3.csv")
     with pytest.raises(bs.DataError, match=r"only one of .*1.csv.*3.csv.* has a column 'y'"):
@@ -242,3 +242,85 @@ def test_public_tables(data_dir):
     )
     penguins = bs.read(data_dir / "penguins.csv", null_values="NA")
     assert penguins.equals(pl.read_csv(data_dir / "penguins.csv", null_values="NA"))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ('w,y\n1.250,"1,2"\n2.375,"1,2,3"\n', [(1.25, "1,2"), (2.375, "1,2,3")]),
+        ("w;y\n1.25;1,2\n2.375;1,2,3\n", [(1.25, "1,2"), (2.375, "1,2,3")]),
+        ("Price, EUR;Weight, kg\n1,5;2,5\n3,5;4,5\n", [(1.5, 2.5), (3.5, 4.5)]),
+        ('"a"\t"y"\n"1"\t5\t0\n"2"\t6\t1\n', [(1, 5, 0), (2, 6, 1)]),
+        ("a,y\n5,0,\n6,1,\n", [(5, 0), (6, 1)]),
+        ('a, b\n1, "x, z"\n2, "x"\n', [(1, "x, z"), (2, "x")]),
+        ('a\tb\n5" pipe\t1\nfoo\t2\n', [('5" pipe', 1), ("foo", 2)]),
+        ("# made by x, y, z\na,b,c\n1,2,3\n", [(1, 2, 3)]),
+        ("Sales, January 2024\na,b,c\n1,2,3\n", [(1, 2, 3)]),
+        ("a,b\n $-   ,0\n $1.50 ,5%\n", [(0, 0), (1.5, 0.05)]),
+        ('a,b\n"1,23,456",1.2.10\n"12,234",2.1.13\n', [(123456, "1.2.10"), (12234, "2.1.13")]),
+    ],
+)
+def test_other_layouts(read, text, rows):
+    assert read(text).rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("values", "last"),
+    [
+        (["31JAN2024:10:00:00"], dt.datetime(2024, 1, 31, 10)),
+        (["2024-01-31 10:00:00 UTC"], dt.datetime(2024, 1, 31, 10, tzinfo=dt.UTC)),
+        (["31/01/2024 10:00:00.5"], dt.datetime(2024, 1, 31, 10, 0, 0, 500_000)),
+        (["01/31/2023 1:00:00 PM", "3/13/2024"], dt.datetime(2024, 3, 13)),
+        (["08:37:00", "9:05"], dt.time(9, 5)),
+        (["13/01/24", "14/01/24"], dt.date(2024, 1, 14)),
+    ],
+)
+def test_other_times(read, values, last):
+    assert column(read, values)[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        ([*(n / 100 for n in range(1, 20)), "15%"], {}, "but also '15%'"),
+        (["24/01/31", "24/02/15"], {}, "two ways"),
+        (["31-Jan-55", "03-Mar-75"], {}, "century"),
+        (["01/02/2024", "03/04/2024", "13/04/2024"], {"date_format": "%m/%d/%Y"}, "'13/04/2024'"),
+        (["01/02/2024"], {"date_format": "dd/mm/yyyy"}, "must have a day"),
+        ([*range(50), "(50 rows)"], {}, "--skip-footer"),
+        ([*range(50), "x", *range(50)], {}, "header is repeated"),
+        (["a", "b", "c", "Gesamtergebnis", "Source: bank"], {}, r"skip_footer=2"),
+        (["a", "b", "c", "d", ""], {}, None),
+    ],
+)
+def test_other_doubts(read, values, options, message):
+    if message is None:
+        assert column(read, values)[-1] is None
+        with pytest.raises(bs.DataError, match="holds sums"):
+            read("x,y\na,1\nb,2\nc,3\n,6\n")
+        return
+    with pytest.raises(bs.BinsiftError, match=message):
+        column(read, values, **options)
+
+
+def test_a_quote_far_down(read):
+    text = "x,y\n" + "a,1\n" * 500 + '5" pipe,2\nb,3\n'
+    with pytest.raises(bs.DataError, match="--loose-quotes"):
+        read(text)
+    assert read(text, loose_quotes=True).tail(2).rows() == [('5" pipe', 2), ("b", 3)]
+
+
+def test_na_is_no_class_unless_it_is_said_to_be(read, tmp_path):
+    text = "x,y\n" + "1,yes\n2,no\n" * 600 + "1,NA\n"
+    assert bs.screen(read(text, null_values="NA"), "y").n_dropped == 1
+    with pytest.raises(bs.DataError, match=r"target.*'NA'.*--null-values"):
+        bs.screen(tmp_path / "t.csv", "y")
+    assert bs.screen(tmp_path / "t.csv", "y", nominal="y").n_dropped == 0
+
+
+def test_a_number_in_a_sheet_is_never_read_anew(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["w", "note"], [1.125, "1,5"], [2.375, "2,5"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert bs.read(tmp_path / "t.xlsx", decimal=",").rows() == [(1.125, 1.5), (2.375, 2.5)]

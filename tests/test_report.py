@@ -88,7 +88,7 @@ def test_findings_say_what_was_planted():
         "“written_off” is a likely leak",
         "The strongest are “debt_ratio”",
         f"“debt_ratio” is {cut}: the rate of “defaulted” = true is ",
-        f"{rates[0]:.0%} up to {cut} and {rates[1]:.0%} above it",
+        f"{rates[0]:.0%} up to {cut} and {rates[1]:.0%} above",
         "“age” and “months” say much the same",
         "“channel” and “secured” are together more",
         "distribution of “income” has shifted",
@@ -206,7 +206,7 @@ def test_every_one_of_3000_columns_can_be_reached(visit):
     rng = np.random.default_rng(0)
     frame = pl.DataFrame(rng.normal(size=(3000, 400)), [f"c{n}" for n in range(3000)], orient="col")
     made = bs.report(frame.with_columns(y=pl.col("c7") + rng.normal(size=400) > 0), "y")
-    assert "Of the 3,000 columns, 1 explains" in made.findings[0]
+    assert "Of 3,000 columns, 1 explains" in made.findings[0]
     page = visit(made.to_html())
     names = page.locator("#ranking tbody td:first-child")
     assert (names.count(), names.first.text_content()) == (3000, "c7")
@@ -221,3 +221,35 @@ def test_every_one_of_3000_columns_can_be_reached(visit):
     page.fill("#ranking input", "c2999")
     page.click("#ranking tr:not([hidden]) a")
     assert page.locator("details[open]:not([hidden]) b").all_text_contents() == ["c2999"]
+
+
+def test_sentences_do_not_mislead():
+    rng = np.random.default_rng(0)
+    rare = pl.DataFrame(
+        {
+            "c": [*"ab"] * 5000 + ["fraud"] * 40,
+            "y": [*(rng.random(10_000) < 0.01)] + [np.True_] * 40,
+        }
+    )
+    text = told(rare.cast({"y": bool}), "y")
+    assert "as high as 100% for “fraud”" in text
+    assert "repeat" not in text
+
+    x, z = rng.normal(size=(2, 5000))
+    frame = pl.DataFrame({"x": x, "z": z, "y": x + z > 0, "u": np.abs(x) > 1.5})
+    frame = frame.with_columns(
+        pl.when(pl.int_range(5000) < 20).then(-999).otherwise(pl.col("x", "z")).name.keep()
+    )
+    assert "same thing" not in told(frame.drop("u"), "y")
+    noisy = frame[20:].select("x", y=pl.col("u") ^ pl.Series(rng.random(4980) < 0.1))
+    assert re.search(
+        r"thresholds in “x” are -1.\d+ and 1.\d+: .* (89|9\d)% up to .* 1\d% up to",
+        told(noisy, "y"),
+    )
+    low, high = re.search(
+        r"is (37.\d+) up to .* (37.\d+) above",
+        told(pl.DataFrame({"x": x, "y": 37.77 + (x + z) / 500}), "y"),
+    ).groups()
+    assert low < high
+    assert "explains “z > 0.5”" in told(frame["y", "z"], pl.col("z") > 0.5)
+    assert "“z” could not be validated" in told(frame, "y", frame.drop("z"))

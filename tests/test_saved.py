@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
+from binsift.production import saved
 from helpers import two
 
 SAVED = Path(__file__).parent / "saved"
@@ -111,6 +112,43 @@ def test_a_newer_file_says_so(binner):
     newer = json.loads(binner.to_json()) | {"version": 99, "written_by": "9.9", "columns": None}
     with pytest.raises(bs.SavedFileError, match=r"version 99, which is newer.*binsift 9\.9"):
         bs.Binner.from_json(json.dumps(newer))
+
+
+@pytest.mark.parametrize(
+    ("file", "path", "value"),
+    [
+        ("binner-1", ("inputs", 0), "other"),
+        ("binner-1", ("columns", 0, "cuts", 0), "nan"),
+        ("binner-1", ("columns", 2, "cuts", 0), "9" * 50),
+        ("binner-1", ("columns", 0, "note"), []),
+        ("binner-1", ("columns", 0, "iv"), 1.5),
+        ("binner-1", ("columns", 0, "woe"), []),
+        ("binner-1", ("columns", 0, "counts", 0), 2**63),
+        ("binner-1", ("columns", 0, "classes"), ["a", "b", "c"]),
+        ("binner-2", ("columns", 0, "groups", 0), "Mon"),
+        ("binner-2", ("columns", 0, "part", "zone"), "Mars"),
+        ("binner-2", ("columns", 0, "part", "source"), [1]),
+        ("binner-2", ("read",), {"decimal": ";"}),
+        ("scorecard-1", ("selected",), []),
+        ("scorecard-1", ("options", "name"), -1),
+    ],
+)
+def test_nonsense_is_refused_even_with_the_right_checksum(file, path, value):
+    whole = place = json.loads((SAVED / f"{file}.json").read_text(encoding="utf-8"))
+    for key in path[:-1]:
+        place = place[key]
+    place[path[-1]] = value
+    whole["sha256"] = saved._digest(dict(list(whole.items())[4:]))
+    with pytest.raises(bs.SavedFileError, match="damaged") as caught:
+        getattr(bs, whole["kind"]).from_json(json.dumps(whole))
+    assert "checksum" not in str(caught.value)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "bins.json").open("wb") as file:
+        file.truncate(2**30 + 1)
+    with pytest.raises(bs.SavedFileError, match="at most 1,073,741,824 bytes"):
+        bs.load(tmp_path / "bins.json")
 
 
 def test_a_damaged_file_says_so(binner, tmp_path):

@@ -15,6 +15,9 @@ from binsift.cli.arguments import flags, parser
 from binsift.errors import BinsiftError
 from binsift.results.shown import cell
 
+# What a flag does without.
+_BRACKETS = r"^\[|\]$|^True$"
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status."""
@@ -44,7 +47,7 @@ def _one_line(error: BaseException, known: Sequence[str]) -> str:
         text = f"{os.fspath(error.filename)!r}: {error.strerror.lower()}"
     text = re.sub(
         r"read\(path, \w+=(.*?)\) or (--[\w-]+)",
-        lambda own: f"{own[2]} " + re.sub(r"^\[|\]$", "", own[1]).replace("', '", "' '"),
+        lambda own: f"{own[2]} {re.sub(_BRACKETS, '', own[1])}".replace("', '", "' '").strip(),
         text,
     )
     text = re.sub(

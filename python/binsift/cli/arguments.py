@@ -31,7 +31,10 @@ def _separator(text: str) -> str:
 
 
 def _size(text: str) -> int | float:
-    return int(text) if text.isdigit() else float(text)
+    try:
+        return int(text) if text.isdigit() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give a number of rows, or a share such as 0.05") from None
 
 
 def _file(command: argparse.ArgumentParser) -> None:
@@ -48,6 +51,7 @@ def _file(command: argparse.ArgumentParser) -> None:
     add("--names", **_SEVERAL, metavar="NAME", help="the columns of a file without a header")
     add("--skip-rows", **_COUNT, help="the lines above the header")
     add("--skip-footer", **_COUNT, help="rows to drop at the end")
+    add("--loose-quotes", action="store_const", const=True, help="quotes may stand inside a value")
     add("--sheet", help="of an Excel file")
 
 

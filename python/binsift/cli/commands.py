@@ -100,7 +100,8 @@ def apply(asked: Namespace) -> None:
         if isinstance(binner, bs.Scorecard):
             raise OptionError(f"{asked.saved!r} is a scorecard, which gives points; drop --values")
         binner.output = asked.values
-    rows = binner._typed(file)
+    # From text to text, the other columns stay as they are.
+    rows = binner._typed(file, "verbatim" if writing.is_text(asked.output) else "passed")
     with files.reading(file.what):
         binner.transform(rows.head(_TRIAL_ROWS).collect())
     for name, share, _, examples in binner.check(rows).filter(pl.col("unseen_share") > 0).rows():

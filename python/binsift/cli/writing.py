@@ -70,6 +70,10 @@ def check_output(path: str, inputs: Iterable[str]) -> None:
             raise OptionError(f"the output {path!r} would change the input {each!r}; name another")
 
 
+def is_text(path: str) -> bool:
+    return path.lower().endswith(tuple(_SEPARATORS))
+
+
 def sink(path: str, *, raw: bool) -> Callable[[pl.LazyFrame], None]:
     """What writes a table to `path`, in the format of its suffix."""
     suffix = os.path.splitext(path.lower())[1]

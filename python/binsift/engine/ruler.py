@@ -17,7 +17,8 @@ BULK = (1 / 128, 127 / 128)
 _UNITS_A_DAY = {"days": 1, "hours": 24, "minutes": 1440, "seconds": 86_400}
 # The days of the years 100 and 9900, within which plotting libraries can label dates.
 _CALENDAR = (-683_000, 2_896_000)
-_FARTHEST = 1e300
+# Plotting libraries overflow beyond this.
+FARTHEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Ruler:
         cls, dtype: pl.DataType, ends: Sequence[float], bulk: Sequence[float], *, is_whole: bool
     ) -> Ruler:
         """A few far values must not squeeze all others into one bar."""
-        finite = [float(value) for value in (*ends, *bulk) if abs(value) < _FARTHEST] or [0.0]
-        inner = [float(value) for value in bulk if abs(value) < _FARTHEST] or finite
+        finite = [float(value) for value in (*ends, *bulk) if abs(value) < FARTHEST] or [0.0]
+        inner = [float(value) for value in bulk if abs(value) < FARTHEST] or finite
         reach = (max(inner) - min(inner)) / 2 or math.inf
         low, high = max(min(finite), min(inner) - reach), min(max(finite), max(inner) + reach)
         if high - low <= (least := 1e-12 * abs(high)):

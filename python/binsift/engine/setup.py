@@ -16,7 +16,7 @@ from binsift.feeds.dataset import Dataset
 from binsift.feeds.feed import Feed
 from binsift.input import dates, dtypes, forms
 from binsift.input.options import Options, Source
-from binsift.input.schema import Schema
+from binsift.input.schema import Schema, is_name
 
 # Rows are then only counted.
 NO_TARGET: Any = object()
@@ -47,7 +47,13 @@ class Setup:
     ) -> Setup:
         """Columns that are to meet fitted `rules` are read as those need, or as `hints` say."""
         levels = [*spelled_out(keywords.get("nominal")), *forms.orders(keywords.get("ordinal"))]
-        hints = {**dict.fromkeys(levels, "levels"), **rule.hints(rules or {}), **(hints or {})}
+        aim: dict[str, Hint] = {str(target): "target"} if is_name(target) else {}
+        hints = {
+            **aim,
+            **dict.fromkeys(levels, "levels"),
+            **rule.hints(rules or {}),
+            **(hints or {}),
+        }
         dataset = Dataset(data, schema, keywords.get("progress"), hints)
         parts = dates.parts_of(dataset.types) if keywords.get("date_parts") else {}
         dataset.schema = schema = schema.knowing(parts | schema.parts | rule.parts(rules or {}))

@@ -28,6 +28,28 @@ _QUANTILES = 128
 _BLOCK = 2**18
 
 
+@dataclass(frozen=True, eq=False)
+class Plain(Column):
+    """A column of numbers whose `special` codes, which are physical values, count as missing."""
+
+    special: Sequence[Any] = ()
+
+    @classmethod
+    def of_fit(cls, fitter: Fitter, fitted: Fitted) -> Plain:
+        like = assign.column(fitter.feed.columns, fitted.name, fitted.rule)
+        special = [code for group in fitted.rule.special for code in group]
+        return cls(like.name, like.series, like.kind, None, like.part, special)
+
+    def holding(self, series: pl.Series) -> Column:
+        if self.special:
+            values = dtypes.physical(series)
+            is_code = values.is_in(
+                pl.Series(self.special, dtype=values.dtype, strict=False).implode()
+            )
+            series = series.clone().scatter(is_code.fill_null(False).arg_true(), None)
+        return super().holding(series)
+
+
 @dataclass(frozen=True)
 class Cells:
     """Each knot is a cell, as is each gap between knots. So a tied value keeps its place."""
@@ -90,7 +112,10 @@ class Cells:
 
 def counted(fitter: Fitter, fitted: Fitted, x: Cells | None, y: Cells | None) -> Floats:
     """The weight in each pair of cells. Without `x` those are the bins; without `y`, classes."""
-    like, rule = assign.column(fitter.feed.columns, fitted.name, fitted.rule), fitted.rule
+    rule = fitted.rule
+    like = (
+        Plain.of_fit(fitter, fitted) if x else assign.column(fitter.feed.columns, fitted.name, rule)
+    )
     height, width = len(x or fitted), len(y or fitter.target.labels)
 
     def across(sample: Sample) -> NDArray[Any]:

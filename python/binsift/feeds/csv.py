@@ -5,45 +5,60 @@ Polars' own inference goes by the first rows, or else holds the whole file.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
-from binsift.errors import DataError
 from binsift.feeds import spellings
+from binsift.feeds.doubts import Doubts
 from binsift.feeds.progress import Bar, Progress
 from binsift.feeds.spellings import MARKS, PLAIN, Spelling
 from binsift.feeds.stream import batches
 from binsift.input import files
-from binsift.input.files.dialect import option
 
+# The options of `read` that saved bins remember.
+HABITS = ("null_values", "decimal", "date_format")
 _FIRST_ROWS = 1000
 # A column of numbers or times may have so many different words; with more, it holds codes.
 _STRAYS = 5
 # Stands for digits with a leading zero, which no spelling is to take.
 _CODE = "\0code"
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|合計):?", re.IGNORECASE)
+# So many of the last rows may be totals and notes.
+_LAST_ROWS = 3
 
 # What is known of a column beforehand: that it is "text", or text whose blanks count ("verbatim");
-# that it is none ("value"); that it is read as "levels", whatever they look like; or that it is
-# only "passed" on, so that any text must stay as it is.
-Hint: TypeAlias = Literal["text", "verbatim", "value", "levels", "passed"]
+# that it is none ("value"); that it is read as "levels", whatever they look like; that it is
+# only "passed" on, so that any text must stay as it is; or that it is the "target".
+Hint: TypeAlias = Literal["text", "verbatim", "value", "levels", "passed", "target"]
 
 
 class TextFile:
     """A file of strings, and the types found for its columns so far. Columns go by place."""
 
-    def __init__(self, file: files.File, hints: Mapping[int, Hint], progress: Progress) -> None:
+    def __init__(
+        self,
+        file: files.File,
+        hints: Mapping[int, Hint],
+        progress: Progress,
+        habits: Mapping[str, Any],
+    ) -> None:
+        """`habits` are those of the file that bins were fitted on; options overrule them."""
         assert file.text is not None
-        self._frame, self._what, self._dialect = file.frame, file.what, file.dialect
+        self._file, self._frame, self._what = file, file.frame, file.what
         self._names, self._progress = file.frame.collect_schema().names(), progress
-        self._decimal = file.dialect.decimal or spellings.decimal_mark(file.text.cells)
+        shown = spellings.decimal_mark(file.text.columns)
+        # Between commas, decimal commas are too rare to overrule a number with a point.
+        shown = None if shown == "," == file.text.separator else shown
+        own = {name: getattr(file.dialect, name) for name in HABITS}
+        own["decimal"] = own["decimal"] or habits.get("decimal") or shown
+        self.habits = {**habits, **{name: value for name, value in own.items() if value}}
+        self._dialect = replace(file.dialect, **self.habits)
+        self._decimal = self._dialect.decimal
         # Where semicolons separate, 1.234 is as likely a thousand as one.
-        self._doubts_points = self._decimal == "," or (
-            not self._decimal and file.text.separator == ";"
-        )
+        is_unsure = not self._decimal and file.text.separator == ";"
+        self._doubts_points = self._decimal == "," or is_unsure
         self._hints = dict(hints)
         # None for text.
         self._chosen: dict[int, Spelling | None] = {
@@ -78,26 +93,27 @@ class TextFile:
         texts = self._frame.select(map(self._evidence, dict.fromkeys([*places, 0])))
         head = texts.head(_FIRST_ROWS).collect()
         is_whole = head.height < _FIRST_ROWS
-        last: object = head["0"].last()
+        ends = head["0"].tail(_LAST_ROWS).to_list() if is_whole else []
         samples = {place: head[str(place)].alias("") for place in places}
         # The spellings that a pass has held against all rows of each column.
         checked: set[tuple[int, Spelling]] = set()
         found: dict[int, list[Spelling]] = {}
-        while samples:
-            found |= self._candidates(samples)
-            due = [(p, each) for p in samples for each in found[p] if (p, each) not in checked]
+        unsure = dict(samples)
+        while unsure:
+            found |= self._candidates(unsure)
+            due = [(p, each) for p in unsure for each in found[p] if (p, each) not in checked]
             if is_whole or not due:
                 break
-            missed, last = self._missed(due)
+            missed, ends = self._missed(due)
             checked.update(due)
             for place, more in missed:
                 known = samples[place]
                 samples[place] = pl.concat([known.filter(~known.is_in(more.implode())), more])
-            for place in samples.keys() - {place for place, _ in missed}:
-                self._choose(place, found[place], samples.pop(place))
-        self._refuse_total(head["0"], last)
+            unsure = {place: samples[place] for place, _ in missed}
+        doubts = Doubts(self._file, ends)
+        doubts.totals(head["0"])
         for place, sample in samples.items():
-            self._choose(place, found[place], sample)
+            self._choose(place, found[place], sample, doubts)
 
     def _candidates(self, samples: Mapping[int, pl.Series]) -> dict[int, list[Spelling]]:
         """For each column, the spelling that reads it or nearly does, and any rival to that."""
@@ -121,79 +137,67 @@ class TextFile:
 
     def _others(self, sample: pl.Series, plain: list[Spelling]) -> list[Spelling]:
         values = sample.filter(~sample.is_in(MARKS)).unique(maintain_order=True)
-        few, told = values.gather([0, len(values) // 2, -1]).to_list(), self._dialect.date_format
-        if _CODE in values or not (told or re.search(r"\d|true|false", "".join(few), re.I)):
+        told = self._dialect.date_format
+        if _CODE in values or not (told or values.head(5).str.contains(r"(?i)\d|true|false").any()):
             return plain
-        others = [*spellings.typed_by_people(few, self._decimal)]
+        others = [*spellings.typed_by_people(values, self._decimal)]
         tried = [*([spellings.dated(told)] if told else ()), *(plain or PLAIN[1:]), *others]
         frame, text = values.to_frame("text"), pl.first()
         misses = frame.select(each.misses(text).sum().alias(str(n)) for n, each in enumerate(tried))
         least = min(misses.row(0))
+        if told and misses.item(0, 0) < len(values) / 2:
+            return tried[:1]
         if least > _STRAYS or least >= len(values) - 1 > 0 or least == len(values):
             return []
         best, *rest = (each for each, n in zip(tried, misses.row(0), strict=True) if n == least)
-        if told and best is tried[0]:
-            return [best]
-        rival = next((e for e in rest if best.option and e.option not in (None, best.option)), None)
+        rival = next((e for e in rest if _are_rivals(best, e)), None)
         if rival and self._decimal and rival.option == ("decimal", self._decimal):
             return [rival]
         return [best, rival] if rival else [best]
 
     def _missed(
         self, due: Sequence[tuple[int, Spelling]]
-    ) -> tuple[list[tuple[int, pl.Series]], object]:
-        """Some values that each spelling cannot read, if it has any; and the last first cell."""
+    ) -> tuple[list[tuple[int, pl.Series]], list[str | None]]:
+        """Some values that each spelling cannot read, if it has any; and the last first cells."""
         texts = self._frame.select(map(self._evidence, dict.fromkeys([0, *(p for p, _ in due)])))
         own = (
             pl.when(each.misses(pl.col(str(place)))).then(str(place)).alias(f"missed {number}")
             for number, (place, each) in enumerate(due)
         )
         missed: dict[int, pl.Series] = {}
-        last, bar = None, Bar(self._progress, None, "row", "types")
+        ends: list[str | None] = []
+        bar = Bar(self._progress, None, "row", "types")
         for batch in batches(texts.select(*own, "0"), self._what, bar):
-            last = batch["0"].last()
+            ends = [*ends, *batch["0"].tail(_LAST_ROWS)][-_LAST_ROWS:]
             for number, values in enumerate(batch.get_columns()[:-1]):
                 known = missed.get(number, values.clear())
                 if values.null_count() < len(values) and known.n_unique() <= _STRAYS:
                     missed[number] = _few(pl.concat([known, values.drop_nulls()]))
-        return [(due[number][0], more.alias("")) for number, more in missed.items()], last
+        return [(due[number][0], more.alias("")) for number, more in missed.items()], ends
 
-    def _choose(self, place: int, found: Sequence[Spelling], sample: pl.Series) -> None:
-        """Refuses a column that could be read in two ways, or that a few words would make text."""
+    def _choose(
+        self, place: int, found: Sequence[Spelling], sample: pl.Series, doubts: Doubts
+    ) -> None:
+        name, hint = self._names[place], self._hints.get(place)
         self._chosen[place] = found[0] if found else None
-        if not found or (len(found) == 1 and self._hints.get(place) in ("levels", "passed")):
-            return
-        where, text = f"column {self._names[place]!r} of {self._what}", pl.first()
-        frame = sample.filter(~sample.is_in(MARKS)).to_frame("text")
-        strays = frame.filter(found[0].misses(text)).to_series()
-        if len(strays):
-            self._chosen[place], words = None, strays.unique(maintain_order=True).to_list()
-            is_rare = len(strays) == 1 and frame.height >= 10
-            if is_rare or frame.n_unique() - len(words) >= max(10, 4 * len(words)):
-                raise DataError(
-                    f"{where} holds {found[0].kind}, but also {', '.join(map(repr, words))}. If "
-                    f"that means missing, use {option('null_values', words)}; if the column is "
-                    f"text, {option('text', [self._names[place]])}; else mend that row"
-                )
-        elif len(found) > 1:
-            first, second = (each.option or ("", "") for each in found)
-            differing = frame.filter(found[0].parse(text) != found[1].parse(text))
-            if differing.height:
-                raise DataError(
-                    f"{where} has values such as {differing.item(0, 0)!r}, which can be read in "
-                    f"two ways; say which with {option(first[0], first[1], second[1])}"
-                )
-
-    def _refuse_total(self, head: pl.Series, last: object) -> None:
-        is_total = isinstance(last, str) and _TOTAL.fullmatch(last)
-        if is_total and self._dialect.skip_footer is None and last not in head[:-1]:
-            raise DataError(
-                f"the last row of {self._what} starts with {last!r}; drop it with "
-                f"{option('skip_footer', 1)}, or keep it with 0"
-            )
+        if found and hint not in ("levels", "passed"):
+            values = sample.filter(~sample.is_in(MARKS))
+            if len(strays := values.to_frame().filter(found[0].misses(pl.first())).to_series()):
+                doubts.strays(name, found[0], strays, values)
+                self._chosen[place] = None
+            else:
+                doubts.rivals(name, found, values)
+        if hint == "target" and self._chosen[place] is None:
+            doubts.target(name, self._stripped(place))
 
 
 def _few(values: pl.Series) -> pl.Series:
     """The first different values, and one more if any repeats."""
     is_new = values.is_first_distinct()
     return pl.concat([values.filter(is_new).head(_FIRST_ROWS), values.filter(~is_new).head(1)])
+
+
+def _are_rivals(first: Spelling, second: Spelling) -> bool:
+    """Whether they take other values of one option."""
+    a, b = first.option, second.option
+    return bool(a and b and a[0] == b[0] and a[1] != b[1])

@@ -30,8 +30,9 @@ class Dataset:
         schema: Schema,
         progress: bool | None,
         hints: Mapping[str, csv.Hint] | None = None,
+        habits: Mapping[str, Any] | None = None,
     ) -> None:
-        """`hints` say how to read the columns of a text file."""
+        """`hints` and `habits` say how to read the columns of a text file."""
         self._data = data = schema.data if files.is_path(data) else data
         self.schema, self._progress = schema, Progress(progress)
         self.what = data.what if isinstance(data, files.File) else "the LazyFrame"
@@ -40,7 +41,7 @@ class Dataset:
             schema.require(data.dialect.text or (), "text=")
             hints = {**(hints or {}), **dict.fromkeys(data.dialect.text or (), "text")}
             own = {p: hints[n] for n, p in schema.positions.items() if n in hints}
-            self.text = csv.TextFile(data, own, self._progress)
+            self.text = csv.TextFile(data, own, self._progress, habits or {})
 
     def named(self, option: str, given: Any) -> list[str] | None:
         """The columns that names and Polars selectors stand for. All names must be columns."""

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import polars as pl
@@ -25,18 +26,22 @@ _SURE = {
     )
     for mark, own, other in ((".", r"\.", ","), (",", ",", r"\."))
 }
+_NUMBER_LIKE = re.compile(r"[-+]?\d[\d.,]*")
+_LIST = re.compile(r"[.,]\d\d?[.,]")
 _DAYS = [
     *(mark.join(("%Y", "%m", "%d")) for mark in "/."),
-    *(
-        mark.join((a, b, year))
-        for year in ("%y", "%Y")
-        for mark in "/.-"
-        for a, b in (("%d", "%m"), ("%m", "%d"))
-    ),
-    *("%d-%b-%y", "%d-%b-%Y", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%Y年%m月%d日"),
+    *(mark.join(("%d", "%m", year)) for year in ("%y", "%Y") for mark in "/.-"),
+    # With dots, no country puts the month first.
+    *(mark.join(("%m", "%d", year)) for year in ("%y", "%Y") for mark in "/-"),
+    *(mark.join(("%y", "%m", "%d")) for mark in "/.-"),
+    *("%d-%b-%y", "%d-%b-%Y", "%d%b%Y", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y"),
+    *("%b %d %Y", "%Y年%m月%d日"),
 ]
-_CLOCKS = ("", " %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
-_DATE_LIKE = re.compile(r"\w+\W+\w+\W+\d\d.*|\d{4}\D\d+\D\d+.*")
+_TIMES = ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p")
+_CLOCKS = [*(f" {time}" for time in _TIMES), ", %H:%M:%S", ", %I:%M:%S %p", ":%H:%M:%S"]
+_DATE_LIKE = re.compile(r"\w+\W+\w+\W+\d\d.*|\d{4}\D\d+\D\d+.*|\d\d?[A-Za-z]{3}\d{4}.*")
+# A version has dots too, but no zeros in front.
+_VERSION = re.compile(r"\d\.\d+\.\d\d?|\d+\.\d\.\d\d?")
 
 
 class Spelling(NamedTuple):
@@ -60,8 +65,11 @@ def _iso(form: str) -> Spelling:
     )
 
 
-def _either(*spellings: Spelling) -> Spelling:
-    return Spelling(lambda text: pl.coalesce(each.parse(text) for each in spellings), "times")
+def _either(*spellings: Spelling, option: tuple[str, str] | None = None) -> Spelling:
+    def parse(text: pl.Expr) -> pl.Expr:
+        return pl.coalesce(each.parse(text) for each in spellings)
+
+    return Spelling(parse, "times", option)
 
 
 _SECONDS, _MINUTES = _iso("%Y-%m-%d %H:%M:%S%.f"), _iso("%Y-%m-%d %H:%M")
@@ -92,15 +100,26 @@ PLAIN = [
     _iso("%Y-%m-%d %H:%M:%S%.f%#z"),
 ]
 # A spreadsheet leaves out a time of midnight.
-_MIXED = _either(
-    _SECONDS, _MINUTES, Spelling(lambda text: PLAIN[5].parse(text).cast(pl.Datetime("us")))
+_MIXED = _either(_SECONDS, _MINUTES, PLAIN[5])
+_UTC = Spelling(
+    lambda text: _SECONDS.parse(text.str.extract("^(.*) UTC$")).dt.replace_time_zone("UTC"), "times"
 )
 
 
-def decimal_mark(cells: Sequence[str]) -> str | None:
-    """The one that some of `cells` must have, if none must have the other."""
-    marks = [mark for mark, sure in _SURE.items() if any(map(sure.fullmatch, cells))]
-    return marks[0] if len(marks) == 1 else None
+def _clock(form: str) -> Spelling:
+    return Spelling(lambda text: text.str.to_time(form, strict=False), "times")
+
+
+_CLOCK = _either(*map(_clock, ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")))
+
+
+def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
+    """The one that some cells of numbers must have, if none must have the other."""
+    marks = set()
+    for cells in ([cell for cell in own if cell not in MARKS] for own in columns):
+        if all(map(_NUMBER_LIKE.fullmatch, cells)) and not any(map(_LIST.search, cells)):
+            marks |= {mark for mark, sure in _SURE.items() if any(map(sure.fullmatch, cells))}
+    return marks.pop() if len(marks) == 1 else None
 
 
 @cache
@@ -108,12 +127,17 @@ def _numbers(decimal: str, symbol: str, *, whole: bool) -> Spelling:
     """As a spreadsheet shows them: in groups of three, with a `symbol`, negatives in brackets."""
     group, mark = ("[, ']", r"\.") if decimal == "." else ("[. ']", ",")
     fraction = "" if whole else rf"({mark}\d+)?([eE][-+]?\d+)?"
-    number = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+|\d+){fraction}$"
+    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" * (decimal == ".")
+    number = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+{lakhs}|\d+){fraction}$"
 
     def parse(text: pl.Expr) -> pl.Expr:
         text = text.str.normalize("NFKC").str.replace_many(["\N{MINUS SIGN}", "\u2019"], ["-", "'"])
+        if symbol == "%":
+            # Without its sign, 15 could be either share.
+            text = pl.when(text.str.contains("%|^0$")).then(text)
         if symbol:
-            text = text.str.replace(rf" ?[{symbol}] ?", "")
+            # Accountants write a dash for zero.
+            text = text.str.replace(rf" *[{symbol}] *", "").replace("-", "0")
         text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
         text = pl.when(text.str.contains(number)).then(text.str.replace_all(group, ""))
         values = text.str.replace(",", ".").cast(pl.Int64 if whole else pl.Float64, strict=False)
@@ -124,36 +148,51 @@ def _numbers(decimal: str, symbol: str, *, whole: bool) -> Spelling:
 
 @cache
 def dated(form: str) -> Spelling:
-    """Dates, or dates with times, in a format of `strptime`."""
+    """Dates, or dates with times, in a format of `strptime`. Midnight may be left out."""
+    clock, own = re.search("[ ,:T]*%[HITRscX+]", form), form.replace(".%f", "%.f")
 
     def parse(text: pl.Expr) -> pl.Expr:
-        if re.search("%[HITRscX+]", form):
-            times = text.str.to_datetime(form, time_unit="us", strict=False)
+        if clock:
+            times = text.str.to_datetime(own, time_unit="us", strict=False)
         else:
-            times = text.str.to_date(form, strict=False)
+            times = text.str.to_date(own, strict=False)
         # Polars would take 24 for a whole year.
         return pl.when(times.dt.year() >= 100).then(times)
 
-    return Spelling(parse, "dates", ("date_format", form))
+    whole = Spelling(parse, "dates", ("date_format", form))
+    if clock and "%d" in form[: clock.start()] and "%z" not in form:
+        return _either(whole, dated(form[: clock.start()]), option=whole.option)
+    return whole
 
 
-def typed_by_people(values: Sequence[str], decimal: str | None) -> Iterator[Spelling]:
-    """The other spellings that a column with these few `values` may have."""
-    if any(re.fullmatch(r"[\W\d]*\d[\W\deE]*", value) for value in values):
-        symbol = found[0] if (found := _SYMBOL.search("".join(values))) else ""
+def typed_by_people(values: pl.Series, decimal: str | None) -> Iterator[Spelling]:
+    """The other spellings that a column with these different `values` may have."""
+    few = values.gather([0, len(values) // 2, -1]).to_list()
+    if any(re.fullmatch(r"[\W\d]*\d[\W\deE]*", value) for value in few):
+        symbol = found[0] if (found := _SYMBOL.search("".join(few))) else ""
         for mark in decimal or ".,":
             yield from (_numbers(mark, symbol, whole=whole) for whole in (True, False))
+    yield from map(
+        dated, _formats([*few, *values.filter(values.str.contains(":")).head(1)], values)
+    )
+    if any(re.match(r"\d{4}-", value) for value in few):
+        yield from (_MIXED, _UTC)
+    if any(re.match(r"\d\d?:\d\d", value) for value in few):
+        yield _CLOCK
+
+
+def _formats(few: Sequence[str], values: pl.Series) -> list[str]:
+    """Those that read any of a `few` of the `values`."""
     forms: dict[str, None] = {}
-    for value in filter(_DATE_LIKE.fullmatch, values):
-        for form in (
-            day + clock
-            for day in _DAYS
-            for clock in _CLOCKS[(":" in value) :][: 1 + 3 * (":" in value)]
-        ):
-            with suppress(ValueError):
-                dt.datetime.strptime(value, form)
-                forms[form] = None
-    # With dots, no country puts the month first.
-    yield from (dated(form) for form in forms if not form.startswith("%m."))
-    if any(re.match(r"\d{4}-", value) for value in values):
-        yield _MIXED
+    for value in few:
+        if _DATE_LIKE.fullmatch(value) and not _VERSION.fullmatch(value):
+            for day, clock in product(_DAYS, _CLOCKS if ":" in value else [""]):
+                with suppress(ValueError):
+                    dt.datetime.strptime(value, day + clock)
+                    forms[day + clock] = None
+    if any(form.startswith("%y") for form in forms):
+        # Days are more varied than years.
+        first, last = (values.str.extract(own).n_unique() for own in (r"^(\d+)", r"^\d+.\d+.(\d+)"))
+        others = [form for form in forms if not form.startswith("%y")]
+        return others if first > last and others else list(forms)
+    return list(forms)

@@ -59,7 +59,8 @@ def parts_of(types: Mapping[str, pl.DataType]) -> dict[str, DatePart]:
     for source, dtype in types.items():
         units: tuple[Unit, ...] = ("weekday", "month", "hour")
         for unit in units[: 3 if dtype == pl.Datetime else 2 if dtype == pl.Date else 0]:
-            name = f"{source}_{unit}"
+            # Offsets in a text file end up as UTC, whose hours must not pass for local ones.
+            name = f"{source}_{unit}{'_utc' * (_zone(dtype) == 'UTC')}"
             while name in types or name in parts:
                 name += "_"
             parts[name] = DatePart(source, unit, _zone(dtype))

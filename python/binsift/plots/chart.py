@@ -61,6 +61,8 @@ class Bars(Mark):
     width: Numbers | float = 0.8
     flat: bool = False
     opacity: float = 1
+    # What each stands for, where the reader can point at it.
+    texts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Heat(Mark):
     scale: Axis | None = None
     texts: Sequence[Sequence[str]] | None = None
     is_bold: NDArray[Any] | None = None
+    # The colour of NaN.
+    blank: str = "#E4E4E4"
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,16 @@ class Rules(Mark):
     at: Numbers
     upright: bool = False
     texts: Sequence[str] = ()
+
+    def spaced(self, left: float, right: float, room: float = 0.03) -> list[str]:
+        """The texts, blank where one would lack its share of an axis with these ends."""
+        kept, free = [], left
+        for at, text in zip(self.at, self.texts, strict=False):
+            kept.append(text if free <= at <= right else "")
+            if kept[-1]:
+                # At the left end, a text stands on the other side of its line.
+                free = max(at, left + room * (right - left)) + room * (right - left)
+        return kept
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import math
+import re
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from typing import Any, Literal, Unpack, get_args
 
 import polars as pl
 
 from binsift.analyses.screening import fitted_column, screen
-from binsift.engine import assign, spread
+from binsift.engine import spread
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter
 from binsift.engine.spread import Cells
@@ -64,17 +67,29 @@ def plot_target(
         *(("matplotlib", "plot") if is_static else ("plotly.graph_objects", "plotly")),
         "plot_target",
     )
-    fitter, fitted = fitted_column(data, target, explanatory, None, unit, options)
+    fitter, fitted = fitted_column(data, titled(target), explanatory, None, unit, options)
     kind = _auto(fitter, fitted, is_static=is_static) if kind == "auto" else kind
     chart = _chart(fitter, fitted, kind, forms.threads(options.get("n_jobs")))
     return output.plotted(chart, ax) if is_static else library.Figure(interactive.as_json(chart))
+
+
+def titled(target: Source) -> Any:
+    """An expression without a name of its own, named by what it computes and not by its column."""
+    if not isinstance(target, pl.Expr) or target.meta.is_column_selection(allow_aliasing=True):
+        return target
+    if not target.meta.undo_aliases().meta.eq(target):
+        return target
+    text = re.sub(r'col\("(.*?)"\)', r"\1", str(target))
+    text = re.sub(r"dyn \w+: |[\[\]]", "", text)
+    return target.alias(re.sub(r"(?<![\w)])\(([^()]*)\)", r"\1", text))
 
 
 def _auto(fitter: Fitter, fitted: Fitted, *, is_static: bool) -> Kind:
     if not fitter.target.labels:
         return "density" if fitted.rule.is_cut else "box"
     if not fitted.rule.is_cut:
-        return "stacked" if fitted.rule.size <= _FEW_LEVELS else "mosaic"
+        levels = sum(map(len, fitted.rule.groups or ()))
+        return "stacked" if levels <= _FEW_LEVELS and fitted.rule.other is None else "mosaic"
     if fitter.target.classes.dtype == pl.Boolean:
         return "hist"
     return "violin" if is_static else "box"
@@ -98,7 +113,7 @@ def _chart(fitter: Fitter, fitted: Fitted, kind: Kind, threads: int) -> Chart:
         if not fitted.rule.is_cut:
             way = "stacked" if has_classes else "box"
             raise OptionError(f"{where} numbers, but column {fitted.name!r} has none; try {way!r}")
-        like = assign.column(fitter.feed.columns, fitted.name, fitted.rule)
+        like = spread.Plain.of_fit(fitter, fitted)
         x = Cells.of(fitter, like, threads, finely=has_classes)
     if not has_classes:
         y = Cells.of(fitter, None, threads, finely=x is None)
@@ -143,6 +158,7 @@ def plot_crosstabs(
     """
     check_integer("top", top, 1)
     needs("matplotlib", "plot", "plot_crosstabs")
+    target = titled(target)
     keywords: dict[str, Any] = {"columns": columns, "exclude": exclude, "unit": unit, **options}
     return output.plotted(
         crosstabs(data, target, screen(data, target, **keywords), top, keywords), ax
@@ -158,6 +174,19 @@ def crosstabs(
         raise nothing_left("no column varies, so there is no cross table", screening._skipped)
     count = len(screening)
     if screening.task == "regression":
-        own: dict[str, Any] = keywords | {"columns": names, "task": None, "target_bins": "quantile"}
+        own: dict[str, Any] = keywords | {"columns": [], "task": None, "target_bins": "quantile"}
+        rule = screen(data, target, **own)._target.rule
+        if rule and rule.cuts and rule.dtype.is_numeric() and rule.dtype != pl.Decimal:
+            own["target_bins"] = _rounded(rule.cuts)
+        own["columns"] = names
         screening = screen(data, target, **own)
     return bins.crosstabs(screening, names, count)
+
+
+def _rounded(cuts: Sequence[float]) -> Sequence[float]:
+    """To a hundredth or less of the gaps between them, since they label the classes."""
+    gap = min((high - low for low, high in pairwise(cuts)), default=0)
+    if not 0 < gap < math.inf:
+        return cuts
+    digits = 2 - math.floor(math.log10(gap))
+    return [round(cut, digits) for cut in cuts]

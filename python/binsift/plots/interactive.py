@@ -41,6 +41,7 @@ def as_json(chart: Chart) -> dict[str, Any]:
     }
     if chart.second:
         layout["yaxis2"] = _axis(chart.second) | {"overlaying": "y", "side": "right"}
+        layout["yaxis2"]["tickmode"] = "auto"
         layout["yaxis"]["showgrid"] = False
     if any(isinstance(mark, Heat) and mark.scale for mark in chart.marks):
         layout["legend"] |= {"orientation": "h", "x": 0, "y": -0.2}
@@ -95,7 +96,7 @@ def _trace(mark: Mark, chart: Chart) -> dict[str, Any]:
 @_trace.register
 def _bars(mark: Bars, chart: Chart) -> dict[str, Any]:
     (place, value), along = ("yx", chart.y) if mark.flat else ("xy", chart.x)
-    return {
+    own = {
         "type": "bar",
         "orientation": "h" if mark.flat else "v",
         place: _values(mark.at, along),
@@ -103,17 +104,13 @@ def _bars(mark: Bars, chart: Chart) -> dict[str, Any]:
         "base": _values(mark.base),
         "width": _values(mark.width, along),
         "marker": {"color": mark.colour, "opacity": mark.opacity},
-        **_hover(mark.at, along, value),
-        # Plotly would show where a stacked bar ends, and not its length.
-        **(
-            {
-                "customdata": _values(mark.lengths),
-                "hovertemplate": "%{hovertext}: %{customdata:.1%}",
-            }
-            if np.ndim(mark.base)
-            else {}
-        ),
     }
+    if not mark.texts:
+        return own | _hover(mark.at, along, value)
+    # Plotly would show where a stacked bar ends, and not its length.
+    pairs = zip(mark.texts, mark.lengths, strict=True)
+    texts = [_text(f"{text}: {words.percent(share)}") for text, share in pairs]
+    return own | {"hovertext": texts, "hoverinfo": "text+name"}
 
 
 @_trace.register
@@ -177,9 +174,10 @@ def _notes(mark: Notes, chart: Chart) -> dict[str, Any]:
 
 def _rules(mark: Rules, chart: Chart) -> Iterator[dict[str, Any]]:
     own, other = "xy" if mark.upright else "yx"
+    labels = mark.spaced(*(chart.x.limits or (0, 1)))
     for number, at in enumerate(_values(mark.at, chart.x if mark.upright else None)):
         if at is not None:
-            text = _text(mark.texts[number]) if mark.texts else ""
+            text = _text(labels[number]) if labels else ""
             yield {
                 "type": "line",
                 f"{own}0": at,

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.transforms import offset_copy
 
 from binsift.plots import static, words
-from binsift.plots.chart import INK, Chart, Panels
+from binsift.plots.chart import Chart, Notes, Panels
 from binsift.plots.fonts import as_text
 
 # In inches: around everything, and between panels.
@@ -20,7 +20,10 @@ _PAD = 0.12
 def on_axes(chart: Chart, ax: Any) -> Any:
     """The user's axes keep their place."""
     size = ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
-    static.draw(replace(chart, size=(size[0], size[1])), ax)
+    # Texts inside bars were placed for the chart's own width.
+    is_narrow = size[0] < 0.75 * chart.size[0] and chart.x.style != "none"
+    marks = [m for m in chart.marks if not (is_narrow and isinstance(m, Notes) and m.is_centred)]
+    static.draw(replace(chart, size=(size[0], size[1]), marks=marks), ax)
     return ax
 
 
@@ -81,7 +84,10 @@ def _head(panels: Panels, owner: Any, entries: Sequence[tuple[Any, str]], inches
     """Writes the title, the subtitle and the legend, and returns the inches that they take."""
     figure, used = owner.figure, _PAD
     frame = owner.transFigure if owner is figure else owner.transAxes
-    texts = ((panels.title, 13, "bold", INK), (panels.subtitle, 9, "normal", static.MUTED))
+    texts = (
+        (panels.title, 13, "bold", static.ink(figure)),
+        (panels.subtitle, 9, "normal", static.ink(figure, muted=True)),
+    )
     for text, size, weight, colour in texts:
         lines = words.wrapped(text, int(inches * 108 / size))
         place = {"transform": offset_copy(frame, figure, y=-used), "ha": "center", "va": "top"}

@@ -15,8 +15,8 @@ from binsift.plots.chart import INK, Bars, Boxes, Curve, Heat, Mark, Notes, Outl
 from binsift.plots.fonts import as_text
 
 SMALL = 8.5
-# A number of a cut needs this share of the axis.
-_ROOM = 0.03
+# The inches that the number of a cut needs.
+_ROOM = 0.17
 
 
 @singledispatch
@@ -73,8 +73,7 @@ def _boxes(mark: Boxes, ax: Any) -> Any:
 
 @paint.register
 def _heat(mark: Heat, ax: Any) -> Any:
-    blank = "white" if mark.texts is None else "#F2F2F2"
-    shades = colormaps["RdBu_r" if mark.diverges else "Blues"].with_extremes(bad=blank)
+    shades = colormaps["RdBu_r" if mark.diverges else "Blues"].with_extremes(bad=mark.blank)
     norm, (bottom, top) = Normalize(*mark.limits), sorted(ax.get_ylim())
     look = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
     image = ax.imshow(mark.values, shades, norm, extent=(*ax.get_xlim(), bottom, top), **look)
@@ -110,21 +109,11 @@ def _rules(mark: Rules, ax: Any) -> Any:
     look |= {"alpha": 0.45, "linewidth": 0.7} if len(mark.at) > 5 else {}
     for at in mark.at:
         (ax.axvline if mark.upright else ax.axhline)(at, zorder=2.5, **look)
-    (left, right), last = ax.get_xlim(), -np.inf
+    (left, right), room = ax.get_xlim(), _ROOM * ax.figure.dpi / ax.bbox.width
     box = {"facecolor": "white", "linewidth": 0, "pad": 0.3, "alpha": 0.85}
-    for at, text in zip(mark.at, mark.texts, strict=False):
-        if left <= at <= right and at - last >= _ROOM * (right - left):
-            is_first = at - left < _ROOM * (right - left)
-            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-            turned = {
-                "rotation": 90,
-                "ha": "left" if is_first else "right",
-                "va": "top",
-                "bbox": box,
-                "zorder": 4,
-            }
-            ax.annotate(
-                text, (at, 1), (2.5 if is_first else -1.5, -3), size=8, color=INK, **place, **turned
-            )
-            last = at + is_first * _ROOM * (right - left)
+    turned = {"rotation": 90, "va": "top", "bbox": box, "zorder": 4, "size": 8, "color": INK}
+    place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    for at, text in zip(mark.at, mark.spaced(left, right, room), strict=False):
+        side, shift = ("left", 2.5) if at - left < room * (right - left) else ("right", -1.5)
+        ax.annotate(text, (at, 1), (shift, -3), ha=side, **place, **turned)
     return Line2D([], [], **look)

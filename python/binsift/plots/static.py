@@ -18,7 +18,6 @@ from binsift.plots.marks import SMALL, paint
 
 dates: Any = _dates
 
-MUTED = "#555555"
 # In small type: the letters in an inch, and the inches that a line needs.
 LETTERS, _LINE = 14, 0.15
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -58,6 +57,13 @@ def draw(
     return entries
 
 
+def ink(artist: Any, *, muted: bool = False) -> str:
+    """For text around the axes, which may lie in the user's dark figure."""
+    *colour, alpha = artist.figure.get_facecolor()
+    is_dark = alpha > 0.5 and sum(colour) < 1.2
+    return (("#555555", "#BBBBBB") if muted else (INK, "#EEEEEE"))[is_dark]
+
+
 def _has_bar(marks: Sequence[Mark]) -> bool:
     return any(isinstance(mark, Heat) and mark.scale for mark in marks)
 
@@ -76,7 +82,7 @@ def legend(owner: Any, entries: Sequence[tuple[Any, str]], title: str, **place: 
     own.set_alignment("left")
     texts = zip([*own.get_texts(), own.get_title()], [*map(words.short, names), title], strict=True)
     for text, name in texts:
-        text.set(text=name, color=INK, **as_text(name))
+        text.set(text=name, color=ink(owner), **as_text(name))
     return own
 
 
@@ -85,10 +91,10 @@ def _head(ax: Any, chart: Chart, *, is_panel: bool) -> None:
     subtitle = words.wrapped(chart.subtitle, letters + 4)
     title = words.wrapped(chart.title, letters * 5 // 6 if is_panel else letters * 7 // 10)
     lines, size = len(subtitle.splitlines()), 9.5 if is_panel else 12
-    look = {"fontsize": size, "weight": "bold", "color": INK, **as_text(title)}
+    look = {"fontsize": size, "weight": "bold", "color": ink(ax), **as_text(title)}
     ax.set_title(title, y=1, pad=7 + 11.5 * lines, **look)
     place = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
-    look = {"ha": "center", "size": SMALL, "color": MUTED, **as_text(subtitle)}
+    look = {"ha": "center", "size": SMALL, "color": ink(ax, muted=True), **as_text(subtitle)}
     ax.annotate(subtitle, (0.5, 1), (0, 5), **place, **look)
 
 
@@ -112,8 +118,8 @@ def _dress(own: Any, axis: Axis, inches: float) -> None:
         words.wrapped(words.short(axis.title, 2 * letters - 6), letters),
         own.axis_name == "x",
     )
-    own.set_label_text(title, size=9.5, color=INK, **as_text(title))
-    own.set_tick_params(labelsize=SMALL, labelcolor=INK, color="#999999", length=3 * is_x)
+    own.set_label_text(title, size=9.5, color=ink(own), **as_text(title))
+    own.set_tick_params(labelsize=SMALL, labelcolor=ink(own), color="#999999", length=3 * is_x)
     own.get_offset_text().set_size(SMALL)
     most = int(np.clip(inches * (1.2 if is_x else 2.4), 3 if is_x and inches < 2 else 4, 8))
     if axis.style == "none":

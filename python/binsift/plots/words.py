@@ -39,6 +39,18 @@ def percent(share: float) -> str:
     return f"{share:.{0 if is_round else 1 if abs(share) >= 0.001 else 2}%}"
 
 
+def figure(value: float, spread: float) -> str:
+    """With the digits that it takes to tell apart values of that `spread`."""
+    if 1e-6 < spread < 1e12 and abs(value) < 1e15:
+        return f"{value:,.{max(0, 2 - math.floor(math.log10(spread)))}f}"
+    more = math.log10(abs(value)) - math.log10(spread) if 0 < spread < abs(value) < math.inf else 0
+    return f"{value:.{min(17, 3 + int(more))}g}"
+
+
+def quoted(name: object) -> str:
+    return f"“{short(name, 60)}”"
+
+
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 

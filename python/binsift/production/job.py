@@ -142,6 +142,7 @@ class Job:
             weighted=not (self.options.weights is None and self.options.frequency is None),
             n_effective=target.n_effective,
             n_dropped=target.n_dropped,
+            habits=text.habits if (text := self.setup.dataset.text) else {},
         )
 
 

@@ -20,6 +20,10 @@ _KINDS: dict[str, type[Binner | Discretizer | Scorecard]] = {
 
 def load(path: str | os.PathLike[str]) -> Binner | Discretizer | Scorecard:
     """The `Binner`, `Discretizer` or `Scorecard` that was saved at `path`."""
+    if os.path.getsize(path) > saved.MAX_SIZE:
+        raise SavedFileError(
+            f"cannot load {os.fspath(path)!r}: saved bins take at most {saved.MAX_SIZE:,} bytes"
+        )
     text = Path(path).read_bytes()
     try:
         kind, model, details = saved.loads(text)

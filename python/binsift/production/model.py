@@ -32,6 +32,8 @@ class Model:
     weighted: bool
     n_effective: int
     n_dropped: int
+    # How the text file that it was fitted on spelled its values, as options of `read`.
+    habits: Mapping[str, Any]
 
     @property
     def rules(self) -> dict[str, Rule]:

@@ -34,8 +34,11 @@ class Scorecard(Transformer):
         self._fitted, self._total = saved.Lasting(model), name
         self._points = {feature: list(map(float, points[feature])) for feature in model.selected}
         self.unseen, self.n_jobs = unseen, None
+        if not (isinstance(name, str) and self._points):
+            raise DataError("a scorecard needs a column, and a name for the sum")
         for output in self._outputs():
-            if len(output.values) != output.bins._rule.unseen + 1:
+            is_finite = np.isfinite(output.values).all()
+            if len(output.values) != output.bins._rule.unseen + 1 or not is_finite:
                 raise DataError(f"column {output.name!r} needs points for each of its bins")
 
     @classmethod

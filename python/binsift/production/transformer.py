@@ -77,10 +77,10 @@ class Transformer(ABC):
         names = frames.arranged(schema.names, self._replaced(self._outputs()), self._total)
         return data.select(made.get(name, expression.column(name)) for name in names)
 
-    def _typed(self, path: str | os.PathLike[str]) -> pl.LazyFrame:
+    def _typed(self, path: str | os.PathLike[str], others: Hint = "passed") -> pl.LazyFrame:
         """A file, with the fitted columns read as they were in fitting."""
         data, schema = self._open(path)
-        return frames.renamed(self._dataset(data, schema).lazy(schema.names), schema.names)
+        return frames.renamed(self._dataset(data, schema, others).lazy(schema.names), schema.names)
 
     def _transform_dask(self, data: Any, schema: Schema) -> Any:
         from dask.dataframe.utils import make_meta
@@ -250,12 +250,12 @@ class Transformer(ABC):
     def _rules(self) -> dict[str, Rule]:
         return {name: self._model.bins[name]._rule for name in self._model.selected}
 
-    def _dataset(self, data: Any, schema: Schema) -> Dataset:
+    def _dataset(self, data: Any, schema: Schema, others: Hint = "passed") -> Dataset:
         hints: dict[str, Hint] = {}
         if files.is_path(data):
-            hints = {**dict.fromkeys(schema.names, "passed"), **rule.hints(self._model.rules)}
+            hints = {**dict.fromkeys(schema.names, others), **rule.hints(self._model.rules)}
         schema = schema.knowing(rule.parts(self._rules()))
-        return Dataset(data, schema, getattr(self, "progress", None), hints)
+        return Dataset(data, schema, getattr(self, "progress", None), hints, self._model.habits)
 
     def _open(self, data: Any) -> tuple[Any, Schema]:
         model, name = self._model, type(self).__name__

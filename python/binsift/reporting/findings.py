@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
 import polars as pl
 
-from binsift.input import labels
 from binsift.plots import words
-from binsift.plots.words import counted, percent
-from binsift.reporting.survey import Survey
+from binsift.plots.words import counted, percent, quoted
+from binsift.reporting.shapes import shape
+from binsift.reporting.survey import COMPARED, Survey
 from binsift.results.summary import Summary
 
-# So many columns get a sentence of their own, and so many are compared with each other.
-_TOLD, _COMPARED = 5, 15
-# From this association on, two columns say the same thing.
-_ALIKE = 0.9
+# So many columns get a sentence of their own.
+_TOLD = 5
 _MANY_MISSING, _MANY_REPEATS = 0.2, 0.05
 
 
@@ -32,12 +29,8 @@ def findings(survey: Survey) -> list[str]:
     return [sentence for part in parts for sentence in part]
 
 
-def _quoted(name: object) -> str:
-    return f"“{words.short(name, 60)}”"
-
-
 def _names(names: Iterable[object]) -> str:
-    return words.listed(list(map(_quoted, names)))
+    return words.listed(list(map(quoted, names)))
 
 
 def _verb(things: Sequence[object], one: str, several: str) -> str:
@@ -48,13 +41,13 @@ def _leaks(survey: Survey) -> Iterator[str]:
     if leaks := [each.feature for each in survey.leaks]:
         yield (
             f"{_names(leaks)} {_verb(leaks, 'is a likely leak: it', 'are likely leaks: each')} all "
-            f"but determines {_quoted(survey.screening.target)}. The other findings, the sets, the "
+            f"but determines {quoted(survey.screening.target)}. The other findings, the sets, the "
             f"interactions and the model do without {_verb(leaks, 'it', 'them')}."
         )
 
 
 def _matters(survey: Survey) -> Iterator[str]:
-    firm, target = survey.firm, _quoted(survey.screening.target)
+    firm, target = survey.firm, quoted(survey.screening.target)
     others = [each for each in survey.summaries if not each._fitted.is_leak]
     parts = sum(bool(each._fitted.rule.part) for each in others)
     total = counted(len(others) - parts, "other column" if survey.leaks else "column")
@@ -62,83 +55,31 @@ def _matters(survey: Survey) -> Iterator[str]:
     if not firm:
         yield f"Taken alone, none of the {total} explains {target} beyond chance."
         if near := [own for own in survey.summaries if own.score < 0 and own not in survey.leaks]:
-            yield f"{_quoted(near[0].feature)} comes nearest, with a score of {near[0].score:.1f}."
+            yield f"{quoted(near[0].feature)} comes nearest, with a score of {near[0].score:.1f}."
     else:
         whole = "entropy" if survey.screening.task == "classification" else "variance"
         best = [
-            f"{_quoted(own.feature)} ({percent(own.explained)}{f' of its {whole}' * (not place)})"
+            f"{quoted(own.feature)} ({percent(own.explained)}{f' of its {whole}' * (not place)})"
             for place, own in enumerate(firm[:3])
         ]
         yield (
-            f"Of the {total}, {len(firm):,} {_verb(firm, 'explains', 'explain')} {target} beyond "
+            f"Of {total}, {len(firm):,} {_verb(firm, 'explains', 'explain')} {target} beyond "
             f"chance. The strongest "
             f"{_verb(firm, 'is', 'are')} {words.listed(best)}."
         )
     if narrow := sum(each.informative for each in survey.summaries) - len(firm) - len(survey.leaks):
         yield f"{counted(narrow, 'more column')} passed narrowly, as chance allows among so many."
     # One column speaks for those that say the same, and two numbers are told even behind levels.
-    alike, told = _alike_pairs(survey), list[Summary]()
-    for own in firm[:_COMPARED]:
+    alike, told = survey.alike, list[Summary]()
+    for own in firm[:COMPARED]:
         is_due = len(told) < _TOLD or (own.intervals and sum(bool(e.intervals) for e in told) < 2)
         if is_due and not any(frozenset((own.feature, each.feature)) in alike for each in told):
             told.append(own)
-    yield from map(_shape, told)
-
-
-def _shape(summary: Summary) -> str:
-    """Of more than two classes, the one that moves most."""
-    known, rule, target = summary.bins._statistics, summary.bins._rule, summary._target
-    weights, means = np.array(known.shares, float), np.nan_to_num(np.array(known.means, float))
-    # In units of their range, so that squares cannot overflow.
-    gaps = (means - np.array(known.overall)[:, None]) / (np.ptp(means) or 1)
-    number = int(np.argmax(gaps**2 @ weights))
-    own, name = means[number], _quoted(summary.feature)
-    if target.labels:
-        label = target.labels[number if known.classes else int(target.measure[2])]
-        what, text = f"the rate of {_quoted(target.name)} = {words.short(label)}", percent
-    else:
-        what, text = f"the mean of {_quoted(target.name)}", lambda share: words.short(float(share))
-    if rule.is_cut and rule.size > 1:
-        size, below = rule.size, weights[: rule.size].cumsum()
-        sums = (weights * own)[:size].cumsum()
-        with np.errstate(invalid="ignore", divide="ignore"):
-            low, high = sums[:-1] / below[:-1], (sums[-1] - sums[:-1]) / (below[-1] - below[:-1])
-            step = int(
-                np.nan_to_num(
-                    np.abs(high - low) * np.sqrt(below * (below[-1] - below))[:-1]
-                ).argmax()
-            )
-        (cut,) = labels.texts([(rule.cuts or ())[step]], rule.dtype)
-        told = f"{what} is {text(low[step])} up to {cut} and {text(high[step])} above it"
-        for word, turn in (("highest", own[:size].argmax()), ("lowest", own[:size].argmin())):
-            # A turn is worth telling if both ends lie well away from it.
-            if np.abs(own[[0, size - 1]] - own[turn]).min() > np.ptp(own[:size]) / 4:
-                told += f"; it is {word} in {summary.bins.labels[turn]}, at {text(own[turn])}"
-        if summary.bins.has_missing and known.counts[-1] >= 10:
-            told += f". Where {name} is missing, it is {text(own[-1])}"
-        return f"The {'' if size == 2 else 'main '}threshold in {name} is {cut}: {told}."
-    # A handful of rows makes no extreme.
-    sizes = np.array(known.counts)
-    kept = np.flatnonzero(sizes >= min(max(10, 0.005 * sizes.sum()), np.sort(sizes)[-2]))
-    ends = (kept[own[kept].argmin()], kept[own[kept].argmax()])
-    least, most = (f"{text(own[n])} for {_quoted(summary.bins.labels[n])}" for n in ends)
-    return f"By {name}, {what} runs from {least} to {most}."
-
-
-def _alike_pairs(survey: Survey) -> dict[frozenset[str], float]:
-    """The pairs of leading columns that say the same thing, with their association."""
-    if not (found := survey.found("associations")):
-        return {}
-    pairs = found.pairs.filter(pl.col("value").abs() >= _ALIKE, pl.col("chance") < 0.3)
-    if survey.target is not None:
-        top = [each.feature for each in survey.firm[:_COMPARED]]
-        pairs = pairs.filter(pl.col("feature_a").is_in(top), pl.col("feature_b").is_in(top))
-    rows = pairs["feature_a", "feature_b", "value"].rows()
-    return {frozenset(pair): abs(value) for *pair, value in rows}
+    yield from map(shape, told)
 
 
 def _alike(survey: Survey) -> Iterator[str]:
-    value, order = _alike_pairs(survey), survey.candidates("associations")
+    value, order = survey.alike, survey.candidates("associations")
     # Each group holds columns that are all alike, so a chain of pairs makes none.
     groups: list[list[str]] = []
     for a, b in (sorted(pair, key=order.index) for pair in value):
@@ -163,16 +104,17 @@ def _alike(survey: Survey) -> Iterator[str]:
 def _given(survey: Survey) -> Iterator[str]:
     if len(survey.firm) < 2 or not (found := survey.found("given")):
         return
-    top, others = _quoted(found.given[0]), [found[name] for name in found]
+    top, others = quoted(found.given[0]), [found[name] for name in found]
     if names := [own.feature for own in others if own.informative and own._fit.get("reverses")]:
         yield (
             f"The {_verb(names, 'effect', 'effects')} of {_names(names)} "
             f"{_verb(names, 'reverses', 'reverse')} once {top} is known: among rows that are alike "
             "in it, the direction is the opposite of that overall."
         )
-    spent = {own.feature for own in others if not own.informative}
-    if names := [own.feature for own in survey.firm[:_COMPARED] if own.feature in spent]:
-        yield f"{_names(names)} {_verb(names, 'adds', 'add')} nothing once {top} is known."
+    spent = {own.feature for own in others if own.score >= 0}
+    if names := [own.feature for own in survey.firm[:COMPARED] if own.feature in spent]:
+        verb = _verb(names, "adds", "add")
+        yield f"Once {top} is known, nothing shows that {_names(names)} {verb} to it."
 
 
 def _together(survey: Survey) -> Iterator[str]:
@@ -205,15 +147,23 @@ def _holds(survey: Survey) -> Iterator[str]:
             else ", which have no target"
         )
         yield f"No column has shifted in the test rows{rest}."
-    if lacking := [name for name in result._skipped if name in survey.screening]:
-        yield f"{_names(lacking)} could not be validated: {result._skipped[lacking[0]]}."
+    reasons = dict.fromkeys(survey.untested, "the test rows have no such column") | {
+        **result._skipped
+    }
+    if lacking := [name for name in reasons if name in survey.screening]:
+        yield f"{_names(lacking)} could not be validated: {reasons[lacking[0]]}."
 
 
 def _repeats(survey: Survey) -> Iterator[str]:
     found = survey.description
     share, but = found.repeated_but_for_ids, found.repeated_but_for_ids > found.repeated_share
-    if share:
-        told = f"{percent(share)} of the rows repeat an earlier one{', but for identifiers' * but}."
+    # At least so many rows would meet their like by chance, were the columns independent.
+    varied = found.table.filter(pl.Series([not each.is_idle for each in found._columns]))
+    meeting = pl.max_horizontal(pl.col("commonest_share") ** 2, 1 / pl.col("distinct").clip(1))
+    is_chance = found.n_rows * varied.select(meeting.product()).item() > share / 2
+    if share and not is_chance and survey.keywords.get("frequency") is None:
+        but_for = ", but for identifiers" * but + ", in these columns" * survey.is_partial
+        told = f"{percent(share)} of the rows repeat an earlier one{but_for}."
         if share >= _MANY_REPEATS and survey.target is not None and survey.keywords["unit"] is None:
             told += (
                 " If those are copies, and not just alike, the evidence is overstated; "
@@ -228,7 +178,7 @@ def _missing(survey: Survey) -> Iterator[str]:
         "feature", "missing_share"
     ].rows()
     if rows:
-        own = words.listed([f"{_quoted(name)} ({percent(share)})" for name, share in rows])
+        own = words.listed([f"{quoted(name)} ({percent(share)})" for name, share in rows])
         yield f"Many values are missing in {own}."
 
 
@@ -248,6 +198,8 @@ def _left_out(survey: Survey) -> Iterator[str]:
         yield f"{_names(names)} {_verb(names, 'was', 'were')} skipped: {reason}."
     if rest := [name for names in list(reasons.values())[_TOLD:] for name in names]:
         yield f"{_names(rest)} {_verb(rest, 'was', 'were')} skipped too."
+    if survey.target is not None and survey.keywords.get("weights") is not None:
+        yield "Rates and means of the target are weighted; the overview and the views count rows."
     if survey.target is not None and (dropped := survey.screening.n_dropped):
         why = "no target" + " or no weight" * (survey.keywords.get("weights") is not None)
         yield f"{counted(dropped, 'row')} with {why} {'was' if dropped == 1 else 'were'} dropped."

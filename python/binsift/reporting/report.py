@@ -17,7 +17,9 @@ from binsift.errors import MissingExtraError, OptionError, needs, suggest
 from binsift.feeds.progress import Bar, Progress
 from binsift.input import files, forms
 from binsift.input.options import Keywords, Names, Source
+from binsift.input.schema import is_name
 from binsift.plots import words
+from binsift.plots.functions import titled
 from binsift.reporting import TITLES, WITHOUT_TARGET
 from binsift.reporting import sections as built
 from binsift.reporting.blocks import Section
@@ -131,10 +133,12 @@ def report(
     names = _chosen(sections, has_target=target is not None, has_test=test is not None)
     needs("matplotlib", "plot", "a report")
     keywords = {"date_parts": True, **options, "progress": False}
-    survey = Survey(data, target, test, (columns, exclude, unit), keywords)
+    survey = Survey(data, titled(target), test, (columns, exclude, unit), keywords)
     facts: dict[str, Any] = {}
     if target is not None:
-        facts = survey.screening._facts()
+        roles = {role: keywords.get(role) for role in ("weights", "frequency")} | {"unit": unit}
+        told = {role: own for role, own in roles.items() if is_name(own)}
+        facts = survey.screening._facts() | told
     links, made = built.anchors(survey) if "cards" in names else {}, []
     forms.check_choice("progress", options.get("progress"), (None, True, False))
     with Bar(Progress(options.get("progress")), len(names), "section") as bar:

@@ -198,7 +198,7 @@ def section(name: str, survey: Survey, links: Mapping[str, str]) -> Section:
     lead, charts, tables = _CONTENTS[name](found)
     taken = len(survey.taken.get(name, ()))
     if name in ("subsets", "effects"):
-        lead += f" It takes the {words.counted(taken, 'column')} with the most evidence."
+        lead += f" It takes the columns with the most evidence: {taken:,}."
     elif taken and taken < (total := len(survey.candidates(name))):
         which = "first" if survey.target is None else "strongest"
         lead += f" It takes {words.first_of(taken, total, 'columns', which)}."

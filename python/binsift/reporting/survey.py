@@ -11,7 +11,7 @@ import polars as pl
 
 from binsift import _core
 from binsift.analyses.joint import interactions, subsets_among
-from binsift.analyses.screening import screen
+from binsift.analyses.screening import screen, target_summary
 from binsift.analyses.validation import validate
 from binsift.analyses.views.associations import associations
 from binsift.analyses.views.dendrogram import dendrogram
@@ -23,6 +23,7 @@ from binsift.engine.setup import NO_TARGET, Setup
 from binsift.errors import BinsiftError, DataError, OptionError
 from binsift.feeds import derived, stream
 from binsift.input import files
+from binsift.input.forms import quantiles
 from binsift.input.options import ModelKeywords, Source, ViewKeywords
 from binsift.input.schema import Schema, is_name
 from binsift.results.screening import Screening
@@ -42,6 +43,10 @@ MOST = {
     "segments": 35,
     "effects": 12,
 }
+# So many leading columns are compared with each other. From this association on they are alike.
+COMPARED, _ALIKE = 15, 0.9
+# Correlated numbers must explain so much of each other's deciles too. So many pairs are checked.
+_ALIKE_DECILES, _CHECKED = 0.25, 40
 _MODEL_ROWS = 5000
 # Among more columns than these, chance passes some as informative, so more evidence is asked for.
 _FEW_COLUMNS = 20
@@ -69,6 +74,7 @@ class Survey:
         self.target, self.test = target, test
         own = {*setup.chosen(columns, exclude), *([str(target)] if is_name(target) else ())}
         self.names = [name for name in setup.dataset.schema.names if name in own]
+        self.is_partial = columns is not None or exclude is not None
         self.data = _held(data, setup, [*self.names, *setup.roles])
         self._picks: dict[str, Any] = {
             "columns": setup.chosen(columns, exclude),
@@ -107,6 +113,35 @@ class Survey:
         bar = _core.INFORMATIVE - 2 * math.log(max(1, len(self.summaries) / _FEW_COLUMNS))
         return [each for each in self.summaries if each.score < bar and not each._fitted.is_leak]
 
+    @cached_property
+    def alike(self) -> dict[frozenset[str], float]:
+        """The pairs of leading columns that say the same thing, with their association."""
+        if not (found := self.found("associations")):
+            return {}
+        pairs = found.pairs.filter(pl.col("value").abs() >= _ALIKE, pl.col("chance") < 0.3)
+        if self.target is not None:
+            top = [each.feature for each in self.firm[:COMPARED]]
+            pairs = pairs.filter(pl.col("feature_a").is_in(top), pl.col("feature_b").is_in(top))
+        return {
+            frozenset((a, b)): abs(value)
+            for a, b, measure, value, *_ in pairs.head(_CHECKED).rows()
+            if measure != "pearson" or self._rank_alike(a, b)
+        }
+
+    def _rank_alike(self, a: str, b: str) -> bool:
+        """A few far rows, such as those with a sentinel, can make any correlation."""
+        try:
+            found = target_summary(self.data, a, b, target_bins=quantiles(10), progress=False)
+        except BinsiftError:
+            return True
+        return found.explained >= _ALIKE_DECILES
+
+    @cached_property
+    def untested(self) -> list[str]:
+        """The columns that the test rows lack."""
+        known = Schema(self.test).positions
+        return [name for name in self._picks["columns"] if name not in known]
+
     def result(self, name: str) -> Any:
         """An analysis beyond the screening and the description, or the error that it ended in."""
         if name not in self._results:
@@ -131,7 +166,8 @@ class Survey:
     def _run(self, name: str) -> Any:
         data, target, keywords = self.data, self.target, self.keywords
         if name == "validation":
-            return validate(data, self.test, target, **self._picks, **keywords)
+            tested = [each for each in self._picks["columns"] if each not in self.untested]
+            return validate(data, self.test, target, tested, self._picks["exclude"], **keywords)
         self.taken[name] = names = self.candidates(name)[: MOST[name]]
         if name in _VIEWS:
             own = [each for each in self.names if each in names]

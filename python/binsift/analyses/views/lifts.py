@@ -55,5 +55,5 @@ def lifts(
     overview = Overview.of(setup, names, setup.misused(columns), quantiles, max_levels)
     pairs = Pairs.of(overview.require(2, "lifts"))
     limits = cells.Limits(min_lift, min_count, max_p, correction != "none")
-    found = cells.lifts(pairs, overview.rows, limits, stats.hypergeom)
+    found = cells.lifts(pairs, overview.rows, limits, stats)
     return Lifts(pairs, found, overview.rows, overview.skipped, top)

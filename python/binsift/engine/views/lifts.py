@@ -10,6 +10,9 @@ import polars as pl
 
 from binsift.engine.views.pairs import Pairs
 
+# Beyond so many rows, Fisher's test takes too long, and its limits are as good.
+_EXACT_ROWS = 2**31
+
 
 class Limits(NamedTuple):
     """What a pair of levels must reach to be listed."""
@@ -30,17 +33,25 @@ def count_tests(pairs: Pairs) -> int:
     return across(bins) - across(bins - np.array([each.values for each in pairs.binned]))
 
 
-def lifts(pairs: Pairs, rows: int, limits: Limits, hypergeom: Any) -> pl.DataFrame:
-    """The items a and b, count, lift and p_value, the greatest lift first."""
+def lifts(pairs: Pairs, rows: int, limits: Limits, stats: Any) -> pl.DataFrame:
+    """The items a and b, count, lift and p_value, the greatest lift first. `stats` is SciPy's."""
     a, b, count, lift, *margins = map(
         np.concatenate, zip(*_cells(pairs, rows, limits), strict=True)
     )
     tests = count_tests(pairs) if limits.corrected else 1
-    p_value = np.ones(len(count))
-    # The chance of just that count is quick to compute, and the p-value is never less.
-    may_pass = tests * np.exp(hypergeom.logpmf(count, *margins)) <= 2 * limits.max_p
-    may_pass |= limits.max_p == 1
-    p_value[may_pass] = tests * hypergeom.sf(count[may_pass] - 1, *(m[may_pass] for m in margins))
+    if rows > _EXACT_ROWS:
+        (fewer, more), among = np.sort(margins[1:], 0), margins[0].clip(2)
+        mean = fewer * more / among
+        variance = mean * (1 - more / among) * (among - fewer) / (among - 1)
+        normal = stats.norm.sf((count - 0.5 - mean) / np.sqrt(variance.clip(1e-9)))
+        rare = stats.binom.sf(count - 1, fewer, more / among)
+        p_value = tests * np.where(fewer < among / 1000, rare, normal)
+    else:
+        p_value, law = np.ones(len(count)), stats.hypergeom
+        # The chance of just that count is quick to compute, and the p-value is never less.
+        may_pass = tests * np.exp(law.logpmf(count, *margins)) <= 2 * limits.max_p
+        may_pass |= limits.max_p == 1
+        p_value[may_pass] = tests * law.sf(count[may_pass] - 1, *(m[may_pass] for m in margins))
     table = {
         "a": a,
         "b": b,

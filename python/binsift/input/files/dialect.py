@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class FileKeywords(TypedDict, total=False):
     names: Sequence[str] | None
     skip_rows: int | None
     skip_footer: int | None
+    loose_quotes: bool | None
     sheet: str | None
 
 
@@ -42,6 +44,7 @@ class Dialect:
     names: Sequence[str] | None = None
     skip_rows: int | None = None
     skip_footer: int | None = None
+    loose_quotes: bool | None = None
     sheet: str | None = None
 
     @classmethod
@@ -56,6 +59,8 @@ class Dialect:
             if not isinstance(given[name], str):
                 raise OptionError(f"{name} must be a string, not {given[name]!r}")
         forms.check_choice("decimal", given.get("decimal"), (None, ".", ","))
+        if not re.search("%[dejFDsc+x]", form := given.get("date_format", "%d")):
+            raise OptionError(f"date_format must have a day, as '%d/%m/%Y' has, not {form!r}")
         separator = given.get("separator", ",")
         if len(separator.encode()) != 1 or separator in '"\r\n':
             raise OptionError(f"separator must be one ASCII character, not {separator!r}")
@@ -91,6 +96,11 @@ def reading(what: str) -> Iterator[None]:
         if "more fields" in cause:
             cause = (
                 "a row has more cells than the header. Quote the values that hold the separator, "
-                f"or give the right one with {option('separator', ';')}"
+                f"or say how the file was saved with {option('separator', ';')} or "
+                + option("skip_rows", 1)
             )
+        elif (
+            "CSV malformed" in cause or "not properly escaped" in cause or "as dtype `str`" in cause
+        ):
+            cause = f"a quote stands inside a value; allow that with {option('loose_quotes', True)}"
         raise DataError(f"cannot read {what}: {cause}") from error

@@ -22,7 +22,7 @@ def as_text(path: str, sheet: str | None) -> bytes:
             asked = names if sheet is None else [sheet]
             sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in asked]
     except calamine.CalamineError as error:
-        raise DataError(f"cannot read {path!r}: {error}") from None
+        raise DataError(f"cannot read {path!r} as a spreadsheet: {error}") from None
     filled = [each for each in sheets if each.height]
     tables = [each for each in filled if each.width > 1 and each.height > 1] or filled
     if len(tables) > 1:
@@ -41,5 +41,9 @@ def as_text(path: str, sheet: str | None) -> bytes:
 
 
 def _as_shown(cell: object) -> object:
-    """A sheet's whole numbers are floats too."""
-    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) <= 2**53 else cell
+    """A sheet's whole numbers are floats too. Three decimals would look like a group of digits."""
+    if type(cell) is not float:
+        return cell
+    if cell.is_integer() and abs(cell) <= 2**53:
+        return int(cell)
+    return f"{cell}0" if (text := repr(cell))[-4:-3] == "." and "e" not in text else text

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gzip
 import os
-import zlib
 from functools import cached_property
 from glob import glob
 from pathlib import Path
@@ -15,11 +13,11 @@ import polars as pl
 from binsift.errors import DataError, NoSuchFileError, OptionError, UnsupportedTypeError
 from binsift.input.files import excel
 from binsift.input.files.dialect import Dialect, option, reading
-from binsift.input.files.layout import Text
+from binsift.input.files.layout import Text, content
 
 PARQUET = (".parquet", ".pq")
 IPC = (".ipc", ".arrow", ".feather")
-SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+_TEXT = (".csv", ".tsv", ".txt")
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -46,6 +44,8 @@ class File(os.PathLike[str]):
     @cached_property
     def paths(self) -> list[str]:
         # A file may have brackets in its name.
+        if Path(self._path).is_fifo():
+            raise DataError(f"{self.what} is a pipe, which can be read only once; save it first")
         if os.path.exists(self._path) or "://" in self._path:
             return [self._path]
         if not (matched := sorted(glob(self._path, recursive=True))):
@@ -65,16 +65,17 @@ class File(os.PathLike[str]):
                 self._refuse(["separator", "encoding"], "text")
                 sheets = [(repr(path), excel.as_text(path, dialect.sheet)) for path in paths]
                 return Text.of(sheets, [","], dialect)
-            if self._suffix not in SEPARATORS and dialect.separator is None:
+            if self._suffix not in _TEXT and dialect.separator is None:
                 raise UnsupportedTypeError(
                     f"the path {self.what} is no folder and ends in none of "
-                    f"{', '.join([*PARQUET, *IPC, *SEPARATORS, *_EXCEL])}; if it is a table in "
+                    f"{', '.join([*PARQUET, *IPC, *_TEXT, *_EXCEL])}; if it is a table in "
                     f"text, say so with {option('separator', ',')}"
                 )
             self._refuse(["sheet"], "Excel")
-            separators = dialect.separator or SEPARATORS[self._suffix] + ",;\t|"
+            # Names and numbers hold commas more often than any of the others.
+            separators = dialect.separator or "\t;|,"
             sources = [(repr(path), _in_utf8(path, dialect.encoding)) for path in paths]
-            return Text.of(sources, list(dict.fromkeys(separators)), dialect)
+            return Text.of(sources, list(separators), dialect)
 
     def _refuse(self, options: list[str], kind: str) -> None:
         for name in options:
@@ -93,7 +94,8 @@ class File(os.PathLike[str]):
             # Spark leaves checksums and markers beside its files.
             hidden = [".", "_"] if os.path.isdir(path) else None
             frame = pl.scan_parquet(path, glob=is_glob, hidden_file_prefix=hidden)
-        with reading(self.what):
+        folder = " as Parquet files (for others, give a glob)" * os.path.isdir(path)
+        with reading(self.what + folder):
             frame.collect_schema()
         return frame
 
@@ -102,11 +104,9 @@ def _in_utf8(path: str, encoding: str | None) -> str | bytes:
     """Polars reads nothing else, so text in another encoding is held in memory."""
     if encoding is None:
         return path
-    content = Path(path).read_bytes()
     try:
-        content = gzip.decompress(content) if path.lower().endswith(".gz") else content
-        return content.decode(encoding).encode()
+        return content(path).decode(encoding).encode()
     except LookupError:
         raise OptionError(f"encoding={encoding!r} is not one that Python knows") from None
-    except (UnicodeError, zlib.error) as error:
+    except UnicodeError as error:
         raise DataError(f"cannot read {path!r} with encoding={encoding!r}: {error}") from None

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import csv
+import gzip
+import io
 import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -38,52 +42,113 @@ class Text:
 
     frame: pl.LazyFrame
     separator: str
-    # The cells of the first rows.
-    cells: Sequence[str]
+    # The cells of the first rows, column by column.
+    columns: Sequence[Sequence[str]]
 
     @classmethod
     def of(
         cls, sources: Sequence[tuple[str, str | bytes]], separators: Sequence[str], dialect: Dialect
     ) -> Text:
-        """Each source has its name for messages. The first of `separators` is the likeliest."""
+        """Each source has its name for messages. In a tie, the earlier of `separators` wins."""
         first, *others = (_one(what, each, separators, dialect) for what, each in sources)
         names = first.frame.collect_schema().names()
         for (what, _), other in zip(sources[1:], others, strict=True):
             if odd := set(other.frame.collect_schema()) ^ set(names):
                 raise DataError(f"only one of {sources[0][0]} and {what} has a column {min(odd)!r}")
+            if other.separator != first.separator and len(names) > 1:
+                raise DataError(
+                    f"{sources[0][0]} and {what} have other separators; read each alone"
+                )
         frames = [first.frame, *(each.frame for each in others)]
         frame = pl.concat(frames, how="diagonal") if others else first.frame
-        return cls(frame, first.separator, first.cells)
+        return cls(frame, first.separator, first.columns)
 
 
 def _one(what: str, source: str | bytes, separators: Sequence[str], dialect: Dialect) -> Text:
-    lines, end = _first_lines(what, source, dialect.skip_rows or 0)
+    skipped = dialect.skip_rows or 0
+    lines, end = _first_lines(what, source, skipped)
     tries = {each: _rows(lines, each) for each in separators}
     separator = max(tries, key=lambda each: _evidence(tries[each]))
+    separator = separator if _evidence(tries[separator]) else separators[-1]
     rows = tries[separator]
     if not any(row.filled for row in rows):
-        raise DataError(f"{what} is empty{' below skip_rows' if dialect.skip_rows else ''}")
+        raise DataError(f"{what} is empty{' below skip_rows' if skipped else ''}")
     is_told = dialect.skip_rows is not None or dialect.names is not None
-    header = next(row for row in rows if row.filled) if is_told else _header(what, rows)
-    names = list(dialect.names or header.cells)
-    if len(names) != len(header.cells):
+    header = _first(rows) if is_told else _header(what, rows)
+    below = [row for row in rows if row.line > header.line]
+    names = list(dialect.names or _completed(header.cells, below))
+    if dialect.names and len(names) != len(header.cells):
         raise OptionError(f"names= has {len(names)} names, but {what} {len(header.cells)} columns")
     for name, times in Counter(filter(None, names)).items():
         if times > 1:
             raise DataError(f"more than one column of {what} is named {name!r}; rename them")
+    # A header that lacks a cell is no guide to the rows.
+    is_short = len(names) > len(header.cells)
+    skipped += below[0].line if is_short else header.line
+    if dialect.loose_quotes or (
+        dialect.loose_quotes is None and _has_loose_quotes(lines, separator)
+    ):
+        source, skipped, end = _requoted(what, source, separator, skipped), 0, "\n"
     frame = pl.scan_csv(
         source,
-        has_header=dialect.names is None,
+        has_header=dialect.names is None and not is_short,
         separator=separator,
         eol_char=end,
-        skip_lines=header.line + (dialect.skip_rows or 0),
+        skip_lines=skipped,
         infer_schema=False,
         glob=isinstance(source, str) and "://" in source,
     )
-    frame = _named(frame, names, [row for row in rows if row.line > header.line])
+    frame = _named(frame, names, below)
     if dialect.skip_footer:
         frame = frame.head(max(0, frame.select(pl.len()).collect().item() - dialect.skip_footer))
-    return Text(frame, separator, [c for row in rows if row.line > header.line for c in row.cells])
+    return Text(frame, separator, list(zip_longest(*(row.cells for row in below), fillvalue="")))
+
+
+def _completed(names: list[str], below: Sequence[_Row]) -> list[str]:
+    """R gives row names no header, and some programs end each row with a separator."""
+    filled = [row.cells for row in below if row.filled]
+    if not filled or any(len(cells) != len(names) + 1 for cells in filled) or not below[0].filled:
+        return names
+    if not any(cells[-1] for cells in filled):
+        return [*names, ""]
+    return (
+        ["", *names]
+        if len({cells[0] for cells in filled}) == len(filled) > 1 < len(names)
+        else names
+    )
+
+
+def _has_loose_quotes(lines: Sequence[str], separator: str) -> bool:
+    """Whether a quote follows a blank at the start of a value, or stands inside a bare one."""
+    own = re.escape(separator)
+    bare = re.sub(rf'(^|{own})"([^"]|"")*("(?={own}|$)|\Z)', separator, "".join(lines), flags=re.M)
+    return '"' in bare
+
+
+def _requoted(what: str, source: str | bytes, separator: str, skipped: int) -> bytes:
+    """Python's reader takes such quotes, and Polars' does not."""
+    try:
+        text = io.StringIO(content(source).decode("utf-8-sig"), newline="")
+        rows = csv.reader(
+            islice(text, skipped, None), delimiter=separator, skipinitialspace=separator != " "
+        )
+        csv.writer(written := io.StringIO(), delimiter=separator).writerows(rows)
+    except UnicodeError:
+        raise not_utf8(what) from None
+    except csv.Error as error:
+        raise DataError(f"cannot read {what}, where a quote is never closed: {error}") from None
+    return written.getvalue().encode()
+
+
+def content(source: str | bytes) -> bytes:
+    """All bytes of a text file."""
+    if isinstance(source, bytes):
+        return source
+    try:
+        whole = Path(source).read_bytes()
+        return gzip.decompress(whole) if source.lower().endswith(".gz") else whole
+    except zlib.error as error:
+        raise DataError(f"cannot read {source!r}: {error}") from None
 
 
 def _first_lines(what: str, source: str | bytes, skip: int) -> tuple[list[str], str]:
@@ -100,7 +165,11 @@ def _first_lines(what: str, source: str | bytes, skip: int) -> tuple[list[str], 
 
 
 def _rows(lines: Sequence[str], separator: str) -> list[_Row]:
-    reader, rows, line = csv.reader(lines, delimiter=separator), [], 0
+    reader, rows, line = (
+        csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "),
+        [],
+        0,
+    )
     # A giant cell ends the look, with the rows before it.
     with suppress(csv.Error):
         for cells in reader:
@@ -123,7 +192,17 @@ def _evidence(rows: Sequence[_Row]) -> int:
 
 def _header(what: str, rows: Sequence[_Row]) -> _Row:
     """The first row that is no title or note: those fill few cells, or have a gap below them."""
-    width = _commonest_width(rows)[1]
+    width, filled = _commonest_width(rows)[1], [row for row in rows if row.filled]
+    # A title may hold the separator. It is then a comment, or narrower than the names below it.
+    for first, second in pairwise(filled):
+        is_narrow = len(first.cells) < width == len(second.cells) == second.filled
+        is_named = not any(map(_NUMBER.fullmatch, second.cells))
+        if (
+            not (is_named and (is_narrow or first.cells[0].startswith("# ")))
+            or len(first.cells) == 1
+        ):
+            break
+        rows = [row for row in rows if row is not first]
     used = len({n for row in rows for n, cell in enumerate(row.cells[:width]) if cell})
     # An index is often saved without a name.
     complete = (

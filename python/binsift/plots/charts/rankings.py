@@ -150,7 +150,11 @@ def of_joint(result: JointTable) -> Chart:
             f"share of {words.short(result.target)} = {words.short(known.classes[number])}",
             "percent",
         )
-    written = words.percent if axis.style == "percent" else lambda value: words.short(float(value))
+    written = (
+        words.percent
+        if axis.style == "percent"
+        else lambda value: words.figure(value, float(np.ptp(values / 2)))
+    )
     title = (
         f"{words.short(result.target, 40)} by {words.listed([*map(words.short, result.features)])}"
     )

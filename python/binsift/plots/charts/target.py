@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from binsift.engine.ruler import Ruler
+from binsift.engine.ruler import FARTHEST, Ruler
 from binsift.engine.spread import BARS, FINE, Cells, Floats
 from binsift.input import labels
 from binsift.plots import words
@@ -48,27 +49,41 @@ def stacked(summary: Summary, *, is_mosaic: bool) -> Chart:
     classes, counts = rows.pooled(summary._target.labels, np.array(summary._fit["classes"]))
     parts, names = np.nan_to_num(rows.shares(counts)), summary.bins.labels
     at, widths = np.arange(len(names), dtype=float), np.full(len(names), 0.8)
-    x = Axis.across(names, summary.feature)
+    x, inches = Axis.across(names, summary.feature), float(np.clip(0.6 * len(names), 4.5, 9))
     if is_mosaic:
         widths = rows.shares(counts.sum(1))
         at = (widths + (gap := 0.08 / len(names))).cumsum() - widths / 2
-        x = Axis(summary.feature, limits=(0, 1.08 + gap), names=names, at=at)
+        named = _with_room(at / (1.08 + gap) * inches, widths)
+        x = Axis(summary.feature, "number", (0, 1.08 + gap), [names[n] for n in named], at[named])
     # The event stands on the axis, where its rate can be read.
     event = int(summary._target.measure[2]) if len(classes) == 2 else 0
     order = [event, *(number for number in range(len(classes)) if number != event)]
-    inches, base = float(np.clip(0.6 * len(names), 4.5, 9)), np.zeros(len(names))
+    base = np.zeros(len(names))
     has_room = widths * inches / np.ptp(x.limits or ()) > 0.42
     marks: list[Mark] = []
     for number in order:
         own, shade = parts[:, number], _shade(summary, number)
-        marks.append(Bars(at, own, base, widths, colour=COLOURS[shade], name=classes[number]))
+        marks.append(
+            Bars(at, own, base, widths, texts=names, colour=COLOURS[shade], name=classes[number])
+        )
         shown, ink = has_room & (own >= 0.055), "white" if shade in _DARK else INK
         texts = list(map(words.percent, own[shown]))
         marks.append(Notes(at[shown], (base + own / 2)[shown], texts, True, colour=ink))
         base = base + own
-    subtitle = words.sentence(bins.strength(summary), "widths show the rows" * is_mosaic)
+    unnamed = len(names) - len(x.names or ())
+    thin = f"{words.counted(unnamed, 'thin bar')} without a name" * bool(unnamed)
+    subtitle = words.sentence(bins.strength(summary), "widths show the rows" * is_mosaic, thin)
     y = Axis("share of the rows", "percent", (0, 1))
     return Chart(bins.title(summary), subtitle, x, y, marks, (inches, 3.3), legend=summary.target)
+
+
+def _with_room(inches: Floats, widths: Floats) -> list[int]:
+    """The bars at these places that can have a name. Wider ones come first."""
+    named: list[int] = []
+    for bar in np.argsort(-widths, kind="stable").tolist():
+        if (np.abs(inches[named] - inches[bar]) >= 0.23).all():
+            named.append(bar)
+    return sorted(named)
 
 
 def _shade(summary: Summary, number: int) -> int:
@@ -106,6 +121,7 @@ def spread(groups: Groups, *, is_violin: bool) -> Chart:
     marks: list[Mark] = []
     filled = np.flatnonzero(counts.sum(1) > 0).tolist()
     fives = np.array([cells.quantiles(counts[n], _FIVE) for n in filled]).reshape(-1, 5)
+    fives = fives.clip(-FARTHEST, FARTHEST)
     for number, five in zip(filled, fives, strict=True):
         colour = groups.colour(number)
         if is_violin:
@@ -118,16 +134,17 @@ def spread(groups: Groups, *, is_violin: bool) -> Chart:
             marks.append(Outline(*shape[:: 1 if is_flat else -1], colour=colour))
         look: Any = {"colour": "white", "width": 0.12} if is_violin else {"colour": colour}
         marks.append(Boxes([number], ruler.shown(five)[None], is_flat, **look))
-    ends = (
-        edges
-        if is_violin or not fives.size
-        else np.clip([fives.min(), fives.max()], edges[0], edges[-1])
-    )
+    ends = edges if is_violin or not fives.size else fives.ravel()
     hidden = _hidden(summary, cells, counts.sum(0), edges if is_violin else None)
     subtitle = words.sentence(bins.strength(summary), "whiskers span the middle 90%", *hidden)
     if is_flat:
         ends = _padded(np.append(ends, _cuts(summary, ruler)))
         x, y = axis_of(ruler, summary.feature, ends), Axis.down(names, summary.target)
+        # The numbers of the cuts stand above the first class.
+        y = replace(
+            y,
+            limits=(len(names) - 0.5, -0.5 - 0.2 * len(names) ** 0.7 * bool(_cuts(summary, ruler))),
+        )
         size = 6.0, float(np.clip(0.8 * len(names), 2.8, 7))
         return Chart(bins.title(summary), subtitle, x, y, [*marks, *_marked(summary, ruler)], size)
     means = np.array(summary.bins._statistics.means[0], float)
@@ -154,7 +171,13 @@ def _violin(bars: Floats, edges: Floats, five: Floats, rows: float) -> tuple[Flo
 def histograms(groups: Groups) -> Chart:
     """Each adds up to one, so that a rare class shows as well as a common one."""
     summary, cells, (names, counts) = groups.summary, groups.cells, groups.named(len(COLOURS))
-    edges, ruler = cells.ruler.edges(BARS), cells.ruler
+    edges, ruler, total = cells.ruler.edges(BARS), cells.ruler, len(names)
+    kept = np.sort(np.argsort(-counts.sum(1), kind="stable")[: len(COLOURS)])
+    names, counts = [names[number] for number in kept], counts[kept]
+    notes = [
+        words.first_of(len(kept), total, "bins", "largest"),
+        *_hidden(summary, cells, counts.sum(0), edges),
+    ]
     bars = cells.histogram(np.nan_to_num(rows.shares(counts)), edges)
     shown, marks = ruler.shown(edges), list[Mark]()
     for number, (name, own) in enumerate(zip(names, bars, strict=True)):
@@ -165,7 +188,7 @@ def histograms(groups: Groups) -> Chart:
     marks += _marked(summary, ruler) if groups.are_classes else []
     return Chart(
         bins.title(summary),
-        words.sentence(bins.strength(summary), *_hidden(summary, cells, counts.sum(0), edges)),
+        words.sentence(bins.strength(summary), *notes),
         axis_of(ruler, along, edges),
         Axis(
             f"share of each {'class' if groups.are_classes else 'bin'}",
@@ -187,6 +210,7 @@ def density(summary: Summary, x: Cells, y: Cells, counts: Floats) -> Chart:
             np.where(grid > 0, grid, np.nan),
             (-top / 8, top),
             scale=Axis("share of the rows", "percent", (0, top)),
+            blank="white",
         )
     ]
     rule, means = summary.bins._rule, np.array(summary.bins._statistics.means[0], float)
@@ -230,8 +254,11 @@ def _hidden(summary: Summary, cells: Cells, counts: Floats, edges: Floats | None
 
 def _notes(summary: Summary, beyond: float) -> list[str]:
     """What a figure leaves out."""
-    missing = summary.missing_share
+    rule, shares = summary.bins._rule, summary.bins._statistics.shares
+    special = sum(share or 0 for share in shares[rule.size : rule.missing])
+    aside = {"missing": summary.missing_share, "special codes": special}
+    told = " and ".join(f"{words.percent(share)} {name}" for name, share in aside.items() if share)
     return [
-        f"{words.percent(missing)} missing, not shown" if missing else "",
+        told and f"{told}, not shown",
         f"{words.percent(beyond)} beyond the axes" if beyond > 1e-12 else "",
     ]

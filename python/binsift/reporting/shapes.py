@@ -1,0 +1,80 @@
+"""How the target moves across one column's bins, in a sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from binsift.engine.spread import Floats
+from binsift.input import labels
+from binsift.plots import words
+from binsift.results.summary import Summary
+
+# Two thresholds are told if they explain so many times what the best single one does.
+_SECOND_PAYS = 1.3
+# Of more cuts, only some are tried in pairs.
+_PAIRED_CUTS = 40
+
+
+def shape(summary: Summary) -> str:
+    """Of more than two classes, the one that moves most."""
+    known, target, rule = summary.bins._statistics, summary._target, summary.bins._rule
+    weights, means = np.array(known.shares, float), np.array(known.means, float)
+    means = np.where(np.isnan(means), np.array(known.overall)[:, None], means)
+    # Halved and in units of their range, so that nothing overflows.
+    reach = float(np.ptp(means / 2)) or 1
+    gaps = (means / 2 - np.array(known.overall)[:, None] / 2) / reach
+    number, name = int(np.argmax(gaps**2 @ weights)), words.quoted(summary.feature)
+    what = f"the mean of {words.quoted(target.name)}"
+    text: Callable[[float], str] = partial(words.figure, spread=reach)
+    if target.labels:
+        label = target.labels[number if known.classes else int(target.measure[2])]
+        what, text = (
+            f"the rate of {words.quoted(target.name)} = {words.short(label)}",
+            words.percent,
+        )
+    own = means[number]
+    if not (rule.is_cut and rule.size > 1):
+        # By their intervals, so that a handful of rows makes no extreme.
+        low, high = summary._intervals()[:, number].T
+        ends = (
+            np.where(np.isnan(high), np.inf, high).argmin(),
+            np.where(np.isnan(low), -np.inf, low).argmax(),
+        )
+        ends = ends if own[ends[0]] < own[ends[1]] else (own.argmin(), own.argmax())
+        least, most = (f"{text(own[n])} for {words.quoted(summary.bins.labels[n])}" for n in ends)
+        return f"By {name}, {what} is as low as {least} and as high as {most}."
+    edges = _main_edges(weights[: rule.size], gaps[number, : rule.size])
+    cuts = labels.texts([(rule.cuts or ())[edge - 1] for edge in edges[1:-1]], rule.dtype)
+    levels = [text(np.average(own[a:b], weights=weights[a:b] + 1e-300)) for a, b in pairwise(edges)]
+    steps = [
+        *(f"{level} up to {cut}" for level, cut in zip(levels, cuts, strict=False)),
+        f"{levels[-1]} above",
+    ]
+    main = "main " * (len(edges) <= rule.size)
+    head = f"threshold in {name} is" if len(cuts) == 1 else f"thresholds in {name} are"
+    told = f"The {main}{head} {words.listed(cuts)}: {what} is {words.listed(steps)}."
+    if summary.bins.has_missing and known.counts[-1] >= 10:
+        told += f" Where {name} is missing, it is {text(own[-1])}."
+    return told
+
+
+def _main_edges(weights: Floats, gaps: Floats) -> Sequence[int]:
+    """Those of the two or three runs of bins that explain the most."""
+    size, totals, sums = (
+        len(weights),
+        np.append(0, weights.cumsum()),
+        np.append(0, (weights * gaps).cumsum()),
+    )
+
+    def gain(inner: Sequence[int]) -> float:
+        edges = [0, *inner, size]
+        return float((np.diff(sums[edges]) ** 2 / np.diff(totals[edges]).clip(1e-300)).sum())
+
+    one = max(([edge] for edge in range(1, size)), key=gain)
+    two = max(combinations(range(1, size, 1 + size // _PAIRED_CUTS), 2), key=gain, default=one)
+    pays = gain(two) - gain([]) > _SECOND_PAYS * (gain(one) - gain([]))
+    return [0, *(two if pays else one), size]
