@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 SOURCES := $(shell find rust python -type f -not -name '*.pyc' -not -name '*.so') \
 	Cargo.toml Cargo.lock pyproject.toml
 
-.PHONY: demo test lint bench measure wheel
+.PHONY: demo test lint bench measure wheel bare
 
 demo: $(VENV)/binsift.stamp
 	$(BIN)/binsift demo
@@ -30,6 +30,10 @@ measure: $(VENV)/binsift.stamp $(VENV)/bench.stamp
 	$(BIN)/python benches/run.py $(SECTIONS)
 
 wheel: $(VENV)/binsift.stamp
+
+# The wheel alone, as a user gets it: no extras, and away from the checkout.
+bare: $(VENV)/binsift.stamp
+	.ci/bare dist/*.whl
 
 $(VENV)/base.stamp: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -22,7 +22,7 @@ def run(page):
     return names
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/moving.md"])
 def test_examples_run(page):
     assert run(page)["result"].ranking["feature"][0] == "debt_ratio"
 

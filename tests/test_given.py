@@ -197,3 +197,11 @@ def test_a_sharp_threshold_within_strata_gives_two_bins(strata):
     y = z % 7 + (x > 0.4321) + 0.05 * rng.normal(size=60_000)
     summary = bs.target_summary(pl.DataFrame({"x": x, "z": z}), y, "x", given="z", nominal="z")
     assert summary.intervals == pytest.approx([0.4321], abs=2e-4)
+
+
+def test_merged_missing_values_beside_few_others():
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame({name: rng.integers(3, size=100) for name in "xcy"})
+    frame = frame.with_columns(frame["x"].scatter(range(10), None))
+    with pytest.raises(bs.ConstraintError, match="min_bins=5"):
+        bs.screen(frame, "y", given="c", min_bins=5, missing="merge")

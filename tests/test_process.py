@@ -1,5 +1,6 @@
 """How binsift behaves in a process: imports, memory, threads, signals and forks."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -10,12 +11,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from polars.testing import assert_frame_equal
 
 import binsift as bs
 from binsift.input.foreign import from_arrow, from_pandas
 from helpers import assert_same
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads memory as Linux counts it")
+# In kB. getrusage would start from the parent's.
+PEAK = "int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
 def run(script):
@@ -63,12 +68,79 @@ def test_the_callers_frame_is_not_rechunked():
     assert frame.n_chunks("all") == chunks
 
 
-def test_python_threads_can_screen_at_once():
-    frame = bs.datasets.loans(100_000)
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: bs.screen(frame, "defaulted"), range(4)))
-    for result in results:
-        assert_same(result, results[0])
+def test_eight_python_threads_at_once():
+    frame = bs.datasets.loans(50_000)
+    binner = bs.Binner().fit(frame, "defaulted")
+    jobs = [
+        lambda: bs.screen(frame, "defaulted").ranking,
+        lambda: bs.screen(frame.to_pandas(), "income", given="grade").ranking,
+        lambda: bs.validate(frame, frame.lazy(), "defaulted").summary,
+        lambda: bs.interactions(frame, "defaulted").ranking,
+        lambda: bs.associations(frame).matrix,
+        lambda: bs.segments(frame).profile,
+        lambda: frame.group_by("grade").agg(bs.expr.score("age", "defaulted")).sort("grade"),
+        lambda: binner.transform(frame),
+    ]
+    expected = [job() for job in jobs] * 3
+    with ThreadPoolExecutor(8) as pool:
+        for found, own in zip(pool.map(lambda job: job(), jobs * 3), expected, strict=True):
+            assert_frame_equal(found, own)
+
+
+def test_a_spawned_child_takes_frames_and_bins():
+    frame = bs.datasets.loans(5000)
+    binner = bs.Binner().fit(frame, "defaulted")
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert_same(pool.apply(bs.screen, (frame, "defaulted")), bs.screen(frame, "defaulted"))
+        assert pool.apply(binner.transform, (frame,)).equals(binner.transform(frame))
+
+
+@linux
+def test_memory_stays_flat_over_10_000_calls():
+    growth = run(f"""
+        import binsift as bs
+        frame = bs.datasets.loans(300)["age", "purpose", "defaulted"]
+        binner = bs.Binner().fit(frame, "defaulted")
+
+        def peak(calls):
+            for _ in range(calls):
+                bs.screen(frame, "defaulted", n_jobs=2)
+                binner.transform(frame)
+            return {PEAK}
+
+        print(-peak(1000) + peak(10_000))
+    """)
+    assert int(growth) < 2000  # kB
+
+
+@linux
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("screen(rows, 'id')", "more than 1,000 classes"),
+        ("screen(rows, 'y', by='id')", "more than 100,000 groups"),
+        ("screen(rows, 'k', by='level')", "2,000,000 for their product"),
+        ("screen(rows, 'k', 'x', bins=100_000)", "limit is 4,194,304"),
+        ("Discretizer(min_freq=0.0001, columns='x').fit(rows, 'k')", "limit is 4,194,304"),
+        ("effects(rows, 'k', columns='x')", "at most 100 classes"),
+        ("plot_target(rows, 'y', 'x', bins=5000)", "at most 500 bins"),
+        ("screen(rows, 'k', 'level', given='x')", "0 of 1 columns"),
+    ],
+)
+def test_limits_hold_within_bounded_memory_and_time(call, expected):
+    assert expected in run(f"""
+        import resource, numpy as np, polars as pl, binsift as bs
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+        rng, size = np.random.default_rng(0), 1_000_000
+        codes = dict(id=rng.permutation(size), k=rng.integers(1000, size=size))
+        rows = pl.DataFrame(codes | dict(level=rng.integers(60_000, size=size))).cast(pl.String)
+        rows = rows.with_columns(x=rng.normal(size=size), y=rng.random(size) < 0.3)
+        try:
+            print(bs.{call})
+        except bs.BinsiftError as error:
+            print(error)
+        assert {PEAK} < 2**21  # kB
+    """)
 
 
 @posix

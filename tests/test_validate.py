@@ -1,5 +1,7 @@
 """`validate`: its figures against other programs', and its verdicts."""
 
+import datetime as dt
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import binsift as bs
-from helpers import logistic, make_target, noise, two
+from helpers import logistic, make_target, noise, streamed, two
 
 
 def rows(seed, count=6000, kind="two"):
@@ -279,3 +281,22 @@ def test_a_shift_inside_a_bin_is_flagged(missing):
     row = result.summary.row(0, named=True)
     assert (row["score"], row["psi"] < 0.01, row["psi_fine"] > 1) == (screened.score, True, True)
     assert result.summary["verdict"].to_list() == ["shifted", "shifted"]
+
+
+def test_a_batch_without_any_continuous_target(batch_size):
+    batch_size(50)
+    y = pl.Series([None] * 50 + [*np.random.default_rng(0).normal(size=150)])
+    frame = pl.DataFrame({"x": np.arange(200) % 7, "period": np.arange(200) % 2, "y": y})
+    found, expected = (
+        bs.validate(each, target="y", by="period") for each in (streamed(frame), frame)
+    )
+    assert_frame_equal(found.summary, expected.summary)
+
+
+def test_periods_and_groups_beyond_the_calendar():
+    days = pl.Series([0, 2**31 - 1] * 50, dtype=pl.Int32).cast(pl.Date)
+    frame = two(1, 2).with_columns(day=days)
+    for result in (bs.validate(frame, target="y", by="day"), bs.screen(frame, "y", by="day")):
+        assert "5881580-07-11" in repr(result)
+    last = frame.with_columns(pl.col("day").clip(upper_bound=dt.date.max))
+    assert list(bs.screen(last, "y", by="day"))[-1] == dt.date.max

@@ -15,7 +15,7 @@ from binsift.engine.keys import Keys, finder
 from binsift.engine.setup import Setup
 from binsift.engine.strata import stratified
 from binsift.engine.target import Along, Target, encode
-from binsift.errors import OptionError
+from binsift.errors import DataError, OptionError
 from binsift.feeds.feed import Feed
 from binsift.input.forms import column_names
 from binsift.input.options import Keywords, Names, Options, Source
@@ -23,6 +23,8 @@ from binsift.input.schema import Schema
 from binsift.results.grouped import GroupedScreening
 from binsift.results.screening import Screening
 from binsift.results.summary import RegressionTargetSummary, TargetSummary, summarize
+
+MAX_GROUP_CLASSES = 2_000_000
 
 
 @overload
@@ -122,6 +124,11 @@ def _screen_groups(
 ) -> GroupedScreening:
     encoded = encode(feed, options, len(names), Along((), finder(feed, options)))
     keys: Keys = encoded.along.sorted()
+    if (groups := keys.table.height) * (classes := len(encoded.target.labels)) > MAX_GROUP_CLASSES:
+        raise DataError(
+            f"by= makes {groups:,} groups, which for {classes:,} classes is beyond the limit of "
+            f"{MAX_GROUP_CLASSES:,} for their product; group by something coarser"
+        )
     encoded = stratified(Fitter(feed, encoded), options).over(feed.parts.map(keys.arrange))
     fitter = GroupFitter(feed, encoded, keys.table.height, options)
     outcomes: list[list[Fitted | Skipped]] = [[] for _ in fitter.groups]

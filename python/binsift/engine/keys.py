@@ -13,7 +13,7 @@ from binsift.engine.request import as_asked
 from binsift.engine.sample import Sample
 from binsift.errors import DataError
 from binsift.feeds.feed import Feed, Part
-from binsift.input import dtypes
+from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Options
 from binsift.input.schema import kind_of
@@ -61,7 +61,8 @@ class Keys:
     def columns(self) -> list[pl.Series]:
         """The value of each role in each group, under the name of its column."""
         values = self.table.select(_shown(role, like) for role, like in self.by.items())
-        return [own.alias(like.name) for own, like in zip(values, self.by.values(), strict=True)]
+        pairs = zip(values, self.by.values(), strict=True)
+        return [labels.printable(own).alias(like.name) for own, like in pairs]
 
     def numbers(self, part: Part) -> pl.Series:
         """The number of each row's group."""

@@ -149,7 +149,7 @@ def _matched(sample: Sample, like: Target) -> tuple[pl.Series, pl.Series]:
     column, part = sample.target, sample.part
     if column is None or not (known := column.present()).any():
         nothing = pl.Series([False]).new_from_index(0, part.height)
-        return nothing.cast(pl.UInt8), nothing
+        return nothing.cast(pl.UInt8 if like.rule else pl.Float64), nothing
     used = known if sample.keep is None else known & sample.keep
     if like.rule is None:
         return _numbers(column, used, "the target").fill_null(like.measure[1]), known

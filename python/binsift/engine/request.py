@@ -23,6 +23,9 @@ from binsift.input.options import DIRECTIONS, Options
 if TYPE_CHECKING:
     from binsift._core import _Layout, _Plan, _Settings
 
+# The most bins times classes times strata that can be asked for in one column.
+MAX_CELLS = 2**22
+
 
 @dataclass(frozen=True, eq=False)
 class Request:
@@ -84,6 +87,16 @@ class Request:
 
     def lane(self, settings: _Settings) -> Lane:
         """The column's way through a fold with these `settings`."""
+        (kind, classes, _), asked = settings["task"], self.plan[2]
+        if settings["frequency"] and self.column.kind == "number":
+            asked = settings["frequency"][0]
+        bins = asked if isinstance(asked, int) else len(asked or ())
+        cells = bins * int(classes if kind == "classes" else 1) * max(1, settings["strata"])
+        if cells > MAX_CELLS:
+            raise OptionError(
+                f"the {bins:,} bins of column {self.column.name!r} would make a table of {cells:,} "
+                f"cells, and the limit is {MAX_CELLS:,}; take fewer bins or classes"
+            )
         if self.special:
             settings = {**settings, "special": self.coded(self.special)}
         return Lane(self.plan, settings, self.column)

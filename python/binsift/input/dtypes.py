@@ -68,10 +68,11 @@ def typed(values: Sequence[Any], dtype: pl.DataType) -> pl.Series:
     return pl.Series(values, dtype=dtype, strict=False)
 
 
-def is_beyond_calendar(values: Sequence[Any], dtype: pl.DataType) -> bool:
-    """Whether any time lies outside the years 1 to 9999, as a sentinel may."""
+def is_beyond_calendar(values: Sequence[Any], dtype: pl.DataType, margin: int = 1) -> bool:
+    """Whether any time lies outside the years 1 to 9999 less a `margin` of days."""
     day = domain(dtype)
-    return isinstance(day, int) and not all(_FIRST_DAY < v // day < _LAST_DAY for v in values)
+    first, last = _FIRST_DAY + margin, _LAST_DAY - margin
+    return isinstance(day, int) and not all(first <= v // day <= last for v in values)
 
 
 def python_values(values: Sequence[Any], dtype: pl.DataType) -> list[Any]:

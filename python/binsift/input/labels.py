@@ -38,6 +38,19 @@ def texts(values: Sequence[Any], dtype: pl.DataType) -> list[str]:
     return series.cast(pl.String).to_list()
 
 
+def printable(series: pl.Series) -> pl.Series:
+    """The same values; as text if any is a time that Python, and so Polars, cannot show."""
+    if not series.dtype.is_temporal():
+        return series
+    ticks = dtypes.physical(series.alias(""))
+    known = ticks.drop_nulls().to_list()
+    if not dtypes.is_beyond_calendar(known, series.dtype, margin=0):
+        return series
+    return ticks.replace_strict(dict(zip(known, texts(known, series.dtype), strict=True))).alias(
+        series.name
+    )
+
+
 def _number(value: float, *, single: bool) -> str:
     if single and abs(value) <= float(np.finfo(np.float32).max):
         value = float(str(np.float32(value)))

@@ -97,6 +97,7 @@ def _auto(fitter: Fitter, fitted: Fitted, *, is_static: bool) -> Kind:
 
 def _chart(fitter: Fitter, fitted: Fitted, kind: Kind, threads: int) -> Chart:
     summary, has_classes = summarize(fitted, fitter.target), bool(fitter.target.labels)
+    bins.require_drawable(summary.bins)
     where = f"kind={kind!r} needs"
     if kind in ("stacked", "mosaic"):
         if not has_classes:

@@ -66,7 +66,7 @@ def ranking(survey: Survey, links: Mapping[str, str]) -> Section:
 
 
 def cards(survey: Survey, links: Mapping[str, str]) -> Section:
-    drawn = {each.feature for each in survey.firm[:_DRAWN]}
+    drawn = {each.feature for each in survey.firm[:_DRAWN] if each.n_bins <= bins.MAX_BINS}
 
     def card(summary: Summary) -> Card:
         trend = summary.trend if summary.informative else None

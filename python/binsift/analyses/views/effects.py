@@ -17,7 +17,7 @@ from binsift.engine.models.importance import Holdout, qualities
 from binsift.engine.models.study import FOLDS, Study
 from binsift.engine.setup import Setup, spelled_out
 from binsift.engine.views.columns import TOP, Overview, level_limit, remembering
-from binsift.errors import OptionError, needs
+from binsift.errors import DataError, OptionError, needs
 from binsift.input.forms import check_choice, check_integer
 from binsift.input.options import ModelKeywords, Names, Source, Task, check_names
 from binsift.input.schema import Schema, is_dask, is_instance
@@ -26,6 +26,7 @@ from binsift.results.views.effects import Effects, Performance
 # By default the sample has about so many values, but within these numbers of rows.
 _SAMPLE_VALUES, _SAMPLE_ROWS = 1_000_000, (5000, 50_000)
 MAX_COLUMNS = 5000
+MAX_CLASSES = 100
 MAX_GRID = 1000
 _CROSSED = f"{FOLDS}-fold cross-validation"
 
@@ -93,6 +94,11 @@ def effects(
         raise OptionError(f"effects takes at most {MAX_COLUMNS:,} columns; pick some with columns=")
 
     fitter = Fitter.of(remembering(setup.feed(read or names)), setup.options, names)
+    if len(fitter.target.labels) > MAX_CLASSES:
+        raise DataError(
+            f"effects takes at most {MAX_CLASSES} classes, and the target {fitter.target.name!r} "
+            f"has {len(fitter.target.labels):,}; merge rare ones"
+        )
     size = int(sample or np.clip(_SAMPLE_VALUES // max(1, len(names)), *_SAMPLE_ROWS))
     limit = level_limit(min(size, fitter.target.n_effective))
     wanted = read or spelled_out(columns)

@@ -35,10 +35,20 @@ from binsift.results.summary import Summary, TargetSummary
 # A Pearson residual beyond this is marked.
 _UNUSUAL = 2
 _MOST_CLASSES = 12
+MAX_BINS = 500
+
+
+def require_drawable(bins: Bins) -> None:
+    if len(bins) > MAX_BINS:
+        raise OptionError(
+            f"a figure shows at most {MAX_BINS} bins, and column {bins.feature!r} has "
+            f"{len(bins):,}; take fewer with max_bins= or bins="
+        )
 
 
 def of_summary(summary: Summary, kind: str) -> Chart:
     check_choice("kind", kind, ("rate", "woe", "residuals"))
+    require_drawable(summary.bins)
     if kind == "residuals":
         if not isinstance(summary, TargetSummary):
             raise OptionError("kind='residuals' needs classes; make some with target_bins=")
@@ -73,6 +83,7 @@ def of_bins(
 ) -> Chart:
     """`intervals` has both ends for each bin and each rate or mean."""
     check_choice("kind", kind, ("rate", "woe"))
+    require_drawable(bins)
     known, at = bins._statistics, np.arange(len(bins))
     if kind == "woe" and not known.woe:
         raise OptionError(f"kind='woe' needs classes, which {bins.feature!r} was not fitted on")
@@ -169,6 +180,7 @@ def crosstabs(screening: Screening, names: Sequence[str], total: int) -> Panels:
 
 
 def _crosstab(summary: Summary) -> Chart:
+    require_drawable(summary.bins)
     labels, counts = rows.pooled(summary._target.labels, np.array(summary._fit["classes"]))
     values = rows.shares(np.vstack([counts, counts.sum(0)]))
     texts = [list(map(words.percent, row)) for row in values]

@@ -36,6 +36,7 @@ def of_validation(result: Validation, feature: Hashable | None, top: int) -> Cha
 def _column(result: Validation, place: int) -> Chart:
     pairs = [period[place] for period in result._pairs]
     own, axis = pairs[0].bins, bins.measure(result._target)
+    bins.require_drawable(own)
     figures = np.array([pairs[0].fits[0]["bins"], *(pair.fits[1]["bins"] for pair in pairs)])
     # The missing and the unseen bin are shown only if they have rows.
     kept = np.flatnonzero(

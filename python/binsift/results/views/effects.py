@@ -12,6 +12,7 @@ import polars as pl
 from binsift.engine.models.ale import Curve
 from binsift.engine.models.study import Feature, Study
 from binsift.engine.views.pairs import Floats
+from binsift.input.labels import printable
 from binsift.results.result import Result, absent, skipped_table
 from binsift.results.shown import plain
 from binsift.results.views.view import labels_of
@@ -162,7 +163,7 @@ def _summarised(values: Floats) -> tuple[float, float]:
 
 def _table(study: Study, feature: Feature, curve: Curve) -> pl.DataFrame:
     if feature.binned is None:
-        values = study.frame[feature.name].alias("").gather(curve.points)
+        values = printable(study.frame[feature.name].alias("").gather(curve.points))
     else:
         values = pl.Series(labels_of(feature.binned)).gather(feature.codes[curve.points])
     effect, margin, outputs = curve.effect.T.ravel(), curve.margin.T.ravel(), curve.effect.shape[1]

@@ -13,6 +13,8 @@ use crate::{Options, Result};
 const CAPACITY: usize = 1 << 16;
 /// The most pairs of a level and a stratum to count.
 const STRATIFIED: usize = 1 << 19;
+/// The most sums to count for one column, which binds beyond about a hundred classes.
+const MOST_SUMS: usize = 1 << 23;
 /// When levels are pooled, so is any with fewer independent rows than this.
 pub(super) const RARE_ROWS: u64 = 10;
 /// The most sums to keep during the first pass.
@@ -123,7 +125,8 @@ impl Census {
 
     /// The rows that a level needs to escape the pool, if up to so many may all stay.
     pub fn min_rows(&self, max_levels: usize, options: &Options) -> u64 {
-        let capacity = CAPACITY.min(STRATIFIED / options.strata.max(1));
+        let roomy = (MOST_SUMS / Shape::of(options).width()).max(1);
+        let capacity = CAPACITY.min(STRATIFIED / options.strata.max(1)).min(roomy);
         if self.error == 0 && self.levels.len() <= max_levels.min(capacity) {
             1
         } else {

@@ -77,7 +77,7 @@ impl Within {
 impl Cost for Within {
     fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
         out.fill(0.0);
-        let Some(cost) = &self.residual else { return };
+        let Some(cost) = self.residual.as_ref().filter(|_| !out.is_empty()) else { return };
         let (bins, residuals) = (out.len(), Residuals(self.shape));
         let (mut left, mut gains) = (vec![0.0; residuals.width() * bins], vec![0.0; bins]);
         for (first, means) in &self.baselines {
