@@ -19,6 +19,7 @@ from tabulate import tabulate
 
 import beyond
 import binsift as bs
+import doors
 import production
 import reports
 import scale
@@ -116,6 +117,7 @@ SECTIONS = {
         *(beyond.subsets, beyond.pairs, beyond.beside_screen),
         *(views.associations, views.segments, views.effects, views.every_view),
         *(reports.report, reports.figures, reports.start),
+        doors.doors,
     )
 }
 

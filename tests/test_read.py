@@ -310,6 +310,11 @@ def test_a_quote_far_down(read):
     assert read(text, loose_quotes=True).tail(2).rows() == [('5" pipe', 2), ("b", 3)]
 
 
+def test_a_quote_that_is_never_closed(read):
+    with pytest.raises(bs.DataError, match="never closed"):
+        read('x,y\n5" pipe,1\na,2\n"b,3\nc,4\n')
+
+
 def test_na_is_no_class_unless_it_is_said_to_be(read, tmp_path):
     text = "x,y\n" + "1,yes\n2,no\n" * 600 + "1,NA\n"
     assert bs.screen(read(text, null_values="NA"), "y").n_dropped == 1

@@ -13,7 +13,7 @@ import polars as pl
 from binsift.errors import DataError, NoSuchFileError, OptionError, UnsupportedTypeError
 from binsift.input.files import excel
 from binsift.input.files.dialect import Dialect, option, reading
-from binsift.input.files.layout import Text, content
+from binsift.input.files.text import Text, content
 
 PARQUET = (".parquet", ".pq")
 IPC = (".ipc", ".arrow", ".feather")
