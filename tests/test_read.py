@@ -315,6 +315,18 @@ def test_a_quote_that_is_never_closed(read):
         read('x,y\n5" pipe,1\na,2\n"b,3\nc,4\n')
 
 
+def test_blank_rows_of_a_wide_file(read):
+    rows = [
+        ",".join(f"c{n}" for n in range(3000)),
+        "1," * 2999 + "1",
+        "," * 2999,
+        "",
+        "," * 2999 + "2",
+    ]
+    frame = read("\n".join(rows))
+    assert frame["c0", "c2999"].rows() == [(1, 1), (None, 2)]
+
+
 def test_na_is_no_class_unless_it_is_said_to_be(read, tmp_path):
     text = "x,y\n" + "1,yes\n2,no\n" * 600 + "1,NA\n"
     assert bs.screen(read(text, null_values="NA"), "y").n_dropped == 1

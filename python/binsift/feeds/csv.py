@@ -60,6 +60,8 @@ class TextFile:
         is_unsure = not self._decimal and file.text.separator == ";"
         self._doubts_points = self._decimal == "," or is_unsure
         self._hints = dict(hints)
+        # The columns whose plain spelling, as far as they have been read, leaves nothing to doubt.
+        self._plain: dict[int, bool] = {}
         # None for text.
         self._chosen: dict[int, Spelling | None] = {
             place: None for place, hint in hints.items() if hint in ("text", "verbatim")
@@ -127,18 +129,17 @@ class TextFile:
             plain = [] if all(row) else [PLAIN[row.index(False)]]
             is_settled = plain and row[0] and not self._dialect.date_format
             is_doubted = is_settled and self._doubts_points and plain[0].option
-            if self._hints.get(place) in ("levels", "passed") or not row[0]:
-                found[place] = plain
-            else:
-                found[place] = (
-                    plain if is_settled and not is_doubted else self._others(sample, plain)
-                )
+            is_told = self._hints.get(place) in ("levels", "passed")
+            self._plain[place] = bool(is_told or not row[0] or (is_settled and not is_doubted))
+            found[place] = plain if self._plain[place] else self._others(sample, plain)
         return found
 
     def _others(self, sample: pl.Series, plain: list[Spelling]) -> list[Spelling]:
-        values = sample.filter(~sample.is_in(MARKS)).unique(maintain_order=True)
-        told = self._dialect.date_format
-        if _CODE in values or not (told or values.head(5).str.contains(r"(?i)\d|true|false").any()):
+        told, values = self._dialect.date_format, sample.unique(maintain_order=True)
+        first = [own for own in values.head(len(MARKS) + _STRAYS + 2) if own and own not in MARKS]
+        if not (told or any(map(spellings.may_be_value, first[: _STRAYS + 1]))):
+            return plain
+        if _CODE in (values := values.filter(~values.is_in(MARKS))):
             return plain
         others = [*spellings.typed_by_people(values, self._decimal)]
         tried = [*([spellings.dated(told)] if told else ()), *(plain or PLAIN[1:]), *others]
@@ -180,7 +181,7 @@ class TextFile:
     ) -> None:
         name, hint = self._names[place], self._hints.get(place)
         self._chosen[place] = found[0] if found else None
-        if found and hint not in ("levels", "passed"):
+        if found and not self._plain[place]:
             values = sample.filter(~sample.is_in(MARKS))
             if len(strays := values.to_frame().filter(found[0].misses(pl.first())).to_series()):
                 doubts.strays(name, found[0], strays, values)

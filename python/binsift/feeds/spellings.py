@@ -40,6 +40,7 @@ _DAYS = [
 _TIMES = ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p")
 _CLOCKS = [*(f" {time}" for time in _TIMES), ", %H:%M:%S", ", %I:%M:%S %p", ":%H:%M:%S"]
 _DATE_LIKE = re.compile(r"\w+\W+\w+\W+\d\d.*|\d{4}\D\d+\D\d+.*|\d\d?[A-Za-z]{3}\d{4}.*")
+_VALUE_LIKE = re.compile(r"[\W\d]*\d[\W\deapm]*|[-+]?inf(inity)?|true|false", re.IGNORECASE)
 # A version has dots too, but no zeros in front.
 _VERSION = re.compile(r"\d\.\d+\.\d\d?|\d+\.\d\.\d\d?")
 
@@ -111,6 +112,11 @@ def _clock(form: str) -> Spelling:
 
 
 _CLOCK = _either(*map(_clock, ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")))
+
+
+def may_be_value(text: str) -> bool:
+    """A quick test that any number, Boolean or time passes, and most words do not."""
+    return bool(_VALUE_LIKE.fullmatch(text) or _DATE_LIKE.fullmatch(text))
 
 
 def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:

@@ -9,7 +9,9 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice, zip_longest
+from operator import and_
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ from binsift.input.files.dialect import Dialect, not_utf8
 from binsift.input.files.layout import Layout, Row
 
 _LINES = 100
+# A row that is not blank nearly always has a value in so many first cells.
+_TELLING = 8
 # No text holds this, so a whole line is one cell.
 _NO_SEPARATOR = "\x1f"
 
@@ -107,10 +111,22 @@ def _named(frame: pl.LazyFrame, names: Sequence[str], rows: Sequence[Row]) -> pl
         if place not in unsure:
             kept[name if name not in kept else f"column_{place + 1}"] = place
     frame = frame.select(pl.nth(place).alias(name) for name, place in kept.items())
-    if len(kept) == 1:
+    return frame if len(kept) == 1 else _without_blank_rows(frame)
+
+
+def _without_blank_rows(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """By their number, since a filter on many columns takes time in the square of those."""
+    names = frame.collect_schema().names()
+    first = pl.nth(range(1, 1 + min(len(names), _TELLING)))
+    numbered = frame.with_row_index(_NO_SEPARATOR)
+    suspects = numbered.filter(pl.all_horizontal(first.str.strip_chars().fill_null("") == ""))
+    if (blank := suspects.select(pl.first()).collect().to_series()).is_empty():
         return frame
-    # Only the first cell of a blank row can hold spaces.
-    return frame.filter(is_filled(0) | pl.any_horizontal(pl.nth(range(1, len(kept))) != ""))
+    if len(names) > _TELLING:
+        # Of the suspects, only which cells are empty is held.
+        is_empty = suspects.select(pl.nth(range(1, 1 + len(names))).fill_null("") == "").collect()
+        blank = blank.filter(reduce(and_, is_empty.get_columns()[_TELLING:]))
+    return numbered.filter(~pl.first().is_in(blank.implode())).drop(_NO_SEPARATOR)
 
 
 def _has_loose_quotes(lines: Sequence[str], separator: str) -> bool:
