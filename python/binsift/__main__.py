@@ -1,5 +1,5 @@
 """`python -m binsift`."""
 
-from binsift.cli import main
+from binsift.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -17,7 +17,7 @@ from binsift.reporting.survey import Survey
 from binsift.results.result import skipped_table
 from binsift.results.summary import Summary
 
-# So many cards have a figure, and so many rows has a table that only backs up a figure.
+# The columns whose cards and cross tables are drawn, and the rows of a table that backs a figure.
 _DRAWN, _ROWS = 6, 100
 
 
@@ -82,7 +82,7 @@ def cards(survey: Survey, links: Mapping[str, str]) -> Section:
 def crosstabs(survey: Survey, _: object) -> Section:
     try:
         panels = functions.crosstabs(
-            survey.data, survey.target, survey.screening, 9, survey.keywords
+            survey.data, survey.target, survey.screening, _DRAWN, survey.keywords
         )
     except BinsiftError as error:
         return absent("crosstabs", error)
