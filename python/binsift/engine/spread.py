@@ -43,10 +43,8 @@ class Plain(Column):
     def holding(self, series: pl.Series) -> Column:
         if self.special:
             values = dtypes.physical(series)
-            is_code = values.is_in(
-                pl.Series(self.special, dtype=values.dtype, strict=False).implode()
-            )
-            series = series.clone().scatter(is_code.fill_null(False).arg_true(), None)
+            codes = pl.Series(self.special, dtype=values.dtype, strict=False)
+            series = pl.select(pl.when(~values.is_in(codes.implode())).then(series)).to_series()
         return super().holding(series)
 
 
