@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,9 @@ from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter
 from binsift.engine.ruler import BULK, Ruler
 from binsift.engine.sample import Sample
+from binsift.engine.views.pairs import Floats
 from binsift.input import dtypes
 from binsift.input.column import Column
-
-Floats: TypeAlias = NDArray[np.float64]
 
 # The bars of a histogram, and the finer ones that a smooth outline is made from.
 BARS, FINE = 40, 160

@@ -19,14 +19,14 @@ _MANY_MISSING, _MANY_REPEATS = 0.2, 0.05
 
 def findings(survey: Survey) -> list[str]:
     """The most important come first."""
-    parts = [_alike(survey), _repeats(survey), _missing(survey), _left_out(survey)]
-    if survey.target is not None:
-        parts[:1] = [_leaks(survey), _matters(survey), _alike(survey), _given(survey)]
-        parts[4:4] = [_together(survey), _holds(survey)]
-    else:
-        size = counted(survey.description.n_rows, "row"), counted(len(survey.names), "column")
-        parts.insert(0, iter([f"The table has {size[0]} and {size[1]}."]))
-    return [sentence for part in parts for sentence in part]
+    about_target = _leaks, _matters, _alike, _given, _together, _holds
+    first = (_size, _alike) if survey.target is None else about_target
+    return [each for part in (*first, _repeats, _missing, _left_out) for each in part(survey)]
+
+
+def _size(survey: Survey) -> Iterator[str]:
+    rows, columns = counted(survey.description.n_rows, "row"), counted(len(survey.names), "column")
+    yield f"The table has {rows} and {columns}."
 
 
 def _names(names: Iterable[object]) -> str:

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from binsift.engine.spread import Floats
+from binsift.engine.views.pairs import Floats
 from binsift.input import labels
 from binsift.plots import words
 from binsift.results.summary import Summary

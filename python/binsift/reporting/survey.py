@@ -72,14 +72,12 @@ class Survey:
         setup = Setup.of(data, Schema(data), source, {**keywords, "date_parts": False})
         setup = setup.in_units(unit, exclude)
         self.target, self.test = target, test
-        own = {*setup.chosen(columns, exclude), *([str(target)] if is_name(target) else ())}
+        chosen = setup.chosen(columns, exclude)
+        own = {*chosen, *([str(target)] if is_name(target) else ())}
         self.names = [name for name in setup.dataset.schema.names if name in own]
         self.is_partial = columns is not None or exclude is not None
         self.data = _held(data, setup, [*self.names, *setup.roles])
-        self._picks: dict[str, Any] = {
-            "columns": setup.chosen(columns, exclude),
-            "exclude": exclude,
-        }
+        self._picks: dict[str, Any] = {"columns": chosen, "exclude": exclude}
         self.keywords = {**keywords, "unit": unit}
         # Each analysis, or why there is none; and the columns that it took.
         self._results: dict[str, Any] = {}

@@ -9,7 +9,7 @@ import polars as pl
 
 from binsift.engine.views.columns import TOP, Overview, require_pairable, set_up
 from binsift.engine.views.items import LEAST_SHARE, MAX_ITEMS, Items
-from binsift.engine.views.pairs import Pairs
+from binsift.engine.views.pairs import Pairs, largest
 from binsift.errors import needs, nothing_left
 from binsift.input.forms import check_integer
 from binsift.input.options import Names, ViewKeywords
@@ -62,7 +62,7 @@ def dendrogram(
 
     loadings = found.loadings()
     # Rounding keeps the tree free of the order in which sums were taken.
-    chosen = np.sort(np.argsort(-loadings.round(9), kind="stable")[:top])
+    chosen = largest(loadings.round(9), top)
     distances = (1 - found.correlations[np.ix_(chosen, chosen)]).round(11)
     above = distances[np.triu_indices(len(chosen), 1)]
     linkage = hierarchy.linkage(above, "average", optimal_ordering=True)

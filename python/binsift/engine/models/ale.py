@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from binsift.engine.models.importance import Holdout
 from binsift.engine.models.study import Feature, Study, level_order
-from binsift.engine.views.pairs import Floats, Places
+from binsift.engine.views.pairs import Floats, Places, largest
 
 # Levels are ordered by their likeness in at most so many numbers and levels of other columns.
 _LIKENESS = 200
@@ -33,9 +33,7 @@ class _Grid(NamedTuple):
     points: Places
     # For each row of the study, its point, or else the end of its interval; -1 if it has neither.
     places: Places
-    # Whether all rows lie on points.
-    is_exact: bool
-    # If not, the rows at each point that many share.
+    # The rows at each point that many share; None if all rows lie on points.
     tied: Places | None = None
 
     def weights(self) -> Floats:
@@ -93,9 +91,9 @@ class Curves:
         if feature.binned is None and len(held) > self._intervals + 1:
             edges, is_heavy = _edges(sizes, self._intervals)
             places = np.where(codes < 0, -1, np.searchsorted(held[edges], codes).clip(1))
-            return _Grid(firsts[edges], places, False, (sizes * is_heavy)[edges])
+            return _Grid(firsts[edges], places, (sizes * is_heavy)[edges])
         if feature.binned is not None:
-            kept = np.sort(np.argsort(-sizes, kind="stable")[: self._top])
+            kept = largest(sizes, self._top)
             firsts, held = firsts[kept], held[kept]
         if feature.binned and feature.is_unordered:
             owners, traits = self._traits
@@ -105,7 +103,7 @@ class Curves:
         # The code -1 takes the last of these.
         places = np.full(codes.max() + 2, -1)
         places[held] = np.arange(len(held))
-        return _Grid(firsts, places[codes], is_exact=True)
+        return _Grid(firsts, places[codes])
 
     @cached_property
     def _traits(self) -> tuple[np.ndarray, Floats]:
@@ -152,7 +150,7 @@ def _changes(name: str, grid: _Grid, holdout: Holdout, predicted: Floats) -> tup
         return holdout.predict(name, donors).compress(is_moved, 0)
 
     down = places > 0
-    if not grid.is_exact:
+    if grid.tied is not None:
         return places[down] - 1, moved(down, places) - moved(down, places - 1)
     up = (places >= 0) & (places < last)
     changes = predicted[down] - moved(down, places - 1), moved(up, places + 1) - predicted[up]

@@ -23,6 +23,11 @@ Places: TypeAlias = NDArray[np.intp]
 MAX_ITEMS = 20_000
 
 
+def largest(sizes: NDArray[Any], most: int) -> Places:
+    """The places of at most so many of the greatest, in their own order. Ties go to the first."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:most])
+
+
 class Strip(NamedTuple):
     """The tables of one column with each later one, side by side: a row for each of its bins."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binsift.engine.target import Target
+from binsift.engine.views.pairs import largest
 from binsift.errors import OptionError
 from binsift.input.forms import check_choice
 from binsift.plots import words
@@ -90,7 +91,7 @@ def of_bins(
     axis = axis or (Axis("rate", "percent") if known.woe else Axis("mean"))
     lines = np.array(known.woe if kind == "woe" else known.means, float)
     marks: list[Mark] = [Bars(at, known.counts, colour=PALE, name="rows")]
-    chosen = np.sort(np.argsort([-each for each in known.overall], kind="stable")[: len(COLOURS)])
+    chosen = largest(np.array(known.overall), len(COLOURS))
     for turn, number in enumerate(chosen):
         name = (
             known.classes[number]
@@ -149,7 +150,7 @@ def series(
 
 def _residuals(summary: TargetSummary) -> Chart:
     labels, values = summary._target.labels, summary.pearson_residuals[:, 1:].to_numpy().T
-    kept = np.sort(np.argsort(-summary._counts.sum(1), kind="stable")[:_MOST_CLASSES])
+    kept = largest(summary._counts.sum(1), _MOST_CLASSES)
     subtitle = words.sentence(
         f"* beyond ±{_UNUSUAL}: more (red) or fewer (blue) rows than independence would give",
         words.first_of(len(kept), len(labels), "classes", "commonest"),

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from binsift.engine.ruler import Ruler
+from binsift.engine.views.pairs import largest
 from binsift.input import dtypes
 from binsift.input.forms import check_choice, check_integer
 from binsift.plots import words
@@ -84,7 +85,7 @@ def _ale(result: Effects, feature: str) -> Chart:
         ruler = Ruler.of(values.dtype, at.tolist(), inner.tolist(), is_whole=False)
         x = target.axis_of(ruler, feature, np.array([ruler.low, ruler.high]))
         at, style = ruler.shown(at), "line"
-    kept = np.sort(np.argsort(-np.abs(curves[..., 0]).sum(1), kind="stable")[: len(COLOURS)])
+    kept = largest(np.abs(curves[..., 0]).sum(1), len(COLOURS))
     marks: list[Mark] = [Rules([0], colour=GREY)]
     for turn, number in enumerate(kept):
         shift = 0.5 * (turn - (len(kept) - 1) / 2) / len(kept) if style == "points" else 0

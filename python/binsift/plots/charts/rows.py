@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binsift.engine.views.pairs import largest
 from binsift.plots import words
 from binsift.plots.chart import BLUE, COLOURS, INK, Axis, Bars, Chart, Heat, Mark, Notes, Numbers
 
@@ -81,7 +82,7 @@ def pooled(
     """At most so many classes, and their `counts`, a column each. The rarest are taken together."""
     if len(labels) <= most:
         return list(labels), counts
-    kept = np.sort(np.argsort(-counts.sum(0), kind="stable")[: most - 1])
+    kept = largest(counts.sum(0), most - 1)
     rest = np.delete(counts, kept, 1).sum(1)
     names = [*(labels[n] for n in kept), f"({len(labels) - len(kept):,} other classes)"]
     return names, np.column_stack([counts[:, kept], rest])

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from binsift.engine.ruler import FARTHEST, Ruler
-from binsift.engine.spread import BARS, FINE, Cells, Floats
+from binsift.engine.spread import BARS, FINE, Cells
+from binsift.engine.views.pairs import Floats, largest
 from binsift.input import labels
 from binsift.plots import words
 from binsift.plots.chart import (
@@ -172,7 +173,7 @@ def histograms(groups: Groups) -> Chart:
     """Each adds up to one, so that a rare class shows as well as a common one."""
     summary, cells, (names, counts) = groups.summary, groups.cells, groups.named(len(COLOURS))
     edges, ruler, total = cells.ruler.edges(BARS), cells.ruler, len(names)
-    kept = np.sort(np.argsort(-counts.sum(1), kind="stable")[: len(COLOURS)])
+    kept = largest(counts.sum(1), len(COLOURS))
     names, counts = [names[number] for number in kept], counts[kept]
     notes = [
         words.first_of(len(kept), total, "bins", "largest"),

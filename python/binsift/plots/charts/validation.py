@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binsift.engine.views.pairs import largest
 from binsift.input.forms import check_integer
 from binsift.plots import words
 from binsift.plots.chart import BLUE, COLOURS, ORANGE, Axis, Bars, Chart, Curve, Mark, Panels
@@ -83,7 +84,7 @@ def _periods(
     periods += [", ".join("(missing)" if own is None else str(own) for own in key) for key in keys]
     if not np.isfinite(means[1:]).any():
         means, axis = shares, Axis("share of the rows", "percent")
-    kept = np.sort(np.argsort(-shares.sum(0), kind="stable")[: len(COLOURS)])
+    kept = largest(shares.sum(0), len(COLOURS))
     style: Any = "both" if len(periods) <= 40 else "line"
     marks = [
         Curve(range(len(periods)), means[:, n], style, colour=colour, name=names[n])
