@@ -90,6 +90,20 @@ proptest! {
         }
     }
 
+    /// A short batch adds each key to the sketch by itself, and a long one through its windows.
+    #[test]
+    fn long_integer_columns_are_sketched_as_short_ones(seed: u64, bits in 12..64i32, center in -1.0..1.0f64) {
+        let (x, _) = table(40_000, 0, seed);
+        let x: Vec<i64> = x.iter().map(|x| (x * 2f64.powi(bits) + center * 2f64.powi(62)) as i64).collect();
+        let layout = |size: usize| {
+            let batches: Vec<_> = x.chunks(size).map(|x| (Values::I64(x).into(), Rows::new(x.len()))).collect();
+            let plan = Plan::Fixed(Domain::Decimal, Fixed::Quantiles(500));
+            let found = fit(plan, &Options::new(Task::Classes { count: 1, event: 0 }), &batches, 1);
+            (found.layout, found.rows)
+        };
+        prop_assert_eq!(layout(x.len()), layout(5000));
+    }
+
     #[test]
     fn integer_sums_equal_naive_sums(
         rows in prop::collection::vec((any::<i64>(), 0..64u32, -9.0..9.0f64, any::<bool>()), 1..2000),

@@ -1,10 +1,11 @@
 //! The inner loop that adds each row's target to its cell.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::{Shape, Tally};
 use crate::input::{BLOCK, Column, FromNumber, Rows};
-use crate::simd::{each_unrolled, vectorized};
+use crate::simd::{Ahead, Aligned, each_unrolled, vectorized};
 use crate::{Options, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
@@ -25,7 +26,7 @@ pub(crate) struct Counter<'a> {
     counts: Vec<u32>,
     lanes: usize,
     pending: usize,
-    slots: [u32; BLOCK],
+    slots: Aligned<[u32; BLOCK]>,
     classes: [u16; BLOCK],
     values: [f64; BLOCK],
     frequency: [f64; BLOCK],
@@ -77,7 +78,7 @@ impl<'a> Counter<'a> {
             counts: vec![0; if whole { slots } else { 0 }],
             lanes,
             pending: 0,
-            slots: [0; BLOCK],
+            slots: Aligned([0; BLOCK]),
             classes: [0; BLOCK],
             values: [0.0; BLOCK],
             frequency: [1.0; BLOCK],
@@ -119,14 +120,15 @@ impl<'a> Counter<'a> {
             }
         }
         let codes = &codes[..codes.len().min(BLOCK)];
+        let ahead = target.as_ref().map_or_else(Ahead::default, |target| target.ahead(range.start));
         match self.shape.classes {
             Some(count) => vectorized(
                 #[inline(always)]
-                || self.add_classes(codes, count as u32),
+                || self.add_classes(codes, count as u32, ahead),
             ),
             None => vectorized(
                 #[inline(always)]
-                || self.add_values(codes),
+                || self.add_values(codes, ahead),
             ),
         }
         self.pending += codes.len();
@@ -137,8 +139,8 @@ impl<'a> Counter<'a> {
     }
 
     #[inline(always)]
-    fn add_classes(&mut self, codes: &[u32], count: u32) {
-        let (slots, lanes) = (&mut self.slots[..codes.len()], self.lanes as u32);
+    fn add_classes(&mut self, codes: &[u32], count: u32, ahead: Ahead) {
+        let (slots, lanes) = (&mut self.slots.0[..codes.len()], self.lanes as u32);
         for (row, ((slot, &code), &class)) in
             slots.iter_mut().zip(codes).zip(&self.classes).enumerate()
         {
@@ -154,19 +156,19 @@ impl<'a> Counter<'a> {
             }
         } else {
             let counts = &mut self.counts[..];
-            each_unrolled(slots, |_, slot| counts[slot as usize] += 1);
+            each_unrolled(slots, ahead, |_, slot| counts[slot as usize] += 1);
         }
     }
 
     #[inline(always)]
-    fn add_values(&mut self, codes: &[u32]) {
+    fn add_values(&mut self, codes: &[u32], ahead: Ahead) {
         let (center, inverse_scale) = (self.center, self.inverse_scale);
         for value in &mut self.values[..codes.len()] {
             *value = (*value - center) * inverse_scale;
         }
         let recent = &mut self.recent[..];
-        let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();
         if self.shape.weighted {
+            let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();
             for ((row, ((&code, &d), &f)), (&w, &reach)) in
                 rows.zip(self.weights.iter().zip(&self.reach))
             {
@@ -176,12 +178,23 @@ impl<'a> Counter<'a> {
                 accumulate(&mut recent[slot + LANES], [twice, twice * d, twice * d * d, 0.0]);
             }
         } else {
-            for (row, ((&code, &d), &f)) in rows {
-                accumulate(
-                    &mut recent[LANES * code as usize + row % LANES],
-                    [f, f, f * d, f * d * d],
-                );
-            }
+            // Were these known, the compiler would work out each of the four sums by itself.
+            let [one, once, twice] =
+                black_box([[1.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
+            let (values, frequency) = (&self.values, &self.frequency);
+            each_unrolled(
+                codes,
+                ahead,
+                #[inline(always)]
+                |row, code| {
+                    let (d, f) = (values[row % BLOCK], frequency[row % BLOCK]);
+                    let term = |i: usize| f * (one[i] + d * (once[i] + d * twice[i]));
+                    accumulate(
+                        &mut recent[LANES * code as usize + row % LANES],
+                        [term(0), term(1), term(2), term(3)],
+                    );
+                },
+            );
         }
     }
 

@@ -1,22 +1,28 @@
-//! Finds each key's cell: a table look-up and one comparison in place of a binary search.
+//! Finds each key's cell: a table look-up in place of a binary search.
 
 use crate::input::{BLOCK, Key};
-use crate::simd::{each_where, vectorized};
+use crate::simd::{Ahead, each_where, vectorized};
 
 /// Up to this many cuts, comparing with each in turn is fastest.
 const FEW_CUTS: usize = 8;
 /// Table entries for each cut, on each side of the center.
 const ENTRIES_PER_CUT: usize = 8;
 
-/// An increasing map onto table entries that vectorises: linear within `knee` of the center, and
-/// logarithmic beyond.
+/// An increasing map onto 32-bit positions that vectorises: linear within a knee of the center, and
+/// logarithmic beyond. A position's bits from `shift` on are its table entry.
 #[derive(Clone, Copy, Default)]
 struct Scale {
     center: f64,
-    knee: f64,
+    inverse_knee: f64,
     shift: u32,
-    /// The last entry of the lower half.
-    middle: u64,
+    /// The position of the center.
+    middle: u32,
+}
+
+/// How far a value that is so many knees from the center lies from it on the scale.
+#[inline(always)]
+fn steps(knees: f32) -> u32 {
+    (knees.abs() + 1.0).to_bits().wrapping_sub(1f32.to_bits())
 }
 
 impl Scale {
@@ -27,22 +33,19 @@ impl Scale {
         let at = |eighths: usize| {
             finite.get(finite.len().saturating_sub(1) * eighths / 8).copied().unwrap_or(0.0)
         };
-        let middle = (ENTRIES_PER_CUT * cuts.len()).clamp(1 << 10, 1 << 15) as u64;
+        let entries = (ENTRIES_PER_CUT * cuts.len()).clamp(1 << 10, 1 << 15) as u32;
         let scale = |center: f64, knee: f64| {
-            let knee = knee.clamp(f64::MIN_POSITIVE, f64::MAX);
+            let inverse_knee = 1.0 / knee.clamp(f64::MIN_POSITIVE, 1e300);
             let reach = (at(8) - center).abs().max((at(0) - center).abs());
-            let steps = (reach + knee).to_bits() - knee.to_bits();
-            Self {
-                center,
-                knee,
-                shift: (steps / middle).checked_ilog2().map_or(0, |bits| bits + 1),
-                middle,
-            }
+            let steps = steps((reach * inverse_knee) as f32);
+            let shift = (steps / entries).max(2).ilog2() + 1;
+            Self { center, inverse_knee, shift, middle: ((steps >> shift) + 2) << shift }
         };
         let nearest_zero =
             finite.iter().map(|cut| cut.abs()).filter(|&cut| cut > 0.0).fold(f64::MAX, f64::min);
         let crowding = |scale: &Self| {
-            cuts.windows(2).filter(|pair| scale.entry(pair[0]) == scale.entry(pair[1])).count()
+            let entry = |cut: f64| scale.position(scale.knees(cut)) >> scale.shift;
+            cuts.windows(2).filter(|pair| entry(pair[0]) == entry(pair[1])).count()
         };
         let scales = [
             scale(at(4), at(5) - at(3)),
@@ -53,11 +56,20 @@ impl Scale {
     }
 
     #[inline(always)]
-    fn entry(self, value: f64) -> u32 {
-        let offset = value - self.center;
-        let steps = (offset.abs() + self.knee).to_bits().wrapping_sub(self.knee.to_bits());
-        let steps = (steps >> self.shift).min(self.middle);
-        (if offset < 0.0 { self.middle - steps } else { self.middle + 1 + steps }) as u32
+    fn knees(self, value: f64) -> f32 {
+        ((value - self.center) * self.inverse_knee) as f32
+    }
+
+    #[inline(always)]
+    fn position(self, knees: f32) -> u32 {
+        let sign = (knees.to_bits() as i32 >> 31) as u32;
+        self.middle.wrapping_add(steps(knees).min(self.middle - 2) ^ sign)
+    }
+
+    /// The bits of a position that lie within its entry.
+    #[inline(always)]
+    fn fraction(self) -> u32 {
+        (1 << self.shift) - 1
     }
 }
 
@@ -68,94 +80,126 @@ pub(crate) struct Grid<K> {
     len: usize,
     scale: Scale,
     /// The number of cuts below each entry, or `len + 1` if it holds too many for `depth`.
+    ///
+    /// At depth 0 it is what to add to a position instead, so that the entry becomes that number
+    /// and the fraction carries into it just when the position is beyond that of the entry's cut.
     table: Vec<u32>,
-    any_crowded: bool,
-    /// The halvings that every key gets. It grows while many keys land in crowded entries.
+    /// The halvings that every key gets. It grows while many keys are left in doubt, as those are
+    /// at depth 0 that equal a cut.
     depth: u32,
 }
 
 impl<K: Key> Grid<K> {
     pub fn new(cuts: &[i128]) -> Self {
         let (len, cuts) = (cuts.len(), cuts.iter().map(|&cut| K::narrow(cut)).collect());
-        let mut grid = Self {
-            cuts,
-            len,
-            scale: Scale::default(),
-            table: Vec::new(),
-            any_crowded: false,
-            depth: 0,
-        };
+        let mut grid = Self { cuts, len, scale: Scale::default(), table: Vec::new(), depth: 0 };
         if len > FEW_CUTS {
             grid.scale =
                 Scale::fitting(&grid.cuts.iter().map(|cut| cut.float()).collect::<Vec<_>>());
-            grid.deepen();
+            let fits = (len as u64 + 2) << grid.scale.shift <= 1 << 32;
+            grid.index(u32::from(!fits));
         }
         grid
     }
 
-    fn deepen(&mut self) {
-        self.depth += 1;
-        self.cuts.resize(self.len + 1 + (1 << self.depth), K::MAX);
+    fn index(&mut self, depth: u32) {
+        let (scale, Scale { shift, .. }) = (self.scale, self.scale);
+        self.depth = depth;
+        self.cuts.resize(self.len + 1 + (1 << depth), K::MAX);
         self.table.clear();
-        self.any_crowded = false;
-        let entries: Vec<u32> =
-            self.cuts[..self.len].iter().map(|cut| self.scale.entry(cut.float())).collect();
+        let position = |cut: &K| scale.position(scale.knees(cut.float()));
+        let positions: Vec<u32> = self.cuts[..self.len].iter().map(position).collect();
+        let item = |cell: u32, cut: u32| match depth {
+            0 => cell << shift | !cut & scale.fraction(),
+            _ => cell,
+        };
         let mut below = 0;
-        for own in entries.chunk_by(|a, b| a == b) {
-            let crowded = own.len() >= 1 << self.depth;
-            self.table.resize(own[0] as usize, below);
-            self.table.push(if crowded { self.len as u32 + 1 } else { below });
-            self.any_crowded |= crowded;
+        for own in positions.chunk_by(|a, b| a >> shift == b >> shift) {
+            let is_crowded = own.len() >= 1 << depth.max(1);
+            self.table.resize((own[0] >> shift) as usize, item(below, !0));
+            self.table.push(if is_crowded {
+                item(self.len as u32 + 1, !0)
+            } else {
+                item(below, own[0])
+            });
             below += own.len() as u32;
         }
-        self.table.resize(2 * (self.scale.middle as usize + 1), below);
+        self.table.resize(2 * (scale.middle >> shift) as usize, item(below, !0));
+        if depth == 0 {
+            for (item, entry) in self.table.iter_mut().zip(0u32..) {
+                *item = item.wrapping_sub(entry << shift);
+            }
+        }
     }
 
     /// Writes the cell of each key of a block.
-    pub fn locate(&mut self, keys: &[K], codes: &mut [u32]) {
+    pub fn locate(&mut self, keys: &[K], codes: &mut [u32], ahead: Ahead) {
+        let len = self.len;
+        let any_doubt = vectorized(
+            #[inline(always)]
+            || self.look_up(keys, codes, ahead),
+        );
+        if !any_doubt {
+            return;
+        }
+        let (mut rows, mut found) = ([0u16; BLOCK], 0);
+        each_where(
+            codes,
+            |code| code > len as u32,
+            |row| {
+                rows[found] = row as u16;
+                found += 1;
+            },
+        );
+        for row in rows[..found].iter().map(|&row| usize::from(row)) {
+            codes[row] = self.cuts[..len].partition_point(|&cut| cut < keys[row]) as u32;
+        }
+        if found > BLOCK / 16 {
+            self.index(self.depth + 1);
+        }
+    }
+
+    /// The same, but a cell in doubt is written as one beyond the last. Says whether any is.
+    #[inline(always)]
+    fn look_up(&self, keys: &[K], codes: &mut [u32], ahead: Ahead) -> bool {
         let (cuts, table, scale, depth) = (&self.cuts[..], &self.table[..], self.scale, self.depth);
         if self.len <= FEW_CUTS {
-            return vectorized(
-                #[inline(always)]
-                || {
-                    codes.fill(0);
-                    for &cut in cuts {
-                        codes
-                            .iter_mut()
-                            .zip(keys)
-                            .for_each(|(code, &key)| *code += u32::from(key > cut));
-                    }
-                },
-            );
+            codes.fill(0);
+            for &cut in cuts {
+                codes.iter_mut().zip(keys).for_each(|(code, &key)| *code += u32::from(key > cut));
+            }
+            return false;
         }
-        vectorized(
-            #[inline(always)]
-            || codes.iter_mut().zip(keys).for_each(|(code, key)| *code = scale.entry(key.float())),
+        // In two loops, since the second then takes twice as many rows at a time.
+        codes
+            .iter_mut()
+            .zip(keys)
+            .for_each(|(code, key)| *code = scale.knees(key.float()).to_bits());
+        codes.iter_mut().for_each(|code| *code = scale.position(f32::from_bits(*code)));
+        let (item, doubt) = (
+            |position: u32| table[position.wrapping_shr(scale.shift) as usize],
+            self.len as u32 + 1,
         );
-        if depth == 1 {
-            halve(cuts, keys, codes, 0, |entry| table[entry as usize]);
-        } else {
-            halve(cuts, keys, codes, depth - 1, |entry| table[entry as usize]);
-            (0..depth - 1).rev().for_each(|level| halve(cuts, keys, codes, level, |code| code));
-        }
-        if self.any_crowded {
-            let (mut rows, mut found) = ([0u16; BLOCK], 0);
-            let len = self.len;
-            each_where(
-                codes,
-                |code| code > len as u32,
-                |row| {
-                    rows[found] = row as u16;
-                    found += 1;
-                },
-            );
-            for row in rows[..found].iter().map(|&row| usize::from(row)) {
-                codes[row] = cuts[..len].partition_point(|&cut| cut < keys[row]) as u32;
+        match depth {
+            0 => {
+                update(codes, keys, ahead, |position, _| position.wrapping_add(item(position)));
+                let mut most = 0;
+                for code in codes.iter_mut() {
+                    let is_tied = *code & scale.fraction() == scale.fraction();
+                    *code = if is_tied { doubt } else { code.wrapping_shr(scale.shift) };
+                    most = most.max(*code);
+                }
+                return most >= doubt;
             }
-            if found > BLOCK / 12 {
-                self.deepen();
+            1 => halve(cuts, keys, codes, ahead, 0, item),
+            _ => {
+                halve(cuts, keys, codes, ahead, depth - 1, item);
+                (0..depth - 1)
+                    .rev()
+                    .for_each(|level| halve(cuts, keys, codes, ahead, level, |code| code));
             }
         }
+        codes.iter().fold(0, |most, &code| code.max(most)) >= doubt
     }
 }
 
@@ -165,17 +209,25 @@ fn halve<K: Key>(
     cuts: &[K],
     keys: &[K],
     codes: &mut [u32],
+    ahead: Ahead,
     level: u32,
     start: impl Fn(u32) -> u32,
 ) {
     let cuts = &cuts[(1 << level) - 1..];
-    let step = |(code, &key): (&mut u32, &K)| {
-        let low = start(*code);
-        *code = low + (u32::from(key > cuts[low as usize]) << level);
-    };
+    update(codes, keys, ahead, |code, key| {
+        let low = start(code);
+        low + (u32::from(key > cuts[low as usize]) << level)
+    });
+}
+
+/// Replaces each code, in a loop that the compiler unrolls and that fetches as many items `ahead`.
+#[inline(always)]
+fn update<K: Key>(codes: &mut [u32], keys: &[K], ahead: Ahead, next: impl Fn(u32, K) -> u32) {
+    let step = |(code, &key): (&mut u32, &K)| *code = next(*code, key);
     let ((code_groups, code_rest), (key_groups, key_rest)) =
         (codes.as_chunks_mut::<8>(), keys.as_chunks::<8>());
-    for (codes, keys) in code_groups.iter_mut().zip(key_groups) {
+    for (number, (codes, keys)) in code_groups.iter_mut().zip(key_groups).enumerate() {
+        ahead.fetch(8 * number);
         codes.iter_mut().zip(keys).for_each(step);
     }
     code_rest.iter_mut().zip(key_rest).for_each(step);

@@ -5,13 +5,14 @@ use std::ops::Range;
 use super::Grid;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Key};
+use crate::simd::Aligned;
 
 /// Numbers the cells between cuts from 0, and the special bins after them.
 pub(crate) struct Locator<'a, K> {
     slice: &'a Slice<'a>,
     grid: Grid<K>,
     block: Block<K>,
-    codes: [u32; BLOCK],
+    codes: Aligned<[u32; BLOCK]>,
     cells: usize,
     missing: usize,
 }
@@ -20,14 +21,15 @@ impl<'a, K: Key> Locator<'a, K> {
     /// Missing rows get the code `missing`, and dropped rows the next.
     pub fn new(slice: &'a Slice, cuts: &[i128], missing: usize) -> Self {
         let (grid, block) = (Grid::new(cuts), Block::new(slice.special));
-        Self { slice, grid, block, codes: [0; BLOCK], cells: cuts.len() + 1, missing }
+        Self { slice, grid, block, codes: Aligned([0; BLOCK]), cells: cuts.len() + 1, missing }
     }
 
     /// The keys and codes of a block.
     pub fn locate(&mut self, range: Range<usize>) -> (&[K], &[u32]) {
-        let codes = &mut self.codes[..range.len()];
+        let codes = &mut self.codes.0[..range.len()];
+        let ahead = self.slice.column.ahead(range.start);
         let (keys, gaps) = self.block.load(self.slice.column, self.slice.rows, range);
-        self.grid.locate(keys, codes);
+        self.grid.locate(keys, codes, ahead);
         gaps.overwrite(codes, self.missing);
         self.block.code_special(codes, self.cells);
         (self.block.keys(), codes)

@@ -84,7 +84,7 @@ impl Zoom {
         slice.blocks(|range| {
             let codes = &mut codes[..range.len()];
             let (keys, gaps) = block.load(column, rows, range.clone());
-            grid.locate(keys, codes);
+            grid.locate(keys, codes, column.ahead(range.start));
             let mut picked = 0;
             each_where(codes, inside, |row| {
                 picks[picked] = row as u16;

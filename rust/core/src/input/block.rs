@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Column, Key, Rows, Values};
-use crate::simd::{each_where, vectorized};
+use crate::simd::{Aligned, each_where, vectorized};
 
 /// Rows in a block.
 pub(crate) const BLOCK: usize = 256;
@@ -26,6 +26,9 @@ impl Gaps {
     pub fn load(&mut self, column: &Column, rows: &Rows, range: Range<usize>) {
         if std::mem::take(&mut self.any) {
             self.marks.fill(0);
+        }
+        if !column.has_nulls() && rows.keep.is_none() {
+            return;
         }
         vectorized(
             #[inline(always)]
@@ -126,7 +129,7 @@ impl Gaps {
 
 /// The keys of a block of rows.
 pub(crate) struct Block<K> {
-    keys: [K; BLOCK],
+    keys: Aligned<[K; BLOCK]>,
     gaps: Gaps,
     special: Vec<(K, u32)>,
 }
@@ -136,14 +139,14 @@ impl<K: Key> Block<K> {
     pub fn new(special: &[(i128, u32)]) -> Self {
         let held = special.iter().filter(|&&(key, _)| K::narrow(key).wide() == key);
         Self {
-            keys: [K::default(); BLOCK],
+            keys: Aligned([K::default(); BLOCK]),
             gaps: Gaps::new(),
             special: held.map(|&(key, bin)| (K::narrow(key), bin)).collect(),
         }
     }
 
     pub fn keys(&self) -> &[K] {
-        &self.keys
+        &self.keys.0
     }
 
     /// Codes the special rows of the block last read as `first` plus the number of their bin.
@@ -153,7 +156,7 @@ impl<K: Key> Block<K> {
                 #[inline(always)]
                 || {
                     for ((code, &key), &mark) in
-                        codes.iter_mut().zip(&self.keys).zip(&self.gaps.marks)
+                        codes.iter_mut().zip(&self.keys.0).zip(&self.gaps.marks)
                     {
                         *code = if (key == special) & (mark == SPECIAL) {
                             first as u32 + bin
@@ -168,7 +171,7 @@ impl<K: Key> Block<K> {
 
     /// Reads `range`. The keys in its gaps are arbitrary.
     pub fn load(&mut self, column: &Column, rows: &Rows, range: Range<usize>) -> (&mut [K], &Gaps) {
-        let (keys, gaps) = (&mut self.keys[..range.len()], &mut self.gaps);
+        let (keys, gaps) = (&mut self.keys.0[..range.len()], &mut self.gaps);
         gaps.load(column, rows, range.clone());
         if column.read(range, keys) {
             gaps.any = true;

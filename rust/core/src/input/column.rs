@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::BLOCK;
 use super::key::{KeyType, Number};
-use crate::simd::{prefetch, vectorized};
+use crate::simd::{Ahead, prefetch, vectorized};
 
 /// Packed booleans, least significant bit first.
 #[derive(Clone, Copy, Debug)]
@@ -138,18 +138,23 @@ impl Values<'_> {
 }
 
 fn convert<N: Number, T: FromNumber>(numbers: &[N], out: &mut [T]) -> bool {
-    prefetch(numbers, 2 * BLOCK..2 * BLOCK + out.len());
-    vectorized(
+    // In two halves, as the CPU drops requests once too many are open.
+    let half = out.len() / 2;
+    prefetch(numbers, 2 * BLOCK, half);
+    let nan = vectorized(
         #[inline(always)]
         || {
-            let mut nan = false;
+            // As wide as a float, which spares the loop from packing its lanes.
+            let mut nan = 0u64;
             for (item, &number) in out.iter_mut().zip(numbers) {
                 *item = T::from_number(number);
-                nan |= number.is_nan();
+                nan |= if number.is_nan() { !0 } else { 0 };
             }
-            nan
+            nan != 0
         },
-    )
+    );
+    prefetch(numbers, 2 * BLOCK + half, half);
+    nan
 }
 
 /// A stretch of a column that is contiguous in memory.
@@ -166,6 +171,7 @@ pub struct Chunk<'a> {
 pub struct Column<'a> {
     chunks: Vec<Chunk<'a>>,
     ends: Vec<usize>,
+    has_nulls: bool,
 }
 
 impl<'a> FromIterator<Chunk<'a>> for Column<'a> {
@@ -173,6 +179,7 @@ impl<'a> FromIterator<Chunk<'a>> for Column<'a> {
         let mut column = Self::default();
         for chunk in chunks {
             column.ends.push(column.len() + chunk.values.len());
+            column.has_nulls |= chunk.validity.is_some();
             column.chunks.push(chunk);
         }
         column
@@ -188,6 +195,10 @@ impl<'a> From<Values<'a>> for Column<'a> {
 impl<'a> Column<'a> {
     pub(crate) fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
+    }
+
+    pub(crate) fn has_nulls(&self) -> bool {
+        self.has_nulls
     }
 
     pub(crate) fn is_text(&self) -> bool {
@@ -245,8 +256,20 @@ impl<'a> Column<'a> {
         })
     }
 
+    /// The numbers that `read` will ask for when it reads the block after the one at `row`.
+    pub(crate) fn ahead(&self, row: usize) -> Ahead {
+        let row = row + 3 * BLOCK;
+        let index = self.ends.partition_point(|&end| end <= row);
+        let Some(chunk) = self.chunks.get(index) else { return Ahead::default() };
+        let start = row - index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        match_numbers!(&chunk.values, slice => Ahead::of(slice, start), _ => Ahead::default())
+    }
+
     /// Converts `rows` into the front of `out`, and says whether it met a NaN.
     pub(crate) fn read<T: FromNumber>(&self, rows: Range<usize>, out: &mut [T]) -> bool {
+        if let [only] = &self.chunks[..] {
+            return only.values.read(rows.start, &mut out[..rows.len()]);
+        }
         let pieces = self.pieces(rows);
         pieces.fold(false, |nan, (chunk, start, place)| {
             nan | chunk.values.read(start, &mut out[place])

@@ -53,12 +53,34 @@ pub(crate) trait Key: FromNumber + Ord + Default + Send + Sync {
     fn octave(self) -> usize;
     /// `(self - base) >> shift`, for a `base` at or below `self`.
     fn steps(self, base: Self, shift: u32) -> usize;
-    /// Whether this is one of the `len` keys from `lo` on.
-    fn is_among(self, lo: Self, len: Self) -> bool;
+    /// The difference, which wraps around.
+    fn less(self, other: Self) -> Self;
 
     #[inline(always)]
     fn is_nan(self) -> bool {
         false
+    }
+}
+
+/// Some consecutive keys, held so that one subtraction and one comparison tell them from others.
+#[derive(Clone, Copy)]
+pub(crate) struct Among<K> {
+    /// What takes the first of them to the least key, and where that takes the one after the last.
+    offset: K,
+    end: K,
+}
+
+impl<K: Key> Among<K> {
+    pub const NONE: Self = Self { offset: K::MIN, end: K::MIN };
+
+    pub fn new(lo: i128, hi: i128) -> Self {
+        let offset = K::narrow(lo).less(K::MIN);
+        Self { offset, end: K::narrow(hi.wrapping_add(1)).less(offset) }
+    }
+
+    #[inline(always)]
+    pub fn has(self, key: K) -> bool {
+        key.less(self.offset) < self.end
     }
 }
 
@@ -78,7 +100,8 @@ impl FloatKey {
 
     #[inline(always)]
     pub fn value(self) -> f64 {
-        f64::from_bits(self.0.unsigned_abs() | (self.0 & i64::MIN) as u64)
+        // The mapping is its own inverse.
+        f64::from_bits(Self::new(f64::from_bits(self.0 as u64)).0 as u64)
     }
 }
 
@@ -116,8 +139,8 @@ impl Key for FloatKey {
         self.0.steps(base.0, shift)
     }
     #[inline(always)]
-    fn is_among(self, lo: Self, len: Self) -> bool {
-        self.0.is_among(lo.0, len.0)
+    fn less(self, other: Self) -> Self {
+        Self(self.0.less(other.0))
     }
     #[inline(always)]
     fn is_nan(self) -> bool {
@@ -149,8 +172,9 @@ macro_rules! integer_keys {
             }
             #[inline(always)]
             fn float(self) -> f64 {
-                self as f64 }
-#[inline(always)]
+                self as f64
+            }
+            #[inline(always)]
             fn octave(self) -> usize {
                 // All ones if negative. A branch on the sign would be mispredicted half the time.
                 let sign = (self.wide() >> 127) as Self;
@@ -161,8 +185,8 @@ macro_rules! integer_keys {
                 (self.wrapping_sub(base) as $unsigned).wrapping_shr(shift) as usize
             }
             #[inline(always)]
-            fn is_among(self, lo: Self, len: Self) -> bool {
-                (self.wrapping_sub(lo) as $unsigned) < len as $unsigned
+            fn less(self, other: Self) -> Self {
+                self.wrapping_sub(other)
             }
         }
     )*};

@@ -8,5 +8,5 @@ mod rows;
 pub(crate) use block::{BLOCK, Block, Gaps};
 pub(crate) use column::FromNumber;
 pub use column::{Bits, Chunk, Column, Text, Values};
-pub(crate) use key::{FloatKey, Key, KeyType, Number, with_key};
+pub(crate) use key::{Among, FloatKey, Key, KeyType, Number, with_key};
 pub use rows::Rows;

@@ -92,7 +92,7 @@ impl<'a> Coder<'a> {
             let Values::Text(text) = &chunk.values else { continue };
             let (mut short, mut medium) = (self.short.probe(), self.medium.probe());
             let look_up = &mut look_up;
-            prefetch(text.views, start + 2 * BLOCK..start + 2 * BLOCK + place.len());
+            prefetch(text.views, start + 2 * BLOCK, place.len());
             self.gaps.code_present(
                 place.start,
                 &text.views[start..],

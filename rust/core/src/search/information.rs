@@ -1,7 +1,7 @@
 //! The weight of evidence, and the information value as something to search for.
 
 use super::{Objective, Scorer, Sums};
-use crate::simd::{ln, vectorized};
+use crate::simd::{ln_ratio, vectorized};
 
 /// The weight of evidence of a non-empty bin, and its part of the information value, from the
 /// bin's events and other rows and those of the whole table.
@@ -10,7 +10,7 @@ pub(crate) fn evidence([events, others]: [f64; 2], totals: [f64; 2]) -> (f64, f6
     let padding = if events == 0.0 || others == 0.0 { 0.5 } else { 0.0 };
     let (event_share, other_share) =
         ((events + padding) / totals[0], (others + padding) / totals[1]);
-    let woe = ln(other_share / event_share);
+    let woe = ln_ratio(other_share, event_share);
     (woe, ((other_share - event_share) * woe).abs())
 }
 

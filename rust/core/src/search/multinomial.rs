@@ -1,7 +1,7 @@
 //! The cost for a target of classes.
 
 use super::cost::{Cost, Sums, weight_guard};
-use crate::simd::{ln, vectorized};
+use crate::simd::{ln_ratio, vectorized};
 
 /// Classes. The gain is a bin's part of the G statistic, in raw weights.
 pub(super) struct Multinomial {
@@ -22,7 +22,7 @@ pub(super) struct Multinomial {
 /// What a class's weight in a bin adds to the G statistic.
 #[inline(always)]
 pub(crate) fn term(own: f64, expected: f64) -> f64 {
-    2.0 * own * ln(own / expected.max(f64::MIN_POSITIVE))
+    2.0 * own * ln_ratio(own, expected)
 }
 
 impl Multinomial {
@@ -40,8 +40,11 @@ impl Multinomial {
         let spread =
             |sums: &[f64]| sums.iter().zip(&residuals).map(|(sum, norm)| sum * norm).sum::<f64>();
         let factor = if spread(squares) > 0.0 { spread(weights) / spread(squares) } else { 1.0 };
-        let full_gain =
-            weights.iter().zip(&shares).map(|(class, &share)| -2.0 * class * ln(share)).sum();
+        let full_gain = weights
+            .iter()
+            .zip(&shares)
+            .map(|(class, &share)| -2.0 * class * ln_ratio(share, 1.0))
+            .sum();
         let worth: Vec<f64> = weights
             .iter()
             .zip(squares)

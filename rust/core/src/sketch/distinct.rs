@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::EXACT_VALUES;
 use crate::count::{Cache, halves};
 use crate::input::{BLOCK, Key};
 use crate::simd::vectorized;
@@ -14,15 +15,17 @@ pub(super) struct Distinct<K> {
     counts: Vec<u64>,
     codes: HashMap<i128, u32>,
     cache: Cache<2>,
+    rows: usize,
 }
 
 impl<K: Key> Distinct<K> {
-    pub fn new(rows: usize) -> Self {
+    pub fn new() -> Self {
         Self {
             keys: Vec::new(),
             counts: Vec::new(),
-            codes: HashMap::default(),
-            cache: Cache::new(rows),
+            codes: HashMap::with_capacity_and_hasher(EXACT_VALUES + BLOCK, Default::default()),
+            cache: Cache::new(0),
+            rows: 0,
         }
     }
 
@@ -46,6 +49,14 @@ impl<K: Key> Distinct<K> {
     pub fn add(&mut self, keys: &[K], times: Option<&[i64]>) {
         if times.is_none() && self.len() <= FEW_VALUES && self.add_known(keys) {
             return;
+        }
+        // Most columns of many values are given up before a large cache would pay.
+        let before = self.rows;
+        self.rows += keys.len();
+        if let Some(&rows) =
+            [1 << 11, 1 << 15].iter().find(|rows| (before..self.rows).contains(rows))
+        {
+            self.cache = Cache::new(8 * rows);
         }
         let (mut probe, codes) = (self.cache.probe(), &mut [0; BLOCK][..keys.len()]);
         for (code, &key) in codes.iter_mut().zip(keys) {

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Run;
 use crate::count::Span;
 use crate::input::{FloatKey, Key};
 use crate::simd::vectorized;
@@ -36,17 +37,17 @@ impl Grain {
         self.0 = std::array::from_fn(|decimals| self.0[decimals] && other.0[decimals]);
     }
 
-    /// The only key that `span` can hold, or else `span`.
-    pub fn narrow(self, span: Span) -> Span {
-        let Some(steps) =
-            self.0.iter().position(|&holds| holds).map(|decimals| STEPS_PER_UNIT[decimals])
-        else {
-            return span;
-        };
-        let middle = FloatKey::narrow(span.lo.midpoint(span.hi)).value();
-        let nearest = (middle * steps).round();
-        let key = |offset: f64| FloatKey::new((nearest + offset) / steps).wide();
-        let is_alone = middle.abs() < 1e11 && key(-1.0) < span.lo && span.hi < key(1.0);
-        if is_alone { Span::point(key(0.0)) } else { span }
+    /// Makes each run that has room for only one such value a run of that value.
+    pub fn narrow(self, runs: &mut [Run]) {
+        let Some(decimals) = self.0.iter().position(|&holds| holds) else { return };
+        let steps = STEPS_PER_UNIT[decimals];
+        for Run { span, .. } in runs {
+            let middle = FloatKey::narrow(span.lo.midpoint(span.hi)).value();
+            let nearest = (middle * steps).round();
+            let key = |offset: f64| FloatKey::new((nearest + offset) / steps).wide();
+            if middle.abs() < 1e11 && key(-1.0) < span.lo && span.hi < key(1.0) {
+                *span = Span::point(key(0.0));
+            }
+        }
     }
 }

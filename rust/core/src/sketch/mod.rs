@@ -11,6 +11,7 @@ mod grain;
 mod octaves;
 mod ranks;
 mod survey;
+mod windows;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,7 @@ use crate::Result;
 use crate::count::Span;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Key, KeyType, with_key};
+use crate::simd::Ahead;
 
 /// A sketch stays exact up to at least this many distinct values.
 const EXACT_VALUES: usize = 1024;
@@ -58,12 +60,12 @@ impl Sketch {
     }
 
     fn count<K: Key>(slice: &Slice, limit: usize, grain: &mut Grain) -> Result<Counts> {
-        let mut distinct = Distinct::<K>::new(slice.range.len());
+        let mut distinct = Distinct::<K>::new();
         let mut filler: Option<Filler<K>> = None;
-        each_present(slice, |keys, times| match &mut filler {
+        each_present(slice, |keys, times, ahead| match &mut filler {
             Some(filler) => {
                 grain.add(keys);
-                filler.add(keys, times);
+                filler.add(keys, times, ahead);
             }
             None => {
                 distinct.add(keys, times);
@@ -112,15 +114,19 @@ impl Sketch {
             }
             Counts::Binned(octaves) => {
                 let mut runs = octaves.into_runs();
-                runs.iter_mut().for_each(|run| run.span = self.grain.narrow(run.span));
+                self.grain.narrow(&mut runs);
                 runs
             }
         }
     }
 }
 
-/// Calls `visit` with the keys present in each block, and their frequencies if rows have any.
-fn each_present<K: Key>(slice: &Slice, mut visit: impl FnMut(&[K], Option<&[i64]>)) -> Result<()> {
+/// Calls `visit` with the keys present in each block, their frequencies if rows have any, and the
+/// numbers to fetch meanwhile.
+fn each_present<K: Key>(
+    slice: &Slice,
+    mut visit: impl FnMut(&[K], Option<&[i64]>, Ahead),
+) -> Result<()> {
     let (mut block, mut frequency) = (Block::<K>::new(slice.special), [0; BLOCK]);
     slice.blocks(|range| {
         let (keys, gaps) = block.load(slice.column, slice.rows, range.clone());
@@ -128,6 +134,6 @@ fn each_present<K: Key>(slice: &Slice, mut visit: impl FnMut(&[K], Option<&[i64]
             column.read::<i64>(range.clone(), &mut frequency);
             gaps.compact(&mut frequency[..range.len()])
         });
-        visit(gaps.compact(keys), times);
+        visit(gaps.compact(keys), times, slice.column.ahead(range.start));
     })
 }

@@ -10,8 +10,6 @@ use crate::count::Span;
 use crate::simd::each_where;
 
 pub(super) const BUCKETS: usize = 1024;
-/// Counters after the last ring, whose contents mean nothing.
-pub(super) const SPARE: usize = 16;
 /// The shift at which an octave of floats fits its ring whole.
 const WHOLE_SHIFT: u32 = 52 - BUCKETS.ilog2();
 
@@ -64,21 +62,12 @@ impl Octave {
     }
 }
 
-/// Keys whose counts lie side by side, from the ring at `offset` on, in buckets of one width.
+/// Keys in buckets of one width. The counts of its first octave are in the ring at `offset`.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
     pub span: Span,
     pub shift: u32,
     pub offset: usize,
-    /// Whether it is made of octaves of floats whose rings do not wrap around.
-    whole: bool,
-}
-
-impl Stretch {
-    /// The key whose count is at `offset`, unless the ring may wrap around.
-    pub fn base(&self) -> Option<i128> {
-        self.whole.then_some(self.span.lo >> 52 << 52)
-    }
 }
 
 /// The occupied octaves, and a ring of counts for each.
@@ -91,19 +80,18 @@ pub(super) struct Octaves {
 
 impl Octaves {
     pub fn new(float: bool) -> Self {
-        Self { float, octaves: Vec::new(), rings: vec![0; SPARE] }
+        Self { float, octaves: Vec::new(), rings: Vec::new() }
     }
 
-    /// All rings end to end, then the spare counters.
+    /// All rings end to end.
     #[inline(always)]
     pub fn counts(&mut self) -> &mut [u64] {
         &mut self.rings
     }
 
     fn open(&mut self, id: usize, key: i128) -> usize {
-        self.rings.truncate(self.octaves.len() * BUCKETS);
         self.octaves.push(Octave { id, span: Span::point(key), shift: 0 });
-        self.rings.resize(self.octaves.len() * BUCKETS + SPARE, 0);
+        self.rings.resize(self.octaves.len() * BUCKETS, 0);
         self.octaves.len() - 1
     }
 
@@ -119,7 +107,7 @@ impl Octaves {
 
     fn stretch(&self, place: usize) -> Stretch {
         let Octave { span, shift, .. } = self.octaves[place];
-        Stretch { span, shift, offset: place * BUCKETS, whole: self.float && shift == WHOLE_SHIFT }
+        Stretch { span, shift, offset: place * BUCKETS }
     }
 
     /// Makes room for `key` in octave `id`, whose ring is at `offset` if it has one yet.
@@ -127,6 +115,30 @@ impl Octaves {
         let place = offset.map_or_else(|| self.open(id, key), |offset| offset / BUCKETS);
         self.widen(place, Span::point(key));
         self.stretch(place)
+    }
+
+    /// Adds the `counts` of the buckets of `span`, which was made of whole [`Stretch`]es of this `shift`.
+    pub fn add_buckets(&mut self, span: Span, shift: u32, counts: &[u32]) {
+        let start = span.lo >> shift;
+        for (own, ring) in self.octaves.iter().zip(self.rings.chunks_exact_mut(BUCKETS)) {
+            let (lo, hi) = (own.span.lo.max(span.lo), own.span.hi.min(span.hi));
+            if lo > hi {
+                continue;
+            }
+            let (first, coarser) = (lo >> shift, own.shift - shift);
+            let counts = &counts[(first - start) as usize..=((hi >> shift) - start) as usize];
+            if coarser == 0 {
+                counts
+                    .iter()
+                    .zip(slot(first)..)
+                    .for_each(|(&rows, place)| ring[place % BUCKETS] += u64::from(rows));
+            } else {
+                counts
+                    .iter()
+                    .zip(first..)
+                    .for_each(|(&rows, bucket)| ring[slot(bucket >> coarser)] += u64::from(rows));
+            }
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -138,58 +150,44 @@ impl Octaves {
         }
     }
 
-    /// Sorts the octaves, and rounds the spans of whole ones out to their buckets' edges, so that
-    /// neighbours touch. The least and greatest key stay exact. More keys never undo the grounds
-    /// for rounding, so the final histogram does not depend on when this was called.
-    pub fn tidy(&mut self) {
+    /// Rounds the spans of whole octaves out to their edges, so that neighbours touch, and
+    /// returns the places of all in order. The least and greatest key stay exact. More keys never
+    /// undo the grounds for rounding, so the final histogram does not depend on when this was called.
+    fn tidy(&mut self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.octaves.len()).collect();
         order.sort_unstable_by_key(|&place| self.octaves[place].id);
-        if !order.is_sorted() {
-            let rings = order.iter().map(|&place| self.ring(place));
-            self.rings = rings.chain([&[0; SPARE][..]]).collect::<Vec<_>>().concat();
-            self.octaves = order.iter().map(|&place| self.octaves[place]).collect();
-        }
-        let inner = (1 << WHOLE_SHIFT) - 1;
-        for place in 0..order.len() {
-            if self.stretch(place).whole {
-                let span = &mut self.octaves[place].span;
-                span.lo &= if place > 0 { !inner } else { !0 };
-                span.hi |= if place + 1 < order.len() { inner } else { 0 };
+        let inner = ((BUCKETS as i128) << WHOLE_SHIFT) - 1;
+        for (rank, &place) in order.iter().enumerate() {
+            let Octave { span, shift, .. } = &mut self.octaves[place];
+            if self.float && *shift == WHOLE_SHIFT {
+                span.lo &= if rank > 0 { !inner } else { !0 };
+                span.hi |= if rank + 1 < order.len() { inner } else { 0 };
             }
         }
+        order
     }
 
-    /// One for each octave.
-    pub fn stretches(&self) -> impl Iterator<Item = Stretch> {
-        (0..self.octaves.len()).map(|place| self.stretch(place))
-    }
-
-    /// The stretches of tidy octaves, joined where they touch, each with its rows.
-    pub fn joined_stretches(&self) -> Vec<(Stretch, u64)> {
-        let rows = self.rings.chunks_exact(BUCKETS).map(|ring| ring.iter().sum());
-        let mut joined: Vec<(Stretch, u64)> = self.stretches().zip(rows).collect();
-        joined.dedup_by(|(next, more), (stretch, rows)| {
-            let touch = stretch.whole && next.whole && stretch.span.hi + 1 == next.span.lo;
-            if touch {
-                (stretch.span.hi, *rows) = (next.span.hi, *rows + *more);
-            }
-            touch
-        });
-        joined
+    /// One for each octave, in order, with its rows.
+    pub fn stretches(&mut self) -> Vec<(Stretch, u64)> {
+        let order = self.tidy().into_iter();
+        order.map(|place| (self.stretch(place), self.ring(place).iter().sum())).collect()
     }
 
     pub fn into_runs(mut self) -> Vec<Run> {
-        self.tidy();
         let mut runs = Vec::with_capacity(self.rings.len());
-        for (place, octave @ &Octave { span, shift, .. }) in self.octaves.iter().enumerate() {
-            let inner = (1 << shift) - 1;
+        for place in self.tidy() {
+            let octave @ Octave { span, shift, .. } = self.octaves[place];
+            let (width, first) = (1 << shift, runs.len());
             octave.each(self.ring(place), |bucket, rows| {
-                let lo = bucket << shift;
                 runs.push(Run {
-                    span: Span { lo: lo.max(span.lo), hi: (lo | inner).min(span.hi) },
+                    span: Span { lo: bucket * width, hi: bucket * width + (width - 1) },
                     rows,
                 });
             });
+            if let Some(last) = runs.len().checked_sub(1).filter(|&last| last >= first) {
+                runs[first].span.lo = runs[first].span.lo.max(span.lo);
+                runs[last].span.hi = runs[last].span.hi.min(span.hi);
+            }
         }
         runs
     }

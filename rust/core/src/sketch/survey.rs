@@ -45,9 +45,9 @@ impl Spread {
     fn count<K: Key>(slice: &Slice, limit: usize) -> Result<Self> {
         let mut spread =
             Self { distinct: None, limit, span: Span::EMPTY, rows: 0, medians: Vec::new() };
-        let mut distinct = Distinct::<K>::new(slice.range.len());
+        let mut distinct = Distinct::<K>::new();
         let (mut marks, mut blocks, mut marked) = (Vec::new(), 0, 0);
-        each_present(slice, |keys: &[K], times| {
+        each_present(slice, |keys: &[K], times, _| {
             if distinct.len() <= limit {
                 return distinct.add(keys, times);
             }
