@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from binsift.feeds import stream
+from binsift.input.files import text
 from helpers import require, streamed
 
 hypothesis.settings.register_profile(
@@ -57,8 +58,13 @@ def convert(request):
 
 @pytest.fixture
 def batch_size(monkeypatch):
-    """Sets the number of rows in a stream's batches."""
-    return lambda rows: monkeypatch.setattr(stream, "BATCH_ROWS", (rows, rows))
+    """Sets the number of rows in a stream's batches, and has longer files streamed."""
+
+    def choose(rows):
+        monkeypatch.setattr(stream, "BATCH_ROWS", (rows, rows))
+        monkeypatch.setattr(text, "HELD_CELLS", 0)
+
+    return choose
 
 
 @pytest.fixture(scope="session")

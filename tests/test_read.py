@@ -23,8 +23,11 @@ TEXT = 'name,amount,n,day\nZoë,1234.5,1,2024-01-02\n"a, b",-0.25,2,2024-01-31\n
 GERMAN = "name;amount;n;day\nZoë;1.234,5;1;02.01.2024\na, b;-0,25;2;31.01.2024\nc;;3;01.12.2023\n"
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=["held", "streamed"])
+def read(request, tmp_path, batch_size):
+    if request.param == "streamed":
+        batch_size(700)
+
     def read(content, name="t.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return bs.read(tmp_path / name, **options)
@@ -341,3 +344,19 @@ def test_a_number_in_a_sheet_is_never_read_anew(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
     assert bs.read(tmp_path / "t.xlsx", decimal=",").rows() == [(1.125, 1.5), (2.375, 2.5)]
+
+
+def test_columns_of_one_spelling_stay_apart(read):
+    table = read("a,b\n2024-01-31 10:00,2020-05-01\n2024-02-01,2020-05-02 08:30:15\n")
+    assert table.rows() == [
+        (dt.datetime(2024, 1, 31, 10), dt.datetime(2020, 5, 1)),
+        (dt.datetime(2024, 2, 1), dt.datetime(2020, 5, 2, 8, 30, 15)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("last", "dtype"),
+    [("007", pl.String), (" 007 ", pl.String), (" 7 ", pl.Int64), ("07.5", pl.Float64)],
+)
+def test_a_cell_far_down_decides_the_type(read, last, dtype):
+    assert column(read, [*range(1500), last]).dtype == dtype

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from binsift.feeds import spellings
@@ -59,7 +61,7 @@ class TextFile:
         # Where semicolons separate, 1.234 is as likely a thousand as one.
         is_unsure = not self._decimal and file.text.separator == ";"
         self._doubts_points = self._decimal == "," or is_unsure
-        self._hints = dict(hints)
+        self._hints, self.is_held = dict(hints), file.text.is_held
         # The columns whose plain spelling, as far as they have been read, leaves nothing to doubt.
         self._plain: dict[int, bool] = {}
         # None for text.
@@ -72,31 +74,41 @@ class TextFile:
         if new := sorted(set(places) - self._chosen.keys()):
             with files.reading(self._what):
                 self._find(new)
-        exprs = []
+        # Columns that are read alike share an expression.
+        alike: dict[Spelling | None, list[int]] = {}
         for place, spelling in self._chosen.items():
-            if spelling:
-                exprs.append(spelling.parse(self._stripped(place)).alias(self._names[place]))
-            elif self._hints.get(place) not in ("verbatim", "passed"):
-                exprs.append(self._stripped(place).replace("", None))
-        return self._frame.with_columns(exprs)
+            if spelling or self._hints.get(place) not in ("verbatim", "passed"):
+                alike.setdefault(spelling, []).append(place)
+        texts = ((each, self._stripped(pl.nth(own))) for each, own in alike.items())
+        return self._frame.with_columns(
+            (each.parse(text) if each else text.replace("", None)).name.keep()
+            for each, text in texts
+        )
 
-    def _stripped(self, place: int) -> pl.Expr:
-        text, nulls = pl.nth(place).str.strip_chars(), self._dialect.null_values
+    def _stripped(self, text: pl.Expr) -> pl.Expr:
+        text, nulls = text.str.strip_chars(), self._dialect.null_values
         return text.replace([each.strip() for each in nulls], None) if nulls else text
 
-    def _evidence(self, place: int) -> pl.Expr:
-        text = self._stripped(place)
-        if self._hints.get(place) != "value" and not self._dialect.date_format:
-            text = pl.when(text.str.contains(r"^0\d+$")).then(pl.lit(_CODE)).otherwise(text)
-        return text.alias(str(place))
+    def _evidence(self, texts: Sequence[tuple[int, pl.Series]]) -> list[pl.Series]:
+        """Cells of these columns as the spellings are to see them. One query serves all."""
+        sizes = [len(each) for _, each in texts]
+        may_code = [
+            self._hints.get(p) != "value" and not self._dialect.date_format for p, _ in texts
+        ]
+        cells = {"text": pl.concat(each for _, each in texts), "may": np.repeat(may_code, sizes)}
+        text = self._stripped(pl.col("text"))
+        is_code = pl.col("may") & text.str.contains(r"^0\d+$")
+        seen = pl.DataFrame(cells).select(pl.when(is_code).then(pl.lit(_CODE)).otherwise(text))
+        whole, starts = seen.to_series().alias(""), accumulate(sizes, initial=0)
+        return list(map(whole.slice, starts, sizes))
 
     def _find(self, places: Sequence[int]) -> None:
         """The first rows suggest a type, and a pass looks for values that rule it out."""
-        texts = self._frame.select(map(self._evidence, dict.fromkeys([*places, 0])))
-        head = texts.head(_FIRST_ROWS).collect()
-        is_whole = head.height < _FIRST_ROWS
-        ends = head["0"].tail(_LAST_ROWS).to_list() if is_whole else []
-        samples = {place: head[str(place)].alias("") for place in places}
+        read = list(dict.fromkeys([*places, 0]))
+        head = self._frame.select(pl.nth(read)).head(_FIRST_ROWS).collect()
+        samples = dict(zip(read, self._evidence([*zip(read, head, strict=True)]), strict=True))
+        first, is_whole = samples[0] if 0 in places else samples.pop(0), head.height < _FIRST_ROWS
+        ends = first.tail(_LAST_ROWS).to_list() if is_whole else []
         # The spellings that a pass has held against all rows of each column.
         checked: set[tuple[int, Spelling]] = set()
         found: dict[int, list[Spelling]] = {}
@@ -113,24 +125,20 @@ class TextFile:
                 samples[place] = pl.concat([known.filter(~known.is_in(more.implode())), more])
             unsure = {place: samples[place] for place, _ in missed}
         doubts = Doubts(self._file, ends)
-        doubts.totals(head["0"])
+        doubts.totals(first)
         for place, sample in samples.items():
             self._choose(place, found[place], sample, doubts)
 
     def _candidates(self, samples: Mapping[int, pl.Series]) -> dict[int, list[Spelling]]:
         """For each column, the spelling that reads it or nearly does, and any rival to that."""
-        lists = pl.concat(each.implode() for each in samples.values()).to_frame("text")
-        fails = lists.select(
-            pl.first().list.eval(each.misses(pl.element())).list.any().alias(str(number))
-            for number, each in enumerate(PLAIN)
-        )
         found = {}
-        for (place, sample), row in zip(samples.items(), fails.iter_rows(), strict=True):
-            plain = [] if all(row) else [PLAIN[row.index(False)]]
-            is_settled = plain and row[0] and not self._dialect.date_format
+        first = spellings.plainest(list(samples.values()))
+        for (place, sample), spelling in zip(samples.items(), first, strict=True):
+            plain, is_empty = [spelling] if spelling else [], spelling is PLAIN[0]
+            is_settled = plain and not is_empty and not self._dialect.date_format
             is_doubted = is_settled and self._doubts_points and plain[0].option
             is_told = self._hints.get(place) in ("levels", "passed")
-            self._plain[place] = bool(is_told or not row[0] or (is_settled and not is_doubted))
+            self._plain[place] = bool(is_told or is_empty or (is_settled and not is_doubted))
             found[place] = plain if self._plain[place] else self._others(sample, plain)
         return found
 
@@ -160,21 +168,22 @@ class TextFile:
         self, due: Sequence[tuple[int, Spelling]]
     ) -> tuple[list[tuple[int, pl.Series]], list[str | None]]:
         """Some values that each spelling cannot read, if it has any; and the last first cells."""
-        texts = self._frame.select(map(self._evidence, dict.fromkeys([0, *(p for p, _ in due)])))
         own = (
-            pl.when(each.misses(pl.col(str(place)))).then(str(place)).alias(f"missed {number}")
+            _doubtful(pl.nth(place), each).alias(str(number))
             for number, (place, each) in enumerate(due)
         )
         missed: dict[int, pl.Series] = {}
-        ends: list[str | None] = []
-        bar = Bar(self._progress, None, "row", "types")
-        for batch in batches(texts.select(*own, "0"), self._what, bar):
-            ends = [*ends, *batch["0"].tail(_LAST_ROWS)][-_LAST_ROWS:]
+        ends, bar = pl.Series(dtype=pl.String), Bar(self._progress, None, "row", "types")
+        for batch in batches(self._frame.select(*own, first=pl.first()), self._what, bar):
+            ends = pl.concat([ends, batch["first"]]).tail(_LAST_ROWS)
             for number, values in enumerate(batch.get_columns()[:-1]):
-                known = missed.get(number, values.clear())
-                if values.null_count() < len(values) and known.n_unique() <= _STRAYS:
-                    missed[number] = _few(pl.concat([known, values.drop_nulls()]))
-        return [(due[number][0], more.alias("")) for number, more in missed.items()], ends
+                known, (place, spelling) = missed.get(number, ends.clear()), due[number]
+                if values.null_count() == len(values) or known.n_unique() > _STRAYS:
+                    continue
+                if len(more := spelling.missed(*self._evidence([(place, values.drop_nulls())]))):
+                    missed[number] = _few(pl.concat([known, more]))
+        found = [(due[number][0], more.alias("")) for number, more in missed.items()]
+        return found, self._evidence([(0, ends)])[0].to_list()
 
     def _choose(
         self, place: int, found: Sequence[Spelling], sample: pl.Series, doubts: Doubts
@@ -183,13 +192,21 @@ class TextFile:
         self._chosen[place] = found[0] if found else None
         if found and not self._plain[place]:
             values = sample.filter(~sample.is_in(MARKS))
-            if len(strays := values.to_frame().filter(found[0].misses(pl.first())).to_series()):
+            if len(strays := found[0].missed(values)):
                 doubts.strays(name, found[0], strays, values)
                 self._chosen[place] = None
             else:
                 doubts.rivals(name, found, values)
         if hint == "target" and self._chosen[place] is None:
-            doubts.target(name, self._stripped(place))
+            doubts.target(name, self._stripped(pl.nth(place)))
+
+
+def _doubtful(text: pl.Expr, spelling: Spelling) -> pl.Expr:
+    """Null for the cells that parse as they stand and can be no code, which is quick to tell."""
+    is_plain = (text.is_in(MARKS) | spelling.parse(text).is_not_null()) & (
+        (text < "00") | (text >= "0:")
+    )
+    return pl.when(~is_plain).then(text)
 
 
 def _few(values: pl.Series) -> pl.Series:

@@ -106,7 +106,7 @@ class Dataset:
         needed = list(dict.fromkeys([*names, *inputs])) or schema.names[:1]
         frame, rows = self.lazy(needed), stream.batch_rows(len(needed))
         with files.reading(self.what):
-            origin = "Csv" if self.text else stream.origin(frame)
+            origin = ("DF" if self.text.is_held else "Csv") if self.text else stream.origin(frame)
             if origin == "DF" or (origin and not stream.is_longer(frame, rows)):
                 whole = frame.select(pl.nth([schema.positions[name] for name in needed])).collect()
                 return self._held(Table.open(whole, schema, needed), sources, threads)

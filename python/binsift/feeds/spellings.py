@@ -6,10 +6,11 @@ import datetime as dt
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 # In a column of numbers, times or Booleans, these stand for a missing value.
@@ -58,6 +59,10 @@ class Spelling(NamedTuple):
         """Which values it cannot read."""
         return self.parse(text).is_null() & ~text.is_in(MARKS) & text.is_not_null()
 
+    def missed(self, values: pl.Series) -> pl.Series:
+        """Those values."""
+        return values.alias("").to_frame().filter(self.misses(pl.first())).to_series()
+
 
 def _iso(form: str) -> Spelling:
     return Spelling(
@@ -68,9 +73,16 @@ def _iso(form: str) -> Spelling:
 
 def _either(*spellings: Spelling, option: tuple[str, str] | None = None) -> Spelling:
     def parse(text: pl.Expr) -> pl.Expr:
-        return pl.coalesce(each.parse(text) for each in spellings)
+        # `coalesce` would mix the columns, if `text` stands for several.
+        return reduce(pl.Expr.fill_null, (each.parse(text) for each in spellings))
 
     return Spelling(parse, "times", option)
+
+
+@cache
+def _cased(word: str) -> list[str]:
+    """In every mix of cases. Looking those up is faster than lowering a column's case."""
+    return list(map("".join, product(*zip(word, word.upper(), strict=True))))
 
 
 _SECONDS, _MINUTES = _iso("%Y-%m-%d %H:%M:%S%.f"), _iso("%Y-%m-%d %H:%M")
@@ -82,8 +94,8 @@ PLAIN = [
     Spelling(lambda text: text.cast(pl.Int128, strict=False)),
     _FLOATS,
     Spelling(
-        lambda text: text.str.to_lowercase().replace_strict(
-            {"true": True, "false": False}, default=None, return_dtype=pl.Boolean
+        lambda text: pl.when(text.is_in(_cased("true") + _cased("false"))).then(
+            text.is_in(_cased("true"))
         ),
         "Booleans",
     ),
@@ -114,6 +126,23 @@ def _clock(form: str) -> Spelling:
 _CLOCK = _either(*map(_clock, ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")))
 
 
+def plainest(samples: Sequence[pl.Series]) -> list[Spelling | None]:
+    """For each sample, the first of `PLAIN` that reads it. Most fail in their first values."""
+    found: list[Spelling | None] = [None] * len(samples)
+    heads = [each.head(4) for each in samples]
+    for spelling in PLAIN:
+        places = [place for place, own in enumerate(found) if own is None]
+        for tried in (heads, samples):
+            if places:
+                text = pl.concat(tried[place] for place in places).to_frame("text")
+                missed = text.select(spelling.misses(pl.first())).to_series().to_numpy()
+                owners = np.repeat(places, [len(tried[place]) for place in places])
+                places = np.setdiff1d(places, owners[missed]).tolist()
+        for place in places:
+            found[place] = spelling
+    return found
+
+
 def may_be_value(text: str) -> bool:
     """A quick test that any number, Boolean or time passes, and most words do not."""
     return bool(_VALUE_LIKE.fullmatch(text) or _DATE_LIKE.fullmatch(text))
@@ -122,7 +151,7 @@ def may_be_value(text: str) -> bool:
 def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
     """The one that some cells of numbers must have, if none must have the other."""
     marks = set()
-    for cells in ([cell for cell in own if cell not in MARKS] for own in columns):
+    for cells in (set(own).difference(MARKS) for own in columns):
         if all(map(_NUMBER_LIKE.fullmatch, cells)) and not any(map(_LIST.search, cells)):
             marks |= {mark for mark, sure in _SURE.items() if any(map(sure.fullmatch, cells))}
     return marks.pop() if len(marks) == 1 else None

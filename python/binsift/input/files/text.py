@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Sequence
@@ -22,6 +23,9 @@ from binsift.input.files.dialect import Dialect, not_utf8
 from binsift.input.files.layout import Layout, Row
 
 _LINES = 100
+# Files of up to about so many cells and bytes are parsed once, and held. Gzip is taken to leave a
+# tenth of the bytes.
+HELD_CELLS, _HELD_BYTES = 2**25, 2**28
 # A row that is not blank nearly always has a value in so many first cells.
 _TELLING = 8
 # No text holds this, so a whole line is one cell.
@@ -36,13 +40,16 @@ class Text:
     separator: str
     # The cells of the first rows, column by column.
     columns: Sequence[Sequence[str]]
+    # Whether the frame is in memory.
+    is_held: bool
 
     @classmethod
     def of(
         cls, sources: Sequence[tuple[str, str | bytes]], separators: Sequence[str], dialect: Dialect
     ) -> Text:
         """Each source has its name for messages."""
-        first, *others = (_one(what, each, separators, dialect) for what, each in sources)
+        size = sum(_size(each) for _, each in sources)
+        first, *others = (_one(*each, separators, dialect, size) for each in sources)
         names = first.frame.collect_schema().names()
         for (what, _), other in zip(sources[1:], others, strict=True):
             if odd := set(other.frame.collect_schema()) ^ set(names):
@@ -53,10 +60,20 @@ class Text:
                 )
         frames = [first.frame, *(each.frame for each in others)]
         frame = pl.concat(frames, how="diagonal") if others else first.frame
-        return cls(frame, first.separator, first.columns)
+        return cls(frame, first.separator, first.columns, all(e.is_held for e in (first, *others)))
 
 
-def _one(what: str, source: str | bytes, separators: Sequence[str], dialect: Dialect) -> Text:
+def _size(source: str | bytes) -> float:
+    if isinstance(source, bytes):
+        return len(source)
+    packing = 10 if source.lower().endswith(".gz") else 1
+    return math.inf if "://" in source else packing * Path(source).stat().st_size
+
+
+def _one(
+    what: str, source: str | bytes, separators: Sequence[str], dialect: Dialect, size: float
+) -> Text:
+    """`size` is that of all the files together."""
     skipped = dialect.skip_rows or 0
     lines, end = _first_lines(what, source, skipped)
     separator, header, names, below = Layout.of(what, lines, separators, dialect)
@@ -76,10 +93,14 @@ def _one(what: str, source: str | bytes, separators: Sequence[str], dialect: Dia
         infer_schema=False,
         glob=isinstance(source, str) and "://" in source,
     )
+    cells = size * len(names) * len(lines[-len(below) :]) / sum(map(len, lines[-len(below) :]))
+    if is_held := size <= _HELD_BYTES and cells <= HELD_CELLS:
+        frame = frame.collect().lazy()
     frame = _named(frame, names, below)
     if dialect.skip_footer:
         frame = frame.head(max(0, frame.select(pl.len()).collect().item() - dialect.skip_footer))
-    return Text(frame, separator, list(zip_longest(*(row.cells for row in below), fillvalue="")))
+    columns = list(zip_longest(*(row.cells for row in below), fillvalue=""))
+    return Text(frame.collect().lazy() if is_held else frame, separator, columns, is_held)
 
 
 def _first_lines(what: str, source: str | bytes, skip: int) -> tuple[list[str], str]:
@@ -110,18 +131,20 @@ def _named(frame: pl.LazyFrame, names: Sequence[str], rows: Sequence[Row]) -> pl
     for place, name in enumerate(names):
         if place not in unsure:
             kept[name if name not in kept else f"column_{place + 1}"] = place
-    frame = frame.select(pl.nth(place).alias(name) for name, place in kept.items())
+    if list(kept) != frame.collect_schema().names():
+        frame = frame.select(pl.nth(place).alias(name) for name, place in kept.items())
     return frame if len(kept) == 1 else _without_blank_rows(frame)
 
 
 def _without_blank_rows(frame: pl.LazyFrame) -> pl.LazyFrame:
     """By their number, since a filter on many columns takes time in the square of those."""
     names = frame.collect_schema().names()
-    first = pl.nth(range(1, 1 + min(len(names), _TELLING)))
     numbered = frame.with_row_index(_NO_SEPARATOR)
-    suspects = numbered.filter(pl.all_horizontal(first.str.strip_chars().fill_null("") == ""))
-    if (blank := suspects.select(pl.first()).collect().to_series()).is_empty():
-        return frame
+    for count in (1, _TELLING):
+        first = pl.nth(range(1, 1 + min(len(names), count)))
+        suspects = numbered.filter(pl.all_horizontal(first.str.strip_chars().fill_null("") == ""))
+        if (blank := suspects.select(pl.first()).collect().to_series()).is_empty():
+            return frame
     if len(names) > _TELLING:
         # Of the suspects, only which cells are empty is held.
         is_empty = suspects.select(pl.nth(range(1, 1 + len(names))).fill_null("") == "").collect()
