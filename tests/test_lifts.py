@@ -116,3 +116,16 @@ def test_more_rows_than_the_exact_test_could_take():
     frame = pl.DataFrame({"a": [*"xxyy"], "b": [*"uvuv"], "n": times})
     table = bs.lifts(frame, frequency="n", min_lift=1, correction="none").table
     assert table["p_value"].to_list() == pytest.approx([stats.norm.sf(3)] * 2, rel=1e-3)
+
+
+@pytest.mark.parametrize("rows", [300, 90_000, 40_000_000])
+def test_p_values_far_into_both_tails(rows):
+    for excess in np.round(np.array([-3, -0.1, 0, 0.3, 3]) * rows**0.5):
+        times = np.array([1, 2, 4, 8]) * rows // 15 + np.array([1, -1, -1, 1]) * max(
+            -rows // 20, excess
+        )
+        frame = pl.DataFrame({"a": [*"xxyy"], "b": [*"uvuv"], "n": times})
+        table = bs.lifts(frame, frequency="n", correction="none", **EVERY).table
+        found = table.filter(level_a="x", level_b="u")["p_value"].item()
+        expected = stats.hypergeom.sf(times[0] - 1, times.sum(), times[:2].sum(), times[::2].sum())
+        assert found == pytest.approx(expected, rel=1e-6, abs=0)

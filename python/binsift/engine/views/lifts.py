@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from binsift.engine.views.pairs import Pairs
+from binsift.engine.views.pairs import Floats, Pairs
 
 # Beyond so many rows, Fisher's test takes too long, and its limits are as good.
 _EXACT_ROWS = 2**31
@@ -47,11 +47,7 @@ def lifts(pairs: Pairs, rows: int, limits: Limits, stats: Any) -> pl.DataFrame:
         rare = stats.binom.sf(count - 1, fewer, more / among)
         p_value = tests * np.where(fewer < among / 1000, rare, normal)
     else:
-        p_value, law = np.ones(len(count)), stats.hypergeom
-        # The chance of just that count is quick to compute, and the p-value is never less.
-        may_pass = tests * np.exp(law.logpmf(count, *margins)) <= 2 * limits.max_p
-        may_pass |= limits.max_p == 1
-        p_value[may_pass] = tests * law.sf(count[may_pass] - 1, *(m[may_pass] for m in margins))
+        p_value = tests * _tail(count, *margins, law=stats.hypergeom)
     table = {
         "a": a,
         "b": b,
@@ -61,6 +57,24 @@ def lifts(pairs: Pairs, rows: int, limits: Limits, stats: Any) -> pl.DataFrame:
     }
     kept = pl.DataFrame(table).filter(pl.col("p_value") <= limits.max_p)
     return kept.sort("lift", "count", "a", "b", descending=[True, True, False, False])
+
+
+def _tail(count: Floats, rows: Floats, a: Floats, b: Floats, *, law: Any) -> Floats:
+    """The chance of `count` or more, by its ratios to that of just `count`.
+
+    SciPy's own takes up to a millisecond for each cell of a table under 100,000 rows.
+    """
+    # Below the mean, it is the rest of the chance that so many of `a` or more lie outside `b`.
+    is_low = count * rows < a * b
+    count, b = np.where(is_low, a - count + 1, count), np.where(is_low, rows - b, b)
+    term = np.exp(law.logpmf(count, rows, a, b))
+    total, due = term.copy(), np.arange(len(term))
+    while len(due := due[term[due] > 1e-14 * total[due]]):
+        k, own, other = count[due], a[due], b[due]
+        term[due] *= (own - k) * (other - k) / ((k + 1) * (rows[due] - own - other + k + 1))
+        total[due] += term[due]
+        count[due] += 1
+    return np.asarray(np.where(is_low, 1 - total, total))
 
 
 def _cells(pairs: Pairs, rows: int, limits: Limits) -> Iterator[tuple[Any, ...]]:
