@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import polars as pl
 
@@ -100,7 +102,7 @@ class Cluster(Passes):
                 empty = make_meta(series)
             else:
                 name, empty = key, meta[self._labels[key]]
-                series = self._frame[self._labels[key]] if empty.dtype.kind == "O" else empty
+                series = self._frame[self._labels[key]] if empty.dtype.name == "category" else empty
             if partitions.is_vague(series):
                 vague[key] = name
             declared[key] = partitions.declared(name, empty)
@@ -121,7 +123,7 @@ class Cluster(Passes):
         names = [key for key in keys if isinstance(key, str)]
         roles = [key for key in keys if isinstance(key, Role)]
         leaves = dd.map_partitions(
-            partial(_leaf, step, names, roles),
+            _Leaf(step, names, roles),
             self._frame[[self._labels[name] for name in names or list(self._labels)[:1]]],
             *(self._beside[role] for role in roles),
             meta=(None, object),
@@ -147,18 +149,27 @@ def _series(source: Any, role: str, npartitions: int) -> Any:
     return source
 
 
-def _leaf(
-    step: Callable[[int, Any], Any],
-    names: Sequence[str],
-    roles: Sequence[Role],
-    frame: Any,
-    *beside: Any,
-) -> bytes:
-    values: dict[Key, Any] = {name: frame.iloc[:, place] for place, name in enumerate(names)}
-    for role, series in zip(roles, beside, strict=True):
-        table.require_length(f"in one partition, {role.name}", len(series), len(frame))
-        values[role] = series
-    return tree.packed(step(len(frame), values) if len(frame) else None)
+@dataclass(frozen=True)
+class _Leaf:
+    """The task for each partition."""
+
+    step: Callable[[int, Any], Any]
+    names: Sequence[str]
+    roles: Sequence[Role]
+    token: str = field(default_factory=lambda: uuid4().hex)
+
+    def __call__(self, frame: Any, *beside: Any) -> bytes:
+        values: dict[Key, Any] = {
+            n: own for n, (_, own) in zip(self.names, frame.items(), strict=False)
+        }
+        for role, series in zip(self.roles, beside, strict=True):
+            table.require_length(f"in one partition, {role.name}", len(series), len(frame))
+            values[role] = series
+        return tree.packed(self.step(len(frame), values) if len(frame) else None)
+
+    def __dask_tokenize__(self) -> str:
+        # Dask would hash all that the step holds, which can take longer than the pass.
+        return self.token
 
 
 def _sight(names: Mapping[Key, str], _: int, values: Mapping[Key, Any]) -> Any:
