@@ -151,3 +151,14 @@ def test_scores_are_those_of_catdap1(data_dir):
         for own in case["single"]:
             found = cell(matrix, own["variable"], case["response"])
             assert found == pytest.approx(own["plain_delta_aic"], abs=1e-8)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e307])
+def test_infinities_do_not_hide_the_size_of_the_other_values(convert, scale):
+    a, b = np.random.default_rng(0).random((2, 500))
+    frame = pl.DataFrame(
+        {"a": [-np.inf, np.inf, *(scale * a)], "b": [0, 0, *(a + b)]}, strict=False
+    )
+    assert bs.associations(convert(frame)).pairs["value"].item() == pytest.approx(
+        np.corrcoef(a, a + b)[0, 1]
+    )

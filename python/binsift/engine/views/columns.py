@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, requested, sorted_out
 from binsift.engine.sample import Sample
 from binsift.engine.setup import NO_TARGET, Setup
-from binsift.engine.views.numbers import Number
-from binsift.errors import OptionError, nothing_left
+from binsift.engine.views.numbers import Finite, Number
+from binsift.errors import nothing_left
 from binsift.feeds.feed import Columns, Feed, Part
 from binsift.input.column import Column, attempt
 from binsift.input.forms import check_integer
@@ -39,7 +39,9 @@ _ROWS_A_LEVEL, _FEW_LEVELS = 25, 20
 # So many levels, each in one row, label the rows.
 _LABELS = 5
 # Pairs of so many columns take about 2 GB.
-_MAX_PAIRED = 5000
+MAX_PAIRED = 5000
+
+Idleness: TypeAlias = Literal["constant", "identifier"]
 
 
 class Binned(NamedTuple):
@@ -118,15 +120,6 @@ def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
     return Setup.of(data, Schema(data), NO_TARGET, keywords)
 
 
-def require_pairable(view: str, names: Sequence[str]) -> None:
-    """Refuse too many columns before any is read."""
-    if len(names) > _MAX_PAIRED:
-        raise OptionError(
-            f"{view} pairs at most {_MAX_PAIRED:,} columns, not {len(names):,}; pick some with "
-            "columns="
-        )
-
-
 def remembering(feed: Feed) -> Feed:
     """The same feed, for a view that reads all its columns at once, and more than once."""
     return replace(feed, columns=_Remembered(feed.columns))
@@ -195,8 +188,8 @@ class Overview:
             is_wanted = each.name in wanted and each.kind == "number"
             if is_wanted and each.fit["remark"] == "identifier":
                 continue
-            if reason := _idleness(each):
-                reasons[each.name], idle[each.name] = reason, each
+            if idleness(each):
+                reasons[each.name], idle[each.name] = _idle_reason(each), each
             elif each.name not in numbers or each.rule.size == 1:
                 found[each.name] = Binned.of(each)
         columns = [found[name] for name in names if name not in reasons]
@@ -228,21 +221,31 @@ class Overview:
 
 
 def _surveyed(fitter: Fitter, likes: Sequence[Column], threads: int) -> dict[str, Number]:
-    likes = [like for like in likes if like.kind == "number"]
-    lanes = [counting(("survey", like.domain, 1))._replace(column=like) for like in likes]
     batches = fitter.encoded.samples.map(lambda sample: fold.Batch(sample.part, sample.rows()))
-    surveys = zip(likes, fold.fold(lanes, batches, threads), strict=True)
-    return {like.name: Number(like, own, fitter.target.n_effective) for like, own in surveys}
+
+    def surveys(some: Sequence[Column]) -> Iterator[tuple[Column, Any]]:
+        lanes = [counting(("survey", like.domain, 1))._replace(column=like) for like in some]
+        return zip(some, fold.fold(lanes, batches, threads), strict=True)
+
+    rows, numbers = fitter.target.n_effective, [like for like in likes if like.kind == "number"]
+    found = {like.name: Number(like, own, rows) for like, own in surveys(numbers)}
+    endless = [
+        Finite(n, own.like.series, "number") for n, own in found.items() if own.has_infinities
+    ]
+    return found | {e.name: replace(found[e.name], finite=own) for e, own in surveys(endless)}
 
 
-def _idleness(fitted: Fitted) -> str | None:
+def idleness(fitted: Fitted) -> Idleness | None:
     """Why a column can tell nothing about another."""
     size, rows, remark = fitted.rule.size, fitted.fit["rows"], fitted.fit["remark"]
-    has_levels = fitted.kind != "number"
-    if has_levels and (remark == "identifier" or _LABELS <= size == sum(rows[:size])):
-        return "looks like an identifier: all its levels are rare"
-    if remark == "identifier":
-        return "looks like an identifier: it counts up (as floats, it would take part)"
-    if remark or fitted.occupied < 2:
+    if remark == "identifier" or (fitted.kind != "number" and _LABELS <= size == sum(rows[:size])):
+        return "identifier"
+    return "constant" if remark or fitted.occupied < 2 else None
+
+
+def _idle_reason(fitted: Fitted) -> str:
+    if idleness(fitted) == "constant":
         return fitted.note or "constant: it has a single value"
-    return None
+    if fitted.kind == "number":
+        return "looks like an identifier: it counts up (as floats, it would take part)"
+    return "looks like an identifier: all its levels are rare"

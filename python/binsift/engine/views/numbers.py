@@ -22,12 +22,22 @@ _RESOLVED = 2**-20
 
 
 @dataclass(frozen=True, eq=False)
+class Finite(Column):
+    """A column of floats whose infinite values count as missing."""
+
+    def holding(self, series: pl.Series) -> Column:
+        return super().holding(series - series + series)
+
+
+@dataclass(frozen=True, eq=False)
 class Number:
     """A column, and the survey of its values in so many rows."""
 
     like: Column
     survey: _Survey
     rows: int
+    # If it has infinite values, the survey of the others.
+    finite: _Survey | None = None
 
     @property
     def name(self) -> str:
@@ -61,10 +71,9 @@ class Number:
 
     def export(self, part: Part) -> tuple[_core.Column, float, float, bool]:
         """These rows, for `_core.moments`."""
-        values, (least, most) = dtypes.physical(part.column(self.like).series), self._range
-        center = self.survey["center"] if math.isfinite(self.survey["center"]) else 0.0
+        values, survey = dtypes.physical(part.column(self.like).series), self.finite or self.survey
+        (least, most), center = survey["range"] or [0, 0], survey["center"]
         if self.offset:
             values = values - pl.Series([least], dtype=values.dtype)
             least, center, most = 0, center - least, most - least
-        least, most = (end if math.isfinite(end) else center for end in (least, most))
         return _core.Column(values), *scaled(least, center, most)[1:], self.has_gaps
