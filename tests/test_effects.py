@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -285,3 +286,25 @@ def test_copies_of_rows_are_not_learnt_by_heart():
     level = rng.integers(60, size=2000)
     alike = pl.DataFrame({"a": level.astype(str), "b": level.astype(str), "y": level % 2})
     assert bs.effects(alike, "y").performance.value > 0.99
+
+
+@pytest.mark.parametrize("kind", [lambda frame: frame, streamed], ids=["held", "streamed"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_class_that_a_sample_would_miss(kind, classes):
+    rng = np.random.default_rng(0)
+    x, noise = rng.random((2, 1_000_000))
+    y = np.where(rng.random(len(x)) < 0.002 * (x > 0.8), 2, rng.integers(classes - 1, size=len(x)))
+    result = bs.effects(kind(pl.DataFrame({"x": x, "noise": noise, "y": y})), "y", sample=10_000)
+    assert result.n_sample == 10_000
+    assert result.importance["feature"][0] == "x"
+    assert float(re.search("'2' has (.*?)%", result.performance.note)[1]) == pytest.approx(
+        100 * np.mean(y == 2), rel=0.05
+    )
+    curve = result.ale("x")
+    effect = (curve if classes == 2 else curve.filter(pl.col("class") == 2))["effect"]
+    assert effect[-3:].mean() - effect[:14].mean() == pytest.approx(0.002, rel=0.4)
+
+
+def test_many_classes_in_few_rows():
+    frame = pl.DataFrame({"x": np.arange(120.0), "y": np.arange(120) // 2})
+    assert bs.effects(frame, "y", task="classification").performance.value > 0.7

@@ -18,7 +18,7 @@ from binsift.engine.models.study import FOLDS, Study
 from binsift.engine.setup import Setup, spelled_out
 from binsift.engine.views.columns import TOP, Overview, level_limit, remembering
 from binsift.errors import DataError, OptionError, needs
-from binsift.input.forms import check_choice, check_integer
+from binsift.input.forms import check_choice, check_integer, check_width
 from binsift.input.options import ModelKeywords, Names, Source, Task, check_names
 from binsift.input.schema import Schema, is_dask, is_instance
 from binsift.results.views.effects import Effects, Performance
@@ -90,8 +90,7 @@ def effects(
             name: "the model does not read it" for name in names if name not in (read or names)
         }
         names = [name for name in names if name not in skipped]
-    if len(names) > MAX_COLUMNS:
-        raise OptionError(f"effects takes at most {MAX_COLUMNS:,} columns; pick some with columns=")
+    check_width("effects", names, MAX_COLUMNS)
 
     fitter = Fitter.of(remembering(setup.feed(read or names)), setup.options, names)
     if len(fitter.target.labels) > MAX_CLASSES:
@@ -106,7 +105,10 @@ def effects(
     overview.require(1, "effects")
     read = read or overview.names
     is_held = isinstance(data, pl.DataFrame) or is_instance(data, "pandas", "DataFrame")
-    study = Study.draw(overview, overview.names if is_held else read, size, int(seed))
+    # What a copy of the user's model learns about the shares of classes could not be undone.
+    evenly = not (model is None or given.is_fitted(model))
+    drawn = overview.names if is_held else read
+    study = Study.draw(overview, drawn, size, int(seed), evenly=evenly)
     threads = setup.options.n_jobs
     with ThreadPoolExecutor(threads) as pool:
         if model is None:

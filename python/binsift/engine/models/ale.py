@@ -63,11 +63,12 @@ class Curves:
         # For each model, each step's number of changes, their sum and the sum of their squares.
         sums = np.zeros((len(self._holdouts), 3, count, outputs))
         for own, holdout, predicted in zip(sums, self._holdouts, self._predicted, strict=True):
-            steps, changes = _changes(feature.name, grid, holdout, predicted)
+            steps, changes, moved = _changes(feature.name, grid, holdout, predicted)
+            weights = self._study.weights(moved)[:, None]
             for power in range(3):
-                np.add.at(own[power], steps, changes**power)
+                np.add.at(own[power], steps, weights * changes**power)
         rows, total, squares = sums.sum(0)
-        means = total / rows.clip(1)
+        means = total / rows.clip(1e-9)
         # Each step's part in each point's effect, once the mean effect is taken off.
         parts = np.tri(count + 1, count, -1)
         parts -= grid.weights() @ parts
@@ -78,7 +79,7 @@ class Curves:
         margin = t.ppf(0.975, max(1, rows[:, 0].sum() - count)) * np.sqrt(parts**2 @ variances)
         if (models := len(sums)) > 1:
             # Each model lacks one fold, so their scatter gives the jackknife's standard error.
-            each = parts @ np.where(sums[:, 0] > 0, sums[:, 1] / sums[:, 0].clip(1), means)
+            each = parts @ np.where(sums[:, 0] > 0, sums[:, 1] / sums[:, 0].clip(1e-9), means)
             between = each.std(0) * np.sqrt(models - 1)
             margin = np.maximum(margin, t.ppf(0.975, models - 1) * between)
         _, scale = self._study.center_and_scale
@@ -141,8 +142,10 @@ def _edges(sizes: Places, intervals: int) -> tuple[Places, NDArray[np.bool_]]:
     return np.unique(np.searchsorted(counted.cumsum(), ranks, "right")), counted < sizes
 
 
-def _changes(name: str, grid: _Grid, holdout: Holdout, predicted: Floats) -> tuple[Places, Floats]:
-    """Steps between points, and how a row's prediction changes along each."""
+def _changes(
+    name: str, grid: _Grid, holdout: Holdout, predicted: Floats
+) -> tuple[Places, Floats, Places]:
+    """Steps between points, how a row's prediction changes along each, and that row."""
     places, last = grid.places[holdout.rows], len(grid.points) - 1
 
     def moved(is_moved: np.ndarray, to: Places) -> Floats:
@@ -151,7 +154,8 @@ def _changes(name: str, grid: _Grid, holdout: Holdout, predicted: Floats) -> tup
 
     down = places > 0
     if grid.tied is not None:
-        return places[down] - 1, moved(down, places) - moved(down, places - 1)
+        return places[down] - 1, moved(down, places) - moved(down, places - 1), holdout.rows[down]
     up = (places >= 0) & (places < last)
     changes = predicted[down] - moved(down, places - 1), moved(up, places + 1) - predicted[up]
-    return np.concatenate([places[down] - 1, places[up]]), np.concatenate(changes)
+    rows = np.concatenate([holdout.rows[down], holdout.rows[up]])
+    return np.concatenate([places[down] - 1, places[up]]), np.concatenate(changes), rows

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from concurrent.futures import Executor
 from typing import Any, Self
 
@@ -65,7 +66,10 @@ class Forest:
             "random_state": study.rng(stream).integers(2**31),
         }
         if study.target.labels:
-            forest = RandomForestClassifier(**settings).fit(matrix, y)
+            with warnings.catch_warnings():
+                # It takes many classes in few rows for a continuous target.
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                forest = RandomForestClassifier(**settings).fit(matrix, y)
             is_own = forest.classes_[:, None] == study.classes
             self._trees = [(t.tree_, t.tree_.value[:, 0] @ is_own) for t in forest.estimators_]
         else:
@@ -99,7 +103,7 @@ class Forest:
 
         parts = np.array_split(matrix, max(1, min(self._threads, len(matrix) // _THREAD_ROWS)))
         totals = (self._pool.map if len(parts) > 1 else map)(total, parts)
-        return np.asarray(np.concatenate(list(totals)) / len(self._trees))
+        return self._study.unfavoured(np.concatenate(list(totals)) / len(self._trees))
 
 
 def _readable(feature: Feature, train: Places, outputs: Floats) -> NDArray[np.float32]:

@@ -12,16 +12,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.engine import keys
-from binsift.engine.fitting import Fitter
-from binsift.engine.sample import Sample
+from binsift.engine.models import drawing
 from binsift.engine.target import Target
 from binsift.engine.views.columns import Binned, Coder, Overview
 from binsift.engine.views.pairs import Floats, Places
 from binsift.errors import DataError
 from binsift.feeds.feed import Part
 from binsift.input import dtypes
-from binsift.input.column import Column
 
 FOLDS = 5
 
@@ -54,13 +51,22 @@ class Study:
     # A hash of each row's unit.
     units: NDArray[np.uint64] | None
     seed: int
+    # For each class, how many times as likely its rows were to be drawn as most; None if alike.
+    favour: Floats | None
 
     @classmethod
-    def draw(cls, overview: Overview, names: Sequence[str], size: int, seed: int) -> Study:
-        """`names` are the columns of `frame`: those of the overview, and any more."""
+    def draw(
+        cls, overview: Overview, names: Sequence[str], size: int, seed: int, *, evenly: bool
+    ) -> Study:
+        """`names` are the columns of `frame`: those of the overview, and any more.
+
+        Unless drawn `evenly`, a rare class gets more than its share of the rows.
+        """
         fitter = overview.fitter
         likes = [fitter.feed.columns.levels(name) for name in names]
-        shared, frame = _drawn(fitter, likes, size, seed)
+        shares = None if evenly else drawing.class_shares(fitter, size)
+        shared, frame = drawing.drawn(fitter, likes, size, seed, shares)
+        favour = None if shares is None else shares / shares.min()
         coder = Coder(fitter.feed.columns, overview.binned)
         codes = iter(coder.codes(Part(frame.height, 1, {}, frame.to_dict())))
         features = [
@@ -71,7 +77,8 @@ class Study:
         ]
         y = shared["y"].cast(pl.Int64 if fitter.target.labels else pl.Float64).to_numpy()
         units = shared["unit"].to_numpy() if "unit" in shared else None
-        return cls(fitter.target, shared["place"].to_numpy(), y, frame, features, units, seed)
+        places = shared["place"].to_numpy()
+        return cls(fitter.target, places, y, frame, features, units, seed, favour)
 
     def __post_init__(self) -> None:
         name, rows = f"the target {self.target.name!r}", len(self.y)
@@ -130,6 +137,21 @@ class Study:
         agree = (self.y == self.y[self._keys])[repeats].mean()
         return bool(sizes @ (sizes - 1) > 10 * by_chance and agree >= 0.9)
 
+    def weights(self, rows: Places) -> Floats:
+        """What each counts for, so that the classes have their shares of the whole table."""
+        return np.ones(len(rows)) if self.favour is None else 1 / self.favour[self.y[rows]]
+
+    def unfavoured(self, outputs: Floats) -> Floats:
+        """The chances that a model of these rows gives, as they are in the whole table."""
+        if self.favour is None:
+            return outputs
+        odds = outputs / self.favour[self.classes]
+        # Of two classes, the other one has no output.
+        rest = (1 - outputs.sum(1, keepdims=True)) * np.sum(
+            1 / np.delete(self.favour, self.classes)
+        )
+        return np.asarray(odds / (odds.sum(1, keepdims=True) + rest))
+
     def others(self, rows: Places) -> Places:
         return np.delete(np.arange(len(self.y)), rows)
 
@@ -148,30 +170,6 @@ class Study:
         """What a model is to predict: the value, or whether the row is of each of the `classes`."""
         y, (center, scale) = self.y[rows, None], self.center_and_scale
         return np.asarray(y == self.classes if self.classes else y / scale - center / scale, float)
-
-
-def _drawn(
-    fitter: Fitter, likes: Sequence[Column], size: int, seed: int
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """What the rows share, and their columns. Each part gives its share, rounded up."""
-    share, units = min(1, size / fitter.target.n_effective), fitter.encoded.unit_keys
-
-    def step(sample: Sample) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
-        part, keep = sample.part, sample.keep
-        rows = np.arange(part.height) if keep is None else keep.arg_true().to_numpy().astype(int)
-        rng = np.random.default_rng([seed, len(rows)])
-        rows = np.sort(rng.choice(rows, math.ceil(share * len(rows)), replace=False, shuffle=False))
-        assert sample.coded is not None
-        shared = pl.DataFrame({"place": rows, "y": sample.coded.gather(rows)})
-        if units:
-            shared = shared.with_columns(unit=keys.values_of(part, units)[rows].hash_rows())
-        own = {like.name: part.column(like).series.gather(rows) for like in likes}
-        return [(shared, pl.DataFrame(own))]
-
-    parts = fitter.encoded.samples.reduce(step, [like.name for like in likes])
-    shared, frame = (pl.concat(own) for own in zip(*parts, strict=True))
-    kept = np.sort(np.random.default_rng(seed).permutation(frame.height)[:size])
-    return shared[kept], frame[kept]
 
 
 def _ranks(series: pl.Series) -> Places:

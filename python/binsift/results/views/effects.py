@@ -43,7 +43,8 @@ class Performance:
         if not (value >= least and value - spread > unskilled):
             notes.append("the model is too weak to read: its importances and effects may be noise")
         if count := len(study.target.labels):
-            shares = np.bincount(study.y, minlength=count) / len(study.y)
+            weights = study.weights(np.arange(len(study.y)))
+            shares = np.bincount(study.y, weights, count) / weights.sum()
             if shares.min() < 2 * _RARE / count or shares.max() > 1 - _RARE:
                 rarest = study.target.labels[int(shares.argmin())]
                 notes.append(
