@@ -21,7 +21,7 @@ from binsift.input.forms import check_choice, check_integer
 from binsift.input.options import Keywords, Names, Source
 from binsift.plots import interactive, output
 from binsift.plots.chart import Chart, Panels
-from binsift.plots.charts import bins
+from binsift.plots.charts import bins, stacks
 from binsift.plots.charts import target as kinds
 from binsift.results.screening import Screening
 from binsift.results.summary import summarize
@@ -104,7 +104,7 @@ def _chart(fitter: Fitter, fitted: Fitted, kind: Kind, threads: int) -> Chart:
             raise OptionError(
                 f"{where} classes, but {summary.target!r} is continuous; pass target_bins="
             )
-        return kinds.stacked(summary, is_mosaic=kind == "mosaic")
+        return stacks.stacked(summary, is_mosaic=kind == "mosaic")
     if kind == "density" and has_classes:
         raise OptionError(
             f"{where} a continuous target, but {summary.target!r} has classes; try 'violin'"

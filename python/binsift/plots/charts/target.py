@@ -1,4 +1,4 @@
-"""The kinds of figure of `plot_target`."""
+"""How a number is spread: the kinds of figure of `plot_target` that take more than the bins."""
 
 from __future__ import annotations
 
@@ -25,16 +25,13 @@ from binsift.plots.chart import (
     Curve,
     Heat,
     Mark,
-    Notes,
     Outline,
     Rules,
 )
-from binsift.plots.charts import bins, rows
+from binsift.plots.charts import bins, rows, stacks
 from binsift.results.summary import Summary
 
 _FIVE = (0.05, 0.25, 0.5, 0.75, 0.95)
-# White text reads better on these.
-_DARK = (0, 2, 5, 7)
 
 
 def axis_of(ruler: Ruler, name: str, ends: Floats) -> Axis:
@@ -43,54 +40,6 @@ def axis_of(ruler: Ruler, name: str, ends: Floats) -> Axis:
     unit = "UTC" if unit == "date" and getattr(ruler.dtype, "time_zone", None) else unit
     title = name if unit in (None, "date") else f"{name} ({unit})".strip()
     return Axis(title, "date" if ruler.unit == "date" else "number", (low, high))
-
-
-def stacked(summary: Summary, *, is_mosaic: bool) -> Chart:
-    """In a mosaic, a bin is as wide as its share of the rows."""
-    classes, counts = rows.pooled(summary._target.labels, np.array(summary._fit["classes"]))
-    parts, names = np.nan_to_num(rows.shares(counts)), summary.bins.labels
-    at, widths = np.arange(len(names), dtype=float), np.full(len(names), 0.8)
-    x, inches = Axis.across(names, summary.feature), float(np.clip(0.6 * len(names), 4.5, 9))
-    if is_mosaic:
-        widths = rows.shares(counts.sum(1))
-        at = (widths + (gap := 0.08 / len(names))).cumsum() - widths / 2
-        named = _with_room(at / (1.08 + gap) * inches, widths)
-        x = Axis(summary.feature, "number", (0, 1.08 + gap), [names[n] for n in named], at[named])
-    # The event stands on the axis, where its rate can be read.
-    event = int(summary._target.measure[2]) if len(classes) == 2 else 0
-    order = [event, *(number for number in range(len(classes)) if number != event)]
-    base = np.zeros(len(names))
-    has_room = widths * inches / np.ptp(x.limits or ()) > 0.42
-    marks: list[Mark] = []
-    for number in order:
-        own, shade = parts[:, number], _shade(summary, number)
-        marks.append(
-            Bars(at, own, base, widths, texts=names, colour=COLOURS[shade], name=classes[number])
-        )
-        shown, ink = has_room & (own >= 0.055), "white" if shade in _DARK else INK
-        texts = list(map(words.percent, own[shown]))
-        marks.append(Notes(at[shown], (base + own / 2)[shown], texts, True, colour=ink))
-        base = base + own
-    unnamed = len(names) - len(x.names or ())
-    thin = f"{words.counted(unnamed, 'thin bar')} without a name" * bool(unnamed)
-    subtitle = words.sentence(bins.strength(summary), "widths show the rows" * is_mosaic, thin)
-    y = Axis("share of the rows", "percent", (0, 1))
-    return Chart(bins.title(summary), subtitle, x, y, marks, (inches, 3.3), legend=summary.target)
-
-
-def _with_room(inches: Floats, widths: Floats) -> list[int]:
-    """The bars at these places that can have a name. Wider ones come first."""
-    named: list[int] = []
-    for bar in np.argsort(-widths, kind="stable").tolist():
-        if (np.abs(inches[named] - inches[bar]) >= 0.23).all():
-            named.append(bar)
-    return sorted(named)
-
-
-def _shade(summary: Summary, number: int) -> int:
-    """An event is always orange."""
-    target = summary._target
-    return int(number == target.measure[2]) if len(target.labels) == 2 else number % len(COLOURS)
 
 
 class Groups(NamedTuple):
@@ -112,7 +61,7 @@ class Groups(NamedTuple):
         return names, counts.T
 
     def colour(self, number: int) -> str:
-        return COLOURS[_shade(self.summary, number)] if self.are_classes else BLUE
+        return COLOURS[stacks.shade(self.summary, number)] if self.are_classes else BLUE
 
 
 def spread(groups: Groups, *, is_violin: bool) -> Chart:
