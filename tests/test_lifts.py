@@ -121,8 +121,8 @@ def test_more_rows_than_the_exact_test_could_take():
 @pytest.mark.parametrize("rows", [300, 90_000, 40_000_000])
 def test_p_values_far_into_both_tails(rows):
     for excess in np.round(np.array([-3, -0.1, 0, 0.3, 3]) * rows**0.5):
-        times = np.array([1, 2, 4, 8]) * rows // 15 + np.array([1, -1, -1, 1]) * max(
-            -rows // 20, excess
+        times = np.array([1, 2, 4, 8]) * rows // 15 + np.array([1, -1, -1, 1]) * np.clip(
+            excess, -rows // 20, rows // 20
         )
         frame = pl.DataFrame({"a": [*"xxyy"], "b": [*"uvuv"], "n": times})
         table = bs.lifts(frame, frequency="n", correction="none", **EVERY).table

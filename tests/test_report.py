@@ -253,3 +253,20 @@ def test_sentences_do_not_mislead():
     assert low < high
     assert "explains “z > 0.5”" in told(frame["y", "z"], pl.col("z") > 0.5)
     assert "“z” could not be validated" in told(frame, "y", frame.drop("z"))
+
+
+def test_options_may_name_the_part_of_a_date():
+    loans = bs.datasets.loans(1500).select("debt_ratio", "age", "noise_date", "defaulted")
+    made = bs.report(
+        loans,
+        "defaulted",
+        loans,
+        exclude="noise_date_weekday",
+        nominal="noise_date_month",
+        per_column={"noise_date_month": {"bins": [["Jan", "Feb"]]}},
+    )
+    assert made["ranking"]["noise_date_month"].bins.labels == ["Jan, Feb", "(other)"]
+    assert "noise_date_weekday" not in made["ranking"]
+    assert "noise_date_month" in made["validation"]
+    assert "debt_ratio" in made["effects"].importance["feature"]
+    assert "noise_date" in made["associations"].features

@@ -12,7 +12,7 @@ from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter, required, sorted_out
 from binsift.engine.setup import Setup
 from binsift.errors import DataError, OptionError, nothing_left
-from binsift.input.forms import check_choice, check_integer
+from binsift.input.forms import check_choice, check_integer, check_width
 from binsift.input.options import Keywords, Names, Options, Source
 from binsift.input.schema import Schema
 from binsift.results.joint import Interactions, Search, Subsets
@@ -155,12 +155,7 @@ def interactions(
     """
     setup = Setup.of(data, Schema(data), target, {"max_bins": PAIRED_BINS, **options})
     setup = setup.in_units(unit, exclude)
-    names = setup.chosen(columns, exclude)
-    if len(names) > MAX_PAIRED:
-        raise OptionError(
-            f"interactions pairs at most {MAX_PAIRED:,} columns, not {len(names):,}; pick some "
-            "with columns="
-        )
+    check_width("interactions", names := setup.chosen(columns, exclude), MAX_PAIRED)
     own = _Columns.of(setup, names, setup.misused(columns), finely=True)
     found = _core.Crossings.interactions(own.rows(2))
     return Interactions(own.fitted, found, own.skipped, own.fitter.target)

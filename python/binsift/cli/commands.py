@@ -17,6 +17,7 @@ from binsift.input.files import Dialect, File, FileKeywords
 from binsift.input.options import Keywords
 from binsift.input.schema import Schema
 from binsift.plots import words
+from binsift.results.result import skipped_table
 from binsift.results.shown import Listed, cell
 
 _LISTS = ("columns", "exclude", "nominal", "given", "unit")
@@ -84,7 +85,7 @@ def fit(asked: Namespace) -> None:
     facts = {
         name: getattr(binner, f"{name}_") for name in ("task", "event", "n_effective", "n_dropped")
     }
-    skipped = pl.DataFrame(list(binner.skipped_.items()), ["feature", "reason"], orient="row")
+    skipped = skipped_table(binner.skipped_)
     Listed(
         f"Bins for {asked.target!r}", facts, {"overview": binner.overview(), "skipped": skipped}
     ).show()

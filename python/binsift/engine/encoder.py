@@ -112,8 +112,7 @@ class Encoder:
             return True
         if distinct is None or len(distinct) > FEW_WHOLE_NUMBERS or dtype.is_temporal():
             return False
-        unit = 10**dtype.scale if isinstance(dtype, pl.Decimal) else 1
-        return all(value % unit == 0 for value in distinct)
+        return all(value % dtypes.scale(dtype) == 0 for value in distinct)
 
     def _require_variety(self, rows: int, distinct: Sequence[Any] | None) -> None:
         if rows == 0:
@@ -144,7 +143,7 @@ class Encoder:
             raise OptionError(f"event= needs two classes, but {self.name} is continuous")
         (least, most), center = survey["range"] or (0, 0), survey["center"]
         if isinstance(dtype, pl.Decimal):
-            least, center, most = (value / 10**dtype.scale for value in (least, center, most))
+            least, center, most = (value / dtypes.scale(dtype) for value in (least, center, most))
         if float(least) == float(most):
             raise DataError(f"{self.name} varies too little for its size; subtract its minimum")
         task, is_decimal = scaled(least, center, most), isinstance(dtype, pl.Decimal)

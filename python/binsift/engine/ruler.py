@@ -66,7 +66,7 @@ class Ruler:
 
     def shown(self, values: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
         """Physical `values` in the `unit`. Dates are days since 1970."""
-        scale: float = 10**self.dtype.scale if isinstance(self.dtype, pl.Decimal) else 1
+        scale: float = dtypes.scale(self.dtype)
         if isinstance(day := dtypes.domain(self.dtype), int):
             scale = day / _UNITS_A_DAY.get(self.unit or "", 1)
         return np.asarray(np.asarray(values, float) / float(scale))

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.engine.fold import Batch
@@ -82,6 +84,12 @@ class Sample:
         if keep is not None:
             kept = int(min((keep if times is None else times.filter(keep)).sum(), rows))
         return Totals(rows, kept, 1.0 if self.weights is None else cast(float, self.weights.max()))
+
+    def row_weights(self) -> NDArray[np.float64] | None:
+        """What each row counts for, 0 if it is left out; None if each counts once."""
+        own = (self.keep, self.frequency, self.weights)
+        factors = [each.to_numpy() for each in own if each is not None]
+        return np.prod(factors, 0, float) if factors else None
 
     def where(self, mask: pl.Series) -> Sample:
         """Only the rows in `mask` as well."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -115,16 +116,11 @@ class Setup:
         asked = self.dataset.named("columns=", columns)
         left_out = {*(self.dataset.named("exclude=", exclude) or ()), *self.roles}
         offered = self.dataset.schema.names if asked is None else asked
-        parts, own = self.dataset.schema.parts, [name for name in offered if name not in left_out]
-        if parts:
-            # The parts of a date follow it.
-            after = (
-                name
-                for date in own
-                for name in (date, *(n for n in parts if parts[n].source == date))
-            )
-            own = [name for name in dict.fromkeys(after) if name not in left_out]
-        return own
+        own = {name: [name] for name in offered if name not in left_out}
+        # The parts of a date follow it.
+        for name, part in self.dataset.schema.parts.items():
+            own.get(part.source, []).append(name)
+        return [name for name in dict.fromkeys(chain(*own.values())) if name not in left_out]
 
     def feed(self, names: Sequence[str]) -> Feed:
         return self.dataset.feed(names, self.sources, self.options.n_jobs)

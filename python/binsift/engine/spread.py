@@ -131,19 +131,10 @@ def counted(fitter: Fitter, fitted: Fitted, x: Cells | None, y: Cells | None) ->
             if y
             else sample.coded.cast(pl.UInt16, strict=False).fill_null(0).to_numpy()
         )
-        return _crossed(across(sample), down, _weights(sample), height + 1, width + 1)
+        return _crossed(across(sample), down, sample.row_weights(), height + 1, width + 1)
 
     counts: Floats = fitter.encoded.samples.reduce(step, [fitted.name])
     return counts[:height, :width]
-
-
-def _weights(sample: Sample) -> Floats | None:
-    own = [
-        each.to_numpy()
-        for each in (sample.keep, sample.frequency, sample.weights)
-        if each is not None
-    ]
-    return np.prod(own, 0, float) if own else None
 
 
 def _crossed(

@@ -129,9 +129,8 @@ def residuals(samples: Parts[Sample], task: _Task, strata: int) -> Parts[Sample]
         return sample.strata.to_numpy(), (values - center) / scale
 
     def sums(sample: Sample) -> NDArray[Any]:
-        (numbers, values), weights = read(sample), np.ones(sample.part.height)
-        for own in (sample.keep, sample.frequency, sample.weights):
-            weights *= 1 if own is None else own.to_numpy()
+        (numbers, values), weights = read(sample), sample.row_weights()
+        weights = np.ones(len(values)) if weights is None else weights
         both = weights, weights * np.where(weights > 0, values, 0)
         return np.array([np.bincount(numbers, own, strata) for own in both])
 

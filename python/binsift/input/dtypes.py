@@ -42,6 +42,11 @@ def domain(dtype: pl.DataType) -> _Domain:
     return "decimal" if isinstance(dtype, pl.Decimal) else "integer"
 
 
+def scale(dtype: pl.DataType) -> int:
+    """How many physical units make a Decimal's 1; for other types, 1."""
+    return int(10**dtype.scale) if isinstance(dtype, pl.Decimal) else 1
+
+
 def physical(series: pl.Series) -> pl.Series:
     """The series as booleans, plain numbers or strings. Only two rare types are copied."""
     dtype = series.dtype
@@ -95,7 +100,7 @@ def physical_value(value: Any, dtype: pl.DataType) -> Any:
         return float(value)
     if is_number and math.isfinite(value):
         if isinstance(dtype, pl.Decimal):
-            unscaled = math.floor(Fraction(Decimal(str(value))) * 10**dtype.scale)
+            unscaled = math.floor(Fraction(Decimal(str(value))) * scale(dtype))
             if abs(unscaled) < 10**38:
                 return unscaled
         if dtype.is_integer() or dtype == pl.Boolean:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -82,6 +82,15 @@ def check_size(name: str, size: object) -> None:
         raise OptionError(
             f"{name} must be a number of rows (an int) or a share of all rows "
             f"(a float above 0 and at most 1), not {size!r}"
+        )
+
+
+def check_width(function: str, names: Sized, most: int) -> None:
+    """Refuse more columns than a `function` takes, before any is read."""
+    if len(names) > most:
+        raise OptionError(
+            f"{function} takes at most {most:,} columns, not {len(names):,}; pick some "
+            "with columns="
         )
 
 

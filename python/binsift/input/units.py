@@ -29,10 +29,8 @@ def family(dtype: pl.DataType) -> str:
 
 def _unit(dtype: pl.DataType) -> int:
     """How many physical units make one, or one day."""
-    if isinstance(dtype, pl.Decimal):
-        return int(10**dtype.scale)
     day = dtypes.domain(dtype)
-    return day if isinstance(day, int) else 1
+    return day if isinstance(day, int) else dtypes.scale(dtype)
 
 
 def _exact(value: float, source: pl.DataType, target: pl.DataType) -> Fraction:

@@ -158,7 +158,7 @@ def _repeats(survey: Survey) -> Iterator[str]:
     found = survey.description
     share, but = found.repeated_but_for_ids, found.repeated_but_for_ids > found.repeated_share
     # At least so many rows would meet their like by chance, were the columns independent.
-    varied = found.table.filter(pl.Series([not each.is_idle for each in found._columns]))
+    varied = found.table.filter(pl.Series([not each.idleness for each in found._columns]))
     meeting = pl.max_horizontal(pl.col("commonest_share") ** 2, 1 / pl.col("distinct").clip(1))
     is_chance = found.n_rows * varied.select(meeting.product()).item() > share / 2
     if share and not is_chance and survey.keywords.get("frequency") is None:
@@ -183,11 +183,11 @@ def _missing(survey: Survey) -> Iterator[str]:
 
 
 def _left_out(survey: Survey) -> Iterator[str]:
-    idle = [each for each in survey.description._columns if each.is_idle]
-    if names := [each.name for each in idle if "identifier" in (each.note or "")]:
+    columns = survey.description._columns
+    if names := [each.name for each in columns if each.idleness == "identifier"]:
         verb = _verb(names, "looks like an identifier", "look like identifiers")
         yield f"{_names(names)} {verb}."
-    if names := [each.name for each in idle if "identifier" not in (each.note or "")]:
+    if names := [each.name for each in columns if each.idleness == "constant"]:
         yield f"{_names(names)} {_verb(names, 'is', 'are')} constant."
     reasons: dict[str, list[str]] = {}
     skipped = {**survey.description._skipped}

@@ -20,7 +20,7 @@ from binsift.analyses.views.effects import effects
 from binsift.analyses.views.lifts import lifts
 from binsift.analyses.views.segments import segments
 from binsift.engine.setup import NO_TARGET, Setup
-from binsift.errors import BinsiftError, DataError, OptionError
+from binsift.errors import BinsiftError, ColumnNotFoundError, DataError, OptionError
 from binsift.feeds import derived, stream
 from binsift.input import files
 from binsift.input.forms import quantiles
@@ -69,22 +69,38 @@ class Survey:
         """`picks` are `columns`, `exclude` and `unit`."""
         columns, exclude, unit = picks
         source = NO_TARGET if target is None else target
-        setup = Setup.of(data, Schema(data), source, {**keywords, "date_parts": False})
-        setup = setup.in_units(unit, exclude)
-        self.target, self.test = target, test
-        chosen = setup.chosen(columns, exclude)
-        own = {*chosen, *([str(target)] if is_name(target) else ())}
+        schema = Schema(data)
+
+        def opened(*, date_parts: object) -> tuple[Setup, list[str]]:
+            setup = Setup.of(data, schema, source, {**keywords, "date_parts": date_parts})
+            return (setup := setup.in_units(unit, exclude)), setup.chosen(columns, exclude)
+
+        # Knowing the parts of dates takes the type of every column, even of one that is left out.
+        try:
+            setup, chosen = opened(date_parts=False)
+        except ColumnNotFoundError:
+            setup, chosen = opened(date_parts=keywords["date_parts"])
+        self.target, self.test, self._parts = target, test, setup.dataset.schema.parts
+        own = {*derived.sources(chosen, self._parts), *([str(target)] if is_name(target) else ())}
         self.names = [name for name in setup.dataset.schema.names if name in own]
         self.is_partial = columns is not None or exclude is not None
         self.data = _held(data, setup, [*self.names, *setup.roles])
         self._picks: dict[str, Any] = {"columns": chosen, "exclude": exclude}
         self.keywords = {**keywords, "unit": unit}
+        # The views and the model know only the table's own columns.
+        self._own = {
+            "exclude": [
+                n for n in setup.dataset.named("exclude=", exclude) or () if n not in self._parts
+            ],
+            "nominal": [n for n in setup.options.nominal if n not in self._parts],
+            "ordinal": {n: own for n, own in setup.options.ordinal.items() if n not in self._parts},
+        }
         # Each analysis, or why there is none; and the columns that it took.
         self._results: dict[str, Any] = {}
         self.taken: dict[str, Sequence[str]] = {}
 
     def _only(self, known: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in self.keywords.items() if name in known}
+        return {name: value for name, value in (self.keywords | self._own).items() if name in known}
 
     @cached_property
     def description(self) -> Description:
@@ -138,7 +154,8 @@ class Survey:
     def untested(self) -> list[str]:
         """The columns that the test rows lack."""
         known = Schema(self.test).positions
-        return [name for name in self._picks["columns"] if name not in known]
+        sources = {name: part.source for name, part in self._parts.items()}
+        return [name for name in self._picks["columns"] if sources.get(name, name) not in known]
 
     def result(self, name: str) -> Any:
         """An analysis beyond the screening and the description, or the error that it ended in."""
@@ -185,8 +202,8 @@ class Survey:
             )
         if any(keywords.get(role) is not None for role in ("weights", "frequency")):
             raise OptionError("the model takes no weights or frequencies")
-        options = self._only({**ModelKeywords.__annotations__, "unit": None})
-        return effects(data, target, sample=_MODEL_ROWS, **picks, **options)
+        options = self._only({**ModelKeywords.__annotations__, "unit": None, "exclude": None})
+        return effects(data, target, columns=names, sample=_MODEL_ROWS, **options)
 
     def candidates(self, name: str) -> list[str]:
         """The columns that an analysis could take, in the order in which it is to prefer them."""
@@ -194,7 +211,7 @@ class Survey:
         parts = {each.feature: part for each in self.summaries if (part := each._fitted.rule.part)}
         if name in _VIEWS:
             first = [str(self.target), *(each.feature for each in varied)]
-            idle = {each.name for each in self.description._columns if each.is_idle}
+            idle = {each.name for each in self.description._columns if each.idleness}
             known = {*self.names} - idle - self.description._skipped.keys()
             return [each for each in dict.fromkeys([*first, *self.names]) if each in known]
         if name == "interactions":

@@ -11,13 +11,13 @@ import polars as pl
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import Fitter
 from binsift.engine.setup import Setup
-from binsift.engine.views.columns import TOP, Binned, Overview, require_pairable, set_up
+from binsift.engine.views.columns import MAX_PAIRED, TOP, Binned, Overview, set_up
 from binsift.engine.views.measures import measures
 from binsift.engine.views.numbers import Number
 from binsift.engine.views.pairs import Pairs
 from binsift.errors import NothingToExplainError
 from binsift.feeds.progress import Bar, Progress
-from binsift.input.forms import check_choice
+from binsift.input.forms import check_choice, check_width
 from binsift.input.options import Names, Source, ViewKeywords
 from binsift.results import expression
 from binsift.results.views.associations import Associations
@@ -52,7 +52,7 @@ def associations(
     """
     check_choice("measure", measure, ("auto", "score"))
     setup = set_up(data, options, top)
-    require_pairable("associations", names := setup.chosen(columns, exclude))
+    check_width("associations", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
     names, rows = overview.require(2, "associations").names, overview.rows
     if measure == "score":

@@ -7,11 +7,11 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from binsift.engine.views.columns import TOP, Overview, require_pairable, set_up
+from binsift.engine.views.columns import MAX_PAIRED, TOP, Overview, set_up
 from binsift.engine.views.items import LEAST_SHARE, MAX_ITEMS, Items
 from binsift.engine.views.pairs import Pairs, largest
 from binsift.errors import needs, nothing_left
-from binsift.input.forms import check_integer
+from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, ViewKeywords
 from binsift.results.result import unused
 from binsift.results.views.dendrogram import Dendrogram
@@ -46,7 +46,7 @@ def dendrogram(
     check_integer("top", top, 2, MAX_LEAVES)
     hierarchy = needs("scipy.cluster.hierarchy", "models", "dendrogram")
     setup = set_up(data, options, top)
-    require_pairable("dendrogram", names := setup.chosen(columns, exclude))
+    check_width("dendrogram", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
     pairs = Pairs.of(overview.require(1, "dendrogram"), MAX_ITEMS)
     found = Items.of(pairs)

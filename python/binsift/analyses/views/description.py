@@ -10,7 +10,7 @@ import polars as pl
 from binsift.engine.fitted import Fitted
 from binsift.engine.fitting import requested
 from binsift.engine.sample import Sample
-from binsift.engine.views.columns import TOP, Overview, set_up
+from binsift.engine.views.columns import TOP, Overview, idleness, set_up
 from binsift.engine.views.values import Values
 from binsift.input import dtypes
 from binsift.input.column import Column
@@ -52,7 +52,9 @@ def describe(
     likes = [request.column for request in requests]
     notes = {name: overview.skipped[name] for name in overview.idle}
     described = {each.name: each for each in _described(overview, likes, fits, notes)}
-    labelling = {name for name, note in notes.items() if "identifier" in note}
+    for name, fitted in overview.idle.items():
+        described[name] = described[name]._replace(idleness=idleness(fitted))
+    labelling = {name for name, each in described.items() if each.idleness == "identifier"}
     return Description(
         [described[like.name] for like in likes],
         _distinct_rows(overview, likes, labelling),

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, Literal, Unpack
 
 from binsift.engine.views import lifts as cells
-from binsift.engine.views.columns import MAX_QUANTILES, TOP, Overview, require_pairable, set_up
+from binsift.engine.views.columns import MAX_PAIRED, MAX_QUANTILES, TOP, Overview, set_up
 from binsift.engine.views.pairs import Pairs
 from binsift.errors import needs
-from binsift.input.forms import check_choice, check_integer, check_number
+from binsift.input.forms import check_choice, check_integer, check_number, check_width
 from binsift.input.options import Names, ViewKeywords
 from binsift.results.views.lifts import Lifts
 
@@ -51,7 +51,7 @@ def lifts(
     check_choice("correction", correction, ("bonferroni", "none"))
     check_integer("quantiles", quantiles, 2, MAX_QUANTILES)
     stats, setup = needs("scipy.stats", "models", "lifts"), set_up(data, options, top)
-    require_pairable("lifts", names := setup.chosen(columns, exclude))
+    check_width("lifts", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), quantiles, max_levels)
     pairs = Pairs.of(overview.require(2, "lifts"))
     limits = cells.Limits(min_lift, min_count, max_p, correction != "none")

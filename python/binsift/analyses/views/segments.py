@@ -9,8 +9,8 @@ import polars as pl
 from binsift import _core
 from binsift.engine.views.columns import MAX_QUANTILES, TOP, Overview, set_up
 from binsift.engine.views.segments import collect
-from binsift.errors import DataError, OptionError, UnsupportedTypeError
-from binsift.input.forms import check_integer
+from binsift.errors import DataError, UnsupportedTypeError
+from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, Source, ViewKeywords
 from binsift.input.schema import is_name
 from binsift.results.views.segments import Segments
@@ -57,10 +57,7 @@ def segments(
     check_integer("restarts", restarts, 1, MAX_RESTARTS)
     check_integer("seed", seed, 0)
     setup = set_up(data, options, top).having({} if where is None else {"where=": where})
-    if len(names := setup.chosen(columns, exclude)) > MAX_COLUMNS:
-        raise OptionError(
-            f"segments takes at most {MAX_COLUMNS:,} columns; pick some with columns="
-        )
+    check_width("segments", names := setup.chosen(columns, exclude), MAX_COLUMNS)
     used = [name for name, role in setup.roles.items() if role == "where="]
     skipped = setup.misused(columns) | setup.misused(used)
     overview = Overview.of(setup, names, skipped, quantiles, max_levels).require(1, "segments")

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.engine.ruler import Ruler
+from binsift.engine.views.columns import Idleness
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.results.views.view import View
@@ -42,6 +43,7 @@ class Described(NamedTuple):
     note: str | None
     # Of numbers and times: the stretch to show, the edges of bars, and the rows in each.
     histogram: tuple[Ruler, NDArray[Any], NDArray[Any]] | None = None
+    idleness: Idleness | None = None
 
     @staticmethod
     def kind_of(like: Column) -> str:
@@ -49,15 +51,10 @@ class Described(NamedTuple):
             return "time" if like.dtype.is_temporal() else "number"
         return "levels" if like.kind == "nominal" else "ordered"
 
-    @property
-    def is_idle(self) -> bool:
-        """Whether it is constant, or only labels the rows."""
-        return bool(self.note and not self.note.startswith("estimated"))
-
     def numbers(self) -> list[float | None]:
         if self.kind != "number" or not self.quantiles:
             return [None] * len(QUANTILES)
-        unit = 10**self.dtype.scale if isinstance(self.dtype, pl.Decimal) else 1
+        unit = dtypes.scale(self.dtype)
         return [
             (low if low == high else low / 4 * (4 - rest) + high / 4 * rest) / unit
             for low, high, rest in self.quantiles
