@@ -27,6 +27,15 @@ def test_examples_run(page):
     assert run(page)["result"].ranking["feature"][0] == "debt_ratio"
 
 
+def test_the_tour_runs_and_shows_what_it_gives(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result, page = run("docs/tour.md")["result"], (ROOT / "docs/tour.md").read_text("utf-8")
+    for name, score in result.ranking["feature", "score"][:6].rows():
+        assert re.search(rf"^{name} +{score:.1f} ", page, re.M)
+    for label, count, rate in result["debt_ratio"].table["bin", "count", "event_rate"].rows():
+        assert re.search(rf"^{re.escape(label)} +{count} +{rate:.3f} ", page, re.M)
+
+
 def test_production_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     selected = run("docs/production.md")["binner"].selected_

@@ -40,7 +40,7 @@ def class_shares(fitter: Fitter, size: int) -> Floats | None:
     if not (is_rare := wanted > sizes * size / rows).any():
         return None
     usual = (size - wanted[is_rare].sum()) / sizes[~is_rare].sum()
-    return np.where(is_rare, wanted / sizes, usual)
+    return np.asarray(np.where(is_rare, wanted / sizes, usual))
 
 
 def drawn(
