@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ import matplotlib
 from matplotlib import pyplot
 
 import binsift as bs
+import doors
 import tables
 from public import DATA
-from timing import Row, ms, seconds
+from timing import Row, brief, ms, patiently, seconds
 
 matplotlib.use("agg")
 PROGRAM = Path(sys.executable).with_name("binsift")
@@ -70,3 +72,21 @@ def start() -> Iterator[Row]:
     }
     for name, own in zip(calls, seconds(*calls.values(), rounds=15), strict=True):
         yield {"process": name, "time": ms(own)}
+
+
+def commands() -> Iterator[Row]:
+    """Each command on numbers and levels, in ms from the start of its process to its end"""
+    for (height, width), suffix in product(doors.SHAPES, ("parquet", "csv")):
+        with tempfile.TemporaryDirectory() as folder:
+            file, bins = Path(folder, f"t.{suffix}"), Path(folder, "bins.json")
+            getattr(tables.mixed(height, width), f"write_{suffix}")(file)
+            read = f"import polars; polars.read_{suffix}({str(file)!r})"
+            calls = {
+                "reading once": run(sys.executable, "-c", read),
+                "screen": run(PROGRAM, "screen", file, "-t", "y"),
+                "summary": run(PROGRAM, "summary", file, "-t", "y", "--by", "x0"),
+                "fit": run(PROGRAM, "fit", file, "-t", "y", "-o", bins),
+                "apply": run(PROGRAM, "apply", bins, file, "-o", Path(folder, f"out.{suffix}")),
+            }
+            times = {name: brief(patiently(call)) for name, call in calls.items()}
+            yield {"table": f"{height:,} x {width + 1:,}", "file": suffix, **times}

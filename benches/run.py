@@ -21,6 +21,7 @@ import beyond
 import binsift as bs
 import doors
 import production
+import quality
 import reports
 import scale
 import tables
@@ -117,7 +118,8 @@ SECTIONS = {
         *(beyond.subsets, beyond.pairs, beyond.beside_screen),
         *(views.associations, views.segments, views.effects, views.every_view),
         *(reports.report, reports.figures, reports.start),
-        doors.doors,
+        *(doors.doors, doors.targets, doors.growth, reports.commands),
+        *(quality.held_out, quality.noise),
     )
 }
 

@@ -33,3 +33,14 @@ def fastbinning_fit(frame: pl.DataFrame) -> Callable[[], object]:
 
 def ms(duration: float) -> str:
     return f"{1000 * duration:,.1f} ms"
+
+
+def patiently(call: Callable[[], object]) -> float:
+    """The median of a few runs of a quick call, or else the time of one."""
+    (first,) = seconds(call, rounds=1)
+    return first if first > 0.5 else seconds(call, rounds=3)[0]
+
+
+def brief(duration: float) -> str:
+    """In milliseconds, without the unit."""
+    return f"{1000 * duration:,.{int(duration < 0.01)}f}"
