@@ -140,3 +140,18 @@ def test_bad_files(tmp_path, name, content, error, message):
     with pytest.raises(error, match=message) as caught:
         bs.screen(tmp_path / name, "y")
     assert isinstance(caught.value, bs.BinsiftError)
+
+
+@pytest.mark.parametrize("width", [3, 100])
+def test_a_row_with_too_many_cells_is_refused_whichever_columns_are_read(
+    tmp_path, batch_size, width
+):
+    batch_size(500)
+    rows = [
+        [f"c{n}" for n in range(width)],
+        *([str(n)] * width for n in range(2000)),
+        ["9"] * (width + 1),
+    ]
+    (path := tmp_path / "t.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    with pytest.raises(bs.DataError, match="more cells than the header"):
+        bs.describe(path, columns="c1")

@@ -360,3 +360,8 @@ def test_columns_of_one_spelling_stay_apart(read):
 )
 def test_a_cell_far_down_decides_the_type(read, last, dtype):
     assert column(read, [*range(1500), last]).dtype == dtype
+
+
+def test_a_percentage_is_the_float_of_its_digits(read):
+    percentages = [*(f"{n}%" for n in range(1, 100)), "5.7%", "1e1%"]
+    assert column(read, percentages).to_list() == [*(n / 100 for n in range(1, 100)), 0.057, 0.1]

@@ -175,8 +175,12 @@ def _numbers(decimal: str, symbol: str, *, whole: bool) -> Spelling:
             text = text.str.replace(rf" *[{symbol}] *", "").replace("-", "0")
         text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
         text = pl.when(text.str.contains(number)).then(text.str.replace_all(group, ""))
-        values = text.str.replace(",", ".").cast(pl.Int64 if whole else pl.Float64, strict=False)
-        return values / 100 if symbol == "%" else values
+        text = text.str.replace(",", ".")
+        values = text.cast(pl.Int64 if whole else pl.Float64, strict=False)
+        if symbol != "%":
+            return values
+        # A division would round once more, and miss 0.83.
+        return (text + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
 
     return Spelling(parse, option=("decimal", decimal))
 

@@ -81,10 +81,10 @@ class Survey:
         except ColumnNotFoundError:
             setup, chosen = opened(date_parts=keywords["date_parts"])
         self.target, self.test, self._parts = target, test, setup.dataset.schema.parts
-        own = {*derived.sources(chosen, self._parts), *([str(target)] if is_name(target) else ())}
+        own = {*chosen, *([str(target)] if is_name(target) else ())}
         self.names = [name for name in setup.dataset.schema.names if name in own]
         self.is_partial = columns is not None or exclude is not None
-        self.data = _held(data, setup, [*self.names, *setup.roles])
+        self.data = _held(data, setup, derived.sources([*own, *setup.roles], self._parts))
         self._picks: dict[str, Any] = {"columns": chosen, "exclude": exclude}
         self.keywords = {**keywords, "unit": unit}
         # The views and the model know only the table's own columns.
@@ -188,7 +188,9 @@ class Survey:
             own = [each for each in self.names if each in names]
             return _VIEWS[name](data, columns=own, **self._only(ViewKeywords.__annotations__))
         if not names:
-            raise DataError("no column is informative")
+            raise DataError(
+                "no column is informative" + ", but for parts of dates" * bool(self.firm)
+            )
         picks = {**self._picks, "columns": names}
         if name == "given":
             return screen(data, target, names[1:], picks["exclude"], given=names[0], **keywords)
@@ -223,7 +225,9 @@ class Survey:
             real = pairs.ranking.filter("informative").head(3).select("first", "second").rows()
             # Columns that matter only together come right after the strongest.
             names = [*names[:6], *(each for pair in real for each in pair), *names]
-        return derived.sources(names, parts if name == "effects" else {})
+        if name == "effects":
+            return [each for each in derived.sources(names, parts) if each in self.names]
+        return list(dict.fromkeys(names))
 
 
 def _held(data: Any, setup: Setup, names: Sequence[str]) -> Any:

@@ -86,10 +86,10 @@ class Study:
             raise DataError(f"effects needs {4 * FOLDS} rows with {name}, and there are {rows}")
         others = rows - np.unique(self.y, return_counts=True)[1].max()
         if others < FOLDS:
-            way = "raise sample=" if rows < self.target.n_effective else f"it needs {FOLDS}"
+            way = ", so raise sample= if the table has more" * (rows < self.target.n_effective)
             raise DataError(
                 f"{name} differs from its commonest value in only {others} of {rows:,} rows, too "
-                f"few to judge a model by; {way}"
+                f"few to judge a model by; it needs {FOLDS}{way}"
             )
 
     def rng(self, *purpose: int) -> np.random.Generator:

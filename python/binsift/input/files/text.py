@@ -139,12 +139,19 @@ def _named(frame: pl.LazyFrame, names: Sequence[str], rows: Sequence[Row]) -> pl
 def _without_blank_rows(frame: pl.LazyFrame) -> pl.LazyFrame:
     """By their number, since a filter on many columns takes time in the square of those."""
     names = frame.collect_schema().names()
+    # Polars notices a row with too many cells only when it reads every column.
+    is_suspect = pl.first().str.strip_chars().fill_null("") == ""
+    if (
+        not frame.select(is_suspect.any().alias(_NO_SEPARATOR), pl.all().null_count())
+        .collect()
+        .item(0, 0)
+    ):
+        return frame
+    first = pl.nth(range(1, 1 + min(len(names), _TELLING)))
     numbered = frame.with_row_index(_NO_SEPARATOR)
-    for count in (1, _TELLING):
-        first = pl.nth(range(1, 1 + min(len(names), count)))
-        suspects = numbered.filter(pl.all_horizontal(first.str.strip_chars().fill_null("") == ""))
-        if (blank := suspects.select(pl.first()).collect().to_series()).is_empty():
-            return frame
+    suspects = numbered.filter(pl.all_horizontal(first.str.strip_chars().fill_null("") == ""))
+    if (blank := suspects.select(pl.first()).collect().to_series()).is_empty():
+        return frame
     if len(names) > _TELLING:
         # Of the suspects, only which cells are empty is held.
         is_empty = suspects.select(pl.nth(range(1, 1 + len(names))).fill_null("") == "").collect()
