@@ -27,7 +27,7 @@ def binner() -> Iterator[Row]:
     from AutoCarver import Features
     from AutoCarver.discretizers import Discretizer
 
-    for rows in (1_000_000, 10_000):
+    for rows in (1_000_000, 10_000, 1000):
         frame = tables.plain(rows, 20)
         X, y = frame.drop("y"), frame["y"]
         # The peers take pandas, which is handed to them outside the timing.

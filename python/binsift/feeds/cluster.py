@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from operator import getitem
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -97,13 +98,12 @@ class Cluster(Passes):
         declared, vague, meta = {}, {}, make_meta(self._frame)
         for key in keys:
             if isinstance(key, Role):
-                series = self._beside[key]
-                name = str(key.name if series.name is None else series.name)
-                empty = make_meta(series)
+                empty, whole = make_meta(self._beside[key]), partial(getitem, self._beside, key)
+                name = str(key.name if empty.name is None else empty.name)
             else:
-                name, empty = key, meta[self._labels[key]]
-                series = self._frame[self._labels[key]] if empty.dtype.name == "category" else empty
-            if partitions.is_vague(series):
+                name, label = key, self._labels[key]
+                empty, whole = meta[label], partial(getitem, self._frame, label)
+            if partitions.is_vague(empty, whole):
                 vague[key] = name
             declared[key] = partitions.declared(name, empty)
         if vague:

@@ -5,7 +5,7 @@ What Dask declares may be vague (objects, unknown categories), or untrue of some
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,10 +17,14 @@ from binsift.input.column import Column, attempt
 from binsift.input.foreign import from_pandas
 
 
-def is_vague(series: Any) -> bool:
-    """Whether only the rows of a Dask series can tell its type."""
-    if series.dtype.name != "category":
-        return bool(series.dtype.name == "object")
+def is_vague(empty: Any, whole: Callable[[], Any]) -> bool:
+    """Whether only the rows of a Dask series can tell its type, given the `empty` one of its meta.
+
+    Getting the `whole` series from a wide frame is slow.
+    """
+    if empty.dtype.name != "category":
+        return bool(empty.dtype.name == "object")
+    series = whole()
     # From Parquet files that pandas did not write, Dask claims to know that there are none.
     return not (series.cat.known and len(series.dtype.categories))
 

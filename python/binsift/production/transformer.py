@@ -7,6 +7,7 @@ import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import getitem
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -85,12 +86,13 @@ class Transformer(ABC):
     def _transform_dask(self, data: Any, schema: Schema) -> Any:
         from dask.dataframe.utils import make_meta
 
-        meta = make_meta(data)
+        empty = Table.open(meta := make_meta(data), schema)
         for name, each in self._rules().items():
             if each.part or each.is_empty:
                 continue
-            if not partitions.is_vague(data[data.columns[schema.positions[name]]]):
-                each.reads(name, assign.column(Table.open(meta, schema), name, each).dtype)
+            whole = partial(getitem, data, meta.columns[schema.positions[name]])
+            if not partitions.is_vague(empty.own(name), whole):
+                each.reads(name, assign.column(empty, name, each).dtype)
         # A copy leaves later changes of options, and any weights among them, out of the graph.
         own = self._restore(self._model, self._details())
         # One partition may well hold nothing but a new level.
