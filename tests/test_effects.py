@@ -55,6 +55,7 @@ def test_adult(adult):
     assert (np.diff(rising) > 0).all()
     assert 40 <= age["value"][age["effect"].arg_max()] < 60
     assert (result.performance.metric, result.performance.note) == ("auc", None)
+    assert not result.performance.is_weak
     assert result.performance.value > 0.9
     assert (result.event, result.n_sample) == (">50K", adult.height)
 
@@ -116,6 +117,7 @@ def test_noise_is_called_weak_and_has_flat_curves():
     frame = noise(rng, 2000, 16)
     result = bs.effects(frame.with_columns(y=rng.random(2000) < 0.1), "y")
     assert "too weak" in result.performance.note
+    assert result.performance.is_weak
     assert "20/80" in result.performance.note
     curves = pl.concat(result.ale(name).drop("value") for name in frame.columns)
     assert ((curves["low"] <= 0) & (curves["high"] >= 0)).mean() > 0.93

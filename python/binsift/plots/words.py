@@ -72,3 +72,8 @@ def sentence(*parts: str) -> str:
     """Those of `parts` that say anything, as one line."""
     text = "; ".join(filter(None, parts))
     return text[:1].upper() + text[1:]
+
+
+def spread(task: str) -> str:
+    """What `explained` is a share of."""
+    return "entropy" if task == "classification" else "variance"

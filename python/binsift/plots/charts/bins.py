@@ -92,16 +92,9 @@ def of_bins(
     lines = np.array(known.woe if kind == "woe" else known.means, float)
     marks: list[Mark] = [Bars(at, known.counts, colour=PALE, name="rows")]
     chosen = largest(np.array(known.overall), len(COLOURS))
+    alone = {"woe": "WoE", "rate": "rate" if known.woe else "mean"}[kind]
     for turn, number in enumerate(chosen):
-        name = (
-            known.classes[number]
-            if known.classes
-            else "WoE"
-            if kind == "woe"
-            else "rate"
-            if known.woe
-            else "mean"
-        )
+        name = known.classes[number] if known.classes else alone
         ends = None if intervals is None or kind == "woe" else intervals[:, number]
         colour = COLOURS[turn] if known.classes else RED
         marks += series(

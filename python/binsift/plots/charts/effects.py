@@ -52,7 +52,7 @@ def of_effects(
         )
     metric, (_, values, spreads, shares) = _METRICS[result.performance.metric], table
     quality = f"{metric} {result.performance.value:.2f}"
-    quality += ", too weak to read" if "weak" in (result.performance.note or "") else ""
+    quality += ", too weak to read" if result.performance.is_weak else ""
     titles = (
         f"What the model of {name} relies on",
         words.sentence(quality, "lines show the spread among folds", some),

@@ -28,6 +28,12 @@ def _explains(table: pl.DataFrame) -> list[str]:
     ]
 
 
+def _kind(is_leak: bool, is_informative: bool) -> str:
+    if is_leak:
+        return "likely leak"
+    return "informative" if is_informative else "not informative"
+
+
 def of_screening(result: Screening, top: int) -> Chart:
     check_integer("top", top, 1)
     table, title = result.ranking.head(top), f"What explains {words.short(result.target, 60)}"
@@ -35,17 +41,10 @@ def of_screening(result: Screening, top: int) -> Chart:
         title += f", given {words.short(result.given, 40)}"
     if table.is_empty():
         return rows.nothing(title, "No column could be analysed")
-    kinds = [
-        "likely leak"
-        if result[name]._fitted.is_leak
-        else "informative"
-        if is_real
-        else "not informative"
-        for is_real, name in table.select("informative", "feature").rows()
-    ]
-    whole = "entropy" if result.task == "classification" else "variance"
+    verdicts = table.select("informative", "feature").rows()
+    kinds = [_kind(result[name]._fitted.is_leak, is_real) for is_real, name in verdicts]
     subtitle = words.sentence(
-        f"labels give the share of its {whole} that a column explains",
+        f"labels give the share of its {words.spread(result.task)} that a column explains",
         words.first_of(table.height, len(result), "columns"),
     )
     values = (-table["score"].to_numpy()).clip(0) * table["informative"].to_numpy()

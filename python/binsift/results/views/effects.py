@@ -23,6 +23,11 @@ _READABLE = {"auc": (0.6, 0.5), "r2": (0.1, 0.0)}
 _RARE = 0.2
 
 
+def _is_weak(metric: str, value: float, spread: float) -> bool:
+    least, unskilled = _READABLE[metric]
+    return not (value >= least and value - spread > unskilled)
+
+
 @dataclass(frozen=True)
 class Performance:
     """How well the model predicts rows that it has not seen."""
@@ -39,8 +44,7 @@ class Performance:
     def of(cls, study: Study, qualities: Floats, method: str) -> Performance:
         metric, notes = "auc" if study.target.labels else "r2", []
         value, spread = _summarised(qualities)
-        least, unskilled = _READABLE[metric]
-        if not (value >= least and value - spread > unskilled):
+        if _is_weak(metric, value, spread):
             notes.append("the model is too weak to read: its importances and effects may be noise")
         if count := len(study.target.labels):
             weights = study.weights(np.arange(len(study.y)))
@@ -52,6 +56,11 @@ class Performance:
                     f"{100 * shares.min():.3g}% of the rows, so its effects are small and unsure"
                 )
         return cls(metric, value, spread, method, "; ".join(notes) or None)
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether the model's importances and effects may be noise."""
+        return _is_weak(self.metric, self.value, self.spread)
 
     def __float__(self) -> float:
         return self.value

@@ -16,7 +16,6 @@ const ROUNDS: usize = 4;
 pub(super) struct Grouping {
     /// The levels of each group.
     pub members: Vec<Vec<usize>>,
-
     /// The group that the missing rows are to join, if the nearest will not do.
     pub host: Option<usize>,
     pub charge: f64,

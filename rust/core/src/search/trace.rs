@@ -38,7 +38,6 @@ impl<'a, T: Table> Trace<'a, T> {
             checked: T::LINKED && search.rules.validates(),
             edges: vec![0],
             means: Vec::new(),
-
             penalty: 0.0,
             tied: 0.0,
             detours: 0,
