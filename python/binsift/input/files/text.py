@@ -93,7 +93,8 @@ def _one(
         infer_schema=False,
         glob=isinstance(source, str) and "://" in source,
     )
-    cells = size * len(names) * len(lines[-len(below) :]) / sum(map(len, lines[-len(below) :]))
+    body = lines[-len(below) :]
+    cells = size * len(names) * len(body) / sum(map(len, body))
     if is_held := size <= _HELD_BYTES and cells <= HELD_CELLS:
         frame = frame.collect().lazy()
     frame = _named(frame, names, below)
