@@ -26,52 +26,44 @@
 
 #![deny(unsafe_code)]
 
-mod additive;
-mod assign;
+mod bins;
+mod clusters;
 mod comparison;
-mod conditional;
+mod cost;
 mod count;
-mod digest;
-mod domain;
 mod error;
-mod fit;
 mod fold;
 mod input;
 mod joint;
 mod levels;
 mod numbers;
-mod numerals;
 mod options;
+mod runtime;
 mod search;
-mod simd;
 mod sketch;
-mod tabulate;
-mod ties;
-mod units;
-mod validation;
+mod value_sample;
 mod views;
-mod workers;
 
-pub use assign::{Assigned, Assignment, Rule, assign};
+pub use bins::Conditional;
+pub use bins::{Assigned, Assignment, Rule, assign};
+pub use bins::{Binned, tabulate};
+pub use bins::{Fit, Layout, Origin, Outcome, Pooled, Remark, Trend};
+pub use clusters::{UnitSums, Units};
 pub use comparison::{Comparison, Overall, Side, TrainScore, Verdict};
-pub use conditional::Conditional;
-pub use digest::{Digest, digest};
-pub use domain::{Domain, Value};
 pub use error::{Error, Result};
-pub use fit::{Fit, Layout, Origin, Outcome, Pooled, Remark, Trend};
+pub use fold::{Digest, digest};
 pub use fold::{Fold, Scan};
+pub use input::Numerals;
 pub use input::{Bits, Chunk, Column, Rows, Text, Values};
+pub use input::{Domain, Value};
 pub use joint::{Axis, Crossing, Effort, Joint, MAX_COLUMNS, Subsets};
 pub use levels::{Level, Shrunk};
-pub use numerals::Numerals;
 pub use options::{
     Criterion, Even, Fixed, Frequency, INFORMATIVE, Monotonic, Options, Plan, SearchCost, Size,
     Task,
 };
+pub use runtime::Workers;
 pub use search::{Constraint, Refusal};
 pub use sketch::Survey;
-pub use tabulate::{Binned, tabulate};
-pub use ties::{Correlation, Repeats, Ties};
-pub use units::{UnitSums, Units};
+pub use value_sample::{Correlation, Repeats, Ties};
 pub use views::{Coded, Codes, MAX_SEGMENTS, Moments, Number, Segments};
-pub use workers::Workers;

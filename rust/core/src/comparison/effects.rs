@@ -4,9 +4,9 @@
 //! the one mean of a continuous target.
 
 use super::Side;
+use crate::bins::step;
+use crate::cost::Gaussian;
 use crate::count::{Shape, Tally, dot};
-use crate::fit::step;
-use crate::search::Gaussian;
 
 /// A bin's typical weight leans on that of its whole side by so many rows.
 const PRIOR_ROWS: f64 = 2.0;

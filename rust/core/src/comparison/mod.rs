@@ -16,17 +16,17 @@ mod effects;
 mod interval;
 mod overall;
 mod retention;
+mod sample;
 mod shift;
-mod side;
 mod verdict;
 
 use crate::Result;
-use crate::fit::step;
+use crate::bins::step;
 use effects::Effects;
 pub use overall::Overall;
 use retention::Retention;
+pub use sample::Side;
 use shift::Shift;
-pub use side::Side;
 pub use verdict::{TrainScore, Verdict};
 
 /// The test rows against the train rows.

@@ -2,8 +2,8 @@
 
 use super::Side;
 use crate::INFORMATIVE;
+use crate::cost::term;
 use crate::count::dot;
-use crate::search::term;
 
 /// How far the shares of the bins differ between the two sides.
 pub(super) struct Shift {

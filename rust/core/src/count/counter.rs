@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Shape, Tally};
 use crate::input::{BLOCK, Column, FromNumber, Rows};
-use crate::simd::{Ahead, Aligned, each_unrolled, vectorized};
+use crate::runtime::simd::{Ahead, Aligned, each_unrolled, vectorized};
 use crate::{Options, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.

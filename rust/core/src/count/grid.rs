@@ -1,7 +1,7 @@
 //! Finds each key's cell: a table look-up in place of a binary search.
 
 use crate::input::{BLOCK, Key};
-use crate::simd::{Ahead, each_where, vectorized};
+use crate::runtime::simd::{Ahead, each_where, vectorized};
 
 /// Up to this many cuts, comparing with each in turn is fastest.
 const FEW_CUTS: usize = 8;

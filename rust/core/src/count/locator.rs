@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Grid;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Key};
-use crate::simd::Aligned;
+use crate::runtime::simd::Aligned;
 
 /// Numbers the cells between cuts from 0, and the special bins after them.
 pub(crate) struct Locator<'a, K> {

@@ -3,15 +3,15 @@
 mod cache;
 mod cells;
 mod counter;
+mod fine_grid;
 mod grid;
 mod locator;
 mod tally;
-mod zoom;
 
 pub(crate) use cache::{Cache, halves};
 pub(crate) use cells::{Cells, Span};
 pub(crate) use counter::Counter;
+pub(crate) use fine_grid::Zoom;
 use grid::Grid;
 pub(crate) use locator::Locator;
 pub(crate) use tally::{Shape, Tally, add, dot};
-pub(crate) use zoom::Zoom;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::search::squares_about;
+use crate::cost::squares_about;
 use crate::{Error, Options, Result, Task};
 
 /// Which sums a cell holds. The first is always its number of rows.

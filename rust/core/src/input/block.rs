@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Column, Key, Rows, Values};
-use crate::simd::{Aligned, each_where, vectorized};
+use crate::runtime::simd::{Aligned, each_where, vectorized};
 
 /// Rows in a block.
 pub(crate) const BLOCK: usize = 256;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::BLOCK;
 use super::key::{KeyType, Number};
-use crate::simd::{Ahead, prefetch, vectorized};
+use crate::runtime::simd::{Ahead, prefetch, vectorized};
 
 /// Packed booleans, least significant bit first.
 #[derive(Clone, Copy, Debug)]

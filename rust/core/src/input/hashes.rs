@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{BLOCK, Column, FromNumber, Gaps, Number, Rows, Text, Values};
-use crate::simd::{each_where, vectorized};
+use crate::runtime::simd::{each_where, vectorized};
 
 /// The hash of a missing value, and of a row in which all are missing.
 pub(crate) const NO_VALUE: u64 = 0;

@@ -2,13 +2,17 @@
 
 mod block;
 mod column;
+mod domain;
 mod hashes;
 mod key;
+mod numerals;
 mod rows;
 
 pub(crate) use block::{BLOCK, Block, Gaps};
 pub(crate) use column::FromNumber;
 pub use column::{Bits, Chunk, Column, Text, Values};
+pub use domain::{Domain, Value};
 pub(crate) use hashes::{Hasher, NO_VALUE, comparable, mixed, whole};
 pub(crate) use key::{Among, FloatKey, Key, KeyType, Number, with_key};
+pub use numerals::Numerals;
 pub use rows::Rows;

@@ -1,11 +1,10 @@
 //! Merges the bins of a joint table's columns while that improves its score.
 
-use super::crosser::MAX_SUMS;
+use super::table_counter::MAX_SUMS;
 use super::{Axis, Edges, Joint, Ladder, Table};
+use crate::cost::{Cost, Sums};
 use crate::count::add;
-use crate::search::{
-    Cost, Objective, Phase, Rules, Scorer, Search, Sums, ln_choose, ln_factorial, slack,
-};
+use crate::search::{Objective, Phase, Rules, Scorer, Search, ln_choose, ln_factorial, slack};
 use crate::{Origin, Result};
 
 /// The most times to go over all columns.

@@ -2,9 +2,10 @@
 
 use super::coarsen::{Coarse, Judge};
 use super::{Axis, Crosser, Crossing, Joint, Ladder, Table, rank};
-use crate::additive::TwoWay;
+use crate::cost::{Cost, Residuals};
 use crate::count::{Shape, Tally};
-use crate::search::{Cost, Residuals, Scorer, ln_choose, slack};
+use crate::joint::additive::TwoWay;
+use crate::search::{Scorer, ln_choose, slack};
 use crate::{Origin, Result};
 
 /// Bins hide a part of a column's effect. If two columns go together, each shows some of what the

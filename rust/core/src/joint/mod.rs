@@ -1,11 +1,12 @@
 //! Joint tables of columns that are coded in a byte a row: the best sets, and interactions.
 
+pub(crate) mod additive;
 mod coarsen;
-mod crosser;
 mod interactions;
-mod ladder;
+mod starting_bins;
 mod subsets;
 mod table;
+mod table_counter;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,10 +14,10 @@ use crate::count::{Shape, Tally};
 use crate::search::{Scorer, slack};
 use crate::{Error, Options, Origin, Result, Rows, Workers};
 use coarsen::Coarse;
-use crosser::Crosser;
-use ladder::{Edges, Ladder};
+use starting_bins::{Edges, Ladder};
 pub use subsets::{Effort, Subsets};
 use table::Table;
+use table_counter::Crosser;
 
 /// The most columns in a table, whose cells are numbered in 128 bits.
 pub const MAX_COLUMNS: usize = 16;

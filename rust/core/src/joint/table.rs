@@ -3,9 +3,9 @@
 use hashbrown::HashMap;
 
 use super::{Axis, Edges};
-use crate::additive::free_effects;
+use crate::cost::{Cost, Sums, transposed};
 use crate::count::{Tally, add};
-use crate::search::{Cost, Sums, transposed};
+use crate::joint::additive::free_effects;
 
 /// Numbers keys in the order in which they are met.
 pub(super) struct Numbering {

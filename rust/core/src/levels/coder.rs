@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::count::{Cache, halves};
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Gaps, Key, Values, with_key};
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
 use crate::{Domain, Value};
 
 /// The longest string that is cached.

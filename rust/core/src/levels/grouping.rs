@@ -1,9 +1,10 @@
 //! Groups levels by running the dynamic program along their order.
 
 use super::order::positions;
+use crate::cost::Sums;
 use crate::count::Tally;
 use crate::search::{
-    Found, Information, Objective, Rules, Scorer, Search, Sums, ln_factorial, merge_alike, slack,
+    Found, Information, Objective, Rules, Scorer, Search, ln_factorial, merge_alike, slack,
 };
 use crate::sketch::thin;
 use crate::{Result, Workers};

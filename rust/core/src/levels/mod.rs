@@ -3,9 +3,9 @@
 //! One pass is enough for a few levels. With many, it only finds the frequent ones, and a second
 //! pass counts those.
 
-mod census;
+mod bins;
 mod coder;
-mod counted;
+mod counts;
 mod dictionary;
 mod grouping;
 mod order;
@@ -13,17 +13,17 @@ mod shrinkage;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use census::Census;
 pub(crate) use coder::Coder;
 pub use coder::Level;
+pub(crate) use counts::Census;
 pub(crate) use dictionary::Dictionary;
 
 use crate::count::{Counter, Shape, Tally, add};
+use crate::fold::validation::{Holdout, Validation};
 use crate::fold::{Next, Partial, Slice};
-use crate::validation::{Holdout, Validation};
 use crate::{Domain, Error, Frequency, Options, Pooled, Result, Workers};
-use census::RARE_ROWS;
-use counted::Counted;
+use bins::Counted;
+use counts::RARE_ROWS;
 pub(crate) use order::first_axis;
 pub use shrinkage::Shrunk;
 

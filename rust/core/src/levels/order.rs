@@ -1,8 +1,9 @@
 //! Puts levels in a line, so that grouping them becomes cutting.
 
 use crate::Task;
+use crate::cost::{Gaussian, Within};
 use crate::count::{Shape, Tally, dot};
-use crate::search::{Gaussian, Scorer, Within};
+use crate::search::Scorer;
 
 /// A level's mean is shrunk as if it had this many more rows at the overall mean.
 const PRIOR_ROWS: f64 = 10.0;

@@ -1,14 +1,14 @@
 //! From the counted cells of an ordered column to its bins.
 
 use super::{MAX_ZOOMS, Numbers, Pass};
+use crate::bins::LEAK_SHARE;
 use crate::count::{Cells, Shape, Span, Zoom};
-use crate::fit::LEAK_SHARE;
 use crate::fold::Next;
+use crate::fold::validation::{Holdout, Validation};
 use crate::search::{
     Best, Constraint, Dispersion, Found, Rules, Scorer, best_cuts, choose, divide, host,
     merge_rare, slack, suspects,
 };
-use crate::validation::{Holdout, Validation};
 use crate::{
     Domain, Error, Even, Fit, Fixed, Layout, Options, Origin, Plan, Result, Value, Workers,
 };

@@ -14,7 +14,7 @@ use crate::search::{Scorer, sharpen};
 use crate::sketch::{
     Frequent, Grain, Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows, sentinels,
 };
-use crate::ties::may_identify;
+use crate::value_sample::may_identify;
 use crate::{
     Domain, Error, Fixed, Frequency, Options, Outcome, Plan, Remark, Result, Rows, Survey, Value,
     Values, Workers,

@@ -1,6 +1,7 @@
 //! The best cuts among candidates, by the criterion and the trend asked for.
 
-use super::{Found, Information, Objective, Phase, Rules, Scorer, Search, Sums, merge_alike};
+use super::{Found, Information, Objective, Phase, Rules, Scorer, Search, merge_alike};
+use crate::cost::Sums;
 use crate::count::Tally;
 use crate::{Criterion, INFORMATIVE, Monotonic, Result, Workers};
 

@@ -1,7 +1,8 @@
 //! The weight of evidence, and the information value as something to search for.
 
-use super::{Objective, Scorer, Sums};
-use crate::simd::{ln_ratio, vectorized};
+use super::{Objective, Scorer};
+use crate::cost::Sums;
+use crate::runtime::simd::{ln_ratio, vectorized};
 
 /// The weight of evidence of a non-empty bin, and its part of the information value, from the
 /// bin's events and other rows and those of the whole table.

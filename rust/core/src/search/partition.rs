@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::fronts::Fronts;
-use super::rows::Rows;
+use super::backtrack::Trace;
+use super::pareto::Fronts;
+use super::row_builder::Rows;
 use super::table::{Table, Unlinked};
-use super::trace::Trace;
-use super::{Phase, Rules, Sums};
+use super::{Phase, Rules};
+use crate::cost::Sums;
 use crate::count::{Tally, add};
 use crate::{Error, Result, Workers};
 

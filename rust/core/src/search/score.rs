@@ -1,6 +1,6 @@
 //! The score of a table: its evidence, against a penalty on its parameters and on the search.
 
-use super::cost::{Cost, Sums, cost, transposed};
+use crate::cost::{Cost, Sums, cost, transposed};
 use crate::count::{Shape, Tally, add};
 use crate::{Criterion, Options, SearchCost, Task};
 

@@ -1,6 +1,7 @@
 //! `max_pvalue`: merges bins until each differs from its neighbours beyond chance.
 
-use super::{Found, Information, Objective, Rules, Scorer, Search, Sums};
+use super::{Found, Information, Objective, Rules, Scorer, Search};
+use crate::cost::Sums;
 use crate::count::{Tally, add};
 use crate::{Criterion, Result, Workers};
 

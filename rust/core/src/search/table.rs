@@ -1,7 +1,7 @@
 //! What the dynamic program remembers, and its plain form for bins that do not depend on each other.
 
 use super::trend::{Means, Phase};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// The bins that start at one cell and hold 1, 2, ... cells.
 #[derive(Default)]

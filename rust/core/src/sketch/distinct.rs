@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::EXACT_VALUES;
 use crate::count::{Cache, halves};
 use crate::input::{BLOCK, Key};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// Up to this many values, comparing with each in turn is faster than hashing.
 const FEW_VALUES: usize = 8;

@@ -2,12 +2,12 @@
 //!
 //! A sketch depends only on which values occur how often: not on their order or their batches.
 
+mod by_frequency;
 mod candidates;
+mod decimals;
 mod distinct;
-mod filler;
 mod fixed;
-mod frequent;
-mod grain;
+mod octave_builder;
 mod octaves;
 mod ranks;
 mod sentinels;
@@ -17,12 +17,12 @@ mod windows;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use by_frequency::Frequent;
 pub(crate) use candidates::{candidates, heavy_rows, thin};
+pub(crate) use decimals::Grain;
 use distinct::{Distinct, sorted};
-use filler::Filler;
 pub(crate) use fixed::fixed_cuts;
-pub(crate) use frequent::Frequent;
-pub(crate) use grain::Grain;
+use octave_builder::Filler;
 use octaves::Octaves;
 pub(crate) use ranks::{Run, cell_spans};
 pub(crate) use sentinels::sentinels;
@@ -32,7 +32,7 @@ use crate::Result;
 use crate::count::Span;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Key, KeyType, with_key};
-use crate::simd::Ahead;
+use crate::runtime::simd::Ahead;
 
 /// A sketch stays exact up to at least this many distinct values.
 const EXACT_VALUES: usize = 1024;

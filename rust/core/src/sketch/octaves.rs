@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::count::Span;
-use crate::simd::each_where;
+use crate::runtime::simd::each_where;
 
 pub(super) const BUCKETS: usize = 1024;
 /// The shift at which an octave of floats fits its ring whole.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::octaves::{BUCKETS, Stretch};
 use crate::count::Span;
 use crate::input::{Among, BLOCK, Key};
-use crate::simd::{Ahead, Aligned, each_unrolled, each_where, vectorized};
+use crate::runtime::simd::{Ahead, Aligned, each_unrolled, each_where, vectorized};
 
 /// The first counter takes the rows outside, which keeps the inner loop free of branches.
 const OUTSIDE: u32 = 0;

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::{Coded, Codes};
 use crate::input::BLOCK;
-use crate::simd::{each_where, vectorized};
+use crate::runtime::simd::{each_where, vectorized};
 use crate::{Result, Workers};
 
 /// Spreads every bit of `value` over the result.

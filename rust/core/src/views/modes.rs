@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Coded;
 use crate::input::BLOCK;
-use crate::simd::{each_where, vectorized};
+use crate::runtime::simd::{each_where, vectorized};
 use crate::{Result, Workers};
 
 /// After so many single moves, a descent only goes on until its modes are those of its segments.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Coded, LANES, Lanes};
 use crate::input::{BLOCK, Gaps};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::{Column, Error, Result, Rows, Workers};
 
 /// With more panels than this, threads share out panels and not rows, which bounds their memory.

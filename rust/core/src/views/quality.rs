@@ -6,7 +6,7 @@ use super::modes::Nearest;
 use super::{Coded, LANES, Lanes};
 use crate::count::add;
 use crate::input::BLOCK;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::{Result, Workers};
 
 impl Coded<'_> {

@@ -1,10 +1,11 @@
 //! The gains and means of all the bins that start at one cell.
 
+use super::Search;
 use super::table::Row;
 use super::trend::Means;
-use super::{Search, Sums};
+use crate::cost::Sums;
 use crate::count::add;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// Works out the [`Row`] of each start.
 ///

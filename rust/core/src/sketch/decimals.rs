@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Run;
 use crate::count::Span;
 use crate::input::{FloatKey, Key};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 const STEPS_PER_UNIT: [f64; 7] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6];
 /// Below so many steps, floats tell each from the next.

@@ -6,7 +6,7 @@ use crate::count::Locator;
 use crate::fold::Slice;
 use crate::input::with_key;
 use crate::levels::{Coder, Dictionary};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::{Column, Domain, Error, Level, Options, Result, Rows, Task, Value, Workers};
 
 /// Which bin a value falls in.

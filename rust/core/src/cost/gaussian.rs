@@ -1,8 +1,8 @@
 //! The cost for a continuous target, with its guard against outliers.
 
-use super::cost::{Cost, Sums, weight_guard};
+use super::{Cost, Sums, weight_guard};
 use crate::Options;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// The share of the variance that counts as left over, however good the fit.
 const RSS_FLOOR: f64 = 1e-12;

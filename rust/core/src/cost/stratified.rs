@@ -1,8 +1,8 @@
 //! The cost of a column that is scored within strata, each with its own mean or shares.
 
-use super::cost::{Cost, Sums, cost};
 use super::multinomial::term;
 use super::residuals::Residuals;
+use super::{Cost, Sums, cost};
 use crate::Options;
 use crate::count::{Shape, Tally};
 

@@ -1,7 +1,7 @@
 //! The way back through a filled table.
 
 use super::partition::{Found, Search, slack};
-use super::rows::Rows;
+use super::row_builder::Rows;
 use super::table::{Table, max};
 use super::trend::{Means, Phase};
 use crate::Result;

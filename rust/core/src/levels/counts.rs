@@ -7,7 +7,7 @@ use super::{Coder, Dictionary};
 use crate::count::{Counter, Shape, Tally, add};
 use crate::fold::Slice;
 use crate::input::BLOCK;
-use crate::ties::labels_rows;
+use crate::value_sample::labels_rows;
 use crate::{Options, Result};
 
 /// Any level with more than one in so many rows is sure to be in the sketch.

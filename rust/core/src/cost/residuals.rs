@@ -1,11 +1,11 @@
 //! What is left of the target once a baseline has had its say.
 
-use super::cost::{Cost, Sums};
 use super::gaussian::{Gaussian, squares_about};
 use super::multinomial::Multinomial;
+use super::{Cost, Sums};
 use crate::Options;
 use crate::count::Shape;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// A baseline that leaves less than this share of the variance leaves only rounding.
 const ROUNDING: f64 = 1e-11;

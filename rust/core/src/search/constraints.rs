@@ -3,11 +3,12 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::trend::{Means, Phase, agree};
-use super::{Constraint, Scorer, Sums, host};
+use super::{Constraint, Scorer, host};
+use crate::cost::Sums;
 use crate::count::{Shape, Tally, add};
+use crate::fold::validation::Holdout;
 use crate::options::MIN_BIN_ROWS;
-use crate::simd::vectorized;
-use crate::validation::Holdout;
+use crate::runtime::simd::vectorized;
 use crate::{Monotonic, Size, Task};
 
 /// What a partition must obey. With validation, the sums of those rows follow each cell's own.

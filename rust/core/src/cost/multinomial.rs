@@ -1,7 +1,7 @@
 //! The cost for a target of classes.
 
-use super::cost::{Cost, Sums, weight_guard};
-use crate::simd::{ln_ratio, vectorized};
+use super::{Cost, Sums, weight_guard};
+use crate::runtime::simd::{ln_ratio, vectorized};
 
 /// Classes. The gain is a bin's part of the G statistic, in raw weights.
 pub(super) struct Multinomial {

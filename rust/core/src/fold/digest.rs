@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{BLOCK, FromNumber, Gaps, Number, Values};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::{Column, Error, Result, Rows, Workers};
 
 /// So many rows of each column are read at a time.

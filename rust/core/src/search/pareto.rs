@@ -9,7 +9,7 @@ use super::Rules;
 use super::table::{Row, Table, max};
 use super::trend::{Means, Phase, Step};
 use crate::input::FloatKey;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// The most gains to remember for one column: 512 MB of them.
 const CAPACITY: usize = 1 << 26;

@@ -1,8 +1,16 @@
 //! What a bin gains over the model without bins, for each kind of target.
 
-use super::gaussian::Gaussian;
-use super::multinomial::Multinomial;
-use super::within::Within;
+mod gaussian;
+mod multinomial;
+mod residuals;
+mod stratified;
+
+pub(crate) use gaussian::{Gaussian, squares_about};
+use multinomial::Multinomial;
+pub(crate) use multinomial::term;
+pub(crate) use residuals::Residuals;
+pub(crate) use stratified::Within;
+
 use crate::Options;
 use crate::count::Shape;
 
@@ -137,7 +145,7 @@ impl Cost for Robust {
 /// The guard's factor for a bin that claims this `evidence`, when its weights bear out only the
 /// share `credit` of it.
 #[inline(always)]
-pub(super) fn weight_guard(credit: f64, evidence: f64) -> f64 {
+fn weight_guard(credit: f64, evidence: f64) -> f64 {
     let factor = GUARD_WEIGHT * credit;
     let faded = factor * (factor * evidence / GUARD_EVIDENCE).max(1.0);
     if faded < 1.0 { faded } else { 1.0 }

@@ -6,7 +6,7 @@ use super::table::Numbering;
 use super::{Joint, Table};
 use crate::count::{Counter, Tally, add};
 use crate::input::BLOCK;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::{Error, Result};
 
 /// The most sums in a table.

@@ -1,7 +1,7 @@
 //! The model in which two columns each have an effect of their own, and the effects add up.
 
+use crate::cost::term;
 use crate::count::{Shape, Tally, dot};
-use crate::search::term;
 
 /// Least squares stop at this share of the first gradient's squared norm.
 const SOLVED: f64 = 1e-24;

@@ -4,11 +4,11 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::cost::squares_about;
 use crate::count::{Tally, add};
 use crate::input::{BLOCK, Gaps, Hasher, NO_VALUE, mixed};
 use crate::levels::first_axis;
-use crate::search::squares_about;
-use crate::ties::MOST_ROWS;
+use crate::value_sample::MOST_ROWS;
 use crate::{Column, Error, Options, Result, Rows, Task, Workers};
 
 /// Of inferred units, those of about so many rows are summed.

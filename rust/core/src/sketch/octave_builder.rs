@@ -3,7 +3,7 @@
 use super::octaves::{BUCKETS, Octaves, Stretch};
 use super::windows::Windows;
 use crate::input::{Among, BLOCK, Key};
-use crate::simd::{Ahead, vectorized};
+use crate::runtime::simd::{Ahead, vectorized};
 
 /// Windows are first chosen after so many rows, and again each time the rows have doubled.
 const FIRST_PLAN: usize = 1 << 13;

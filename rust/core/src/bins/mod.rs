@@ -1,13 +1,20 @@
 //! The finished bins of a column, with their statistics.
 
+mod conditional;
+mod mapping;
+mod tabulate;
+
 use serde::{Deserialize, Serialize};
 
+use crate::cost::Gaussian;
 use crate::count::{Shape, Tally, add};
-use crate::search::{Gaussian, Scorer, evidence, host};
+use crate::search::{Scorer, evidence, host};
 use crate::{
-    Conditional, Constraint, Error, INFORMATIVE, Level, Options, Refusal, Result, Shrunk, Survey,
-    Task, Value,
+    Constraint, Error, INFORMATIVE, Level, Options, Refusal, Result, Shrunk, Survey, Task, Value,
 };
+pub use conditional::Conditional;
+pub use mapping::{Assigned, Assignment, Rule, assign};
+pub use tabulate::{Binned, tabulate};
 
 /// What a fold found for one column.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,8 +4,8 @@
 //! their rows have in common. It is small, it merges, and it does not depend on the order of rows.
 
 mod correlation;
+mod duplicates;
 mod identifier;
-mod repeats;
 
 use std::f64::consts::GOLDEN_RATIO;
 use std::ops::Range;
@@ -14,11 +14,11 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{BLOCK, Gaps, Hasher, NO_VALUE, comparable, whole};
-use crate::simd::each_where;
+use crate::runtime::simd::each_where;
 use crate::{Column, Error, Result, Rows, Workers};
 pub use correlation::Correlation;
+pub use duplicates::Repeats;
 pub(crate) use identifier::{labels_rows, may_identify};
-pub use repeats::Repeats;
 
 /// About so many rows are sampled.
 const SAMPLE_ROWS: u64 = 1 << 13;

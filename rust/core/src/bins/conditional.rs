@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::additive::{TwoWay, free_effects};
 use crate::count::{Shape, Tally, add};
+use crate::joint::additive::{TwoWay, free_effects};
 use crate::search::Scorer;
 use crate::{INFORMATIVE, Options};
 

@@ -7,7 +7,7 @@ use super::{Cells, Counter, Grid, Shape, Span};
 use crate::Result;
 use crate::fold::Slice;
 use crate::input::{BLOCK, Block, Key, with_key};
-use crate::simd::each_where;
+use crate::runtime::simd::each_where;
 
 /// Unweighted sums that a zoom may hold, over all its spans.
 const BUDGET: usize = 1 << 15;

@@ -7,8 +7,8 @@ use super::order::positions;
 use super::{FEW_LEVELS, Shrunk};
 use crate::count::Tally;
 use crate::fold::Next;
+use crate::fold::validation::Holdout;
 use crate::search::{Rules, Scorer, choose};
-use crate::validation::Holdout;
 use crate::{
     Constraint, Criterion, Fit, Layout, Level, Options, Origin, Pooled, Remark, Result, SearchCost,
     Workers,

@@ -1,20 +1,24 @@
 //! The engine: passes over batches, each a scan that merges, until every column has its bins.
 
+mod digest;
+pub(crate) mod validation;
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::count::{Cells, Shape, Tally};
+use crate::fold::validation::Validation;
 use crate::input::KeyType;
 use crate::levels::{Census, Levels};
 use crate::numbers::Numbers;
 use crate::search::slack;
 use crate::sketch::Sketch;
-use crate::validation::Validation;
 use crate::{
     Column, Domain, Error, Fit, Layout, Level, Options, Outcome, Plan, Refusal, Result, Rows, Ties,
     Workers,
 };
+pub use digest::{Digest, digest};
 
 /// About what one column's step between passes costs, in values scanned.
 const ADVANCE_EFFORT: usize = 1 << 15;

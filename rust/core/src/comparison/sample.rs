@@ -2,9 +2,9 @@
 
 use super::effects::weighted_variance;
 use super::interval::{CONFIDENCE, student, wilson};
+use crate::bins::step;
+use crate::cost::{Gaussian, squares_about};
 use crate::count::{Shape, Tally};
-use crate::fit::step;
-use crate::search::{Gaussian, squares_about};
 use crate::{Error, Fit, Options, Result, Task};
 
 /// One set of rows in a column's bins.
