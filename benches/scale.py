@@ -17,7 +17,7 @@ from polars.io.plugins import register_io_source
 
 import binsift as bs
 import tables
-from binsift.feeds import tree
+from binsift.backends.dask import tree
 from timing import Row, fastbinning_fit, ms, seconds
 
 MILLION = 1_000_000

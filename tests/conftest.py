@@ -6,8 +6,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from binsift.feeds import stream
-from binsift.input.files import text
+from binsift.backends import stream
+from binsift.io.text import strings as text
 from helpers import require, streamed
 
 hypothesis.settings.register_profile(

@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 import binsift as bs
-from binsift.engine.views import items
+from binsift.analyses.dendrogram import items
 from helpers import gaps, letters, noise
 
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from binsift.engine.views import values
+from binsift.analyses.describe import values
 from helpers import letters, streamed
 
 QUANTILES = ["min", "q25", "median", "q75", "max"]

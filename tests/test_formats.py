@@ -14,7 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
-from binsift.input.files import json_lines
+from binsift.io import json_lines
 
 TABLE = pl.DataFrame(
     {"x": [1.5, None, 3], "name": ["Zoë", "b", None], "day": [dt.date(1959, 12, 31)] * 3}

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from binsift.production.sql_dialects import DIALECTS
+from binsift.production.export.sql_dialects import DIALECTS
 from helpers import two
 from test_date_parts import visits
 

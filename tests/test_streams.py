@@ -10,7 +10,7 @@ import pytest
 from polars.io.plugins import register_io_source
 
 import binsift as bs
-from binsift.feeds import progress
+from binsift import progress
 from helpers import assert_same, assert_same_binner, mixed, streamed, two, with_roles
 
 

@@ -6,15 +6,27 @@ from typing import TYPE_CHECKING
 
 from binsift import _core, datasets, expr
 from binsift._core import __version__
-from binsift.analyses.joint import best_subsets, interactions
-from binsift.analyses.screening import screen, target_summary
-from binsift.analyses.validation import validate
-from binsift.analyses.views.associations import associations
-from binsift.analyses.views.dendrogram import dendrogram
-from binsift.analyses.views.description import describe
-from binsift.analyses.views.effects import effects
-from binsift.analyses.views.lifts import lifts
-from binsift.analyses.views.segments import segments
+from binsift.analyses.associations.function import associations
+from binsift.analyses.associations.result import Associations
+from binsift.analyses.dendrogram.function import dendrogram
+from binsift.analyses.dendrogram.result import Dendrogram
+from binsift.analyses.describe.function import describe
+from binsift.analyses.describe.result import Description
+from binsift.analyses.effects.function import effects
+from binsift.analyses.effects.result import Effects, Performance
+from binsift.analyses.joint.function import best_subsets, interactions
+from binsift.analyses.joint.result import Interactions, JointTable, Subsets
+from binsift.analyses.lifts.function import lifts
+from binsift.analyses.lifts.result import Lifts
+from binsift.analyses.screening.function import screen, target_summary
+from binsift.analyses.screening.grouped import GroupedScreening
+from binsift.analyses.screening.result import Screening
+from binsift.analyses.screening.summary import RegressionTargetSummary, TargetSummary
+from binsift.analyses.segments.function import segments
+from binsift.analyses.segments.result import Segments
+from binsift.analyses.validation.function import validate
+from binsift.analyses.validation.result import Validation
+from binsift.binning.bins import Bins
 from binsift.errors import (
     BinsiftError,
     ColumnNotFoundError,
@@ -27,32 +39,20 @@ from binsift.errors import (
     SavedFileError,
     UnsupportedTypeError,
 )
-from binsift.feeds.reading import read
 from binsift.input.forms import Quantiles, quantiles
+from binsift.io.read import read
 from binsift.production.binner import Binner
 from binsift.production.discretizer import Discretizer
 from binsift.production.loading import load
 from binsift.production.scorecard import Scorecard
-from binsift.results.bins import Bins
-from binsift.results.grouped import GroupedScreening
-from binsift.results.joint import Interactions, JointTable, Subsets
-from binsift.results.screening import Screening
-from binsift.results.summary import RegressionTargetSummary, TargetSummary
-from binsift.results.validation import Validation
-from binsift.results.views.associations import Associations
-from binsift.results.views.dendrogram import Dendrogram
-from binsift.results.views.description import Description
-from binsift.results.views.effects import Effects, Performance
-from binsift.results.views.lifts import Lifts
-from binsift.results.views.segments import Segments
 
 # Figures and reports load when they are first named, which spares the command line their time.
 _LATER = {
-    **dict.fromkeys(("plot_crosstabs", "plot_target"), "binsift.plots.functions"),
+    **dict.fromkeys(("plot_crosstabs", "plot_target"), "binsift.analyses.target_plots.function"),
     **dict.fromkeys(("Report", "report"), "binsift.reporting.report"),
 }
 if TYPE_CHECKING:
-    from binsift.plots.functions import plot_crosstabs, plot_target
+    from binsift.analyses.target_plots.function import plot_crosstabs, plot_target
     from binsift.reporting.report import Report, report
 else:
 

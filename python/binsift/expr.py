@@ -14,11 +14,11 @@ from typing import Any, Literal, Unpack, get_args
 import polars as pl
 
 from binsift.analyses.windows import Windows
+from binsift.binning.bins import OutputKind
 from binsift.errors import OptionError, UnsupportedTypeError
 from binsift.input.forms import check_choice
 from binsift.input.options import Keywords, Options
-from binsift.results import expression
-from binsift.results.bins import OutputKind
+from binsift.mapping import expression
 
 __all__ = ["bin", "cuts", "score"]
 

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift.engine import assign
-from binsift.engine.encoder import FEW_WHOLE_NUMBERS, event_by_word
-from binsift.engine.fitted import Fitted
-from binsift.engine.groups import GroupFitter
-from binsift.engine.target import Target, encode
+from binsift.backends.feed import Feed, Part
+from binsift.backends.table import Table, used_as
+from binsift.binning.bins import Bins, Output, OutputKind
+from binsift.binning.by_group import GroupFitter
+from binsift.binning.fitted import Fitted
 from binsift.errors import ConstraintError, DataError, NothingToExplainError, OptionError
-from binsift.feeds.feed import Feed, Part
-from binsift.feeds.progress import Progress
 from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.input.options import DIRECTIONS, Options
 from binsift.input.schema import Schema
-from binsift.input.table import Table, used_as
-from binsift.results.bins import Bins, Output, OutputKind
+from binsift.mapping import assign
+from binsift.progress import Progress
+from binsift.targets.detection import FEW_WHOLE_NUMBERS, event_by_word
+from binsift.targets.target import Target, encode
 
 
 @dataclass(frozen=True)

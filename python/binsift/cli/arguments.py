@@ -5,11 +5,11 @@ import re
 from typing import Any, NoReturn, get_args
 
 from binsift._core import __version__
+from binsift.binning.bins import OutputKind
 from binsift.errors import suggest
 from binsift.input.options import Monotonic, Task
 from binsift.production.transformer import Unseen
 from binsift.reporting import TITLES
-from binsift.results.bins import OutputKind
 from binsift.results.shown import cell
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}

@@ -9,17 +9,17 @@ from typing import Any
 import polars as pl
 
 import binsift as bs
+from binsift import io as files
+from binsift import wording as words
 from binsift.cli import writing
-from binsift.engine.units import DISTINCT_ROWS
 from binsift.errors import MissingExtraError, OptionError
-from binsift.feeds.csv import Hint
-from binsift.input import files
-from binsift.input.files import Dialect, File, FileKeywords
 from binsift.input.options import Keywords
 from binsift.input.schema import Schema
-from binsift.plots import words
+from binsift.io import Dialect, File, FileKeywords
+from binsift.io.text.inference import Hint
 from binsift.results.result import Result, skipped_table
 from binsift.results.shown import Listed, cell
+from binsift.targets.clusters import DISTINCT_ROWS
 
 _LISTS = ("columns", "exclude", "nominal", "given", "unit")
 # So many rows are binned in memory first, where a change of spelling is refused.

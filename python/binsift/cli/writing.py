@@ -14,7 +14,7 @@ import polars as pl
 from binsift import atomic
 from binsift.errors import OptionError
 from binsift.input import dtypes
-from binsift.input.files.formats import SUFFIXES
+from binsift.io.formats import SUFFIXES
 from binsift.results.shown import Shown
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}

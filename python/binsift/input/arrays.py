@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.errors import DataError, UnsupportedTypeError
-from binsift.input import units
+from binsift.input import casting as units
 from binsift.input.column import Column
 from binsift.input.forms import plain_values
 from binsift.input.numerals import Numerals

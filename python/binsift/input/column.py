@@ -9,7 +9,8 @@ import polars as pl
 
 from binsift import _core
 from binsift.errors import OptionError, UnsupportedTypeError
-from binsift.input import dtypes, units
+from binsift.input import casting as units
+from binsift.input import dtypes
 from binsift.input.dates import DatePart
 
 if TYPE_CHECKING:

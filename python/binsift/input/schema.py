@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from binsift import io as files
+from binsift.backends.libraries import is_instance, opened
 from binsift.errors import ColumnNotFoundError, DataError, UnsupportedTypeError, listing, suggest
-from binsift.input import files
 from binsift.input.dates import DatePart
-from binsift.input.interchange import is_instance, opened
 from binsift.input.options import Source
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from binsift.plots import words
+from binsift import wording as words
 from binsift.plots.chart import (
     INK,
     Axis,

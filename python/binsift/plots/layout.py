@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.transforms import offset_copy
 
-from binsift.plots import static, words
+from binsift import wording as words
+from binsift.plots import static
 from binsift.plots.chart import Chart, Notes, Panels
 from binsift.plots.fonts import as_text
 

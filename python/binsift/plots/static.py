@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib import dates as _dates
 from matplotlib import ticker
 
-from binsift.plots import words
+from binsift import wording as words
 from binsift.plots.chart import INK, Axis, Chart, Heat, Mark
 from binsift.plots.fonts import as_text
 from binsift.plots.marks import SMALL, paint

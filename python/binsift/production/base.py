@@ -9,26 +9,20 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.errors import (
-    ColumnNotFoundError,
-    DataError,
-    OptionError,
-    not_fitted,
-    suggest,
-)
+from binsift.backends.libraries import opened
+from binsift.binning.bins import Bins, Output, OutputKind
+from binsift.errors import ColumnNotFoundError, DataError, OptionError, not_fitted, suggest
 from binsift.input import forms
-from binsift.input.interchange import opened
 from binsift.input.options import FixedBins, Missing, Names, Source, Task
 from binsift.production import saved
 from binsift.production.estimator import Estimator
 from binsift.production.job import Job, by_name, with_names
-from binsift.production.logistic import read_logistic
-from binsift.production.logistic_checks import check_against
-from binsift.production.logistic_rows import Rows
+from binsift.production.logistic.checks import check_against
+from binsift.production.logistic.reading import read_logistic
+from binsift.production.logistic.rows import Rows
 from binsift.production.model import Model
 from binsift.production.scorecard import Scorecard
 from binsift.production.transformer import Transformer, Unseen
-from binsift.results.bins import Bins, Output, OutputKind
 
 
 class _ByName(dict[str, Bins]):

@@ -7,12 +7,13 @@ from typing import Any, Literal, Self
 
 import polars as pl
 
-from binsift.engine.fitted import Fitted, ranked
-from binsift.engine.fitting import Fitter, sorted_out
+from binsift import io as files
+from binsift.backends.libraries import opened
+from binsift.binning.bins import OutputKind
+from binsift.binning.fitted import Fitted, ranked
+from binsift.binning.fitter import Fitter, sorted_out
 from binsift.errors import BinsiftError, DataError, OptionError
-from binsift.input import files
 from binsift.input.forms import check_integer, check_number
-from binsift.input.interchange import opened
 from binsift.input.options import (
     ColumnKeywords,
     Criterion,
@@ -27,7 +28,6 @@ from binsift.production.base import Binning
 from binsift.production.cross_fitting import cross_fitted, needs_cross_fitting
 from binsift.production.job import Job
 from binsift.production.model import Model
-from binsift.results.bins import OutputKind
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

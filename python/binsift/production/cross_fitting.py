@@ -11,13 +11,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.engine import assign, keys
-from binsift.engine.fitted import Fitted
-from binsift.engine.fitting import Fitter
-from binsift.engine.sample import Sample
+from binsift.binning.bins import Bins, OutputKind
+from binsift.binning.fitted import Fitted
+from binsift.binning.fitter import Fitter
+from binsift.fold.rows import Sample
 from binsift.input.column import Column
+from binsift.mapping import assign
 from binsift.production.job import Job, bins_of
-from binsift.results.bins import Bins, OutputKind
+from binsift.targets import groups as keys
 
 FOLDS = 5
 # Fewer levels than this add too little noise to matter.

@@ -8,8 +8,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from binsift.engine.fitted import Fitted
-from binsift.engine.fitting import Skipped
+from binsift.binning.bins import OutputKind
+from binsift.binning.fitted import Fitted
+from binsift.binning.fitter import Skipped
 from binsift.errors import OptionError
 from binsift.input import forms
 from binsift.input.options import ByFrequency
@@ -18,7 +19,6 @@ from binsift.production.base import Binning
 from binsift.production.hierarchy import Parents
 from binsift.production.job import Job
 from binsift.production.model import Model
-from binsift.results.bins import OutputKind
 
 LEAST_FREQUENCY = 1e-4
 

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from binsift import io as files
+from binsift.backends.libraries import is_instance, opened
+from binsift.backends.table import Table
 from binsift.errors import DataError, needs
-from binsift.input import arrays, files
-from binsift.input.files.layout import without_hash
-from binsift.input.interchange import is_instance, opened
+from binsift.input import arrays
 from binsift.input.schema import Schema, is_frame
-from binsift.input.table import Table
+from binsift.io.text.layout import without_hash
 
 type Container = Literal["default", "pandas", "polars"]
 

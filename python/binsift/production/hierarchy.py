@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from binsift.engine.fitted import Fitted
+from binsift.binning.fitted import Fitted
 from binsift.errors import OptionError
-from binsift.input import dtypes, forms, labels, units
+from binsift.input import casting as units
+from binsift.input import dtypes, forms, labels
 from binsift.input.forms import Group, Groups
 
 # The parent of each child.

@@ -5,27 +5,24 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
-from binsift.engine import rule
-from binsift.engine.fitted import Fitted
-from binsift.engine.fitting import Fitter, Skipped
-from binsift.engine.notes import target_notes
-from binsift.engine.setup import NO_TARGET, Setup, spelled_out
-from binsift.engine.target import Target
-from binsift.errors import (
-    ConstraintError,
-    DataError,
-    OptionError,
-)
-from binsift.feeds import derived
-from binsift.feeds.csv import Hint
-from binsift.input import arrays, dtypes, files, forms
+from binsift import io as files
+from binsift.backends import date_parts as derived
+from binsift.backends.libraries import opened
+from binsift.binning.bins import Bins
+from binsift.binning.fitted import Fitted
+from binsift.binning.fitter import Fitter, Skipped
+from binsift.binning.setup import NO_TARGET, Setup, spelled_out
+from binsift.errors import ConstraintError, DataError, OptionError
+from binsift.input import arrays, dtypes, forms
 from binsift.input.column import attempt
-from binsift.input.interchange import opened
 from binsift.input.options import Keywords, Options
 from binsift.input.schema import Schema, is_frame, own_names
+from binsift.io.text.inference import Hint
+from binsift.mapping import bin_mapping as rule
 from binsift.production import frames
 from binsift.production.model import Model
-from binsift.results.bins import Bins
+from binsift.targets.notes import target_notes
+from binsift.targets.target import Target
 
 # A missing bin with fewer rows says nothing that could be relied on.
 NEUTRAL_ROWS = 5

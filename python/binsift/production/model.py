@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from binsift.engine.fitted import IDENTIFIER
-from binsift.engine.rule import Rule
+from binsift.binning.bins import Bins
+from binsift.binning.fitted import IDENTIFIER
 from binsift.input.options import Task
-from binsift.results.bins import Bins
+from binsift.mapping.bin_mapping import Rule
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import polars as pl
 
 from binsift._core import __version__
 from binsift.errors import SavedFileError
-from binsift.feeds.csv import HABITS
-from binsift.input.files import Dialect
+from binsift.io import Dialect
+from binsift.io.text.inference import HABITS
 from binsift.production import plain, saved_bins
 from binsift.production.model import Model
 from binsift.production.saved_bins import each_of, one_of, require

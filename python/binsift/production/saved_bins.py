@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import polars as pl
 
-from binsift.engine.rule import Rule
+from binsift.binning.bins import Bins
+from binsift.binning.statistics import Statistics
 from binsift.input import dtypes
 from binsift.input.dates import DatePart, Unit
-from binsift.results.bins import Bins
-from binsift.results.statistics import Statistics
+from binsift.mapping.bin_mapping import Rule
 
 _TYPE_PARAMETERS = ("time_unit", "time_zone", "precision", "scale")
 

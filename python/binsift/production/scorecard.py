@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from binsift.binning.bins import Bins, Output
 from binsift.errors import DataError, OptionError
 from binsift.input.forms import check_integer, check_number
 from binsift.production import saved
-from binsift.production.logistic import Logistic, woe_values
+from binsift.production.logistic.reading import Logistic, woe_values
 from binsift.production.model import Model
 from binsift.production.transformer import Transformer, Unseen
-from binsift.results.bins import Bins, Output
 
 
 class Scorecard(Transformer):

@@ -13,24 +13,26 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import atomic
-from binsift.engine import assign, rule, unseen
-from binsift.engine.rule import Rule
+from binsift import io as files
+from binsift.backends.base import Dataset
+from binsift.backends.dask import partitions
+from binsift.backends.date_parts import Derived
+from binsift.backends.feed import Part
+from binsift.backends.libraries import is_narwhals
+from binsift.backends.table import Table
+from binsift.binning.bins import Bins, Output
 from binsift.errors import DataError, SavedFileError
-from binsift.feeds import partitions
-from binsift.feeds.csv import Hint
-from binsift.feeds.dataset import Dataset
-from binsift.feeds.derived import Derived
-from binsift.feeds.feed import Part
-from binsift.input import files, forms
-from binsift.input.interchange import is_narwhals
+from binsift.input import forms
 from binsift.input.options import Names, Task
 from binsift.input.schema import Schema, is_dask
-from binsift.input.table import Table
-from binsift.production import frames, saved, sql
+from binsift.io.text.inference import Hint
+from binsift.mapping import assign, expression, unseen
+from binsift.mapping import bin_mapping as rule
+from binsift.mapping.bin_mapping import Rule
+from binsift.production import frames, saved
+from binsift.production.export import sql
 from binsift.production.frames import Container, Made
 from binsift.production.model import Model
-from binsift.results import expression
-from binsift.results.bins import Bins, Output
 
 type Unseen = Literal["neutral", "error", "allow"]
 # A smaller frame may well hold nothing but a new level.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from binsift.plots import output, words
+from binsift import wording as words
+from binsift.plots import output
 from binsift.plots.chart import Chart, Panels
 from binsift.results.shown import cell
 

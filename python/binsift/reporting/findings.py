@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-from binsift.engine.notes import target_notes
-from binsift.plots import words
-from binsift.plots.words import counted, percent, quoted
+from binsift import wording as words
+from binsift.analyses.screening.summary import Summary
 from binsift.reporting import verdicts
 from binsift.reporting.shapes import shape
 from binsift.reporting.survey import COMPARED, Survey
-from binsift.results.summary import Summary
+from binsift.targets.notes import target_notes
+from binsift.wording import counted, percent, quoted
 
 # So many columns get a sentence of their own.
 _TOLD = 5

@@ -10,15 +10,16 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from binsift import io as files
+from binsift import wording as words
 from binsift._core import __version__
+from binsift.analyses.target_plots.function import titled
 from binsift.errors import MissingExtraError, OptionError, needs, suggest
-from binsift.feeds.progress import Bar, Progress
 from binsift.forks import require_engine
-from binsift.input import files, forms
+from binsift.input import forms
 from binsift.input.options import Keywords, Names, Source
 from binsift.input.schema import is_name
-from binsift.plots import words
-from binsift.plots.functions import titled
+from binsift.progress import Bar, Progress
 from binsift.reporting import TITLES, WITHOUT_TARGET
 from binsift.reporting import sections as built
 from binsift.reporting.blocks import Section

@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from binsift import wording as words
+from binsift.analyses.describe import chart as views
+from binsift.analyses.effects import chart as effects
+from binsift.analyses.screening import chart as rankings
+from binsift.analyses.screening.summary import Summary
+from binsift.analyses.target_plots import function as functions
+from binsift.analyses.validation import chart as validation
+from binsift.binning import chart as bins
 from binsift.errors import BinsiftError
-from binsift.plots import functions, words
-from binsift.plots.charts import bins, effects, rankings, validation, views
 from binsift.reporting import verdicts
 from binsift.reporting.blocks import Card, Cell, Image, Section, Table
 from binsift.reporting.survey import Survey
 from binsift.results.result import skipped_table
-from binsift.results.summary import Summary
 
 # The columns whose cards and cross tables are drawn, and the rows of a table that backs a figure.
 _DRAWN, _ROWS = 6, 100

@@ -6,10 +6,10 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from binsift.engine.views.pairs import Floats
+from binsift import wording as words
+from binsift.analyses.overview.pairs import Floats
+from binsift.analyses.screening.summary import Summary
 from binsift.input import labels
-from binsift.plots import words
-from binsift.results.summary import Summary
 
 # Two thresholds are told if they explain so many times what the best single one does.
 _SECOND_PAYS = 1.3

@@ -8,25 +8,26 @@ from typing import Any
 import polars as pl
 
 from binsift import _core
-from binsift.analyses.joint import interactions, subsets_among
-from binsift.analyses.screening import screen, target_summary
-from binsift.analyses.validation import validate
-from binsift.analyses.views.associations import associations
-from binsift.analyses.views.dendrogram import dendrogram
-from binsift.analyses.views.description import describe
-from binsift.analyses.views.effects import effects
-from binsift.analyses.views.lifts import lifts
-from binsift.analyses.views.segments import segments
-from binsift.engine.setup import NO_TARGET, Setup
+from binsift import io as files
+from binsift.analyses.associations.function import associations
+from binsift.analyses.dendrogram.function import dendrogram
+from binsift.analyses.describe.function import describe
+from binsift.analyses.describe.result import Description
+from binsift.analyses.effects.function import effects
+from binsift.analyses.joint.function import interactions, subsets_among
+from binsift.analyses.lifts.function import lifts
+from binsift.analyses.screening.function import screen, target_summary
+from binsift.analyses.screening.result import Screening
+from binsift.analyses.screening.summary import Summary
+from binsift.analyses.segments.function import segments
+from binsift.analyses.validation.function import validate
+from binsift.backends import date_parts as derived
+from binsift.backends import stream
+from binsift.binning.setup import NO_TARGET, Setup
 from binsift.errors import BinsiftError, ColumnNotFoundError, DataError, OptionError
-from binsift.feeds import derived, stream
-from binsift.input import files
 from binsift.input.forms import quantiles
 from binsift.input.options import ModelKeywords, Source, ViewKeywords
 from binsift.input.schema import Schema, is_name
-from binsift.results.screening import Screening
-from binsift.results.summary import Summary
-from binsift.results.views.description import Description
 
 # A file or a query of up to so many values is read once, and held.
 _HELD = 100_000_000

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from binsift.plots import words
-from binsift.plots.words import counted, quoted
+from binsift import wording as words
+from binsift.analyses.validation.result import Validation
 from binsift.reporting.survey import Survey
-from binsift.results.validation import Validation
+from binsift.wording import counted, quoted
 
 # The finding about the columns with each of these verdicts, the gravest first.
 _FINDINGS = {

@@ -8,12 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.engine.fitted import Fitted
-from binsift.engine.target import Target
+from binsift.binning.bins import Bins
+from binsift.binning.fitted import Fitted
+from binsift.binning.statistics import Statistics
 from binsift.input.options import Options
-from binsift.results.bins import Bins
 from binsift.results.result import unused
-from binsift.results.statistics import Statistics
+from binsift.targets.target import Target
 
 if TYPE_CHECKING:
     from binsift._core import _Fit

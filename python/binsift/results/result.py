@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from binsift.engine.notes import target_notes
-from binsift.engine.target import Target
 from binsift.errors import ColumnNotFoundError, suggest
 from binsift.input.options import Criterion, Task
 from binsift.results.shown import Shown
+from binsift.targets.notes import target_notes
+from binsift.targets.target import Target
 
 
 class Result(Shown):

@@ -1,0 +1,1 @@
+"""`associations`: how strongly each column goes with each other."""

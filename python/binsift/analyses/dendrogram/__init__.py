@@ -1,0 +1,1 @@
+"""`dendrogram`: the levels and numbers that carry a table's main structure, as a tree."""

@@ -1,0 +1,1 @@
+"""`effects`: how much each column matters to a model, and how."""

@@ -1,0 +1,101 @@
+"""A model's importances and accumulated local effects."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift import wording as words
+from binsift.analyses.effects.result import Effects
+from binsift.analyses.overview.pairs import largest
+from binsift.analyses.target_plots import distributions as target
+from binsift.binning import chart as bins
+from binsift.input import dtypes
+from binsift.input.forms import check_choice, check_integer
+from binsift.plots import builders as rows
+from binsift.plots.chart import COLOURS, GREY, INK, Axis, Chart, Curve, Mark, Panels, Rules
+from binsift.plots.ruler import Ruler
+
+_METRICS = {"auc": "AUC", "r2": "R²"}
+
+
+def of_effects(
+    result: Effects, feature: Hashable | None, kind: str | None, top: int | None
+) -> Chart | Panels:
+    check_choice(
+        "kind", kind, (None, "ale") if feature is not None else (None, "importance", "ale")
+    )
+    check_integer("top", top := (6 if kind == "ale" else 20) if top is None else top, 1)
+    if feature is not None:
+        return _ale(result, str(feature))
+    table, name = result.importance.head(top), words.short(result.target, 60)
+    some = words.first_of(table.height, len(result._curves), "columns")
+    if kind == "ale":
+        charts = [(each, _ale(result, each)) for each in table["feature"]]
+        small = [
+            replace(
+                own,
+                title=words.short(each),
+                subtitle="",
+                x=replace(own.x, title=""),
+                y=replace(own.y, title=""),
+                size=(2.9, 1.8),
+            )
+            for each, own in charts
+        ]
+        return Panels(
+            f"How each column moves {name}",
+            words.sentence(charts[0][1].y.title, "with 95% intervals", some),
+            small,
+        )
+    metric, (_, values, spreads, shares) = _METRICS[result.performance.metric], table
+    quality = f"{metric} {result.performance.value:.2f}"
+    quality += ", too weak to read" if result.performance.is_weak else ""
+    titles = (
+        f"What the model of {name} relies on",
+        words.sentence(quality, "lines show the spread among folds", some),
+    )
+    low, high = (values - spreads).to_numpy(), (values + spreads).to_numpy()
+    x = np.column_stack([low, high, low * np.nan]).ravel()
+    lines = Curve(x, np.repeat(range(table.height), 3), "line", colour=INK)
+    axis, texts = (
+        Axis(f"{metric} lost when the column is shuffled"),
+        list(map(words.percent, shares)),
+    )
+    return rows.ranked(
+        titles, table["feature"].to_list(), values.to_numpy(), axis, texts, more=[lines], ends=high
+    )
+
+
+def _ale(result: Effects, feature: str) -> Chart:
+    table, labels = result.ale(feature), result._target.labels
+    count = len(labels) if len(labels) > 2 else 1
+    values = table["value"].head(table.height // count)
+    curves = table["effect", "low", "high"].to_numpy().reshape(count, -1, 3)
+    style: Any = "points"
+    if values.dtype == pl.String:
+        at, x = np.arange(len(values), dtype=float), Axis.across(values.to_list(), feature)
+    else:
+        at = dtypes.physical(values).cast(pl.Float64).to_numpy()
+        at = np.where(np.isfinite(at), at, np.nan)
+        # The outermost points of the grid are the extremes, which may lie far out.
+        inner = at[1:-1] if len(at) > 10 else at
+        ruler = Ruler.of(values.dtype, at.tolist(), inner.tolist(), is_whole=False)
+        x = target.axis_of(ruler, feature, np.array([ruler.low, ruler.high]))
+        at, style = ruler.shown(at), "line"
+    kept = largest(np.abs(curves[..., 0]).sum(1), len(COLOURS))
+    marks: list[Mark] = [Rules([0], colour=GREY)]
+    for turn, number in enumerate(kept):
+        shift = 0.5 * (turn - (len(kept) - 1) / 2) / len(kept) if style == "points" else 0
+        (effect, low, high), name = curves[number].T, labels[number] if count > 1 else None
+        marks.append(Curve(at + shift, effect, style, low, high, colour=COLOURS[turn], name=name))
+    axis = bins.measure(result._target)
+    y = replace(axis, title=f"change in the {axis.title}")
+    title = f"How {words.short(feature, 40)} moves {words.short(result.target, 40)}"
+    subtitle = words.sentence(
+        "accumulated local effects, with 95% intervals",
+        words.first_of(len(kept), count, "classes", "most moved"),
+    )
+    return Chart(title, subtitle, x, y, marks, legend=result.target)

@@ -1,0 +1,1 @@
+"""`best_subsets` and `interactions`: several columns at once against a target."""

@@ -1,0 +1,159 @@
+"""`best_subsets` and `interactions`: several columns at once against a target."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
+
+from binsift import _core
+from binsift.analyses.joint.result import Interactions, Search, Subsets
+from binsift.binning import byte_matrix as coded
+from binsift.binning.fitted import Fitted
+from binsift.binning.fitter import Fitter, required, sorted_out
+from binsift.binning.setup import Setup
+from binsift.errors import DataError, OptionError, nothing_left
+from binsift.input.forms import check_choice, check_integer, check_width
+from binsift.input.options import Keywords, Names, Options, Source
+from binsift.input.schema import Schema
+
+if TYPE_CHECKING:
+    from binsift._core import _Coded
+
+# A table is kept for each pair, and for each set that is reported.
+MAX_PAIRED = 2000
+MAX_TOP = 100_000
+MAX_EXHAUSTIVE = 10**9
+# The default `max_bins` of interactions.
+PAIRED_BINS = 64
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """The columns that take part, with the bins that they start from."""
+
+    fitter: Fitter
+    options: Options
+    fitted: list[Fitted]
+    skipped: dict[str, str]
+
+    @classmethod
+    def of(
+        cls, setup: Setup, names: list[str], skipped: dict[str, str] | None, *, finely: bool = False
+    ) -> _Columns:
+        """Without `skipped`, each of `names` must take part."""
+        limits = ("min_bins", "max_bin_size", "min_events")
+        setup.options.refuse(limits, "to joint tables, whose bins are chosen together")
+        # What some columns leave may move with the unit, even if the target does not.
+        fitter = Fitter.of(setup.feed(names), replace(setup.options, least_dependence=1), names)
+        options = coded.for_crossing(setup.options, fitter.target.n_effective, finely=finely)
+        outcomes = fitter.fit(names, options)
+        if skipped is None:
+            return cls(fitter, options, list(map(required, outcomes)), {})
+        fitted, reasons = sorted_out(outcomes)
+        single = {f.name: f.note or "it has a single bin" for f in fitted if f.occupied < 2}
+        fitted = [each for each in fitted if each.name not in single]
+        return cls(fitter, options, fitted, skipped | reasons | single)
+
+    def rows(self, fewest: int) -> _Coded:
+        if len(self.fitted) < fewest:
+            needed = "a column" if fewest == 1 else "two columns"
+            raise nothing_left(f"this needs {needed} with more than one bin", self.skipped)
+        return coded.collect(self.fitter, self.fitted, self.options)
+
+
+def best_subsets(
+    data: Any,
+    target: Source,
+    max_size: int = 3,
+    *,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    unit: Source | None = None,
+    search: Search | Literal["auto"] = "auto",
+    top: int = 100,
+    **options: Unpack[Keywords],
+) -> Subsets:
+    """Rank sets of columns by how well their joint table explains the target.
+
+    Args:
+        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
+        target: A column name, or a Polars expression.
+        max_size: The most columns in a set.
+        columns: One set to score, in place of a search.
+        exclude: Columns to leave out of the search.
+        unit: As in `screen`.
+        search: "auto" tries all sets while that is cheap, and then extends the best.
+        top: How many sets of each size to report.
+        **options: See docs/api.md.
+
+    Returns:
+        The ranking, the best set of each size, and each set's table.
+    """
+    check_integer("max_size", max_size, 1, _core.MAX_COLUMNS)
+    check_integer("top", top, 1, MAX_TOP)
+    check_choice("search", search, ("auto", *get_args(Search.__value__)))
+    setup = Setup.of(Schema(data), target, options).in_units(unit, exclude)
+    names = setup.chosen(columns, exclude)
+    if columns is not None:
+        return _one_set(setup, names, setup.misused(columns))
+    return subsets_among(setup, names, max_size, top, search)
+
+
+def subsets_among(
+    setup: Setup, names: list[str], max_size: int, top: int, search: Search | Literal["auto"]
+) -> Subsets:
+    """The search of `best_subsets`."""
+    sets = sum(math.comb(len(names), size + 1) for size in range(max_size))
+    if search == "exhaustive" and sets > MAX_EXHAUSTIVE:
+        raise OptionError(
+            f"search='exhaustive' would try more than {MAX_EXHAUSTIVE:,} sets; lower max_size, "
+            "exclude columns, or leave search= at 'auto'"
+        )
+    own, exhaustive = _Columns.of(setup, names, {}), None if search == "auto" else search != "beam"
+    found, tried, beamed = _core.Crossings.subsets(own.rows(1), int(max_size), int(top), exhaustive)
+    result = Subsets(own.fitted, found, own.skipped, own.fitter.target)
+    result.search, result.exhaustive_to = "beam" if beamed else "exhaustive", tried
+    return result
+
+
+def _one_set(setup: Setup, names: list[str], misused: dict[str, str]) -> Subsets:
+    for name, reason in misused.items():
+        raise OptionError(f"column {name!r} cannot be in the set: {reason}")
+    if not 1 <= len(names) <= _core.MAX_COLUMNS:
+        raise OptionError(
+            f"columns= is one set to score, of 1 to {_core.MAX_COLUMNS} columns, not "
+            f"{len(names):,}; to search among fewer columns, exclude= the others"
+        )
+    own = _Columns.of(setup, names, None)
+    if not (found := _core.Crossings.whole(own.rows(1))):
+        raise DataError(f"the table of {names} has too many cells; give fewer columns or bins")
+    return Subsets(own.fitted, found, {}, own.fitter.target)
+
+
+def interactions(
+    data: Any,
+    target: Source,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    *,
+    unit: Source | None = None,
+    **options: Unpack[Keywords],
+) -> Interactions:
+    """Rank pairs of columns by what their joint table gains over their two effects added up.
+
+    Args:
+        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
+        target: A column name, or a Polars expression.
+        columns: The columns to pair, as names or Polars selectors; by default all.
+        exclude: Columns to leave out.
+        unit: As in `screen`.
+        **options: See docs/api.md.
+
+    Returns:
+        The ranking, and each pair's table.
+    """
+    setup = Setup.of(Schema(data), target, {"max_bins": PAIRED_BINS, **options})
+    setup = setup.in_units(unit, exclude)
+    check_width("interactions", names := setup.chosen(columns, exclude), MAX_PAIRED)
+    own = _Columns.of(setup, names, setup.misused(columns), finely=True)
+    found = _core.Crossings.interactions(own.rows(2))
+    return Interactions(own.fitted, found, own.skipped, own.fitter.target)

@@ -1,0 +1,241 @@
+"""Sets of columns and pairs of columns, each with its joint table."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import polars as pl
+
+from binsift import _core
+from binsift.binning.bins import Bins
+from binsift.binning.fitted import Fitted
+from binsift.errors import ColumnNotFoundError, OptionError
+from binsift.forks import require_engine
+from binsift.input import forms
+from binsift.results import cells
+from binsift.results.result import Result, absent, skipped_table, unused
+from binsift.targets.target import Target
+
+if TYPE_CHECKING:
+    from binsift._core import _Crossing
+
+# An alias is not evaluated when a tool inspects the signature.
+type _Counted = _Crossing
+
+type Search = Literal["exhaustive", "beam"]
+
+
+class JointTable(Result):
+    """How the target behaves across the cells of some columns' bins."""
+
+    def __init__(self, fitted: Sequence[Fitted], crossing: _Counted, target: Target) -> None:
+        super().__init__(target)
+        self._fitted, self._crossing = fitted, crossing
+        self._places = crossing["places"].reshape(-1, len(fitted)).T
+        self._sums = crossing["sums"].reshape(self.n_cells, -1)
+
+    @property
+    def features(self) -> list[str]:
+        """The columns, in the order of the data."""
+        return [each.name for each in self._fitted]
+
+    @property
+    def score(self) -> float:
+        """That of the set, or of the interaction alone. Lower is better."""
+        return self._crossing["score"]
+
+    @property
+    def delta_aic(self) -> float:
+        """The criterion of the table, minus that of the target alone or of the added effects."""
+        return self._crossing["delta_aic"]
+
+    @property
+    def informative(self) -> bool:
+        """Whether the score is below -6."""
+        return self.score < _core.INFORMATIVE
+
+    @property
+    def explained(self) -> float:
+        """The share of the target's entropy or variance that the set or interaction explains."""
+        return self._crossing["explained"]
+
+    @property
+    def n_cells(self) -> int:
+        """The number of cells with rows."""
+        return int(self._places.shape[1])
+
+    @cached_property
+    def bins(self) -> dict[str, Bins]:
+        """Each column's bins in this table."""
+        found = {}
+        for each, edges, places in zip(
+            self._fitted, self._crossing["edges"], self._places, strict=True
+        ):
+            sums = np.zeros((len(each) - edges[-1] + len(edges) - 1, self._sums.shape[1]))
+            np.add.at(sums, places, self._sums)
+            found[each.name] = cells.merged(each, edges, sums, self._target)
+        return found
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row a non-empty cell: each column's bin, count, share, then the target there.
+
+        For an interaction it ends with the rate or mean to expect if the two effects added up.
+        """
+        expected = self._crossing["expected"].reshape(self.n_cells, -1)
+        more = cells.estimates("expected", expected, self._target)
+        return cells.table(
+            list(self.bins.values()), list(self._places), self._sums, self._target, more
+        )
+
+    def two_way(self, value: str | None = None) -> pl.DataFrame:
+        """For two columns, a row for each bin of the first and a column for each bin of the second.
+
+        The cells hold a column of `table`: by default the event rate, the mean, or else the count.
+        """
+        if len(self._fitted) != 2:
+            raise OptionError(f"a two-way table needs two columns, not {self.features}; see table")
+        known = self.table[:, 2:]
+        value = value or next(n for n in ("event_rate", "target_mean", "count") if n in known)
+        forms.check_choice("value", value, known.columns)
+        first, second = self.bins.values()
+        numbers = np.full((len(second), len(first)), np.nan)
+        numbers[self._places[1], self._places[0]] = np.arange(self.n_cells)
+        picks = (pl.Series(own, nan_to_null=True).cast(pl.UInt32) for own in numbers)
+        columns = dict(zip(second.labels, map(known[value].alias("").gather, picks), strict=True))
+        return pl.DataFrame({unused(first.feature, columns, "bin"): first.labels} | columns)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the rate or mean in each cell. Returns the matplotlib axes."""
+        from binsift.analyses.screening import chart as charts
+
+        return self._plotted(charts.of_joint(self), ax)
+
+    def _heading(self) -> str:
+        return f"{self.target!r} by {' and '.join(map(repr, self.features))}"
+
+    def _facts(self) -> dict[str, Any]:
+        own = ("features", "score", "delta_aic", "informative", "explained", "n_cells")
+        return super()._facts() | {name: getattr(self, name) for name in own}
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {"table": self.table}
+
+
+class _Crossed(Result):
+    """Joint tables, best first. Indexing by names gives a table; iterating gives the names."""
+
+    def __init__(
+        self,
+        fitted: Sequence[Fitted],
+        crossings: _core.Crossings,
+        skipped: Mapping[str, str],
+        target: Target,
+    ) -> None:
+        super().__init__(target)
+        self._fitted, self._crossings, self._skipped = fitted, crossings, skipped
+        self._numbers = {each.name: number for number, each in enumerate(fitted)}
+
+    @property
+    def skipped(self) -> pl.DataFrame:
+        """The columns that took no part: feature, reason."""
+        return skipped_table(self._skipped)
+
+    def _overview(self) -> pl.DataFrame:
+        require_engine("a joint table")
+        own = self._crossings.overview()
+        names = pl.Series(list(self._numbers), dtype=pl.String).gather(own.pop("columns"))
+        sets = np.repeat(np.arange(len(self)), own["size"])
+        features = (
+            pl.DataFrame({"set": sets, "features": names})
+            .group_by("set", maintain_order=True)
+            .all()
+        )
+        informative = pl.col("score") < _core.INFORMATIVE
+        return pl.DataFrame(own).with_columns(features["features"], informative=informative)
+
+    def __getitem__(self, features: Hashable | Iterable[Hashable]) -> JointTable:
+        names = forms.column_names("features", features) or []
+        for name in names:
+            if name not in self._numbers:
+                raise absent(name, self._numbers, self._skipped, "took no part")
+        numbers = sorted(map(self._numbers.__getitem__, names))
+        if (crossing := self._crossings.find(numbers)) is None:
+            raise ColumnNotFoundError(
+                f"the ranking has no row for {names}; best_subsets(columns=...) scores any set"
+            )
+        return JointTable([self._fitted[number] for number in numbers], crossing, self._target)
+
+    def __iter__(self) -> Iterator[tuple[str, ...]]:
+        return map(tuple, self._overview()["features"].to_list())
+
+    def __contains__(self, features: Hashable | Iterable[Hashable]) -> bool:
+        numbers = [
+            self._numbers.get(name, len(self._numbers))
+            for name in forms.column_names("features", features) or []
+        ]
+        return self._crossings.find(sorted(numbers)) is not None
+
+    def __len__(self) -> int:
+        return len(self._crossings)
+
+
+class Subsets(_Crossed):
+    """The result of `best_subsets`. `result["a", "b"]` is a set's `JointTable`."""
+
+    # Which search ran for the largest sets, and up to which size all were tried.
+    search: Search | None = None
+    exhaustive_to: int | None = None
+
+    @property
+    def ranking(self) -> pl.DataFrame:
+        """A row a set, best first."""
+        names = ("features", "size", "score", "delta_aic", "informative", "n_cells", "explained")
+        return self._overview().select(names)
+
+    @property
+    def best(self) -> pl.DataFrame:
+        """The ranking's first row of each size."""
+        return self.ranking.unique("size", keep="first").sort("size")
+
+    def plot(self, ax: Any = None, *, top: int = 5) -> Any:
+        """Draw the `top` sets of each size as bars. Returns the matplotlib axes."""
+        from binsift.analyses.screening import chart as charts
+
+        return self._plotted(charts.of_subsets(self, top), ax)
+
+    def _heading(self) -> str:
+        return f"Best sets of columns for {self.target!r}"
+
+    def _facts(self) -> dict[str, Any]:
+        return super()._facts() | {"search": self.search, "exhaustive_to": self.exhaustive_to}
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {"best": self.best, "ranking": self.ranking, "skipped": self.skipped}
+
+
+class Interactions(_Crossed):
+    """The result of `interactions`. `result["a", "b"]` is a pair's `JointTable`."""
+
+    @property
+    def ranking(self) -> pl.DataFrame:
+        """A row a pair, best first."""
+        first, second = pl.col("features").list.first(), pl.col("features").list.last()
+        own = ("score", "informative", "explained", "n_cells")
+        return self._overview().select(first.alias("first"), second.alias("second"), *own)
+
+    def plot(self, ax: Any = None, *, top: int = 15) -> Any:
+        """Draw the informative pairs of the `top` columns as a heatmap. Returns the axes."""
+        from binsift.analyses.screening import chart as charts
+
+        return self._plotted(charts.of_interactions(self, top), ax)
+
+    def _heading(self) -> str:
+        informative = (self._crossings.overview()["score"] < _core.INFORMATIVE).sum()
+        return (
+            f"Interactions for {self.target!r}: {informative:,} of {len(self):,} pairs informative"
+        )
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {"ranking": self.ranking, "skipped": self.skipped}

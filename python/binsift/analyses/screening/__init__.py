@@ -1,0 +1,1 @@
+"""`screen` and `target_summary`: single columns against a target."""

@@ -1,0 +1,1 @@
+"""`segments`: groups of similar rows, by k-modes."""

@@ -1,0 +1,1 @@
+"""`plot_target` and `plot_crosstabs`: figures that are drawn from the rows."""

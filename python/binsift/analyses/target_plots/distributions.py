@@ -1,0 +1,214 @@
+"""How a number is spread: the kinds of figure of `plot_target` that take more than the bins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from binsift import wording as words
+from binsift.analyses.overview.pairs import Floats, largest
+from binsift.analyses.screening.summary import Summary
+from binsift.analyses.target_plots import stacks
+from binsift.analyses.target_plots.spread import BARS, FINE, Cells
+from binsift.binning import chart as bins
+from binsift.input import labels
+from binsift.plots import builders as rows
+from binsift.plots.chart import (
+    BLUE,
+    COLOURS,
+    INK,
+    RED,
+    Axis,
+    Bars,
+    Boxes,
+    Chart,
+    Curve,
+    Heat,
+    Mark,
+    Outline,
+    Rules,
+)
+from binsift.plots.ruler import FARTHEST, Ruler
+
+_FIVE = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+def axis_of(ruler: Ruler, name: str, ends: Floats) -> Axis:
+    """From the first to the last of `ends`, which are physical values."""
+    unit, (low, high) = ruler.unit, ruler.shown(ends[[0, -1]])
+    unit = "UTC" if unit == "date" and getattr(ruler.dtype, "time_zone", None) else unit
+    title = name if unit in (None, "date") else f"{name} ({unit})".strip()
+    return Axis(title, "date" if ruler.unit == "date" else "number", (low, high))
+
+
+class Groups(NamedTuple):
+    """How a number is spread in each class, or the target in each bin: a row of `counts` each."""
+
+    summary: Summary
+    cells: Cells
+    counts: Floats
+
+    @property
+    def are_classes(self) -> bool:
+        return bool(self.summary._target.labels)
+
+    def named(self, most: int) -> tuple[list[str], Floats]:
+        names = self.summary._target.labels or self.summary.bins.labels
+        if not self.are_classes:
+            return list(names), self.counts
+        names, counts = rows.pooled(names, self.counts.T, most)
+        return names, counts.T
+
+    def colour(self, number: int) -> str:
+        return COLOURS[stacks.shade(self.summary, number)] if self.are_classes else BLUE
+
+
+def spread(groups: Groups, *, is_violin: bool) -> Chart:
+    """Classes lie along the column, which shows its cuts. Bins stand under the target."""
+    summary, cells, is_flat = groups.summary, groups.cells, groups.are_classes
+    (names, counts), edges, ruler = groups.named(16), cells.ruler.edges(FINE), cells.ruler
+    marks: list[Mark] = []
+    filled = np.flatnonzero(counts.sum(1) > 0).tolist()
+    fives = np.array([cells.quantiles(counts[n], _FIVE) for n in filled]).reshape(-1, 5)
+    fives = fives.clip(-FARTHEST, FARTHEST)
+    for number, five in zip(filled, fives, strict=True):
+        colour = groups.colour(number)
+        if is_violin:
+            size = summary.n_effective * counts[number].sum() / counts.sum()
+            along, half = _violin(cells.histogram(counts[number], edges), edges, five, size)
+            shape = (
+                ruler.shown(np.append(along, along[::-1])),
+                number + np.append(half, -half[::-1]),
+            )
+            marks.append(Outline(*shape[:: 1 if is_flat else -1], colour=colour))
+        look: Any = {"colour": "white", "width": 0.12} if is_violin else {"colour": colour}
+        marks.append(Boxes([number], ruler.shown(five)[None], is_flat, **look))
+    ends = edges if is_violin or not fives.size else fives.ravel()
+    hidden = _hidden(summary, cells, counts.sum(0), edges if is_violin else None)
+    subtitle = words.sentence(bins.strength(summary), "whiskers span the middle 90%", *hidden)
+    if is_flat:
+        ends = _padded(np.append(ends, _cuts(summary, ruler)))
+        x, y = axis_of(ruler, summary.feature, ends), Axis.down(names, summary.target)
+        # The numbers of the cuts stand above the first class.
+        y = replace(
+            y,
+            limits=(len(names) - 0.5, -0.5 - 0.2 * len(names) ** 0.7 * bool(_cuts(summary, ruler))),
+        )
+        size = 6.0, float(np.clip(0.8 * len(names), 2.8, 7))
+        return Chart(bins.title(summary), subtitle, x, y, [*marks, *_marked(summary, ruler)], size)
+    means = np.array(summary.bins._statistics.means[0], float)
+    marks.append(Curve(range(len(names)), means, "points", colour=RED, name="mean"))
+    y = axis_of(ruler, summary.target, _padded(np.append(ends, means)))
+    size = float(np.clip(0.55 * len(names), 4.5, 9)), 3.3
+    return Chart(bins.title(summary), subtitle, Axis.across(names, summary.feature), y, marks, size)
+
+
+def _violin(bars: Floats, edges: Floats, five: Floats, rows: float) -> tuple[Floats, Floats]:
+    """Places and half widths, by a normal kernel as wide as Silverman's rule has it."""
+    centres, step = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
+    if not bars.any():
+        return centres[:0], centres[:0]
+    scale = (five[3] - five[1]) / 1.34 or (five[4] - five[0]) / 3.3
+    # A few whole numbers are not to run into each other.
+    width = max(0.9 * scale * max(1, rows) ** -0.2, 0.6 * step) if len(bars) > 12 else step / 7
+    first, last = centres[bars > 0][[0, -1]]
+    along = np.linspace(max(edges[0], first - 2 * width), min(edges[-1], last + 2 * width), FINE)
+    density = np.exp(-0.5 * ((along[:, None] - centres) / width) ** 2) @ bars
+    return along, 0.42 * density / density.max()
+
+
+def histograms(groups: Groups) -> Chart:
+    """Each adds up to one, so that a rare class shows as well as a common one."""
+    summary, cells, (names, counts) = groups.summary, groups.cells, groups.named(len(COLOURS))
+    edges, ruler, total = cells.ruler.edges(BARS), cells.ruler, len(names)
+    kept = largest(counts.sum(1), len(COLOURS))
+    names, counts = [names[number] for number in kept], counts[kept]
+    notes = [
+        words.first_of(len(kept), total, "bins", "largest"),
+        *_hidden(summary, cells, counts.sum(0), edges),
+    ]
+    bars = cells.histogram(np.nan_to_num(rows.shares(counts)), edges)
+    shown, marks = ruler.shown(edges), list[Mark]()
+    for number, (name, own) in enumerate(zip(names, bars, strict=True)):
+        colour = groups.colour(number) if groups.are_classes else COLOURS[number % len(COLOURS)]
+        at, width = (shown[1:] + shown[:-1]) / 2, np.diff(shown)
+        marks.append(Bars(at, own, width=width, opacity=0.55, colour=colour, name=name))
+    along, group = (summary.feature, summary.target)[:: 1 if groups.are_classes else -1]
+    marks += _marked(summary, ruler) if groups.are_classes else []
+    return Chart(
+        bins.title(summary),
+        words.sentence(bins.strength(summary), *notes),
+        axis_of(ruler, along, edges),
+        Axis(
+            f"share of each {'class' if groups.are_classes else 'bin'}",
+            "percent",
+            (0, 1.2 * bars.max() or 1),
+        ),
+        marks,
+        legend=group,
+    )
+
+
+def density(summary: Summary, x: Cells, y: Cells, counts: Floats) -> Chart:
+    across, down = x.ruler.edges(BARS), y.ruler.edges(BARS)
+    grid = x.histogram(y.histogram(counts, down).T, across) / (counts.sum() or 1)
+    # A few crowded cells must not leave all others white.
+    top = float(np.quantile(grid[grid > 0], 0.98)) if grid.any() else 1
+    marks: list[Mark] = [
+        Heat(
+            np.where(grid > 0, grid, np.nan),
+            (-top / 8, top),
+            scale=Axis("share of the rows", "percent", (0, top)),
+            blank="white",
+        )
+    ]
+    rule, means = summary.bins._rule, np.array(summary.bins._statistics.means[0], float)
+    ends = np.clip([-np.inf, *map(float, rule.cuts or ()), np.inf], across[0], across[-1])
+    if rule.size:
+        steps = x.ruler.shown(np.repeat(ends, 2)[1:-1]), np.repeat(means[: rule.size], 2)
+        marks.append(Curve(*steps, "line", colour=RED, name="mean in each bin"))
+    beyond = 1 - grid.sum() if counts.any() else 0
+    subtitle = words.sentence(bins.strength(summary), *_notes(summary, beyond))
+    axes = axis_of(x.ruler, summary.feature, across), axis_of(y.ruler, summary.target, down)
+    return Chart(
+        bins.title(summary), subtitle, *axes, [*marks, *_marked(summary, x.ruler)], (5.6, 3.8)
+    )
+
+
+def _padded(values: Floats) -> Floats:
+    low, high = np.nanmin(values), np.nanmax(values)
+    margin = 0.04 * (high - low) or max(0.5, 1e-9 * abs(high))
+    return np.array([low - margin, high + margin])
+
+
+def _cuts(summary: Summary, ruler: Ruler) -> list[float]:
+    return [float(cut) for cut in summary.bins._rule.cuts or () if ruler.low <= cut <= ruler.high]
+
+
+def _marked(summary: Summary, ruler: Ruler) -> Sequence[Mark]:
+    rule = summary.bins._rule
+    cuts = [cut for cut in rule.cuts or () if ruler.low <= cut <= ruler.high]
+    # Between whole numbers, the line stands where the bins part.
+    at = np.floor(np.array(cuts, float)) + 0.5 if ruler.is_whole else np.array(cuts, float)
+    texts = [f"≤ {text}" for text in labels.texts(cuts, rule.dtype)]
+    return [Rules(ruler.shown(at), True, texts, colour=INK, name="chosen cuts")] if cuts else []
+
+
+def _hidden(summary: Summary, cells: Cells, counts: Floats, edges: Floats | None) -> list[str]:
+    shown = counts.sum() if edges is None else cells.histogram(counts, edges).sum()
+    notes = _notes(summary, 1 - shown / counts.sum() if counts.any() else 0)
+    # Missing values have a bin of their own among the groups.
+    return notes if summary._target.labels else notes[1:]
+
+
+def _notes(summary: Summary, beyond: float) -> list[str]:
+    """What a figure leaves out."""
+    rule, shares = summary.bins._rule, summary.bins._statistics.shares
+    special = sum(share or 0 for share in shares[rule.size : rule.missing])
+    aside = {"missing": summary.missing_share, "special codes": special}
+    told = " and ".join(f"{words.percent(share)} {name}" for name, share in aside.items() if share)
+    return [
+        told and f"{told}, not shown",
+        f"{words.percent(beyond)} beyond the axes" if beyond > 1e-12 else "",
+    ]

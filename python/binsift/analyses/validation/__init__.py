@@ -1,0 +1,1 @@
+"""`validate`: whether columns' bins hold on other rows."""

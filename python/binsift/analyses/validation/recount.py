@@ -1,0 +1,342 @@
+"""Counts rows in bins that were fitted elsewhere, against a target that was encoded elsewhere."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift import _core
+from binsift.backends.feed import Feed
+from binsift.binning.fitted import Fitted, by_stratum
+from binsift.binning.fitter import column_bar
+from binsift.errors import DataError, UnsupportedTypeError
+from binsift.fold.driver import fold
+from binsift.fold.plans import UNSCALED, Reading
+from binsift.fold.rows import Sample, Totals
+from binsift.input import dtypes, labels
+from binsift.input.column import Column
+from binsift.input.options import Options
+from binsift.mapping import assign
+from binsift.mapping.bin_mapping import Rule
+from binsift.targets.detection import counting
+from binsift.targets.groups import Keys, finder, of_kind
+from binsift.targets.target import Encoded, Target
+
+MAX_PERIODS = 2000
+# The most sums to hold for one column, and for all that are counted together.
+_MAX_SUMS = 2**24
+# Rows of classes that the train rows lack are left out. They are an error if they are at least so
+# many, and either more than this share of the rows or in the place of a class that has gone.
+_MANY_NEW_ROWS, _MANY_NEW_SHARE = 5, 0.05
+# Of a part's new classes, only so many of the commonest are kept by name.
+_NAMED_CLASSES = 1000
+# A level with up to so many times the rows of a typical unit is taken to be a single unit's.
+_ONE_UNIT = 1.5
+
+
+class Counted(NamedTuple):
+    """The rows of one period in a column's bins, which end with the missing and the unseen one."""
+
+    sums: NDArray[Any]
+    # If not, these are all of the period's rows. If so, those without a target are left out.
+    has_target: bool
+    # For each bin, the weight of the rows with a prediction, and their weighted sum.
+    prediction: NDArray[Any] | None
+    # The part of `sums` from rows that are alone in their level, if those were counted.
+    singletons: NDArray[Any] | None = None
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> Counted:
+        """The rows that the bins were fitted on."""
+        sums = np.zeros((fitted.rule.unseen + 1, len(fitted.fit["sums"][0])))
+        sums[: len(fitted)] = fitted.fit["sums"]
+        return cls(sums, True, None)
+
+
+class _Classes(NamedTuple):
+    """The rows of each class that a target is coded by, and those of any other."""
+
+    # For each known class, then for missing values, and last for all other classes together.
+    rows: NDArray[Any]
+    new: Counter[str]
+
+    @classmethod
+    def of(cls, sample: Sample, rule: Rule) -> _Classes | None:
+        """Count the rows that take part, by their frequency. None if no row has a target."""
+        if sample.target is None or not sample.target.present().any():
+            return None
+        numbers = _class_numbers(sample.target, rule, sample.part.threads)
+        times = replace(sample, weights=None).row_weights()
+        times = np.ones(len(numbers)) if times is None else times
+        is_new, new = (numbers == rule.unseen) & (times > 0), Counter[str]()
+        if is_new.any():
+            values = sample.target.series.filter(pl.Series(is_new))
+            plain = values.cast(pl.String) if dtypes.is_text(values.dtype) else values
+            table = pl.DataFrame({"value": dtypes.physical(plain), "rows": times[is_new]})
+            table = table.group_by("value").sum().top_k(_NAMED_CLASSES, by=["rows", "value"])
+            names = labels.texts(table["value"].to_list(), values.dtype)
+            new.update(dict(zip(names, map(int, table["rows"]), strict=True)))
+        return cls(np.bincount(numbers, times, rule.unseen + 1), new)
+
+    def merge(self, other: _Classes) -> _Classes:
+        return _Classes(self.rows + other.rows, self.new + other.new)
+
+    def commonest_new(self) -> dict[str, int]:
+        """The rows of each new class, the commonest first."""
+        return dict(sorted(self.new.items(), key=lambda item: (-item[1], item[0])))
+
+    def require_few_new(self, name: str, like: Target) -> None:
+        """Refuse new classes that look like another spelling of those of `like`."""
+        known, new = self.rows[:-2], self.rows[-1]
+        is_many = new >= _MANY_NEW_ROWS and new > _MANY_NEW_SHARE * (new + known.sum())
+        is_replaced = not known.all() and max(self.new.values(), default=0) >= _MANY_NEW_ROWS
+        if is_many or is_replaced or new > known.sum():
+            raise DataError(
+                f"the target {name!r} has the classes {list(self.commonest_new())[:5]} in "
+                f"{int(new):,} of its rows, which the train rows lack: those have "
+                f"{list(like.labels[:10])}; spell them alike, or drop these rows"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Recount:
+    """A period's rows with a target are one stratum, and those without are the next."""
+
+    feed: Feed
+    encoded: Encoded
+    periods: Keys | None
+    # The rows of each class that the other target lacks. They count as rows without a target.
+    new_classes: Mapping[str, int]
+
+    @classmethod
+    def of(cls, feed: Feed, like: Target, options: Options) -> Recount:
+        """The target is coded `like` another. The feed may lack it."""
+        roles = {
+            role: Column.of(c.name, c.series) if role == "target" else c
+            for role, c in feed.roles.items()
+        }
+        read, find = partial(Sample.of, roles=roles), finder(feed, options)
+        samples, is_keyed = feed.parts.map(read), bool(of_kind(roles, "by"))
+
+        def step(sample: Sample) -> tuple[Totals, int, Keys | None, _Classes | None]:
+            labelled = sample.with_target().totals().kept if sample.target else 0
+            classes = _Classes.of(sample, like.rule) if like.rule and like.rule.groups else None
+            return sample.totals(), labelled, find(sample) if is_keyed else None, classes
+
+        if (found := samples.reduce(step)) is None:
+            raise DataError("the table has no rows")
+        totals, labelled, periods, classes = found
+        totals.check(roles)
+        new_classes = {}
+        if classes is not None:
+            classes.require_few_new(roles["target"].name, like)
+            labelled, new_classes = labelled - int(classes.rows[-1]), classes.commonest_new()
+        periods = periods and periods.sorted()
+        count = periods.table.height if periods else 1
+        if count > MAX_PERIODS:
+            raise DataError(f"by= makes more than {MAX_PERIODS:,} periods; take longer ones")
+        strata = 2 * count if periods or labelled < totals.kept else 0
+
+        def code(sample: Sample) -> Sample:
+            coded, known = _matched(sample, like)
+            if new_classes and sample.target:
+                values = pl.select(pl.when(known).then(sample.target.series)).to_series()
+                sample = replace(sample, target=Column.of(sample.target.name, values))
+            # If no row has the target, none is to be left out for that.
+            sample = sample if labelled else replace(sample, target=None)
+            sample = sample.aimed_at(coded).lightened(totals.heaviest)
+            if not strata:
+                return sample
+            number = (~known).cast(pl.UInt32) + (2 * periods.numbers(sample.part) if periods else 0)
+            return replace(sample, strata=number.cast(pl.UInt16))
+
+        samples, clip = samples.map(code), None
+        if like.rule is None and labelled and options.search_cost:
+            # These rows may have a wild value of their own, or lack one that the others have.
+            counted = samples.map(Sample.with_target).map(Sample.counted)
+            clip = fold([counting(("survey", "float64", 1))], counted, options.n_jobs)[0]["clip"]
+        reading = Reading(
+            "weights" in roles, None, strata, None, clip, like.reading.find_dispersion
+        )
+        target = replace(like, reading=reading, n_effective=labelled, units=None)
+        encoded = Encoded(target, samples, (read, code))
+        used = {role: each for role, each in roles.items() if labelled or role != "target"}
+        return cls(feed, encoded.in_units(used, options), periods, new_classes)
+
+    @property
+    def target(self) -> Target:
+        """As the sums of one period have it."""
+        return self.encoded.target.reading_strata(0)
+
+    def first_period(self) -> Encoded:
+        """The rows of the first period that have a target."""
+
+        def step(sample: Sample) -> Sample:
+            assert sample.strata is not None
+            return replace(sample.only(sample.strata == 0), strata=None)
+
+        return self.encoded.then(step, self.target)
+
+    def count(self, rules: Mapping[str, Rule]) -> dict[str, list[Counted] | str]:
+        """Each column in each period, or else why it cannot be read by its rule."""
+        found: dict[str, list[Counted] | str] = {}
+        names, reading = list(rules), self.encoded.target.reading
+        width = 2 * (1 + reading.strata) * (1 + 2 * max(3, len(self.target.labels)))
+        widest = width * max((rule.unseen + 1 for rule in rules.values()), default=1)
+        if widest > 8 * _MAX_SUMS:
+            raise DataError("the bins, periods and classes make too large a table; take fewer")
+        size = max(1, min(self.feed.width, _MAX_SUMS // widest))
+        with column_bar(self.feed, len(names)) as bar:
+            for start in range(0, len(names), size):
+                found |= self._count_some(
+                    {name: rules[name] for name in names[start : start + size]}
+                )
+                bar.reach(len(found))
+        return found
+
+    def singletons(self, rules: Mapping[str, Rule]) -> dict[str, NDArray[Any]]:
+        """For each column of levels, the sums by bin of the rows that are alone in their level.
+
+        With units, those are the levels of about one unit's rows. Only the first period counts.
+        """
+        first = replace(self, encoded=self.first_period(), periods=None) if self.periods else self
+        most_rows = _ONE_UNIT * (self.target.units.size if self.target.units else 1)
+        by_level, bins = {}, {}
+        for name, rule in rules.items():
+            members = [(n, level) for n, levels in rule.members() for level in levels]
+            bins[name] = np.array([number for number, _ in members], int)
+            levels = tuple((level,) for _, level in members)
+            by_level[name] = Rule(rule.dtype, len(levels), groups=levels, part=rule.part)
+        found = {}
+        for name, counts in first.count(by_level).items():
+            if not isinstance(counts, str):
+                sums = counts[0].sums[: len(bins[name])]
+                is_alone = sums[:, 0] <= most_rows
+                found[name] = np.zeros((rules[name].unseen + 1, sums.shape[1]))
+                np.add.at(found[name], bins[name][is_alone], sums[is_alone])
+        return found
+
+    def _count_some(self, rules: Mapping[str, Rule]) -> dict[str, list[Counted] | str]:
+        likes, found = {}, {}
+        for name, rule in rules.items():
+            try:
+                likes[name] = assign.column(self.feed.columns, name, rule)
+            except UnsupportedTypeError as error:
+                found[name] = str(error)
+        target, predicted = self.encoded.target, self.feed.roles.get("prediction")
+        step = partial(_tabulate, likes=likes, rules=rules, target=target, predicted=predicted)
+        sums, predictions, refused = self.encoded.samples.reduce(step, list(likes))
+        found |= {name: reasons[0] for name, reasons in refused.items()} | dict(self.feed.refused)
+        return {
+            name: found.get(name)
+            or _by_period(rule, target.reading, sums[name], predictions.get(name))
+            for name, rule in rules.items()
+        }
+
+
+def _matched(sample: Sample, like: Target) -> tuple[pl.Series, pl.Series]:
+    """The target as the core reads the one that it is `like`, and which rows have it."""
+    column, part = sample.target, sample.part
+    if column is None or not (known := column.present()).any():
+        nothing = pl.Series([False]).new_from_index(0, part.height)
+        return nothing.cast(pl.UInt8 if like.rule else pl.Float64), nothing
+    if like.rule is None:
+        used = known if sample.keep is None else known & sample.keep
+        return _numbers(column, used, "the target").fill_null(like.measure[1]), known
+    numbers = _class_numbers(column, like.rule, part.threads)
+    return pl.Series(numbers.astype(np.uint16)), known & pl.Series(numbers != like.rule.unseen)
+
+
+def _class_numbers(column: Column, rule: Rule, threads: int) -> NDArray[np.uint32]:
+    """The number of each row's class, or `rule.missing`, or `rule.unseen` for a new class."""
+    numbers, items = np.empty(len(column.series), np.uint32), np.arange(rule.unseen + 1)
+    assign.assign([(assign.reader(column, rule), items.astype(np.uint32), numbers)], threads)
+    return numbers
+
+
+def _numbers(column: Column, used: pl.Series, what: str) -> pl.Series:
+    """Floats that are finite where they are `used`, and null where they are missing."""
+    if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        raise UnsupportedTypeError(f"{what} {column.name!r} must be numbers, not {column.dtype}")
+    values = column.series.cast(pl.Float64).fill_nan(None)
+    if (values.is_infinite() & used).any():
+        raise DataError(f"{what} {column.name!r} has infinite values; cap them or drop those rows")
+    return values
+
+
+def _tabulate(
+    sample: Sample,
+    likes: Mapping[str, Column],
+    rules: Mapping[str, Rule],
+    target: Target,
+    predicted: Column | None,
+) -> tuple[dict[str, Any], ...]:
+    """The sums of the target and of the prediction, and why any column cannot be read."""
+    part, columns, refused = sample.part, {}, {}
+    for name, like in likes.items():
+        try:
+            source = assign.reader(part.column(like), rules[name])
+            columns[name] = source.values, source.compiled, source.rule.missing
+        except UnsupportedTypeError as error:
+            refused[name] = [str(error)]
+
+    def count(own: Sample, aim: Target) -> dict[str, NDArray[Any]]:
+        settings, rows = aim.settings(Options()), own.batch().rows
+        found: dict[str, NDArray[Any]] = {}
+        # Columns that bear the same share of any units are counted together.
+        share = aim.units.share if aim.units else lambda _: 1.0
+        for _, alike in groupby(sorted(columns, key=share), share):
+            names = list(alike)
+            own_settings = aim.for_column(settings, names[0])
+            sums = _core.tabulate([columns[n] for n in names], rows, own_settings, part.threads)
+            found.update(zip(names, sums, strict=True))
+        return found
+
+    predictions = {}
+    if predicted is not None:
+        column = part.role("prediction", predicted)
+        own = sample.where(present := column.present())
+        own = own.aimed_at(
+            _numbers(column, present if own.keep is None else own.keep, "the prediction")
+        )
+        predictions = count(own, replace(target.clipped(None), measure=UNSCALED))
+    return count(sample, target), predictions, refused
+
+
+def _by_period(
+    rule: Rule, reading: Reading, sums: NDArray[Any], predictions: NDArray[Any] | None
+) -> list[Counted]:
+    def by_period(flat: NDArray[Any], *, has_robust: bool) -> NDArray[Any]:
+        met = by_stratum(flat.reshape(rule.unseen + 1, -1), strata, has_robust=has_robust)
+        met = met[:, min(1, strata) :]
+        bins = np.zeros_like(met)
+        bins[: rule.missing] = met[: rule.missing]
+        bins[rule.of_missing] += met[rule.missing]
+        bins[rule.of_unlisted] += met[rule.unseen]
+        return bins.swapaxes(0, 1)
+
+    strata, has_units = reading.strata, reading.unit_share is not None
+    own, predicted = by_period(sums, has_robust=has_units or bool(reading.clip)), None
+    if predictions is not None:
+        predicted = by_period(predictions, has_robust=has_units)
+    counted = []
+    for first in range(0, len(own), 2):
+        has_target = bool(own[first, :, 0].any())
+        stratum = first + (not has_target)
+        counted.append(
+            Counted(
+                own[stratum], has_target, None if predicted is None else predicted[stratum, :, 1:3]
+            )
+        )
+    return counted
+
+
+def between(sums: NDArray[Any], edges: Sequence[int]) -> NDArray[Any]:
+    """The sums of bins once those of values have merged between `edges`."""
+    return np.add.reduceat(sums, [*edges[:-1], *range(edges[-1], len(sums))])

@@ -1,0 +1,202 @@
+"""The same bins on train and on test rows."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift.analyses.screening.grouped import keyed
+from binsift.analyses.validation.compared import SIDES, Compared, Pair
+from binsift.binning.bins import Bins
+from binsift.forks import require_engine
+from binsift.input.options import Options
+from binsift.results.result import Result, absent, skipped_table
+from binsift.targets.groups import first_group
+from binsift.targets.target import Target
+
+_SUMMARY: dict[str, Any] = {
+    "feature": str,
+    "verdict": str,
+    "psi": float,
+    "psi_fine": float,
+    "explained_train": float,
+    "explained_test": float,
+    "iv_train": float,
+    "iv_test": float,
+    "auc_train": float,
+    "auc_test": float,
+    "trend": str,
+    "trend_test": str,
+    "order_holds": bool,
+    "retained": float,
+    "score": float,
+}
+_OVERALL: dict[str, Any] = {
+    **dict.fromkeys(("train", "test", "difference", "low", "high"), float),
+    "beyond_chance": bool,
+}
+
+
+class Validation(Result):
+    """The result of `validate`. `result[name]` is a column's part of the table."""
+
+    def __init__(
+        self,
+        columns: Sequence[Compared],
+        periods: Sequence[pl.Series],
+        skipped: Mapping[str, str],
+        target: Target,
+        sides: tuple[Target, Target],
+        new_classes: Mapping[str, int],
+        *,
+        from_first: bool,
+    ) -> None:
+        """`sides` say how each side's sums are to be read. `from_first`, the first of `periods` is
+        the train side."""
+        super().__init__(target)
+        self._skipped, self._periods = skipped, [key.slice(from_first) for key in periods]
+        self._keys, self._new_classes = periods, new_classes
+        self._first = first_group(periods) if from_first else None
+        options = Options(criterion=target.criterion)
+        first, second = (
+            (side.settings(options), side.units.size if side.units else 1) for side in sides
+        )
+        self._overall = columns[0].overall(first, second)
+        rows = [each.pairs(first, second) for each in columns]
+        rows.sort(key=lambda pairs: float(f"{pairs[0].score:.9e}"))
+        self._bins = {pairs[0].bins.feature: pairs[0].bins for pairs in rows}
+        self._pairs: list[tuple[Pair, ...]] = list(zip(*rows, strict=True))
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        """A row a column, best on the train rows first; with `by`, for each period."""
+        require_engine("a validation")
+        rows = [pair.summary() for period in self._pairs for pair in period]
+        two = len(self._target.labels) == 2
+        table = pl.DataFrame(
+            [
+                pl.Series(name, [row.get(name) for row in rows], dtype)
+                for name, dtype in _SUMMARY.items()
+                if two or not name.startswith(("iv", "auc"))
+            ]
+        )
+        return keyed(self._periods, table.fill_nan(None), list(map(len, self._pairs)))
+
+    @property
+    def overall(self) -> pl.DataFrame:
+        """The target's event rate or mean on the `train` and the `test` rows.
+
+        `difference` is test less train, and `low` and `high` are its 95% interval. `beyond_chance`
+        says whether it is significant at 1%, allowing for the number of classes. There is a row
+        for each period of `by`, and for each `class` if there are more than two.
+        """
+        table = pl.DataFrame([row for period in self._overall for row in period], _OVERALL)
+        is_known = pl.col("test").is_not_null()
+        table = table.fill_nan(None).with_columns(pl.when(is_known).then("beyond_chance"))
+        if len(labels := self._target.labels) > 2:
+            table.insert_column(0, pl.Series("class", list(labels) * len(self._overall)))
+        return keyed(self._periods, table, list(map(len, self._overall)))
+
+    @property
+    def new_classes(self) -> pl.DataFrame:
+        """The classes that only the test rows have: class, rows. Those rows are left out."""
+        rows = list(self._new_classes.items())
+        return pl.DataFrame(rows, {"class": str, "rows": int}, orient="row")
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row a bin: each figure on train and on test; with `by`, for each period."""
+        return self._table(self._pairs)
+
+    @property
+    def bins(self) -> dict[str, Bins]:
+        """The bins of each column."""
+        return dict(self._bins)
+
+    @property
+    def skipped(self) -> pl.DataFrame:
+        """The columns that could not be validated: feature, reason."""
+        return skipped_table(self._skipped)
+
+    def _table(self, periods: Sequence[Sequence[Pair]]) -> pl.DataFrame:
+        require_engine("a validation")
+        pairs = [pair for period in periods for pair in period]
+        labels, sides = (
+            [pair.bins._labels for pair in pairs],
+            [self._side(pairs, s) for s in (0, 1)],
+        )
+        sizes = list(map(len, labels))
+        features = pl.Series([pair.bins.feature for pair in pairs])
+        columns = {
+            "feature": features.gather(np.repeat(np.arange(len(pairs)), sizes)),
+            "bin": pl.Series(list(chain(*labels))),
+        }
+        for name in sides[0] | sides[1]:
+            for side, figures in zip(SIDES, sides, strict=True):
+                own = figures.get(name, np.full(sum(sizes), np.nan))
+                columns[f"{name}_{side}"] = pl.Series(own, nan_to_null=True)
+        # The missing and the unseen bin, which come last, are shown only if they have rows.
+        ends, shown = np.cumsum(sizes), np.ones(sum(sizes), bool)
+        shown[ends - 1] = shown[ends - 2] = False
+        shown |= sides[0]["count"] + sides[1]["count"] > 0
+        # Every period has the same columns and bins.
+        each = [sum(sizes) // len(periods)] * len(periods)
+        return keyed(self._periods, pl.DataFrame(columns), each).filter(pl.Series(shown))
+
+    def _side(self, pairs: Sequence[Pair], side: int) -> dict[str, NDArray[Any]]:
+        """The figures of one side, for the bins of all its columns end to end."""
+        labels, names = self._target.labels, ["count", "share"]
+        for own in [f"_{label}" for label in labels] if len(labels) > 2 else [""]:
+            mean = f"share{own}" if own else "event_rate" if labels else "target_mean"
+            names += [mean, f"low{own}", f"high{own}", f"lift{own}"]
+        values = np.concatenate([pair.fits[side]["bins"] for pair in pairs])
+        figures = dict(zip(names, values.T, strict=True))
+        figures["count"] = figures["count"].astype(np.int64)
+        if known := [sums for pair in pairs if (sums := pair.prediction(side)) is not None]:
+            weights, totals = np.concatenate(known).T
+            figures["prediction"] = totals / np.where(weights > 0, weights, np.nan)
+        return figures
+
+    def _place(self, feature: Hashable) -> int:
+        name = str(feature)
+        if name not in self._bins:
+            raise absent(name, self._bins, self._skipped, "was not validated")
+        return list(self._bins).index(name)
+
+    def __getitem__(self, feature: Hashable) -> pl.DataFrame:
+        place = self._place(feature)
+        return self._table([[period[place]] for period in self._pairs])
+
+    def __contains__(self, feature: Hashable) -> bool:
+        return str(feature) in self._bins
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._bins)
+
+    def __len__(self) -> int:
+        return len(self._bins)
+
+    def plot(self, feature: Hashable | None = None, ax: Any = None, *, top: int = 6) -> Any:
+        """Draw train beside test, or each period: one column on axes, or the `top` in a figure."""
+        from binsift.analyses.validation import chart as charts
+
+        return self._plotted(charts.of_validation(self, feature, top), ax)
+
+    def _heading(self) -> str:
+        against = (
+            f"each period against the first ({self._first})"
+            if self._first
+            else "test against train"
+        )
+        if not any(period[0].counts[1].has_target for period in self._pairs):
+            against += "; only the train rows have the target"
+        if rows := sum(self._new_classes.values()):
+            against += f"; without {rows:,} test row{'s' * (rows > 1)} whose class train lacks"
+        return f"Validation for {self.target!r}: {against}"
+
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        names = "summary", "overall", "new_classes", "table", "skipped"
+        return {name: getattr(self, name) for name in names}

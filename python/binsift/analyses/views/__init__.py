@@ -1,1 +1,0 @@
-"""Views of a whole table, each of which fits on a screen."""

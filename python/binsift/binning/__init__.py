@@ -1,0 +1,1 @@
+"""Fits the bins of a table's columns, and codes rows by them."""

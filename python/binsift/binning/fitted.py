@@ -1,0 +1,205 @@
+"""The core's result for a column, with no tie to its rows."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binsift import _core
+from binsift.binning import refusals
+from binsift.binning.request import Request
+from binsift.input import dtypes, labels
+from binsift.input.column import Kind
+from binsift.input.numerals import Numerals
+from binsift.input.options import Criterion
+from binsift.mapping.bin_mapping import Rule
+
+if TYPE_CHECKING:
+    from binsift._core import _Fit
+
+# The items of a fit that have a value for each bin.
+_BY_BIN = {
+    "rows",
+    "weights",
+    "classes",
+    "means",
+    "deviations",
+    "woe",
+    "class_woe",
+    "iv",
+    "adjusted",
+    "shrunk_means",
+    "shrunk_woe",
+}
+# A note names so many levels or codes.
+_NAMED = 10
+IDENTIFIER = "looks like an identifier"
+_REMARKS = {
+    "allmissing": "constant: every value is missing",
+    "constant": "constant: it has a single value",
+    "identifier": IDENTIFIER,
+    "allrare": "all its levels are too rare to compare",
+    "toosmall": "min_bin_size prevented a split: too few rows have a value for two bins of that "
+    "size (a share counts all rows, missing ones too)",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A column's rule, and the statistics of its bins."""
+
+    name: str
+    kind: Kind
+    criterion: Criterion
+    rule: Rule
+    # The names that the user gave to bins of values and to special bins, by number.
+    names: dict[int, str]
+    fit: _Fit
+    # When binning by frequency, all ordered levels that are listed anywhere, with rows or not.
+    order: Sequence[Any] | None
+    # The constraints that left it one bin, in words.
+    limits: str
+    # What else its note is to say.
+    remarks: tuple[str, ...] = ()
+    # Of text that is mostly numbers.
+    numerals: Numerals | None = None
+
+    @classmethod
+    def of(cls, request: Request, criterion: Criterion, fit: _Fit) -> Fitted:
+        column, special, given = request.column, request.special, request.given
+        aside = len(special) + len(fit["sentinels"])
+        rule = request.rule(fit, len(fit["rows"]) - fit["has_missing"] - aside)
+        if fit["missing_in"] is not None:
+            rule = replace(rule, missing_in=fit["missing_in"])
+        groups = [*enumerate(given or ()), *enumerate(special, rule.size)]
+        names = {number: group.name for number, group in groups if group.name is not None}
+        needs_order = column.kind == "ordinal" and request.options.by_frequency
+        order = column.all_levels if needs_order else None
+        limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
+        fitted = cls(column.name, column.kind, criterion, rule, names, fit, order, limits)
+        if given and not request.options.by_frequency and (absent := request.absent(fit["absent"])):
+            fitted = fitted.remarking(
+                f"bins= lists {_listed(absent, rule.dtype)}, which no row has"
+            )
+        # Groups keep their order, which is by target or as given. Single levels go by name.
+        if column.kind != "nominal" or given is not None:
+            return fitted
+        if all(len(group) == 1 for group in fit["layout"]):
+            return fitted.by_name()
+        if request.options.even and fit["origin"][0] == "fixed":
+            # The commonest levels, and last the group of all others.
+            levels = rule.groups or ()
+            return fitted.sorted(lambda n: (n == rule.size - 1, n == rule.other, levels[n]))
+        return fitted
+
+    def remarking(self, remark: str) -> Fitted:
+        """Return a copy whose note also says this."""
+        return replace(self, remarks=(*self.remarks, remark))
+
+    def __len__(self) -> int:
+        """The number of rows of the table."""
+        return len(self.fit["rows"])
+
+    @property
+    def occupied(self) -> int:
+        """The number of bins with rows."""
+        return sum(map(bool, self.fit["rows"]))
+
+    @property
+    def informative(self) -> bool:
+        return self.fit["score"] < _core.INFORMATIVE
+
+    @property
+    def is_leak(self) -> bool:
+        return self.fit["is_leak"]
+
+    @property
+    def is_identifier(self) -> bool:
+        """Whether it only labels rows. Measurements that were read as text do not."""
+        is_measured = self.numerals is not None and self.numerals.digits < self.numerals.values
+        return self.fit["remark"] == "identifier" and not is_measured
+
+    @property
+    def note(self) -> str | None:
+        remark = self.fit["remark"]
+        is_told = remark and (remark != "identifier" or self.is_identifier)
+        notes = [_REMARKS[remark]] if remark and is_told else []
+        if self.numerals:
+            notes.append(self.numerals.note)
+        if codes := self.fit["sentinels"]:
+            notes.append(sentinel_note(codes, self.rule.dtype) + ", and set apart")
+        if (factor := self.fit["dispersion"]) > 1:
+            notes.append(
+                f"neighbouring values differ {factor:.1f} times as much as independent rows would, "
+                "so its evidence is divided by that"
+            )
+        notes += self.remarks
+        if self.limits:
+            notes.append(f"the constraints prevented a split: {self.limits}")
+        if self.is_leak:
+            notes.append("likely leak: it all but determines the target")
+        if self.informative and self.fit.get("reverses"):
+            notes.append("its direction reverses once the given columns are known")
+        if self.informative and self.fit.get("varies"):
+            notes.append("its effect depends on the given columns")
+        return "; ".join(notes) or None
+
+    def by_stratum(self, strata: int) -> NDArray[np.float64]:
+        """The sums of each bin: over all of so many `strata`, and then in each."""
+        return by_stratum(self.fit["sums"], strata, has_robust=self.fit["has_robust"])
+
+    def by_name(self) -> Fitted:
+        """The same groups in the order of their levels, the pooled ones last."""
+        groups, other = self.rule.groups or (), self.rule.other
+        return self.sorted(lambda number: (number == other, groups[number]))
+
+    def sorted(self, key: Callable[[int], Any]) -> Fitted:
+        """The same groups, in the order of a `key` of their numbers."""
+        rule, fit = self.rule, cast(Any, self.fit.copy())
+        order = sorted(range(rule.size), key=key)
+        place = dict(zip(order, range(rule.size), strict=True))
+        for name in _BY_BIN & fit.keys():
+            items = fit[name]
+            fit[name] = items and [items[number] for number in order] + items[rule.size :]
+        fit["sums"] = fit["sums"][[*order, *range(rule.size, len(self))]]
+        moved = replace(
+            rule,
+            groups=tuple((rule.groups or ())[number] for number in order),
+            other=None if rule.other is None else place[rule.other],
+            missing_in=None if rule.missing_in is None else place[rule.missing_in],
+        )
+        names = {place.get(number, number): name for number, name in self.names.items()}
+        return replace(self, rule=moved, names=names, fit=fit)
+
+
+def by_stratum(sums: NDArray[Any], strata: int, *, has_robust: bool) -> NDArray[np.float64]:
+    """Split each bin's `sums` into those over all of so many `strata`, and those in each."""
+    halves = sums.reshape(len(sums), 1 + has_robust, 1 + strata, -1)
+    return halves.swapaxes(1, 2).reshape(len(sums), 1 + strata, -1)
+
+
+def _listed(values: Sequence[Any], dtype: pl.DataType) -> str:
+    """The first few physical `values` or levels, as text."""
+    texts = labels.texts(values[:_NAMED], dtype)
+    more = f" and {len(values) - _NAMED:,} more" if len(values) > _NAMED else ""
+    return ", ".join(map(repr, texts) if dtypes.is_text(dtype) else texts) + more
+
+
+def sentinel_note(codes: Sequence[Any], dtype: pl.DataType) -> str:
+    """Names a column's sentinel codes."""
+    taken = "is taken as a code" if len(codes) == 1 else "are taken as codes"
+    return f"{_listed(codes, dtype)} {taken}"
+
+
+def ranked(columns: Sequence[Fitted]) -> list[Fitted]:
+    """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
+    places, leader = {}, math.nan
+    for fitted in sorted(columns, key=lambda fitted: fitted.fit["score"]):
+        if not math.isclose(fitted.fit["score"], leader, rel_tol=1e-9):
+            leader = fitted.fit["score"]
+        places[fitted.name] = (leader, fitted.fit["remark"] is not None)
+    return sorted(columns, key=lambda fitted: places[fitted.name])

@@ -1,0 +1,187 @@
+"""From a call's arguments to the columns to fit, and a feed of their rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from binsift.backends.base import Dataset
+from binsift.backends.feed import Feed
+from binsift.binning.fitter import Fitter
+from binsift.errors import OptionError
+from binsift.input import dates, dtypes, forms
+from binsift.input.options import InferredUnit, Options, Source
+from binsift.input.schema import Schema, is_name, kind_of
+from binsift.io.text.inference import Hint
+from binsift.mapping import bin_mapping as rule
+from binsift.mapping.bin_mapping import Rule
+from binsift.targets.cluster_search import UnitSearch
+from binsift.targets.clusters import DISTINCT_ROWS
+
+# Rows are then only counted.
+NO_TARGET: Any = object()
+_AMOUNTS = ("weights", "frequency")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A table, and the options for it. Every name in them is a column."""
+
+    dataset: Dataset
+    options: Options
+    # What the target, the weights and the like are.
+    sources: Mapping[str, Source]
+    # The role of each column that is behind one of those.
+    roles: Mapping[str, str]
+    # The search for a unit, if that has been left to `fitter`.
+    search: UnitSearch | None = None
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        target: Source,
+        keywords: Mapping[str, Any],
+        rules: Mapping[str, Rule] | None = None,
+        hints: Mapping[str, Hint] | None = None,
+        habits: Mapping[str, Any] | None = None,
+    ) -> Setup:
+        """Columns that are to meet fitted `rules` are read as those need, or as `hints` say.
+
+        `habits` are those of the text file that the rules were fitted on.
+        """
+        levels = [*spelled_out(keywords.get("nominal")), *forms.orders(keywords.get("ordinal"))]
+        aim: dict[str, Hint] = {str(target): "target"} if is_name(target) else {}
+        hints = {
+            **aim,
+            **dict.fromkeys(levels, "levels"),
+            **rule.hints(rules or {}),
+            **(hints or {}),
+        }
+        dataset = Dataset(schema, keywords.get("progress"), hints, habits)
+        parts = dates.parts_of(dataset.types) if keywords.get("date_parts") else {}
+        dataset.schema = schema = schema.knowing(parts | schema.parts | rule.parts(rules or {}))
+        nominal = dataset.named("nominal=", keywords.get("nominal"))
+        options = Options.parse({**keywords, "nominal": nominal})
+        schema.require(options.ordinal, "ordinal=")
+        schema.require(options.per_column, "per_column=")
+        amounts = {role: getattr(options, role) for role in _AMOUNTS}
+        sources = {role: each for role, each in amounts.items() if each is not None}
+        if target is not NO_TARGET:
+            sources["target"] = target
+        return cls(dataset, options, {}, {}).having(sources)
+
+    def having(self, sources: Mapping[str, Source]) -> Setup:
+        """The same, with more roles."""
+        schema = self.dataset.schema
+        roles = {name: role for role, each in sources.items() for name in schema.inputs(each, role)}
+        return replace(self, sources={**self.sources, **sources}, roles=roles | {**self.roles})
+
+    def keyed(self, option: str, given: Any) -> Setup:
+        """The same, with a role for each column or expression that `option` was `given`."""
+        if given is None:
+            return self
+        sources: list[Source] = []
+        for each in given if isinstance(given, list | tuple) else [given]:
+            is_selector = isinstance(each, pl.Expr) and each.meta.is_column_selection()
+            sources += (self.dataset.named(f"{option}=", each) or ()) if is_selector else [each]
+        if not sources:
+            raise OptionError(f"{option}= names no column")
+        if len(sources) == 1:
+            return self.having({f"{option}=": sources[0]})
+        return self.having({f"{option}[{place}]": each for place, each in enumerate(sources)})
+
+    def in_units(self, unit: Any, exclude: object = None, *, later: bool = False) -> Setup:
+        """The same, with the roles of `unit=`, or by default of any unit that the table shows.
+
+        Rows that are equal but for the columns to `exclude` count as repeated. With `later`, the
+        search for a unit is left to `fitter`, where it can share a pass with the target.
+        """
+        dataset, options = self.dataset, self.options
+        excluded = {*(dataset.named("exclude=", exclude) or ())}
+        if unit is None:
+            # Rows that are counted by frequency are independent.
+            if "target" not in self.sources or "frequency" in self.sources:
+                return self
+            roles = {
+                role: own for role, own in self.sources.items() if role in ("target", "weights")
+            }
+            names = [name for name in dataset.schema.names if self.roles.get(name) not in roles]
+            setup = replace(self, search=UnitSearch(dataset, roles, names, excluded, options))
+            return setup if later else setup._searched()
+        setup = replace(self, options=replace(options, infer_units=False))
+        if not (isinstance(unit, str) and unit == DISTINCT_ROWS):
+            return setup if unit is False else setup.keyed("unit", unit)
+        excluded |= {name for name, role in self.roles.items() if role in _AMOUNTS}
+        types = dataset.types.items()
+        names = [name for name, own in types if name not in excluded and dtypes.is_supported(own)]
+        labelling = UnitSearch(dataset, {}, names, excluded, options).identifiers()
+        return setup._having_unit(None, [name for name in names if name not in labelling])
+
+    def _searched(self) -> Setup:
+        setup, found = replace(self, search=None), self.search and self.search.unit()
+        return setup._having_unit(*found) if found else setup
+
+    def fitter(
+        self, names: Sequence[str], also: Sequence[str] = (), *, sketch: bool = True
+    ) -> tuple[Setup, Fitter]:
+        """The setup with any unit, and the rows for fitting `names` and reading `also`."""
+        read, setup = [*also, *names], self
+        if self.search and (feed := self.feed(read)).streams:
+            along = [
+                self.search.along(feed, [n for n in names if n in self.dataset.schema.positions])
+            ]
+            fitter = Fitter.of(feed, self.options, names, along=along)
+            if not (setup := self._searched()).options.inferred_unit:
+                return setup, fitter
+        setup = setup._searched()
+        return setup, Fitter.of(setup.feed(read), setup.options, names, sketch=sketch)
+
+    def in_units_like(self, other: Setup) -> Setup:
+        """The same, with any unit inferred for an `other` table, if this has its columns."""
+        names = [
+            str(own) for role, own in other.sources.items() if kind_of(role) in ("unit", "row")
+        ]
+        unit = other.options.inferred_unit
+        if unit is None or not all(name in self.dataset.schema for name in names):
+            return self
+        return self._having_unit(unit, names)
+
+    def _having_unit(self, inferred: InferredUnit | None, names: Sequence[str]) -> Setup:
+        """The columns that make the unit are still there to be analysed."""
+        sources = {f"row[{name!r}]": name for name in names}
+        if inferred and inferred.key is not None:
+            parts, shares = self.dataset.schema.parts.items(), inferred.shares
+            of_parts = {name: shares[own.source] for name, own in parts if own.source in shares}
+            inferred, sources = (
+                inferred._replace(shares={**shares, **of_parts}),
+                {"unit=": names[0]},
+            )
+        options = replace(self.options, inferred_unit=inferred)
+        return replace(self, options=options, sources={**self.sources, **sources})
+
+    def misused(self, columns: object) -> dict[str, str]:
+        """Why some of the `columns` that were asked for by name are not analysed."""
+        asked = (name for name in spelled_out(columns) if name in self.roles)
+        return {name: f"it is used as {self.roles[name]}" for name in asked}
+
+    def chosen(self, columns: object, exclude: object) -> list[str]:
+        """The columns to fit."""
+        asked = self.dataset.named("columns=", columns)
+        left_out = {*(self.dataset.named("exclude=", exclude) or ()), *self.roles}
+        offered = self.dataset.schema.names if asked is None else asked
+        own = {name: [name] for name in offered if name not in left_out}
+        # The parts of a date follow it.
+        for name, part in self.dataset.schema.parts.items():
+            own.get(part.source, []).append(name)
+        return [name for name in dict.fromkeys(chain(*own.values())) if name not in left_out]
+
+    def feed(self, names: Sequence[str]) -> Feed:
+        return self.dataset.feed(names, self.sources, self.options.n_jobs)
+
+
+def spelled_out(columns: object) -> list[str]:
+    """Those of `columns` that were asked for by name, and not through a selector."""
+    return [str(each) for each in forms.listed(columns) if not isinstance(each, pl.Expr)]

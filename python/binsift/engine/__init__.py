@@ -1,1 +1,0 @@
-"""Feeds columns and their target to the Rust fold."""

@@ -1,1 +1,0 @@
-"""Fits or questions a model on a sample of rows, for `effects`."""

@@ -1,1 +1,0 @@
-"""What the views of a whole table count and compute."""

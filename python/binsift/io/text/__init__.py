@@ -1,0 +1,1 @@
+"""Delimited text files: where the table lies, and how its values are spelled and typed."""

@@ -1,0 +1,145 @@
+"""Which bin each value falls in, for a column of the fitted type or of one like it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any
+
+import polars as pl
+
+from binsift.errors import UnsupportedTypeError
+from binsift.input import casting as units
+from binsift.input import dtypes
+from binsift.input.dates import DatePart
+from binsift.io.text.inference import Hint
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Bins of values are numbered from 0. Special bins follow, then `missing`, then `unseen`.
+
+    Cuts and levels are physical values of `dtype`, or strings.
+    """
+
+    dtype: pl.DataType
+    # The number of bins of values.
+    size: int
+    cuts: tuple[float, ...] | None = None
+    groups: tuple[tuple[Any, ...], ...] | None = None
+    # The bin that holds the pooled levels, and those levels. Unless they are listed, it holds any.
+    other: int | None = None
+    pooled: tuple[Any, ...] | None = None
+    special: tuple[tuple[Any, ...], ...] = ()
+    # The bin that missing values have joined.
+    missing_in: int | None = None
+    # What the values are derived from, if they are no column of the table.
+    part: DatePart | None = None
+
+    @property
+    def missing(self) -> int:
+        return self.size + len(self.special)
+
+    @property
+    def unseen(self) -> int:
+        return self.missing + 1
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether cuts give every number a bin. If not, only the listed values have one."""
+        return self.cuts is not None and self.size > 0
+
+    @property
+    def of_missing(self) -> int:
+        """The bin of a missing value."""
+        return self.missing if self.missing_in is None else self.missing_in
+
+    @property
+    def of_unlisted(self) -> int:
+        """The bin of a level that is not listed."""
+        return self.other if self.other is not None and self.pooled is None else self.unseen
+
+    def gives(self, number: int) -> bool:
+        """Whether any value falls in this bin."""
+        is_unseen = not self.is_cut and number == self.of_unlisted
+        return number < self.missing or number == self.of_missing or is_unseen
+
+    def members(self) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        """Each bin that lists levels or codes, with those."""
+        for number, group in enumerate(self.groups or ()):
+            yield number, group + ((self.pooled or ()) if number == self.other else ())
+        yield from enumerate(self.special, self.size)
+
+    def merged(self, edges: Sequence[int]) -> Rule:
+        """The rule once the bins of values between successive `edges` have merged."""
+
+        def moved(number: int | None) -> int | None:
+            return None if number is None else bisect_right(edges, number) - 1
+
+        spans, cuts, groups = list(pairwise(edges)), self.cuts, self.groups
+        return replace(
+            self,
+            size=len(spans),
+            cuts=cuts and tuple(cuts[edge - 1] for edge in edges[1:-1]),
+            groups=groups and tuple(tuple(chain(*groups[start:end])) for start, end in spans),
+            other=moved(self.other),
+            missing_in=moved(self.missing_in),
+        )
+
+    def source(self, feature: str) -> str:
+        """The table's column that the rule of `feature` reads."""
+        return self.part.source if self.part else feature
+
+    @property
+    def hint(self) -> Hint:
+        """How to read the column from a text file, to get values like those fitted on."""
+        if self.part or not dtypes.is_text(self.dtype):
+            return "value"
+        levels = (level for _, members in self.members() for level in members)
+        return "text" if all(level and level == level.strip() for level in levels) else "verbatim"
+
+    def cuts_as(self, dtype: pl.DataType) -> list[float]:
+        """The cuts, for a column of `dtype`."""
+        if dtype.is_float() and self.dtype.is_float():
+            return list(map(float, self.cuts or ()))
+        return [units.cut(cut, self.dtype, dtype) for cut in self.cuts or ()]
+
+    def listed_as(self, dtype: pl.DataType) -> dict[Any, int]:
+        """The bin of each listed level or code that a column of `dtype` can hold."""
+        listed: dict[Any, int] = {}
+        is_same = dtype == self.dtype or (dtypes.is_text(dtype) and dtypes.is_text(self.dtype))
+        for number, values in self.members():
+            for value in values:
+                for same in [value] if is_same else units.levels(value, self.dtype, dtype):
+                    listed.setdefault(same, number)
+        return listed
+
+    def reads(self, feature: str, dtype: pl.DataType) -> pl.DataType:
+        """The type to read a column of `dtype` as. Refuses a type that the bins cannot apply to."""
+        own, given = dtypes.family(self.dtype), dtypes.family(dtype)
+        if dtypes.is_supported(dtype) and own == given:
+            # A Float32 column was compared with cuts rounded to Float32, so round a wider one too.
+            is_single = dtypes.domain(self.dtype) == "float32" or isinstance(dtype, pl.Float16)
+            return pl.Float32() if is_single else dtype
+        are_codes = {own, given} == {"text", "numbers"} and pl.Boolean not in (dtype, self.dtype)
+        if dtypes.is_supported(dtype) and are_codes and not self.is_cut and self.listed_as(dtype):
+            return dtype
+        raise UnsupportedTypeError(
+            f"column {feature!r} was fitted on {own} ({self.dtype}), but is now of type {dtype}; "
+            "convert it"
+        )
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no value has a bin, as when all were missing. The column's type is then moot."""
+        return self.missing == 0
+
+
+def hints(rules: Mapping[str, Rule]) -> dict[str, Hint]:
+    """The `Rule.hint` for each column that `rules` read."""
+    return {rule.source(name): rule.hint for name, rule in rules.items()}
+
+
+def parts(rules: Mapping[str, Rule]) -> dict[str, DatePart]:
+    """The parts of dates that `rules` read."""
+    return {name: rule.part for name, rule in rules.items() if rule.part}

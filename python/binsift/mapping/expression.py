@@ -1,0 +1,164 @@
+"""A rule as a native Polars expression."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from binsift.input import casting as units
+from binsift.input import dtypes
+from binsift.mapping.bin_mapping import Rule
+
+# A chain of when/then is the fastest way to count cuts, but it nests as deep as it is long.
+_CHAIN = 64
+
+
+def column(name: str) -> pl.Expr:
+    """`pl.col` would read some names as patterns."""
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return pl.selectors.by_name(name).as_expr() if is_pattern else pl.col(name)
+
+
+def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
+    """The number of each row's bin, for a column of `dtype`, or of any type like the fitted one."""
+    values = column(rule.source(feature))
+    if rule.part:
+        values, dtype = rule.part.expr(values, dtype), rule.part.dtype
+    if isinstance(dtype, pl.Null) or (rule.is_empty and dtype is None):
+        is_missing = values.is_null() | (values.cast(pl.String) == "NaN")
+        return pl.when(is_missing).then(rule.of_missing).otherwise(rule.unseen).cast(pl.UInt32)
+    exact = dtype is not None
+    if dtype is None:
+        read, is_missing = _widest(rule), values.is_null() | _is_nan(values, rule)
+    else:
+        read = dtype if rule.is_empty else rule.reads(feature, dtype)
+        is_missing = values.is_null() | values.is_nan() if dtype.is_float() else values.is_null()
+    if rule.is_cut:
+        single = values.cast(read) if isinstance(read, pl.Float32) else values
+        numbers = _count_cuts_below(single, rule, read, exact=exact)
+    else:
+        numbers = _look_up(values, rule, read, exact=exact)
+    if not (exact or rule.is_cut) and read.is_numeric():
+        # Blanked first, a column of numbers costs nothing to read as text.
+        is_text = _is(values, pl.selectors.string())
+        as_text = _look_up(pl.when(is_text).then(values), rule, pl.String(), exact=True)
+        numbers = pl.when(is_text).then(as_text).otherwise(numbers)
+    return pl.when(is_missing).then(pl.lit(rule.of_missing, pl.UInt32)).otherwise(numbers)
+
+
+def pick(values: pl.Series, numbers: pl.Expr) -> pl.Expr:
+    """The item of `values` for each number."""
+    return pl.lit(values.to_list(), pl.List(values.dtype)).list.get(numbers)
+
+
+def refusing(numbers: pl.Expr, refused: Sequence[int], message: str) -> pl.Expr:
+    """The same numbers, but the query fails with `message` if it meets a refused one."""
+    # Polars has no expression that raises, but a failed cast quotes its value.
+    failure = pl.when(numbers.is_in(refused)).then(pl.lit(message)).cast(pl.UInt32)
+    return pl.coalesce(failure, numbers)
+
+
+def _is(values: pl.Expr, types: pl.selectors.Selector) -> pl.Expr:
+    return pl.dtype_of(values).matches(types)
+
+
+def _is_nan(values: pl.Expr, rule: Rule) -> pl.Expr:
+    """For a column of any type like the fitted one."""
+    if rule.dtype.is_temporal() or (dtypes.is_text(rule.dtype) and not rule.listed_as(pl.Int64())):
+        return pl.lit(False)
+    if rule.is_cut:
+        # Polars would compare a date with a number, but not multiply it.
+        return (values * 1).cast(pl.Float64).is_nan()
+    floats = values.to_physical().cast(pl.Float64, strict=False)
+    return _is(values, pl.selectors.float()) & floats.is_nan()
+
+
+def _widest(rule: Rule) -> pl.DataType:
+    """A type in which to compare the values of any column like the fitted one."""
+    dtype = rule.dtype
+    if dtypes.domain(dtype) == "float32":
+        return pl.Float32()
+    if rule.is_cut or not (dtype.is_integer() or dtype == pl.Boolean):
+        return dtype
+    is_small = all(abs(level) < 2**53 for _, levels in rule.members() for level in levels)
+    return pl.Float64() if is_small else pl.Int128()
+
+
+def _count_cuts_below(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
+    """`exact` says that the column is known to be of `dtype`."""
+    if exact and (dtype.is_temporal() or dtype == pl.Boolean):
+        values = values.to_physical().cast(pl.Int64)
+
+    def compare(value: Any) -> tuple[pl.Expr, pl.Expr]:
+        """Which values are at most this one, and which are equal to it."""
+        if isinstance(dtype, pl.Datetime | pl.Duration) and not exact:
+            return _compare_times(values, value, dtype)
+        if isinstance(dtype, pl.Decimal):
+            limit = 10**38 - 1
+            (value,) = dtypes.python_values([max(-limit, min(limit, value))], dtype)
+        elif dtype.is_temporal() and not exact:
+            value = pl.lit(value, pl.Int64).cast(dtype)
+        # A plain number takes on the type of the column it meets, as it did in the core.
+        return values <= value, values == value
+
+    # Without the column's type, a cut between two integers must stay where its label has it.
+    cuts = rule.cuts_as(dtype) if exact else list(rule.cuts or ())
+    counts = []
+    for start in range(0, len(cuts), _CHAIN):
+        chain: Any = pl
+        for below, cut in enumerate(part := cuts[start : start + _CHAIN]):
+            chain = chain.when(compare(cut)[0]).then(pl.lit(below, pl.UInt8))
+        counts.append(chain.otherwise(pl.lit(len(part), pl.UInt8)).cast(pl.UInt32))
+    numbers = pl.sum_horizontal(counts) if counts else pl.lit(0, pl.UInt32)
+    matches = [
+        pl.when(compare(code)[1]).then(pl.lit(number, pl.UInt32))
+        for code, number in rule.listed_as(dtype).items()
+    ]
+    return pl.coalesce(*matches, numbers) if matches else numbers
+
+
+def _compare_times(
+    values: pl.Expr, ticks: int, dtype: pl.Datetime | pl.Duration
+) -> tuple[pl.Expr, pl.Expr]:
+    """Which values, of any unit, are at most a time of `dtype`, and which are equal to it."""
+    # Polars compares times in the coarser unit. That must be the column's, not the cut's.
+    zone = [dtype.time_zone] if isinstance(dtype, pl.Datetime) else []
+    kind: Any = type(dtype)
+    finer = (kind(unit, *zone) for unit in ("ns", "us", "ms"))
+    finest = next(each for each in finer if abs(units.cut(ticks, dtype, each)) < 2**63)
+    time = pl.lit(units.cut(ticks, dtype, finest), pl.Int64).cast(finest)
+    if units.levels(ticks, dtype, kind("ms", *zone)):
+        return values <= time, values == time
+    # The column's unit may not hold this time, which Polars then rounds up or down.
+    rounded, is_level = time.cast(pl.dtype_of(values)).cast(finest), values == time
+    return (values < time) | (is_level & (rounded <= time)), is_level & (rounded == time)
+
+
+def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
+    listed = rule.listed_as(dtype)
+    if dtypes.is_text(dtype):
+        text = values.cast(pl.String)
+        if not exact and rule.listed_as(pl.Int64()):
+            # Codes that were text may come as floats, which print with a fraction.
+            text = (
+                pl.when(_is(values, pl.selectors.float()))
+                .then(text.str.strip_suffix(".0"))
+                .otherwise(text)
+            )
+        values = text
+    elif exact or dtype.is_float():
+        values = values.cast(dtype, strict=False)
+    else:
+        # A value that the fitted type would have to round is none of its levels.
+        held = values.cast(dtype, strict=False)
+        values = pl.when(held.cast(pl.dtype_of(values), strict=False) == values).then(held)
+    if dtype.is_temporal() or dtype == pl.Boolean:
+        values, dtype = values.to_physical().cast(pl.Int64), pl.Int64()
+    levels = dtypes.typed(list(listed), dtype)
+    fits = levels.is_not_null() & levels.is_first_distinct()
+    return values.replace_strict(
+        levels.filter(fits),
+        pl.Series(list(listed.values()), dtype=pl.UInt32).filter(fits),
+        default=rule.of_unlisted,
+        return_dtype=pl.UInt32,
+    )

@@ -1,1 +1,0 @@
-"""The numbers of each figure, apart from any drawing."""

@@ -1,0 +1,1 @@
+"""Bins and scorecards in the languages of other systems."""

@@ -1,0 +1,129 @@
+"""Reads the `data=` of a scorecard into arrays: WoE, raw values, the target and any weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift import io as files
+from binsift.backends.date_parts import Derived
+from binsift.backends.libraries import opened
+from binsift.backends.table import Table
+from binsift.binning.bins import Bins
+from binsift.errors import DataError, OptionError
+from binsift.forks import require_engine
+from binsift.input.column import attempt
+from binsift.input.schema import is_dask, is_name
+from binsift.mapping import assign
+from binsift.mapping import bin_mapping as rule
+from binsift.production.logistic.reading import (
+    Floats,
+    Logistic,
+    class_key,
+    output_order,
+    woe_values,
+)
+from binsift.production.model import Model
+from binsift.production.transformer import Transformer
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table in memory, for checking a logistic model of its WoE columns."""
+
+    columns: Derived
+    # The WoE columns in the order that `transform` gives for this table.
+    order: tuple[str, ...]
+    # 1 for the event, 0 for the other class and NaN for a missing target; None without a target.
+    events: Floats | None
+    weights: Floats | None
+    height: int
+
+    @classmethod
+    def read(cls, data: Any, binner: Transformer, logistic: Logistic) -> Rows:
+        """Read `data`: a table, `(X, y)` or `(X, y, sample_weight)`."""
+        require_engine("data=")
+        given = data if isinstance(data, tuple) else (data, None)
+        if len(given) not in (2, 3):
+            raise OptionError("data= must be a table, (X, y) or (X, y, sample_weight)")
+        X, y, weights = (*given, None)[:3]
+        if files.is_path(X := opened(X, binner._model.inputs)):
+            X = binner._typed(binner._open(X), "target")
+        X, y, weights = map(_in_memory, (X, y, weights))
+        schema = binner._open(X)
+        model, table = binner._model, Table.open(schema.data, schema)
+        if not table.height:
+            raise DataError("data= has no rows")
+        amounts = [weights]
+        if weights is None:
+            # The binner's own weights serve if they are columns of this table too.
+            sources = (getattr(binner, option) for option in ("weights", "frequency"))
+            amounts = [s for s in sources if is_name(s) and str(s) in table.schema.names]
+        factors = [table.resolve(source, "weights").series for source in amounts]
+        numbers = [factor.cast(pl.Float64, strict=False).to_numpy() for factor in factors]
+        product = np.nan_to_num(np.prod(numbers, 0)) if numbers else None
+        if product is not None and (product.min() < 0 or not product.any()):
+            raise DataError("the weights in data= must be numbers, none negative and not all zero")
+        return cls(
+            Derived(table, rule.parts(binner._rules())),
+            output_order(model, table.schema.names),
+            _target(table, y, model, logistic),
+            product,
+            table.height,
+        )
+
+    def woe(self, bins: Bins) -> Floats:
+        """Return the WoE that `bins` give each row."""
+        column, values = (
+            assign.column(self.columns, bins.feature, bins._rule),
+            np.empty(self.height),
+        )
+        assign.assign([(assign.reader(column, bins._rule), woe_values(bins), values)], 1)
+        return values
+
+    def raw(self, feature: str) -> Floats | None:
+        """Return a column's own values, if they are numbers that a model could be fitted on."""
+        column = attempt(self.columns.column, feature)
+        if isinstance(column, str) or not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+            return None
+        values = column.series.cast(pl.Float64).to_numpy()
+        return values if np.isfinite(values).all() else None
+
+
+def _in_memory(data: Any) -> Any:
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    return data.compute() if is_dask(data) or is_dask(data, "Series") else data
+
+
+def _target(table: Table, y: Any, model: Model, logistic: Logistic) -> Floats | None:
+    """Return the events in `y`, or else in the one new column that holds the bins' classes."""
+    classes = sorted(map(class_key, model.classes), key=lambda key: key == class_key(model.event))
+    if y is not None:
+        labels = table.resolve(y, "target").series
+        for known in (classes, logistic.classes):
+            if (events := _events(labels, known)) is not None:
+                return events
+        examples = labels.unique(maintain_order=True).head(5).to_list()
+        raise DataError(
+            f"the target in data= has values such as {examples}, but the bins have the classes "
+            f"{list(model.classes)}; give the target of their fit"
+        )
+    columns = (attempt(table.column, n) for n in table.schema.names if n not in model.inputs)
+    found = {c.name: _events(c.series, classes) for c in columns if not isinstance(c, str)}
+    names = [name for name, events in found.items() if events is not None]
+    if len(names) > 1:
+        raise DataError(f"any of {names} could be the target in data=; pass data=(table, name)")
+    return found[names[0]] if names else None
+
+
+def _events(labels: pl.Series, classes: Sequence[object]) -> Floats | None:
+    """Return each label's place among the two `classes`, or None if there are other labels."""
+    labels = (labels.fill_nan(None) if labels.dtype.is_float() else labels).cast(pl.String)
+    keys = {text: class_key(text) for text in labels.drop_nulls().unique().head(10)}
+    if not keys or not set(keys.values()) <= set(classes):
+        return None
+    places = {text: classes.index(key) for text, key in keys.items()}
+    return labels.replace_strict(places, default=None, return_dtype=pl.Float64).to_numpy()

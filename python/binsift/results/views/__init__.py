@@ -1,1 +1,0 @@
-"""The results of the views of a whole table."""
