@@ -10,7 +10,7 @@ use crate::run::{run, value_error};
 
 /// Which bin a value falls in.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Rule(pub core::Rule);
+pub struct Rule(pub core::BinMapping);
 
 #[pymethods]
 impl Rule {
@@ -22,8 +22,8 @@ impl Rule {
     ) -> PyResult<Self> {
         let listed = listed.into_iter().map(|(level, bin)| (level.into(), bin)).collect();
         Ok(Self(match cuts {
-            Some(cuts) => core::Rule::Cuts(domain(kind)?, Number::values(cuts), listed),
-            None => core::Rule::Levels(domain_or_text(kind)?, listed),
+            Some(cuts) => core::BinMapping::Cuts(domain(kind)?, Number::values(cuts), listed),
+            None => core::BinMapping::Levels(domain_or_text(kind)?, listed),
         }))
     }
 }
@@ -56,7 +56,7 @@ fn fill<T: Element + Copy>(
     let mut assignments = Vec::new();
     for ((column, rule, ..), (values, out)) in jobs.iter().zip(&mut arrays) {
         let (column, rule) = (column.get().view(), &rule.get().0);
-        assignments.push(Assignment { column, rule, values, out: out.as_slice_mut()? });
+        assignments.push(Assignment { column, mapping: rule, values, out: out.as_slice_mut()? });
     }
     let assigned = run(py, threads, |workers| core::assign(&mut assignments, workers))?;
     Ok(assigned.into_iter().map(|each| (each.missing, each.unlisted)).collect())

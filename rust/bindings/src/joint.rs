@@ -1,6 +1,8 @@
 //! Joint tables of coded columns, held in the core until one is asked for.
 
-use binsift_core::{self as core, Axis, Crossing, Effort, Error, Joint, Options, Origin};
+use binsift_core::{
+    self as core, Axis, Error, JointColumns, JointTable, Options, Origin, SubsetSearch,
+};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -16,7 +18,7 @@ type Coded<'py> = (PyReadonlyArray1<'py, u8>, usize, usize, (String, usize, Vec<
 
 /// Joint tables, best first.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Crossings(Vec<Crossing>);
+pub struct Crossings(Vec<JointTable>);
 
 fn axis<'a>((codes, bins, values, (kind, number, list, hidden)): &'a Coded) -> PyResult<Axis<'a>> {
     let origin = match kind.as_str() {
@@ -32,11 +34,13 @@ fn axis<'a>((codes, bins, values, (kind, number, list, hidden)): &'a Coded) -> P
 fn with_joint<T: Send>(
     py: Python<'_>,
     (columns, rows, settings, threads): Input,
-    work: impl FnOnce(&Joint) -> core::Result<T> + Send,
+    work: impl FnOnce(&JointColumns) -> core::Result<T> + Send,
 ) -> PyResult<T> {
     let axes: Vec<Axis> = columns.iter().map(axis).collect::<PyResult<_>>()?;
     let options: Options = settings.try_into()?;
-    run(py, threads, |workers| work(&Joint::new(&axes, &rows.get().view(), &options, workers)?))
+    run(py, threads, |workers| {
+        work(&JointColumns::new(&axes, &rows.get().view(), &options, workers)?)
+    })
 }
 
 type Input<'py> = (Vec<Coded<'py>>, Py<Rows>, Settings, usize);
@@ -53,7 +57,7 @@ impl Crossings {
         exhaustive: Option<bool>,
     ) -> PyResult<(Self, usize, bool)> {
         let found = with_joint(py, input, |joint| {
-            joint.best_subsets(Effort { max_size, top, exhaustive })
+            joint.best_subsets(SubsetSearch { max_size, top, exhaustive })
         })?;
         Ok((Self(found.sets), found.exhaustive_to, found.beamed))
     }
@@ -77,14 +81,15 @@ impl Crossings {
     }
 
     fn overview<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let floats = |read: fn(&Crossing) -> f64| PyArray1::from_iter(py, self.0.iter().map(read));
-        let counts = |read: fn(&Crossing) -> usize| {
+        let floats =
+            |read: fn(&JointTable) -> f64| PyArray1::from_iter(py, self.0.iter().map(read));
+        let counts = |read: fn(&JointTable) -> usize| {
             PyArray1::from_iter(py, self.0.iter().map(|own| read(own) as i64))
         };
         dict!(py,
             columns: PyArray1::from_iter(py, self.0.iter().flat_map(|own| &own.columns).map(|&own| own as i64)),
             size: counts(|own| own.columns.len()),
-            n_cells: counts(Crossing::cells),
+            n_cells: counts(JointTable::cells),
             score: floats(|own| own.score),
             delta_aic: floats(|own| own.delta_aic),
             explained: floats(|own| own.explained),
@@ -96,7 +101,7 @@ impl Crossings {
         py: Python<'py>,
         columns: Vec<usize>,
     ) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let written = |own: &Crossing| {
+        let written = |own: &JointTable| {
             dict!(py,
                 edges: &own.edges,
                 places: PyArray1::from_slice(py, &own.places),

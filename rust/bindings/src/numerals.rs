@@ -1,6 +1,6 @@
 //! The count of numbers in a column of text.
 
-use binsift_core::Numerals;
+use binsift_core::NumeralCounts;
 use pyo3::prelude::*;
 
 use crate::arrow::Column;
@@ -12,6 +12,6 @@ type Counts = (usize, usize, Vec<String>, Vec<String>);
 /// How many values of a `column` of text spell a number.
 #[pyfunction]
 pub fn numerals(py: Python<'_>, column: &Column) -> PyResult<Counts> {
-    let found = run(py, 1, |_| Numerals::of(&column.view()))?;
-    Ok((found.numbers, found.digits, found.some_numbers, found.some_others))
+    let found = run(py, 1, |_| NumeralCounts::of(&column.view()))?;
+    Ok((found.numbers, found.digits, found.number_examples, found.other_examples))
 }

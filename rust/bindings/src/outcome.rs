@@ -1,7 +1,8 @@
 //! Writes outcomes as dicts of plain Python values. `_core.pyi` describes their form.
 
 use binsift_core::{
-    Conditional, Constraint, Fit, Layout, Origin, Outcome, Refusal, Shrunk, Survey, Value,
+    BinLayout, Bins, ConditionalEffect, Constraint, Origin, Outcome, Refusal, ShrunkMeans, Survey,
+    Value,
 };
 use numpy::PyArray2;
 use pyo3::IntoPyObjectExt;
@@ -33,15 +34,15 @@ fn names(constraints: &[Constraint]) -> Vec<String> {
     constraints.iter().filter_map(|each| name(Some(each))).collect()
 }
 
-pub fn layout<'py>(py: Python<'py>, layout: &Layout) -> PyResult<Bound<'py, PyDict>> {
+pub fn layout<'py>(py: Python<'py>, layout: &BinLayout) -> PyResult<Bound<'py, PyDict>> {
     let (mut pooled, mut sentinels) = (None, Vec::new());
     let bins = match layout {
-        Layout::Cuts(cuts, codes) => {
+        BinLayout::Cuts(cuts, codes) => {
             sentinels = numbers(codes);
             numbers(cuts).into_bound_py_any(py)
         }
-        Layout::Ranges(ranges) => ranges.into_bound_py_any(py),
-        Layout::Groups(groups, levels) => {
+        BinLayout::Ranges(ranges) => ranges.into_bound_py_any(py),
+        BinLayout::Groups(groups, levels) => {
             pooled =
                 levels.as_ref().map(|levels| levels.iter().map(Member::from).collect::<Vec<_>>());
             let groups = groups.iter().map(|group| {
@@ -53,7 +54,7 @@ pub fn layout<'py>(py: Python<'py>, layout: &Layout) -> PyResult<Bound<'py, PyDi
     dict!(py, layout: bins?, pooled: pooled, sentinels: sentinels)
 }
 
-pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
+pub fn fit<'py>(py: Python<'py>, fit: &Bins) -> PyResult<Bound<'py, PyDict>> {
     let found = layout(py, &fit.layout)?;
     let origin = match &fit.origin {
         Origin::Fixed => ("fixed", 0, Vec::new(), 0.0),
@@ -61,10 +62,10 @@ pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
         Origin::Cut { candidates, own, hidden } => ("cut", *candidates, own.clone(), *hidden),
         Origin::Grouped(sizes) => ("grouped", 0, sizes.clone(), 0.0),
     };
-    if let Some(Conditional { adjusted, reverses, varies }) = &fit.conditional {
+    if let Some(ConditionalEffect { adjusted, reverses, varies }) = &fit.conditional {
         dict!(py => &found, adjusted: adjusted, reverses: reverses, varies: varies)?;
     }
-    if let Some(Shrunk { means, woe }) = &fit.shrunk {
+    if let Some(ShrunkMeans { means, woe }) = &fit.shrunk {
         dict!(py => &found, shrunk_means: means, shrunk_woe: woe)?;
     }
     dict!(py => found,
@@ -98,7 +99,7 @@ pub fn fit<'py>(py: Python<'py>, fit: &Fit) -> PyResult<Bound<'py, PyDict>> {
 
 pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
     match outcome {
-        Outcome::Fit(found) => fit(py, found),
+        Outcome::Bins(found) => fit(py, found),
         Outcome::Refused(Refusal::TooLarge) => dict!(py, conflict: None::<()>),
         Outcome::Refused(Refusal::Conflict(constraints)) => dict!(py, conflict: names(constraints)),
         Outcome::Survey(Survey {

@@ -1,6 +1,6 @@
 //! Reads plans from plain Python values. `_core.pyi` describes their form.
 
-use binsift_core::{Domain, Fixed, Level, Plan, Value};
+use binsift_core::{Domain, FixedCuts, Level, Plan, Value};
 use pyo3::prelude::*;
 
 use crate::run::value_error;
@@ -86,11 +86,11 @@ pub fn plan(plan: &Bound<'_, PyAny>) -> PyResult<Plan> {
     Ok(match method.as_str() {
         "search" => Plan::Search(domain(&kind)?),
         "survey" => Plan::Survey(domain(&kind)?, detail.extract()?),
-        "cuts" => Plan::Fixed(domain(&kind)?, Fixed::Cuts(Number::values(detail.extract()?))),
-        "equal_width" => Plan::Fixed(domain(&kind)?, Fixed::EqualWidth(detail.extract()?)),
-        "quantiles" => Plan::Fixed(domain(&kind)?, Fixed::Quantiles(detail.extract()?)),
-        "knots" => Plan::Fixed(domain(&kind)?, Fixed::Knots(detail.extract()?)),
-        "fd" => Plan::Fixed(domain(&kind)?, Fixed::FreedmanDiaconis(detail.extract()?)),
+        "cuts" => Plan::Fixed(domain(&kind)?, FixedCuts::Cuts(Number::values(detail.extract()?))),
+        "equal_width" => Plan::Fixed(domain(&kind)?, FixedCuts::EqualWidth(detail.extract()?)),
+        "quantiles" => Plan::Fixed(domain(&kind)?, FixedCuts::Quantiles(detail.extract()?)),
+        "knots" => Plan::Fixed(domain(&kind)?, FixedCuts::Knots(detail.extract()?)),
+        "fd" => Plan::Fixed(domain(&kind)?, FixedCuts::FreedmanDiaconis(detail.extract()?)),
         "ordinal" => Plan::Ordinal,
         "nominal" => Plan::Nominal(domain_or_text(&kind)?),
         "groups" => Plan::Groups(domain_or_text(&kind)?, Member::groups(detail.extract()?)),

@@ -1,15 +1,17 @@
 //! Reads a column's options from a dict. `_core.pyi` describes its form.
 
-use binsift_core::{Criterion, Even, Frequency, Monotonic, Options, SearchCost, Size, Task};
+use binsift_core::{
+    BinSize, Criterion, Even, FrequencyBinning, Monotonic, Options, SearchCost, Task,
+};
 use pyo3::prelude::*;
 
 use crate::plan::{Member, Number};
 use crate::run::value_error;
 
-fn size(size: Number) -> PyResult<Size> {
+fn size(size: Number) -> PyResult<BinSize> {
     Ok(match size {
-        Number::Int(rows) => Size::Rows(rows.try_into()?),
-        Number::Float(share) => Size::Share(share),
+        Number::Int(rows) => BinSize::Rows(rows.try_into()?),
+        Number::Float(share) => BinSize::Share(share),
     })
 }
 
@@ -76,7 +78,7 @@ impl TryFrom<Settings> for Options {
             },
             weighted: settings.weighted,
             repeats: settings.repeats,
-            unit_share: settings.unit_share,
+            cluster_share: settings.unit_share,
             clip: settings.clip,
             find_dispersion: settings.find_dispersion,
             ignores_clip: false,
@@ -112,7 +114,7 @@ impl TryFrom<Settings> for Options {
             special: Member::groups(settings.special),
             merge_missing: settings.merge_missing,
             frequency: settings.frequency.map(|(quantiles, rows, min_rows, max_levels)| {
-                Frequency { rows, quantiles, min_rows, max_levels }
+                FrequencyBinning { rows, quantiles, min_rows, max_levels }
             }),
             max_candidates: settings.max_candidates,
             group_levels: settings.group_levels,

@@ -1,6 +1,6 @@
 //! The sums of finished bins: counting them, describing them, and comparing two sets of rows.
 
-use binsift_core::{self as core, Comparison, Fit, Options, Overall, TrainScore};
+use binsift_core::{self as core, Bins, Comparison, Options, OverallChange, TrainScore};
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -46,13 +46,13 @@ pub fn describe<'py>(
     ordered: bool,
     has_missing: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let found = Fit::of_sums(&settings.try_into()?, flat(&sums), values, ordered, has_missing);
+    let found = Bins::of_sums(&settings.try_into()?, flat(&sums), values, ordered, has_missing);
     fit(py, &found.map_err(value_error)?)
 }
 
 /// One set of rows in a column's bins.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Side(core::Side);
+pub struct Side(core::BinnedSample);
 
 #[pymethods]
 impl Side {
@@ -67,7 +67,7 @@ impl Side {
         unit_rows: f64,
         singletons: Option<Sums>,
     ) -> PyResult<Self> {
-        let side = core::Side::new(
+        let side = core::BinnedSample::new(
             &settings.try_into()?,
             flat(&sums),
             &edges,
@@ -83,7 +83,7 @@ impl Side {
     }
 
     fn figures<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let Fit { score, explained, iv, trend, .. } = &self.0.fit;
+        let Bins { score, explained, iv, trend, .. } = &self.0.fit;
         let bins = PyArray2::from_vec2(py, &self.0.figures())?;
         dict!(py, bins: bins, score: score, explained: explained, iv: iv.iter().sum::<f64>(), trend: name(*trend))
     }
@@ -102,7 +102,11 @@ impl Side {
     }
 
     fn overall<'py>(&self, py: Python<'py>, test: &Self) -> PyResult<Vec<Bound<'py, PyDict>>> {
-        let row = |Overall { train, test, interval: [low, high], is_beyond_chance }| dict!(py, train: train, test: test, difference: test - train, low: low, high: high, beyond_chance: is_beyond_chance);
-        Overall::compare(&self.0, &test.0).map_err(value_error)?.into_iter().map(row).collect()
+        let row = |OverallChange { train, test, interval: [low, high], is_beyond_chance }| dict!(py, train: train, test: test, difference: test - train, low: low, high: high, beyond_chance: is_beyond_chance);
+        OverallChange::compare(&self.0, &test.0)
+            .map_err(value_error)?
+            .into_iter()
+            .map(row)
+            .collect()
     }
 }

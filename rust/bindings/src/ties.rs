@@ -10,7 +10,7 @@ use crate::run::run;
 
 /// The sampled values of some key columns, each with its rows.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Ties(core::Ties);
+pub struct Ties(core::ValueSample);
 
 #[pymethods]
 impl Ties {
@@ -64,7 +64,7 @@ pub fn ties(
             .map(|(keys, tag)| (views(keys), tag.as_ref().map(|tag| tag.get().view())))
             .collect();
         let samples = columns.iter().map(|(keys, tag)| (keys.iter().collect(), tag.as_ref()));
-        core::Ties::of(&samples.collect::<Vec<_>>(), skips_common, &rows.view(), workers)
+        core::ValueSample::of(&samples.collect::<Vec<_>>(), skips_common, &rows.view(), workers)
     })?;
     Ok(found.into_iter().map(Ties).collect())
 }
@@ -78,14 +78,14 @@ pub fn correlations(
 ) -> PyResult<Vec<(f64, bool, f64, f64)>> {
     let found = run(py, threads, |workers| {
         let own = samples.iter().map(|(ties, ordered, beyond)| (&ties.get().0, *ordered, *beyond));
-        core::Ties::correlations(own.collect(), workers)
+        core::ValueSample::correlations(own.collect(), workers)
     })?;
     Ok(found.iter().map(|own| (own.value, own.is_sure, own.size, own.mean_size)).collect())
 }
 
 /// The rows that are equal in all columns, and those that differ in one.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Repeats(core::Repeats);
+pub struct Repeats(core::DuplicateRows);
 
 #[pymethods]
 impl Repeats {
@@ -97,7 +97,7 @@ impl Repeats {
         threads: usize,
     ) -> PyResult<Self> {
         let scan = |workers: &core::Workers| {
-            core::Repeats::of(&Vec::from_iter(&views(&columns)), &rows.view(), workers)
+            core::DuplicateRows::of(&Vec::from_iter(&views(&columns)), &rows.view(), workers)
         };
         run(py, threads, scan).map(Self)
     }

@@ -15,10 +15,10 @@ type Keys = (Vec<Py<Column>>, usize);
 
 /// The sums of the target by unit. Merging and finishing use them up, to spare a copy.
 #[pyclass(module = "binsift._core")]
-pub struct UnitSums(Option<core::UnitSums>);
+pub struct UnitSums(Option<core::ClusterSums>);
 
 impl UnitSums {
-    fn take(&mut self) -> PyResult<core::UnitSums> {
+    fn take(&mut self) -> PyResult<core::ClusterSums> {
         self.0.take().ok_or_else(|| value_error("the sums have been used up"))
     }
 }
@@ -37,7 +37,7 @@ impl UnitSums {
         let sums = run(py, 1, |workers| {
             let columns = views(&keys.0);
             let keys = (&Vec::from_iter(&columns)[..], keys.1);
-            core::UnitSums::scan(keys, &rows.view(), &options, all_rows, workers)
+            core::ClusterSums::scan(keys, &rows.view(), &options, all_rows, workers)
         })?;
         Ok(Self(Some(sums)))
     }
@@ -64,7 +64,7 @@ impl UnitSums {
 
 /// The units of a table.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Units(core::Units);
+pub struct Units(core::Clusters);
 
 #[pymethods]
 impl Units {

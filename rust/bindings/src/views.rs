@@ -1,6 +1,6 @@
 //! Counts, sums and segments of coded columns, without a target.
 
-use binsift_core::{self as core, Coded, Codes, Number, Segments, Workers};
+use binsift_core::{self as core, CodedColumn, CodedTable, ScaledColumn, Segments, Workers};
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -21,14 +21,14 @@ type Input<'py> = (
 fn with_coded<T: Send>(
     py: Python<'_>,
     (len, columns, frequency, threads): Input,
-    work: impl FnOnce(&Coded, &Workers) -> core::Result<T> + Send,
+    work: impl FnOnce(&CodedTable, &Workers) -> core::Result<T> + Send,
 ) -> PyResult<T> {
     let mut codes = Vec::new();
     for (own, bins, values) in &columns {
-        codes.push(Codes { codes: own.as_slice()?, bins: *bins, values: *values });
+        codes.push(CodedColumn { codes: own.as_slice()?, bins: *bins, values: *values });
     }
     let frequency = frequency.as_ref().map(|own| own.as_slice()).transpose()?;
-    run(py, threads, |workers| work(&Coded::new(len, codes, frequency)?, workers))
+    run(py, threads, |workers| work(&CodedTable::new(len, codes, frequency)?, workers))
 }
 
 fn matrix(py: Python<'_>, items: Vec<f64>, rows: usize) -> PyResult<Bound<'_, PyArray2<f64>>> {
@@ -53,7 +53,7 @@ pub fn moments<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let items: usize = input.1.iter().map(|own| own.1).sum();
     let found = with_coded(py, input, |coded, workers| {
-        let views = numbers.iter().map(|&(ref column, center, scale, has_gaps)| Number {
+        let views = numbers.iter().map(|&(ref column, center, scale, has_gaps)| ScaledColumn {
             column: column.get().view(),
             center,
             scale,

@@ -19,8 +19,8 @@
 //!     let scan = fold.scan(&columns, &rows, &workers)?;
 //!     fold.advance(scan, &workers)?;
 //! }
-//! let Outcome::Fit(fit) = fold.finish()[0] else { unreachable!() };
-//! assert_eq!(fit.layout, Layout::Cuts(vec![Value::Float(30.0)], Vec::new()));
+//! let Outcome::Bins(fit) = fold.finish()[0] else { unreachable!() };
+//! assert_eq!(fit.layout, BinLayout::Cuts(vec![Value::Float(30.0)], Vec::new()));
 //! # Ok::<(), Error>(())
 //! ```
 
@@ -44,26 +44,26 @@ mod sketch;
 mod value_sample;
 mod views;
 
-pub use bins::Conditional;
-pub use bins::{Assigned, Assignment, Rule, assign};
+pub use bins::ConditionalEffect;
+pub use bins::{Assignment, BinMapping, Unassigned, assign};
+pub use bins::{BinLayout, Bins, Origin, Outcome, Pooled, Remark, Trend};
 pub use bins::{Binned, tabulate};
-pub use bins::{Fit, Layout, Origin, Outcome, Pooled, Remark, Trend};
-pub use clusters::{UnitSums, Units};
-pub use comparison::{Comparison, Overall, Side, TrainScore, Verdict};
+pub use clusters::{ClusterSums, Clusters};
+pub use comparison::{BinnedSample, Comparison, OverallChange, TrainScore, Verdict};
 pub use error::{Error, Result};
 pub use fold::{Digest, digest};
 pub use fold::{Fold, Scan};
-pub use input::Numerals;
+pub use input::NumeralCounts;
 pub use input::{Bits, Chunk, Column, Rows, Text, Values};
 pub use input::{Domain, Value};
-pub use joint::{Axis, Crossing, Effort, Joint, MAX_COLUMNS, Subsets};
-pub use levels::{Level, Shrunk};
+pub use joint::{Axis, JointColumns, JointTable, MAX_COLUMNS, SubsetSearch, Subsets};
+pub use levels::{Level, ShrunkMeans};
 pub use options::{
-    Criterion, Even, Fixed, Frequency, INFORMATIVE, Monotonic, Options, Plan, SearchCost, Size,
-    Task,
+    BinSize, Criterion, Even, FixedCuts, FrequencyBinning, INFORMATIVE, Monotonic, Options, Plan,
+    SearchCost, Task,
 };
 pub use runtime::Workers;
 pub use search::{Constraint, Refusal};
 pub use sketch::Survey;
-pub use value_sample::{Correlation, Repeats, Ties};
-pub use views::{Coded, Codes, MAX_SEGMENTS, Moments, Number, Segments};
+pub use value_sample::{DuplicateRows, IntraclassCorrelation, ValueSample};
+pub use views::{CodedColumn, CodedTable, CrossProducts, MAX_SEGMENTS, ScaledColumn, Segments};

@@ -56,7 +56,7 @@ proptest! {
     #[test]
     fn counts_equal_naive_counts((x, y) in tables(), bins in 1..600usize) {
         let fixed = |fixed| Plan::Fixed(Domain::Float64, fixed);
-        for plan in [Plan::Search(Domain::Float64), fixed(Fixed::Quantiles(bins)), fixed(Fixed::EqualWidth(bins))] {
+        for plan in [Plan::Search(Domain::Float64), fixed(FixedCuts::Quantiles(bins)), fixed(FixedCuts::EqualWidth(bins))] {
             let options = Options { find_sentinels: false, ..Options::new(TWO_CLASSES) };
             let found = fit(plan, &options, &[batch(&x, &y)], 2);
             prop_assert_eq!(&found.classes, &count_naively(&x, &y, &cuts(&found)));
@@ -65,7 +65,7 @@ proptest! {
 
     #[test]
     fn quantiles_are_even_in_rank((x, y) in tables()) {
-        let plan = Plan::Fixed(Domain::Float64, Fixed::Quantiles(4));
+        let plan = Plan::Fixed(Domain::Float64, FixedCuts::Quantiles(4));
         let found = cuts(&fit(plan, &Options::new(TWO_CLASSES), &[batch(&x, &y)], 1));
         let mut sorted: Vec<f64> = x.into_iter().filter(|x| !x.is_nan()).collect();
         sorted.sort_by(f64::total_cmp);
@@ -85,7 +85,7 @@ proptest! {
         let (other_x, other_y): (Vec<f64>, Vec<u16>) = rows.into_iter().unzip();
         let size = x.len().div_ceil(parts);
         let batches: Vec<_> = other_x.chunks(size).zip(other_y.chunks(size)).map(|(x, y)| batch(x, y)).collect();
-        for plan in [Plan::Search(Domain::Float64), Plan::Fixed(Domain::Float64, Fixed::Quantiles(500))] {
+        for plan in [Plan::Search(Domain::Float64), Plan::Fixed(Domain::Float64, FixedCuts::Quantiles(500))] {
             let whole = fit(plan.clone(), &Options::new(TWO_CLASSES), &[batch(&x, &y)], 1);
             let split = fit(plan, &Options::new(TWO_CLASSES), &batches, 3);
             prop_assert_eq!((whole.layout, whole.classes, whole.score), (split.layout, split.classes, split.score));
@@ -99,7 +99,7 @@ proptest! {
         let x: Vec<i64> = x.iter().map(|x| (x * 2f64.powi(bits) + center * 2f64.powi(62)) as i64).collect();
         let layout = |size: usize| {
             let batches: Vec<_> = x.chunks(size).map(|x| (Values::I64(x).into(), Rows::new(x.len()))).collect();
-            let plan = Plan::Fixed(Domain::Decimal, Fixed::Quantiles(500));
+            let plan = Plan::Fixed(Domain::Decimal, FixedCuts::Quantiles(500));
             let found = fit(plan, &Options::new(Task::Classes { count: 1, event: 0 }), &batches, 1);
             (found.layout, found.rows)
         };
@@ -124,7 +124,7 @@ proptest! {
         cuts.sort_unstable();
         cuts.dedup();
 
-        let plan = Plan::Fixed(Domain::Integer, Fixed::Cuts(cuts.iter().map(|&cut| Value::Int(cut.into())).collect()));
+        let plan = Plan::Fixed(Domain::Integer, FixedCuts::Cuts(cuts.iter().map(|&cut| Value::Int(cut.into())).collect()));
         let found = fit(plan, &Options::new(Task::Continuous { center: 1.0, scale: 8.0 }), &[(column, target)], 1);
         let mut bins = vec![Vec::new(); cuts.len() + 2];
         for (x, row) in x.iter().zip(&rows) {

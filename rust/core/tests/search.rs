@@ -51,7 +51,7 @@ proptest! {
                 y.extend((0..count).map(|_| class as u16));
             }
         }
-        let min_bin_size = Size::Rows(min_rows.into());
+        let min_bin_size = BinSize::Rows(min_rows.into());
         let defaults = Options::new(Task::Classes { count: CLASSES, event: 0 });
         let options = Options { max_bins, min_bin_size, search_cost, ..defaults };
         let found = fit(Plan::Search(Domain::Float64), &options, &[batch(&x, &y)], 1);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::count::Locator;
-use crate::fold::Slice;
+use crate::fold::ColumnSlice;
 use crate::input::with_key;
 use crate::levels::{Coder, Dictionary};
 use crate::runtime::simd::vectorized;
@@ -11,7 +11,7 @@ use crate::{Column, Domain, Error, Level, Options, Result, Rows, Task, Value, Wo
 
 /// Which bin a value falls in.
 #[derive(Clone, Debug)]
-pub enum Rule {
+pub enum BinMapping {
     /// The number of these increasing cuts that lie below it. The special bins follow those of
     /// the cuts, and each code comes with the number of its own among them.
     Cuts(Domain, Vec<Value>, Vec<(Level, u32)>),
@@ -24,7 +24,7 @@ pub struct Assignment<'a, T> {
     /// The values to bin.
     pub column: Column<'a>,
     /// How to bin them.
-    pub rule: &'a Rule,
+    pub mapping: &'a BinMapping,
     /// What to write for each bin, then for a missing value, and last for an unlisted level.
     pub values: &'a [T],
     /// One item for each row.
@@ -33,7 +33,7 @@ pub struct Assignment<'a, T> {
 
 /// How many rows found no bin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Assigned {
+pub struct Unassigned {
     /// Those that are null or NaN.
     pub missing: usize,
     /// Those with an unlisted level.
@@ -44,34 +44,34 @@ pub struct Assigned {
 pub fn assign<T: Copy + Send + Sync>(
     assignments: &mut [Assignment<T>],
     workers: &Workers,
-) -> Result<Vec<Assigned>> {
+) -> Result<Vec<Unassigned>> {
     let rows = Rows::new(assignments.first().map_or(0, |first| first.column.len()));
     let (columns, options) =
         (assignments.len(), Options::new(Task::Classes { count: 1, event: 0 }));
     let ranges = workers.split(0..rows.len, columns * rows.len);
     let mut tasks = Vec::new();
-    for Assignment { column, rule, values, out } in assignments {
-        if out.len() != rows.len || values.len() < rule.bins() + 2 {
+    for Assignment { column, mapping, values, out } in assignments {
+        if out.len() != rows.len || values.len() < mapping.bins() + 2 {
             return Err(Error::Mismatch("the output does not match the column or the rule"));
         }
         let mut rest = &mut **out;
         for range in &ranges {
             let out = rest.split_off_mut(..range.len()).expect("the ranges cover the rows");
-            let slice = Slice::new(column, &rows, range.clone(), &options, workers);
-            tasks.push((slice, *rule, *values, out));
+            let slice = ColumnSlice::new(column, &rows, range.clone(), &options, workers);
+            tasks.push((slice, *mapping, *values, out));
         }
     }
-    let parts = workers.map(tasks, columns * rows.len, |(slice, rule, values, out)| {
-        rule.apply(&slice, values, out)
+    let parts = workers.map(tasks, columns * rows.len, |(slice, mapping, values, out)| {
+        mapping.apply(&slice, values, out)
     })?;
-    let add = |sum: Assigned, part: &Assigned| Assigned {
+    let add = |sum: Unassigned, part: &Unassigned| Unassigned {
         missing: sum.missing + part.missing,
         unlisted: sum.unlisted + part.unlisted,
     };
-    Ok(parts.chunks(ranges.len()).map(|own| own.iter().fold(Assigned::default(), add)).collect())
+    Ok(parts.chunks(ranges.len()).map(|own| own.iter().fold(Unassigned::default(), add)).collect())
 }
 
-impl Rule {
+impl BinMapping {
     pub(crate) fn bins(&self) -> usize {
         let (first, listed) = match self {
             Self::Cuts(_, cuts, special) => (cuts.len() + 1, special),
@@ -80,8 +80,13 @@ impl Rule {
         first + listed.iter().map(|&(_, bin)| bin as usize + 1).max().unwrap_or(0)
     }
 
-    fn apply<T: Copy>(&self, slice: &Slice, values: &[T], out: &mut [T]) -> Result<Assigned> {
-        let (missing, mut assigned) = (values.len() - 2, Assigned::default());
+    fn apply<T: Copy>(
+        &self,
+        slice: &ColumnSlice,
+        values: &[T],
+        out: &mut [T],
+    ) -> Result<Unassigned> {
+        let (missing, mut assigned) = (values.len() - 2, Unassigned::default());
         let store = |range: Range<usize>, codes: &[u32]| {
             let out = &mut out[range.start - slice.range.start..];
             vectorized(
@@ -106,7 +111,7 @@ impl Rule {
     /// next number for an unlisted level.
     pub(crate) fn visit(
         &self,
-        slice: &Slice,
+        slice: &ColumnSlice,
         missing: usize,
         mut store: impl FnMut(Range<usize>, &[u32]),
     ) -> Result<()> {
@@ -115,7 +120,7 @@ impl Rule {
                 slice.expect(Some(*domain))?;
                 let cuts: Vec<i128> = cuts.iter().map(|&cut| domain.key(cut)).collect();
                 let special = domain.keys(special.iter().map(|(code, bin)| (code, *bin)));
-                let slice = &Slice { special: &special, ..slice.clone() };
+                let slice = &ColumnSlice { special: &special, ..slice.clone() };
                 with_key!(slice.key_type().holding(&cuts), K => {
                     let mut locator = Locator::<K>::new(slice, &cuts, missing);
                     slice.blocks(|range| store(range.clone(), locator.locate(range).1))

@@ -7,20 +7,21 @@ mod tabulate;
 use serde::{Deserialize, Serialize};
 
 use crate::cost::Gaussian;
-use crate::count::{Shape, Tally, add};
+use crate::count::{SumsLayout, Tally, add};
 use crate::search::{Scorer, evidence, host};
 use crate::{
-    Constraint, Error, INFORMATIVE, Level, Options, Refusal, Result, Shrunk, Survey, Task, Value,
+    Constraint, Error, INFORMATIVE, Level, Options, Refusal, Result, ShrunkMeans, Survey, Task,
+    Value,
 };
-pub use conditional::Conditional;
-pub use mapping::{Assigned, Assignment, Rule, assign};
+pub use conditional::ConditionalEffect;
+pub use mapping::{Assignment, BinMapping, Unassigned, assign};
 pub use tabulate::{Binned, tabulate};
 
 /// What a fold found for one column.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Outcome {
     /// Its bins.
-    Fit(Box<Fit>),
+    Bins(Box<Bins>),
     /// Its values, for [`crate::Plan::Survey`].
     Survey(Survey),
     /// Why it has no bins.
@@ -29,7 +30,7 @@ pub enum Outcome {
 
 /// Which values each bin holds, the special and missing bins aside.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Layout {
+pub enum BinLayout {
     /// The inner cuts; a bin holds the cut on its right. Then the sentinel codes that were found,
     /// each of which has a special bin.
     Cuts(Vec<Value>, Vec<Value>),
@@ -42,7 +43,7 @@ pub enum Layout {
 /// The levels that were pooled, unless they are too many to list.
 pub type Pooled = Option<Vec<Level>>;
 
-impl Layout {
+impl BinLayout {
     /// The number of bins, if there is at least one.
     pub(crate) fn len(&self) -> usize {
         match self {
@@ -97,7 +98,7 @@ pub enum Remark {
     AllMissing,
     /// Every row has the same value.
     Constant,
-    /// Its values label rows; see [`crate::Ties::is_identifier`].
+    /// Its values label rows; see [`crate::ValueSample::is_identifier`].
     Identifier,
     /// Its levels repeat, but all are too rare to be compared.
     AllRare,
@@ -111,9 +112,9 @@ pub(crate) const LEAK_SHARE: f64 = 0.95;
 /// The bins of a column. Lists have an item for each bin, then for each special bin, and last for
 /// the missing bin; rates and means of an empty bin are NaN.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fit {
+pub struct Bins {
     /// Which values each bin holds.
-    pub layout: Layout,
+    pub layout: BinLayout,
     /// Whether there is a missing bin.
     pub has_missing: bool,
     /// The bin that the missing rows have joined instead.
@@ -141,7 +142,7 @@ pub struct Fit {
     /// The information value that chance alone would give bins found in this way.
     pub chance_iv: f64,
     /// For groups of levels that overstate their effect, what to expect of new rows.
-    pub shrunk: Option<Shrunk>,
+    pub shrunk: Option<ShrunkMeans>,
     /// The best score that the column reaches under its constraints: a table's `delta_aic`, with
     /// the guards and the cost of the search. That table need not be this one.
     pub score: f64,
@@ -162,7 +163,7 @@ pub struct Fit {
     /// If it has one bin of values, the constraints that together prevented a split.
     pub limits: Vec<Constraint>,
     /// With strata, what the bins show within them.
-    pub conditional: Option<Conditional>,
+    pub conditional: Option<ConditionalEffect>,
     /// The sums of each bin, for [`Self::of_sums`] and the like.
     pub sums: Vec<Vec<f64>>,
     /// Whether their second half are the robust sums that the score reads.
@@ -192,7 +193,7 @@ pub enum Origin {
     Grouped(Vec<usize>),
 }
 
-impl Fit {
+impl Bins {
     /// The statistics of bins with these `sums`: so many of values, which may be `ordered`, then the
     /// special bins and any missing bin. The layout is left empty.
     pub fn of_sums(
@@ -202,7 +203,7 @@ impl Fit {
         ordered: bool,
         has_missing: bool,
     ) -> Result<Self> {
-        let mut bins = Tally::read(Shape::of(options), sums)?;
+        let mut bins = Tally::read(SumsLayout::of(options), sums)?;
         if values + usize::from(has_missing) > bins.len() {
             return Err(Error::Mismatch("the sums are too few"));
         }
@@ -210,8 +211,11 @@ impl Fit {
         if !has_missing {
             aside.push(&vec![0.0; bins.width()]);
         }
-        let layout =
-            if ordered { Layout::Ranges(Vec::new()) } else { Layout::Groups(Vec::new(), None) };
+        let layout = if ordered {
+            BinLayout::Ranges(Vec::new())
+        } else {
+            BinLayout::Groups(Vec::new(), None)
+        };
         Ok(Self::describe(&Scorer::new(&bins, &aside, options), layout, &bins, 0.0, None))
     }
 
@@ -224,7 +228,7 @@ impl Fit {
     /// the bin `forced`, or else the nearest.
     pub(crate) fn new(
         scorer: &Scorer,
-        layout: Layout,
+        layout: BinLayout,
         bins: &Tally,
         forced: Option<usize>,
         charge: f64,
@@ -249,7 +253,7 @@ impl Fit {
 
     fn describe(
         scorer: &Scorer,
-        layout: Layout,
+        layout: BinLayout,
         bins: &Tally,
         charge: f64,
         remark: Option<Remark>,
@@ -286,7 +290,7 @@ impl Fit {
             limits: Vec::new(),
             conditional: None,
             sums: Vec::new(),
-            has_robust: Shape::of(options).has_robust,
+            has_robust: SumsLayout::of(options).has_robust,
             origin: Origin::Fixed,
             remark: match remark {
                 _ if missing_rows == scorer.total[0] => Some(Remark::AllMissing),
@@ -306,10 +310,10 @@ impl Fit {
         fit.sums = all.iter().map(|bin| bin.to_vec()).collect();
         if options.strata > 0 {
             let (conditional, delta_aic) =
-                Conditional::new(&Tally::of(bins.width(), all.concat()), options);
+                ConditionalEffect::new(&Tally::of(bins.width(), all.concat()), options);
             (fit.conditional, fit.delta_aic) = (Some(conditional), delta_aic);
         }
-        if !matches!(fit.layout, Layout::Groups(..)) {
+        if !matches!(fit.layout, BinLayout::Groups(..)) {
             fit.trend = fit.means.get(..bins.len()).and_then(Trend::of);
             if options.monotonic.is_some() && !fit.woe.is_empty() {
                 fit.order_pure_bins(bins.len());

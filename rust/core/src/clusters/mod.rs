@@ -26,7 +26,7 @@ type Sums = ((u64, u16), [f64; 7]);
 
 /// The sums of the target by unit. They merge in any order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct UnitSums {
+pub struct ClusterSums {
     sums: Vec<Sums>,
     /// How many of them were left when they were last added up.
     compact: usize,
@@ -39,7 +39,7 @@ pub struct UnitSums {
 
 /// Calls `visit` with each block and the hash of its rows' units. A row in which the first `named`
 /// of the `keys` are all missing has no unit.
-fn each_block(
+fn for_each_block(
     (keys, named): (&[&Column], usize),
     rows: &Rows,
     workers: &Workers,
@@ -74,7 +74,7 @@ fn bucket(hash: u64) -> usize {
     (hash >> 20) as usize % BUCKETS
 }
 
-impl UnitSums {
+impl ClusterSums {
     /// Sums one batch. Units that were inferred are sampled by hash if the table, which has
     /// `all_rows`, is large; named ones are all kept.
     pub fn scan(
@@ -84,7 +84,7 @@ impl UnitSums {
         all_rows: u64,
         workers: &Workers,
     ) -> Result<Self> {
-        let (is_inferred, task) = (options.unit_share.is_some(), options.for_robust_sums().task);
+        let (is_inferred, task) = (options.cluster_share.is_some(), options.for_robust_sums().task);
         let rate = if is_inferred { (SAMPLE_ROWS / all_rows as f64).min(1.0) } else { 1.0 };
         let (limit, mut dropped) = ((rate * u64::MAX as f64) as u64, Gaps::new());
         let (mut sums, mut buckets) =
@@ -92,7 +92,7 @@ impl UnitSums {
         let [low, high] = options.clip.unwrap_or([f64::MIN, f64::MAX]);
         // Rows without a unit are not sampled, so in a sample they would count for too much.
         let is_summed = |hash: u64| hash <= limit && (rate == 1.0 || hash != NO_VALUE);
-        each_block(keys, rows, workers, |range, hashes| {
+        for_each_block(keys, rows, workers, |range, hashes| {
             let [target, frequency, weights] =
                 [&rows.target, &rows.frequency, &rows.weights].map(|own| read(own, range.clone()));
             dropped.load(&Column::default(), rows, range);
@@ -160,7 +160,7 @@ impl UnitSums {
     }
 
     /// The units, with a correlation of at least `least`.
-    pub fn finish(self, least: f64) -> Units {
+    pub fn finish(self, least: f64) -> Clusters {
         let whole = self.compacted();
         let whole = if whole.is_inferred { whole.along_first_axis() } else { whole };
         let Self { sums, rate, buckets, is_inferred, is_continuous, .. } = whole;
@@ -203,14 +203,14 @@ impl UnitSums {
 
         let sizes = || units.iter().map(|unit| unit.1);
         let single = total[0] - sizes().sum::<f64>();
-        let worth =
+        let effective_rows =
             single + sizes().map(|rows| rows / (1.0 + correlation * (rows - 1.0))).sum::<f64>();
         let size = (single + sizes().map(|rows| rows * rows).sum::<f64>()) / total[0].max(1.0);
-        Units {
+        Clusters {
             count: ((single + units.len() as f64) / rate).round() as u64,
             size,
             correlation,
-            repeats: (correlation > 0.0 && !units.is_empty()).then(|| total[0] / worth),
+            repeats: (correlation > 0.0 && !units.is_empty()).then(|| total[0] / effective_rows),
             sizes: match buckets[..] {
                 [] => Sizes::Listed(units.into_iter().map(|unit| (unit.0, unit.2)).collect()),
                 _ => Sizes::of_buckets(&buckets, size),
@@ -247,7 +247,7 @@ impl Sizes {
 
 /// The units of a table. A row without one is a unit by itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Units {
+pub struct Clusters {
     /// Their number; an estimate if they were sampled.
     pub count: u64,
     /// The rows of the unit that a row is in, on average.
@@ -259,7 +259,7 @@ pub struct Units {
     sizes: Sizes,
 }
 
-impl Units {
+impl Clusters {
     /// For each row, the weight that moves with it: its own, and a part of the rest of its unit's.
     pub fn reach(
         &self,
@@ -268,7 +268,7 @@ impl Units {
         workers: &Workers,
     ) -> Result<Vec<f64>> {
         let mut reach = Vec::with_capacity(rows.len);
-        each_block(keys, rows, workers, |range, hashes| {
+        for_each_block(keys, rows, workers, |range, hashes| {
             reach.extend(hashes.iter().zip(read(&rows.weights, range)).map(|(hash, own)| {
                 let whole = match &self.sizes {
                     _ if *hash == NO_VALUE => own,

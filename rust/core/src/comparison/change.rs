@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use super::Side;
+use super::BinnedSample;
 use super::effects::Effects;
 use super::retention::Retention;
 
@@ -26,7 +26,7 @@ const SLOPES: usize = 64;
 const COARSE_BINS: usize = 3;
 
 /// Whether a column that is not informative on the train rows has an effect on the test rows.
-pub(super) fn is_new(sides: [&Side; 2]) -> bool {
+pub(super) fn is_new(samples: [&BinnedSample; 2]) -> bool {
     let shows = |effects: Option<Effects>| {
         effects.is_some_and(|effects| {
             let sizes = Sizes::new(&effects);
@@ -35,15 +35,20 @@ pub(super) fn is_new(sides: [&Side; 2]) -> bool {
                 && [0.0, 1.0].iter().all(|&slope| rules_out(&effects, slope, 0))
         })
     };
-    let coarse = sides.map(|side| side.coarsened(COARSE_BINS));
-    shows(Effects::new(sides, sides.map(|side| &side.bins)))
-        || matches!(&coarse, [Some(train), Some(test)] if shows(Effects::new(sides, [train, test])))
+    let coarse = samples.map(|sample| sample.coarsened(COARSE_BINS));
+    shows(Effects::new(samples, samples.map(|sample| &sample.bins)))
+        || matches!(&coarse, [Some(train), Some(test)] if shows(Effects::new(samples, [train, test])))
 }
 
 /// Whether a column's train effect is stronger on the test rows, or has another shape there.
-pub(super) fn is_stronger_or_reshaped(sides: [&Side; 2], retention: Option<&Retention>) -> bool {
+pub(super) fn is_stronger_or_reshaped(
+    samples: [&BinnedSample; 2],
+    retention: Option<&Retention>,
+) -> bool {
     // Bins that suit the train effect would hide another one within them.
-    let Some(effects) = Effects::new(sides, sides.map(|side| &side.fine)) else { return false };
+    let Some(effects) = Effects::new(samples, samples.map(|sample| &sample.fine)) else {
+        return false;
+    };
     let sizes = Sizes::new(&effects);
     let is_stronger = retention.is_some_and(|Retention { slope, error_at_one, .. }| {
         *slope >= STRONGER.max(1.0 + STRONGER_ERRORS * error_at_one)

@@ -3,10 +3,10 @@
 //! This is the only place where the tests of an effect read the sums. A "component" is a class, or
 //! the one mean of a continuous target.
 
-use super::Side;
+use super::BinnedSample;
 use crate::bins::step;
 use crate::cost::Gaussian;
-use crate::count::{Shape, Tally, dot};
+use crate::count::{SumsLayout, Tally, dot};
 
 /// A bin's typical weight leans on that of its whole side by so many rows.
 const PRIOR_ROWS: f64 = 2.0;
@@ -47,25 +47,26 @@ pub(super) struct Effects {
 }
 
 impl Effects {
-    /// Reads `tallies`, the sums of both `sides` in the same bins. Bins and classes that only one
+    /// Reads `tallies`, the sums of both `samples` in the same bins. Bins and classes that only one
     /// side has are left out. `None` if that leaves nothing to compare.
-    pub fn new(sides: [&Side; 2], tallies: [&Tally; 2]) -> Option<Self> {
-        if !sides[1].has_target {
+    pub fn new(samples: [&BinnedSample; 2], tallies: [&Tally; 2]) -> Option<Self> {
+        if !samples[1].has_target {
             return None;
         }
-        let (shapes, is_classes) = (sides.map(|side| side.shape), sides[0].shape.classes.is_some());
+        let (shapes, is_classes) =
+            (samples.map(|sample| sample.layout), samples[0].layout.classes.is_some());
         let on_both = |index: usize| tallies.iter().all(|tally| tally.rows(index) > 0.0);
         let shared = Vec::from_iter((0..tallies[0].len()).filter(|&index| on_both(index)));
         let [train, test] = tallies.map(|tally| tally.select(&shared));
-        let tallies = [train, sides[1].on_scale_of(sides[0], test)];
+        let tallies = [train, samples[1].on_scale_of(samples[0], test)];
         let totals = tallies.each_ref().map(Tally::total);
         // A continuous target has its weight where the first class would be.
         let slots: Vec<usize> = (1..=shapes[0].classes.unwrap_or(1))
             .filter(|&slot| totals.iter().all(|total| total[slot] > 0.0))
             .collect();
-        let [train, test] = [0, 1].map(|side| {
-            let (shape, total, slots) = (shapes[side], &totals[side], &slots);
-            tallies[side].iter().map(move |sums| Cell::new(shape, sums, total, slots))
+        let [train, test] = [0, 1].map(|sample| {
+            let (layout, total, slots) = (shapes[sample], &totals[sample], &slots);
+            tallies[sample].iter().map(move |sums| Cell::new(layout, sums, total, slots))
         });
         let mut bins: Vec<Bin> = train
             .zip(test)
@@ -85,7 +86,7 @@ impl Effects {
         } else {
             let variances = totals.each_ref().map(|total| Gaussian::moments(total).1);
             effects.spread = variances[1];
-            effects.carry_differences(sides[0].origin, variances);
+            effects.carry_differences(samples[0].origin, variances);
             effects.pool_variances();
         }
         (effects.spread > 0.0).then_some(effects)
@@ -235,10 +236,10 @@ impl Bin {
 impl Cell {
     /// Reads a bin's `sums`, of a side with this `total`. `slots` are where the weights of the
     /// components are.
-    fn new(shape: Shape, sums: &[f64], total: &[f64], slots: &[usize]) -> Self {
+    fn new(layout: SumsLayout, sums: &[f64], total: &[f64], slots: &[usize]) -> Self {
         let weight: f64 = slots.iter().map(|&slot| sums[slot]).sum();
         // Without weights, the sums of squared weights are the plain sums.
-        let squared = if shape.weighted { shape.plain() / 2 } else { 0 };
+        let squared = if layout.weighted { layout.plain() / 2 } else { 0 };
         let inverse_rows = |&slot: &usize| {
             let typical = total[slot + squared] / total[slot];
             let (once, twice) = (sums[slot], sums[slot + squared]);
@@ -247,11 +248,11 @@ impl Cell {
             (rows * own + PRIOR_ROWS * typical) / (rows + PRIOR_ROWS) / weight
         };
         let inverse_rows = slots.iter().map(inverse_rows).collect();
-        if shape.classes.is_some() {
+        if layout.classes.is_some() {
             let means = slots.iter().map(|&slot| sums[slot] / weight).collect();
             return Self { means, inverse_rows, variance: 1.0, pooled_variance: 1.0, weight };
         }
-        let variance = weighted_variance(shape, sums);
+        let variance = weighted_variance(layout, sums);
         Self {
             means: vec![sums[2] / weight],
             inverse_rows,
@@ -273,9 +274,9 @@ impl Cell {
 
 /// The variance of a continuous target in a cell, with each row counted by its squared weight.
 /// Divided by the cell's effective rows, that is the variance of its mean.
-pub(super) fn weighted_variance(shape: Shape, sums: &[f64]) -> f64 {
+pub(super) fn weighted_variance(layout: SumsLayout, sums: &[f64]) -> f64 {
     let (mean, variance) = Gaussian::moments(sums);
-    if !shape.weighted {
+    if !layout.weighted {
         return variance;
     }
     let (heavy_mean, heavy_variance) = Gaussian::moments(&sums[3..]);

@@ -2,7 +2,7 @@
 //!
 //! | file | job |
 //! |---|---|
-//! | `side` | one set of rows in a column's bins, and its figures |
+//! | `sample` | one set of rows in a column's bins, and its figures |
 //! | `shift` | whether rows have moved between bins |
 //! | `effects` | the target by bin on both sides, on one scale and with its noise |
 //! | `retention` | how much of the train effect the test rows show |
@@ -23,9 +23,9 @@ mod verdict;
 use crate::Result;
 use crate::bins::step;
 use effects::Effects;
-pub use overall::Overall;
+pub use overall::OverallChange;
 use retention::Retention;
-pub use sample::Side;
+pub use sample::BinnedSample;
 use shift::Shift;
 pub use verdict::{TrainScore, Verdict};
 
@@ -47,26 +47,27 @@ pub struct Comparison {
 
 impl Comparison {
     /// Compares the two sides of one column, which has this `score` on the train rows.
-    pub fn new(train: &Side, test: &Side, score: TrainScore) -> Result<Self> {
+    pub fn new(train: &BinnedSample, test: &BinnedSample, score: TrainScore) -> Result<Self> {
         train.require_same_bins(test)?;
-        let sides = [train, test];
-        let shifts = Shift::in_bins_and_fine_bins(sides);
-        let effects = Effects::new(sides, sides.map(|side| &side.bins));
+        let samples = [train, test];
+        let shifts = Shift::in_bins_and_fine_bins(samples);
+        let effects = Effects::new(samples, samples.map(|sample| &sample.bins));
         let retention = effects.as_ref().and_then(Retention::new);
         let neutral = |&rate: &f64| if rate.is_nan() { train.fit.overall[0] } else { rate };
         let rates: Vec<f64> = train.fit.means.iter().map(neutral).collect();
         Ok(Self {
             psi: shifts[0].psi,
             psi_fine: shifts[1].psi,
-            auc: sides.map(|side| (side.shape.classes == Some(2)).then(|| side.auc(&rates))?),
+            auc: samples
+                .map(|sample| (sample.layout.classes == Some(2)).then(|| sample.auc(&rates))?),
             retained: retention.as_ref().map(|retention| retention.slope),
             order_holds: test.has_target.then(|| order_holds(train, test)).flatten(),
-            verdict: Verdict::new(sides, score, &shifts, retention.as_ref()),
+            verdict: Verdict::new(samples, score, &shifts, retention.as_ref()),
         })
     }
 }
 
-fn order_holds(train: &Side, test: &Side) -> Option<bool> {
+fn order_holds(train: &BinnedSample, test: &BinnedSample) -> Option<bool> {
     let pairs = train.fit.means.iter().zip(&test.fit.means).take(train.values);
     let mut means: Vec<(f64, f64)> =
         pairs.map(|(&a, &b)| (a, b)).filter(|(a, b)| !(a + b).is_nan()).collect();

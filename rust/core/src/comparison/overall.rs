@@ -1,6 +1,6 @@
 //! The target's rate or mean over all rows of each side, and their difference.
 
-use super::Side;
+use super::BinnedSample;
 use super::interval::{CONFIDENCE, student_quantile, wilson};
 use crate::Result;
 
@@ -9,7 +9,7 @@ const SIGNIFICANCE: f64 = 0.01;
 
 /// One rate or mean on both sides. Figures that need the test rows' target are NaN without it.
 #[derive(Clone, Copy, Debug)]
-pub struct Overall {
+pub struct OverallChange {
     /// On the train rows.
     pub train: f64,
     /// On the test rows.
@@ -20,22 +20,22 @@ pub struct Overall {
     pub is_beyond_chance: bool,
 }
 
-impl Overall {
+impl OverallChange {
     /// Compares the event rate, the mean, or the share of each of more than two classes.
-    pub fn compare(train: &Side, test: &Side) -> Result<Vec<Self>> {
+    pub fn compare(train: &BinnedSample, test: &BinnedSample) -> Result<Vec<Self>> {
         train.require_same_bins(test)?;
-        let (sides, count) = ([train, test], train.fit.overall.len());
-        let totals = sides.map(|side| side.bins.total());
+        let (samples, count) = ([train, test], train.fit.overall.len());
+        let totals = samples.map(|sample| sample.bins.total());
         let compare = |index: usize| {
-            let [before, now] = sides.map(|side| side.fit.overall[index]);
+            let [before, now] = samples.map(|sample| sample.fit.overall[index]);
             if !test.has_target {
                 let (test, interval) = (f64::NAN, [f64::NAN; 2]);
                 return Self { train: before, test, interval, is_beyond_chance: false };
             }
             let interval = |confidence: f64| {
-                let margins = match train.shape.classes {
-                    Some(_) => newcombe(confidence, sides, &totals, index),
-                    None => welch(confidence, sides, &totals),
+                let margins = match train.layout.classes {
+                    Some(_) => newcombe(confidence, samples, &totals, index),
+                    None => welch(confidence, samples, &totals),
                 };
                 [now - before - margins[0], now - before + margins[1]]
             };
@@ -48,29 +48,36 @@ impl Overall {
 }
 
 /// How far Newcombe's interval for a difference of two rates reaches below it and above it.
-fn newcombe(confidence: f64, sides: [&Side; 2], totals: &[Vec<f64>; 2], index: usize) -> [f64; 2] {
-    let [train, test] = [0, 1].map(|side| {
-        let (Side { shape, fit, event, .. }, total) = (sides[side], &totals[side]);
-        let (rate, mut rows) = (fit.overall[index], shape.worth(total));
-        if shape.weighted && 0.0 < rate && rate < 1.0 {
+fn newcombe(
+    confidence: f64,
+    samples: [&BinnedSample; 2],
+    totals: &[Vec<f64>; 2],
+    index: usize,
+) -> [f64; 2] {
+    let [train, test] = [0, 1].map(|sample| {
+        let (BinnedSample { layout, fit, event, .. }, total) = (samples[sample], &totals[sample]);
+        let (rate, mut rows) = (fit.overall[index], layout.effective_rows(total));
+        if layout.weighted && 0.0 < rate && rate < 1.0 {
             // Weights may differ by class, so count the rows that would give the rate's variance.
-            let squares = &total[shape.plain() / 2..];
+            let squares = &total[layout.plain() / 2..];
             let own = squares[1 + event.unwrap_or(index)];
-            let spread = own * (1.0 - rate).powi(2) + (shape.weight(squares) - own) * rate * rate;
-            rows = rate * (1.0 - rate) * shape.weight(total).powi(2) / spread;
+            let spread = own * (1.0 - rate).powi(2) + (layout.weight(squares) - own) * rate * rate;
+            rows = rate * (1.0 - rate) * layout.weight(total).powi(2) / spread;
         }
-        wilson(confidence, rate, rows.min(sides[side].independent_rows)).map(|end| end - rate)
+        wilson(confidence, rate, rows.min(samples[sample].independent_rows)).map(|end| end - rate)
     });
     [test[0].hypot(train[1]), test[1].hypot(train[0])]
 }
 
 /// How far Welch's interval for a difference of two means reaches below it and above it.
-fn welch(confidence: f64, sides: [&Side; 2], totals: &[Vec<f64>; 2]) -> [f64; 2] {
-    let freedom = [0, 1].map(|side| {
-        sides[side].shape.worth(&totals[side]).min(sides[side].independent_rows) - 1.0 + 1e-12
+fn welch(confidence: f64, samples: [&BinnedSample; 2], totals: &[Vec<f64>; 2]) -> [f64; 2] {
+    let freedom = [0, 1].map(|sample| {
+        samples[sample].layout.effective_rows(&totals[sample]).min(samples[sample].independent_rows)
+            - 1.0
+            + 1e-12
     });
-    let scale = sides[0].deviation.max(sides[1].deviation).max(f64::MIN_POSITIVE);
-    let [a, b] = [0, 1].map(|side| (sides[side].deviation / scale).powi(2) / freedom[side]);
+    let scale = samples[0].deviation.max(samples[1].deviation).max(f64::MIN_POSITIVE);
+    let [a, b] = [0, 1].map(|sample| (samples[sample].deviation / scale).powi(2) / freedom[sample]);
     if freedom.iter().any(|&freedom| freedom < 1.0) {
         return [f64::NAN; 2];
     }

@@ -1,8 +1,8 @@
 //! Whether a column's rows have moved between its bins.
 
-use super::Side;
+use super::BinnedSample;
 use crate::INFORMATIVE;
-use crate::cost::term;
+use crate::cost::g_term;
 use crate::count::dot;
 
 /// How far the shares of the bins differ between the two sides.
@@ -15,11 +15,11 @@ pub(super) struct Shift {
 
 impl Shift {
     /// The shift in the column's bins, and in the finer bins that its rows were counted in.
-    pub fn in_bins_and_fine_bins(sides: [&Side; 2]) -> [Self; 2] {
-        let mut fine = sides.map(|side| side.shares(&side.fine));
-        allow_for_rare_levels(&mut fine, &sides[0].singletons);
-        let merged = [0, 1].map(|side| sides[side].merged(&fine[side]));
-        [Self::new(sides, merged), Self::new(sides, fine)]
+    pub fn in_bins_and_fine_bins(samples: [&BinnedSample; 2]) -> [Self; 2] {
+        let mut fine = samples.map(|sample| sample.shares(&sample.fine));
+        allow_for_rare_levels(&mut fine, &samples[0].singletons);
+        let merged = [0, 1].map(|sample| samples[sample].merged(&fine[sample]));
+        [Self::new(samples, merged), Self::new(samples, fine)]
     }
 
     /// Whether the index is at least `limit`, and chance does not explain it.
@@ -27,12 +27,15 @@ impl Shift {
         self.is_beyond_chance && self.psi >= limit
     }
 
-    fn new(sides: [&Side; 2], [train, test]: [Vec<f64>; 2]) -> Self {
-        let totals = sides.map(|side| side.bins.total());
+    fn new(samples: [&BinnedSample; 2], [train, test]: [Vec<f64>; 2]) -> Self {
+        let totals = samples.map(|sample| sample.bins.total());
         let rows = [totals[0][0], totals[1][0]];
         // A column may be constant within units, whatever their targets do.
-        let effective_rows = [0, 1].map(|side| {
-            sides[side].shape.worth(&totals[side]).min(rows[side] / sides[side].unit_rows)
+        let effective_rows = [0, 1].map(|sample| {
+            samples[sample]
+                .layout
+                .effective_rows(&totals[sample])
+                .min(rows[sample] / samples[sample].cluster_size)
         });
         let (mut psi, mut evidence, mut bins) = (0.0, 0.0, 0.0);
         for shares in train.into_iter().zip(test).map(<[f64; 2]>::from) {
@@ -40,13 +43,13 @@ impl Shift {
                 continue;
             }
             // An empty bin counts as half a row, unless the other side's share is less than that.
-            let [a, b] = [0, 1].map(|side| {
-                let is_empty = shares[side] == 0.0;
-                if is_empty { shares[1 - side].min(0.5 / rows[side]) } else { shares[side] }
+            let [a, b] = [0, 1].map(|sample| {
+                let is_empty = shares[sample] == 0.0;
+                if is_empty { shares[1 - sample].min(0.5 / rows[sample]) } else { shares[sample] }
             });
             psi += (a - b) * (a / b).ln();
             let pooled = dot(&shares, &effective_rows) / (effective_rows[0] + effective_rows[1]);
-            evidence += dot(&shares.map(|share| term(share, pooled)), &effective_rows);
+            evidence += dot(&shares.map(|share| g_term(share, pooled)), &effective_rows);
             bins += 1.0;
         }
         Self { psi, is_beyond_chance: 2.0 * (bins - 1.0) - evidence < INFORMATIVE }

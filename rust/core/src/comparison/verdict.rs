@@ -2,7 +2,7 @@
 
 use super::retention::Retention;
 use super::shift::Shift;
-use super::{Side, change};
+use super::{BinnedSample, change};
 use crate::INFORMATIVE;
 
 /// The customary limits of the population stability index: a moderate shift, and a major one.
@@ -51,7 +51,7 @@ impl TrainScore {
     /// A column and its cuts are picked for looking good, so their effect is overstated (the
     /// winner's curse). The score is the evidence that is left once that is paid for, and an
     /// effect goes with the root of its evidence.
-    fn expected_retention(self, train: &Side) -> f64 {
+    fn expected_retention(self, train: &BinnedSample) -> f64 {
         let left = (-self.score - self.unpaid_search).max(0.0);
         (left / train.evidence().max(left).max(f64::MIN_POSITIVE)).sqrt()
     }
@@ -59,7 +59,7 @@ impl TrainScore {
 
 impl Verdict {
     pub(super) fn new(
-        sides: [&Side; 2],
+        samples: [&BinnedSample; 2],
         score: TrainScore,
         shifts: &[Shift],
         retention: Option<&Retention>,
@@ -69,8 +69,8 @@ impl Verdict {
             return Self::Shifted;
         }
         let of_effect = if score.score < INFORMATIVE {
-            Self::of_train_effect(sides, score, retention)
-        } else if change::is_new(sides) {
+            Self::of_train_effect(samples, score, retention)
+        } else if change::is_new(samples) {
             Self::Changed
         } else {
             Self::NoSignal
@@ -81,7 +81,7 @@ impl Verdict {
 
     /// The verdict on an informative column, any shift aside.
     fn of_train_effect(
-        sides: [&Side; 2],
+        samples: [&BinnedSample; 2],
         score: TrainScore,
         retention: Option<&Retention>,
     ) -> Self {
@@ -89,11 +89,11 @@ impl Verdict {
             return Self::Inconclusive;
         };
         let is_shown = slope.abs() > SHOWN_ERRORS * error_at_zero;
-        let expected = score.expected_retention(sides[0]);
+        let expected = score.expected_retention(samples[0]);
         let is_short = slope < WEAKER.min(expected - SHORT_ERRORS * error_at_one);
         if is_short && is_shown && slope < REVERSED {
             Self::Overfit
-        } else if change::is_stronger_or_reshaped(sides, retention) {
+        } else if change::is_stronger_or_reshaped(samples, retention) {
             Self::Changed
         } else {
             match (is_shown && slope > 0.0, is_short) {

@@ -1,6 +1,6 @@
 //! The cost for a continuous target, with its guard against outliers.
 
-use super::{Cost, Sums, weight_guard};
+use super::{BinSums, Cost, weight_guard};
 use crate::Options;
 use crate::runtime::simd::vectorized;
 
@@ -20,7 +20,7 @@ const UNSURE_ROWS: f64 = 4.0;
 /// A continuous target. The gain is a bin's part of the explained sum of squares.
 pub(crate) struct Gaussian {
     weighted: bool,
-    has_units: bool,
+    has_clusters: bool,
     mean: f64,
     variance: f64,
     squares: f64,
@@ -28,7 +28,7 @@ pub(crate) struct Gaussian {
     lightness: f64,
     mean_weight: f64,
     /// The number of rows that the table is worth: `sum(w) sum(w d²) / sum(w² d²)`.
-    worth: f64,
+    effective_rows: f64,
 }
 
 /// The sum of squares about `mean`, from the sums of `w`, `wd` and `wd²`.
@@ -48,13 +48,13 @@ impl Gaussian {
         let lightness = if weighted { total[1] / total[4] } else { 1.0 };
         Self {
             weighted,
-            has_units: options.repeats.is_some(),
+            has_clusters: options.repeats.is_some(),
             mean,
             variance,
             squares,
             lightness,
             mean_weight: total[1] / total[0],
-            worth: total[1] * factor,
+            effective_rows: total[1] * factor,
         }
     }
 
@@ -67,7 +67,7 @@ impl Gaussian {
 }
 
 impl Cost for Gaussian {
-    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
+    fn gains(&self, sums: BinSums, guarded: bool, out: &mut [f64]) {
         let bins = out.len();
         let [rows, weight, sum, squares] = [0, 1, 2, 3].map(|index| sums.get(index, bins));
         let [heavy, heavy_sum, heavy_squares] =
@@ -83,7 +83,7 @@ impl Cost for Gaussian {
                     let mut allowed = GUARD_VARIANCE * self.variance * weight[i];
                     // One unit's rows are no more than one outlier.
                     let units = weight[i] * weight[i] / heavy[i] + 1e-9;
-                    let independent = if self.has_units { units } else { rows[i] };
+                    let independent = if self.has_clusters { units } else { rows[i] };
                     if self.weighted {
                         // A row that outweighs its bin drags the mean to itself, and hides the spread.
                         allowed *= (1.0 - heavy[i] / (weight[i] * weight[i])).abs()
@@ -113,7 +113,7 @@ impl Cost for Gaussian {
 
     /// Welch's test, in effect. A bin that varies widely counts for less, also in the mean that all
     /// bins are measured from; else its noise would make the others seem to differ.
-    fn table_gain(&self, sums: Sums, bins: usize) -> f64 {
+    fn table_gain(&self, sums: BinSums, bins: usize) -> f64 {
         let mut guarded = vec![0.0; bins];
         self.gains(sums, true, &mut guarded);
         let [rows, weight, sum, squares] = [0, 1, 2, 3].map(|index| sums.get(index, bins));
@@ -122,8 +122,11 @@ impl Cost for Gaussian {
             let excess = sum[i] - self.mean * weight[i];
             let gain = excess * excess / weight[i];
             let within = squares_about(self.mean, [weight[i], sum[i], squares[i]]) - gain;
-            let independent =
-                if self.has_units { weight[i] * weight[i] / sums.get(4, bins)[i] } else { rows[i] };
+            let independent = if self.has_clusters {
+                weight[i] * weight[i] / sums.get(4, bins)[i]
+            } else {
+                rows[i]
+            };
             let sure = 1.0 - UNSURE_ROWS / independent.max(GUARD_ROWS);
             let allowed = TABLE_VARIANCE * self.variance * weight[i] * sure;
             let factor = if within > allowed { allowed / within } else { 1.0 };
@@ -145,11 +148,11 @@ impl Cost for Gaussian {
     }
 
     fn evidence(&self, gain: f64) -> f64 {
-        -self.worth * (-gain / self.squares).max(RSS_FLOOR - 1.0).ln_1p()
+        -self.effective_rows * (-gain / self.squares).max(RSS_FLOOR - 1.0).ln_1p()
     }
 
     fn slope(&self, gain: f64) -> f64 {
-        self.worth / (self.squares - gain).max(SLOPE_FLOOR * self.squares)
+        self.effective_rows / (self.squares - gain).max(SLOPE_FLOOR * self.squares)
     }
 
     fn explained(&self, gain: f64) -> f64 {

@@ -7,12 +7,12 @@ mod stratified;
 
 pub(crate) use gaussian::{Gaussian, squares_about};
 use multinomial::Multinomial;
-pub(crate) use multinomial::term;
+pub(crate) use multinomial::g_term;
 pub(crate) use residuals::Residuals;
-pub(crate) use stratified::Within;
+pub(crate) use stratified::Stratified;
 
 use crate::Options;
-use crate::count::Shape;
+use crate::count::SumsLayout;
 
 /// The guard discounts a bin that claims more than this many times what its weights bear out.
 const GUARD_WEIGHT: f64 = 1.25;
@@ -22,12 +22,12 @@ const GUARD_EVIDENCE: f64 = 30.0;
 
 /// The sums of several bins: sum `s` of bin `i` is at `s * stride + i`.
 #[derive(Clone, Copy)]
-pub(crate) struct Sums<'a> {
+pub(crate) struct BinSums<'a> {
     pub values: &'a [f64],
     pub stride: usize,
 }
 
-impl<'a> Sums<'a> {
+impl<'a> BinSums<'a> {
     #[inline(always)]
     pub fn get(&self, sum: usize, bins: usize) -> &'a [f64] {
         &self.values[sum * self.stride..][..bins]
@@ -40,7 +40,7 @@ impl<'a> Sums<'a> {
     }
 }
 
-/// The sums of `cells`, laid out for [`Sums`] with a stride of their number.
+/// The sums of `cells`, laid out for [`BinSums`] with a stride of their number.
 pub(crate) fn transposed(cells: &[&[f64]]) -> Vec<f64> {
     let mut values = vec![0.0; cells.len() * cells.first().map_or(0, |cell| cell.len())];
     for (index, cell) in cells.iter().enumerate() {
@@ -52,9 +52,9 @@ pub(crate) fn transposed(cells: &[&[f64]]) -> Vec<f64> {
 /// A likelihood whose gain adds up over bins.
 pub(crate) trait Cost: Sync {
     /// Writes the gain of each bin, none of them empty.
-    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]);
+    fn gains(&self, sums: BinSums, guarded: bool, out: &mut [f64]);
     /// The guarded gain of a whole table of so many `bins`, some of which may be empty.
-    fn table_gain(&self, sums: Sums, bins: usize) -> f64 {
+    fn table_gain(&self, sums: BinSums, bins: usize) -> f64 {
         let mut gains = vec![0.0; bins];
         self.gains(sums, true, &mut gains);
         gains.iter().zip(sums.get(0, bins)).filter(|(_, rows)| **rows > 0.0).map(|bin| bin.0).sum()
@@ -79,7 +79,7 @@ pub(crate) trait Cost: Sync {
     fn gain(&self, bin: &[f64], guarded: bool) -> f64 {
         let mut gain = [0.0];
         if bin[0] > 0.0 {
-            self.gains(Sums { values: bin, stride: 1 }, guarded, &mut gain);
+            self.gains(BinSums { values: bin, stride: 1 }, guarded, &mut gain);
         }
         gain[0]
     }
@@ -87,14 +87,14 @@ pub(crate) trait Cost: Sync {
 
 /// The cost for a table whose sums over all rows are `total`.
 pub(crate) fn cost(options: &Options, total: &[f64]) -> Box<dyn Cost> {
-    match Shape::of(options) {
-        shape if shape.has_robust || options.dispersion > 1.0 => {
-            let (first, dispersion) = (shape.scored().start, options.dispersion);
+    match SumsLayout::of(options) {
+        layout if layout.has_robust || options.dispersion > 1.0 => {
+            let (first, dispersion) = (layout.scored().start, options.dispersion);
             let inner = Options { dispersion: 1.0, ..options.for_robust_sums() };
             Box::new(Robust { first, dispersion, inner: cost(&inner, &total[first..]) })
         }
-        Shape { strata: 1.., .. } => Box::new(Within::new(options, total)),
-        Shape { classes: Some(count), weighted, .. } => {
+        SumsLayout { strata: 1.., .. } => Box::new(Stratified::new(options, total)),
+        SumsLayout { classes: Some(count), weighted, .. } => {
             Box::new(Multinomial::new(count, weighted, total))
         }
         _ => Box::new(Gaussian::new(options, total)),
@@ -109,11 +109,11 @@ struct Robust {
 }
 
 impl Cost for Robust {
-    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
+    fn gains(&self, sums: BinSums, guarded: bool, out: &mut [f64]) {
         self.inner.gains(sums.skip(self.first), guarded, out);
     }
 
-    fn table_gain(&self, sums: Sums, bins: usize) -> f64 {
+    fn table_gain(&self, sums: BinSums, bins: usize) -> f64 {
         self.inner.table_gain(sums.skip(self.first), bins)
     }
 

@@ -1,6 +1,6 @@
 //! The cost for a target of classes.
 
-use super::{Cost, Sums, weight_guard};
+use super::{BinSums, Cost, weight_guard};
 use crate::runtime::simd::{ln_ratio, vectorized};
 
 /// Classes. The gain is a bin's part of the G statistic, in raw weights.
@@ -12,7 +12,7 @@ pub(super) struct Multinomial {
     factor: f64,
     full_gain: f64,
     /// `sum(w) / sum(w²)` of each class, which turns its weights into the rows they are worth.
-    worth: Vec<f64>,
+    effective_rows: Vec<f64>,
     /// The share of each class in those rows.
     worth_shares: Vec<f64>,
     /// Where a bin's sums hold the weight expected of each class, if not by the overall shares.
@@ -21,7 +21,7 @@ pub(super) struct Multinomial {
 
 /// What a class's weight in a bin adds to the G statistic.
 #[inline(always)]
-pub(crate) fn term(own: f64, expected: f64) -> f64 {
+pub(crate) fn g_term(own: f64, expected: f64) -> f64 {
     2.0 * own * ln_ratio(own, expected)
 }
 
@@ -45,15 +45,20 @@ impl Multinomial {
             .zip(&shares)
             .map(|(class, &share)| -2.0 * class * ln_ratio(share, 1.0))
             .sum();
-        let worth: Vec<f64> = weights
+        let effective_rows: Vec<f64> = weights
             .iter()
             .zip(squares)
             .map(|(once, twice)| once / twice.max(f64::MIN_POSITIVE))
             .collect();
-        let rows = || worth.iter().zip(weights).map(|(worth, weight)| worth * weight);
+        let rows = || {
+            effective_rows
+                .iter()
+                .zip(weights)
+                .map(|(effective_rows, weight)| effective_rows * weight)
+        };
         let all: f64 = rows().sum();
         let worth_shares = rows().map(|rows| rows / all).collect();
-        Self { shares, residuals, factor, full_gain, worth, worth_shares, expected: None }
+        Self { shares, residuals, factor, full_gain, effective_rows, worth_shares, expected: None }
     }
 
     /// The same for bins whose sums go on, from `first`, with the weight expected of each class.
@@ -65,7 +70,7 @@ impl Multinomial {
     #[inline(always)]
     fn g(
         &self,
-        sums: Sums,
+        sums: BinSums,
         scales: impl Iterator<Item = f64> + Clone,
         shares: &[f64],
         totals: &[f64],
@@ -79,13 +84,13 @@ impl Multinomial {
             let rows = out.iter_mut().zip(sums.get(1 + class, bins)).zip(totals);
             let Some((first, all)) = &expected else {
                 for ((gain, own), total) in rows {
-                    *gain += term(scale * own, total * share);
+                    *gain += g_term(scale * own, total * share);
                 }
                 continue;
             };
             let shares = sums.get(first + class, bins).iter().zip(all);
             for (((gain, own), total), (part, all)) in rows.zip(shares) {
-                *gain += term(scale * own, total * scale * part / all);
+                *gain += g_term(scale * own, total * scale * part / all);
             }
         }
     }
@@ -93,7 +98,7 @@ impl Multinomial {
     /// `sum(coefficient x class sum)` for each bin, over the sums from `first` on.
     #[inline(always)]
     fn combine(
-        sums: Sums,
+        sums: BinSums,
         first: usize,
         coefficients: impl Iterator<Item = f64>,
         bins: usize,
@@ -110,7 +115,7 @@ impl Multinomial {
 }
 
 impl Cost for Multinomial {
-    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
+    fn gains(&self, sums: BinSums, guarded: bool, out: &mut [f64]) {
         let (bins, classes, weighted) = (out.len(), self.shares.len(), !self.residuals.is_empty());
         vectorized(
             #[inline(always)]
@@ -126,9 +131,17 @@ impl Cost for Multinomial {
                     .map(|first| Self::combine(sums, first, self.residuals.iter().copied(), bins));
                 // A lightly weighted class looks rarer than it is, and a chance run of it more
                 // telling. With each class scaled to the rows it is worth, it does not.
-                let (mut even, rows) =
-                    (vec![0.0; bins], Self::combine(sums, 1, self.worth.iter().copied(), bins));
-                self.g(sums, self.worth.iter().copied(), &self.worth_shares, &rows, &mut even);
+                let (mut even, rows) = (
+                    vec![0.0; bins],
+                    Self::combine(sums, 1, self.effective_rows.iter().copied(), bins),
+                );
+                self.g(
+                    sums,
+                    self.effective_rows.iter().copied(),
+                    &self.worth_shares,
+                    &rows,
+                    &mut even,
+                );
                 for (i, gain) in out.iter_mut().enumerate() {
                     let (evidence, heavy) =
                         (self.factor * *gain, once[i] / (twice[i] * self.factor));
@@ -142,7 +155,7 @@ impl Cost for Multinomial {
     fn most_evidence(&self, bin: &[f64]) -> f64 {
         let rarest = self.shares.iter().copied().filter(|&share| share > 0.0).fold(1.0, f64::min);
         let weight: f64 = bin[1..=self.shares.len()].iter().sum();
-        self.evidence(term(weight, weight * rarest)) / self.parameters(1)
+        self.evidence(g_term(weight, weight * rarest)) / self.parameters(1)
     }
 
     fn evidence(&self, gain: f64) -> f64 {

@@ -2,9 +2,9 @@
 
 use super::gaussian::{Gaussian, squares_about};
 use super::multinomial::Multinomial;
-use super::{Cost, Sums};
+use super::{BinSums, Cost};
 use crate::Options;
-use crate::count::Shape;
+use crate::count::SumsLayout;
 use crate::runtime::simd::vectorized;
 
 /// A baseline that leaves less than this share of the variance leaves only rounding.
@@ -14,7 +14,7 @@ const ROUNDING: f64 = 1e-11;
 /// add, as plain sums do. Those of a continuous target are taken about the baseline; those of
 /// classes are followed by the weight that it expects of each.
 #[derive(Clone, Copy)]
-pub(crate) struct Residuals(pub Shape);
+pub(crate) struct Residuals(pub SumsLayout);
 
 impl Residuals {
     pub fn width(self) -> usize {
@@ -22,18 +22,18 @@ impl Residuals {
     }
 
     /// Adds those of so many `bins` with the same `baseline` to `out`, whose stride is `bins`.
-    pub fn add(self, sums: Sums, bins: usize, baseline: &[f64], out: &mut [f64]) {
-        let (shape, mean) = (self.0, baseline[0]);
+    pub fn add(self, sums: BinSums, bins: usize, baseline: &[f64], out: &mut [f64]) {
+        let (layout, mean) = (self.0, baseline[0]);
         vectorized(
             #[inline(always)]
             || {
                 for (sum, out) in out.chunks_exact_mut(bins).enumerate() {
                     let before = |back: usize| sums.get(sum - back, bins);
-                    match (shape.classes, sum % 3) {
-                        (Some(_), _) if sum >= shape.plain() => {
-                            let share = baseline[sum - shape.plain()];
+                    match (layout.classes, sum % 3) {
+                        (Some(_), _) if sum >= layout.plain() => {
+                            let share = baseline[sum - layout.plain()];
                             // Without weights, the rows are the weight.
-                            let parts = if shape.weighted { 1..1 + baseline.len() } else { 0..1 };
+                            let parts = if layout.weighted { 1..1 + baseline.len() } else { 0..1 };
                             for part in parts {
                                 for (out, weight) in out.iter_mut().zip(sums.get(part, bins)) {
                                     *out += share * weight;
@@ -61,7 +61,7 @@ impl Residuals {
 
     /// The same for one cell.
     pub fn add_cell(self, cell: &[f64], baseline: &[f64], out: &mut [f64]) {
-        self.add(Sums { values: cell, stride: 1 }, 1, baseline, out);
+        self.add(BinSums { values: cell, stride: 1 }, 1, baseline, out);
     }
 
     /// The cost of bins of residuals, which add up to `left`. None if nothing is left of the

@@ -1,15 +1,15 @@
 //! The cost of a column that is scored within strata, each with its own mean or shares.
 
-use super::multinomial::term;
+use super::multinomial::g_term;
 use super::residuals::Residuals;
-use super::{Cost, Sums, cost};
+use super::{BinSums, Cost, cost};
 use crate::Options;
-use crate::count::{Shape, Tally};
+use crate::count::{SumsLayout, Tally};
 
 /// A bin gains either in each stratum apart, or once for what its rows have in common. The first
 /// finds any effect, and the second needs far fewer rows for one that is the same throughout.
-pub(crate) struct Within {
-    shape: Shape,
+pub(crate) struct Stratified {
+    layout: SumsLayout,
     varies: bool,
     /// For each stratum that has rows, where its sums start, and its means.
     baselines: Vec<(usize, Vec<f64>)>,
@@ -19,52 +19,52 @@ pub(crate) struct Within {
     full_gain: f64,
 }
 
-impl Within {
+impl Stratified {
     pub fn new(options: &Options, total: &[f64]) -> Self {
-        let shape = Shape::of(options);
-        let (residuals, mut baselines) = (Residuals(shape), Vec::new());
+        let layout = SumsLayout::of(options);
+        let (residuals, mut baselines) = (Residuals(layout), Vec::new());
         let (mut left, mut entropy) = (vec![0.0; residuals.width()], 0.0);
-        for first in (1..=shape.strata).map(|stratum| stratum * shape.plain()) {
-            let cell = &total[first..][..shape.plain()];
+        for first in (1..=layout.strata).map(|stratum| stratum * layout.plain()) {
+            let cell = &total[first..][..layout.plain()];
             if cell[0] > 0.0 {
-                let means: Vec<f64> = shape.means(cell).collect();
+                let means: Vec<f64> = layout.means(cell).collect();
                 residuals.add_cell(cell, &means, &mut left);
-                entropy -= shape
+                entropy -= layout
                     .totals(cell)
                     .iter()
-                    .map(|&own| term(own, shape.weight(cell)))
+                    .map(|&own| g_term(own, layout.weight(cell)))
                     .sum::<f64>();
                 baselines.push((first, means));
             }
         }
         Self {
-            shape,
+            layout,
             varies: options.varies,
             baselines,
             plain: cost(&Options { strata: 0, ..options.clone() }, total),
             residual: residuals.cost(options, total, &left),
-            full_gain: if shape.classes.is_some() { entropy } else { left[3] },
+            full_gain: if layout.classes.is_some() { entropy } else { left[3] },
         }
     }
 
     /// Plain sums that keep only what the strata leave of each cell's target.
     pub fn adjusted(&self, cells: &Tally, total: &[f64]) -> Tally {
-        let (shape, residuals) = (self.shape, Residuals(self.shape));
-        let mut adjusted = Tally::zeros(shape.plain(), 0);
+        let (layout, residuals) = (self.layout, Residuals(self.layout));
+        let mut adjusted = Tally::zeros(layout.plain(), 0);
         for cell in cells.iter() {
             let mut left = vec![0.0; residuals.width()];
             for (first, means) in &self.baselines {
                 residuals.add_cell(&cell[*first..], means, &mut left);
             }
-            for (index, mean) in shape.means(total).enumerate() {
-                match shape.classes {
+            for (index, mean) in layout.means(total).enumerate() {
+                match layout.classes {
                     Some(_) => {
-                        left[1 + index] += mean * shape.weight(cell) - left[shape.plain() + index]
+                        left[1 + index] += mean * layout.weight(cell) - left[layout.plain() + index]
                     }
                     None => left[2] += mean * cell[1],
                 }
             }
-            adjusted.push(&left[..shape.plain()]);
+            adjusted.push(&left[..layout.plain()]);
         }
         adjusted
     }
@@ -74,31 +74,36 @@ impl Within {
     }
 }
 
-impl Within {
+impl Stratified {
     /// Calls `visit` with the residual sums of so many `bins`: for each stratum if the effect
     /// varies, and else once. It is not called if the strata leave nothing to explain.
-    fn each_residual(&self, sums: Sums, bins: usize, mut visit: impl FnMut(&dyn Cost, Sums)) {
+    fn for_each_residual(
+        &self,
+        sums: BinSums,
+        bins: usize,
+        mut visit: impl FnMut(&dyn Cost, BinSums),
+    ) {
         let Some(cost) = self.residual.as_deref().filter(|_| bins > 0) else { return };
-        let residuals = Residuals(self.shape);
+        let residuals = Residuals(self.layout);
         let mut left = vec![0.0; residuals.width() * bins];
         for (first, means) in &self.baselines {
             residuals.add(sums.skip(*first), bins, means, &mut left);
             if self.varies {
-                visit(cost, Sums { values: &left, stride: bins });
+                visit(cost, BinSums { values: &left, stride: bins });
                 left.fill(0.0);
             }
         }
         if !self.varies {
-            visit(cost, Sums { values: &left, stride: bins });
+            visit(cost, BinSums { values: &left, stride: bins });
         }
     }
 }
 
-impl Cost for Within {
-    fn gains(&self, sums: Sums, guarded: bool, out: &mut [f64]) {
+impl Cost for Stratified {
+    fn gains(&self, sums: BinSums, guarded: bool, out: &mut [f64]) {
         out.fill(0.0);
         let (bins, mut gains) = (out.len(), vec![0.0; out.len()]);
-        self.each_residual(sums, bins, |cost, left| {
+        self.for_each_residual(sums, bins, |cost, left| {
             cost.gains(left, guarded, &mut gains);
             for ((total, gain), &rows) in out.iter_mut().zip(&gains).zip(left.get(0, bins)) {
                 *total += if rows > 0.0 { *gain } else { 0.0 };
@@ -106,9 +111,9 @@ impl Cost for Within {
         });
     }
 
-    fn table_gain(&self, sums: Sums, bins: usize) -> f64 {
+    fn table_gain(&self, sums: BinSums, bins: usize) -> f64 {
         let mut total = 0.0;
-        self.each_residual(sums, bins, |cost, left| total += cost.table_gain(left, bins));
+        self.for_each_residual(sums, bins, |cost, left| total += cost.table_gain(left, bins));
         total
     }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, Locator, Shape, Tally};
+use super::{Counter, Locator, SumsLayout, Tally};
 use crate::Result;
-use crate::fold::Slice;
+use crate::fold::ColumnSlice;
 use crate::input::{Key, with_key};
 use crate::sketch::Run;
 
@@ -76,11 +76,11 @@ impl Cells {
 
     /// Counts the rows of `slice` in increasing `spans`, which must hold them all. With
     /// `tighten`, the spans of the result are narrowed to the keys met.
-    pub fn count(spans: &[Span], tighten: bool, slice: &Slice) -> Result<Self> {
-        let Slice { rows, options, .. } = slice;
+    pub fn count(spans: &[Span], tighten: bool, slice: &ColumnSlice) -> Result<Self> {
+        let ColumnSlice { rows, options, .. } = slice;
         let cuts: Vec<i128> = spans[..spans.len() - 1].iter().map(|span| span.hi).collect();
         let missing = spans.len() + options.special.len();
-        let mut counter = Counter::new(missing, Shape::of(options), rows, options);
+        let mut counter = Counter::new(missing, SumsLayout::of(options), rows, options);
         let spans = with_key!(slice.key_type().holding(&cuts), K => {
             let mut locator = Locator::<K>::new(slice, &cuts, missing);
             // Rows in gaps get extents too, which spares the loop a branch on them.

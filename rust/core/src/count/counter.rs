@@ -3,9 +3,9 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::{Shape, Tally};
+use super::{SumsLayout, Tally};
 use crate::input::{BLOCK, Column, FromNumber, Rows};
-use crate::runtime::simd::{Ahead, Aligned, each_unrolled, vectorized};
+use crate::runtime::simd::{Aligned, Prefetch, for_each_unrolled, vectorized};
 use crate::{Options, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
@@ -16,13 +16,13 @@ const COUNT_LANES: usize = 4;
 /// Adds blocks of coded rows to a tally. The code `cells` is missing; `cells + 1` is ignored.
 pub(crate) struct Counter<'a> {
     rows: &'a Rows<'a>,
-    shape: Shape,
+    layout: SumsLayout,
     center: f64,
     inverse_scale: f64,
     /// The limits of the target.
     clip: Option<[f64; 2]>,
     /// How much of a row's reach beyond its own weight counts.
-    unit_share: f64,
+    cluster_share: f64,
     /// Counts the same rows for the robust sums, if the shape has any.
     robust: Option<Box<Self>>,
     tally: Tally,
@@ -46,8 +46,8 @@ fn accumulate(sums: &mut [f64; 4], row: [f64; 4]) {
 }
 
 /// The slots that a cell has in each lane.
-fn parts(shape: Shape) -> usize {
-    shape.classes.unwrap_or(1 + usize::from(shape.weighted))
+fn parts(layout: SumsLayout) -> usize {
+    layout.classes.unwrap_or(1 + usize::from(layout.weighted))
 }
 
 /// Reads `range` of a column, if there is one, and moves the picked items to the front.
@@ -65,35 +65,39 @@ fn read<T: FromNumber>(
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(cells: usize, shape: Shape, rows: &'a Rows, options: &Options) -> Self {
-        let single = Shape { has_robust: false, ..shape };
-        let robust = shape.has_robust.then(|| {
-            let unit_share = options.unit_share.unwrap_or(1.0);
+    pub fn new(cells: usize, layout: SumsLayout, rows: &'a Rows, options: &Options) -> Self {
+        let single = SumsLayout { has_robust: false, ..layout };
+        let robust = layout.has_robust.then(|| {
+            let cluster_share = options.cluster_share.unwrap_or(1.0);
             let task = options.for_robust_sums().task;
-            Box::new(Self { clip: options.clip, unit_share, ..Self::of(cells, single, rows, task) })
+            Box::new(Self {
+                clip: options.clip,
+                cluster_share,
+                ..Self::of(cells, single, rows, task)
+            })
         });
-        let unit_share = if options.unit_share.is_some() { 0.0 } else { 1.0 };
-        Self { robust, unit_share, ..Self::of(cells, single, rows, options.task) }
+        let cluster_share = if options.cluster_share.is_some() { 0.0 } else { 1.0 };
+        Self { robust, cluster_share, ..Self::of(cells, single, rows, options.task) }
     }
 
-    fn of(cells: usize, shape: Shape, rows: &'a Rows, task: Task) -> Self {
+    fn of(cells: usize, layout: SumsLayout, rows: &'a Rows, task: Task) -> Self {
         let (center, scale) = match task {
             Task::Continuous { center, scale } => (center, scale),
             Task::Classes { .. } => (0.0, 1.0),
         };
-        let whole = shape.classes.is_some() && !shape.weighted && rows.frequency.is_none();
+        let whole = layout.classes.is_some() && !layout.weighted && rows.frequency.is_none();
         let lanes = if whole { COUNT_LANES } else { LANES };
-        let strata = shape.strata.max(1);
-        let slots = (cells + 2) * strata * lanes * parts(shape);
+        let strata = layout.strata.max(1);
+        let slots = (cells + 2) * strata * lanes * parts(layout);
         Self {
             rows,
-            shape,
+            layout,
             center,
             inverse_scale: 1.0 / scale,
             clip: None,
-            unit_share: 1.0,
+            cluster_share: 1.0,
             robust: None,
-            tally: Tally::zeros(shape.plain(), (cells + 1) * strata),
+            tally: Tally::zeros(layout.plain(), (cells + 1) * strata),
             recent: vec![[0.0; 4]; if whole { 0 } else { slots }],
             counts: vec![0; if whole { slots } else { 0 }],
             lanes,
@@ -112,7 +116,7 @@ impl<'a> Counter<'a> {
         if let Some(robust) = &mut self.robust {
             robust.add(range.clone(), picks, codes);
         }
-        let Some(last) = (self.shape.strata as u32).checked_sub(1) else {
+        let Some(last) = (self.layout.strata as u32).checked_sub(1) else {
             return self.add_plain(range, picks, codes);
         };
         let (mut strata, mut crossed) = ([0u16; BLOCK], [0; BLOCK]);
@@ -132,24 +136,25 @@ impl<'a> Counter<'a> {
     fn add_plain(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
         let Rows { target, frequency, weights, reach, .. } = self.rows;
         read(frequency.as_ref(), &range, picks, &mut self.frequency);
-        if self.shape.weighted {
+        if self.layout.weighted {
             read(weights.as_ref(), &range, picks, &mut self.weights);
             read(reach.as_ref().or(weights.as_ref()), &range, picks, &mut self.reach);
-            if self.unit_share < 1.0 {
+            if self.cluster_share < 1.0 {
                 for (reach, weight) in self.reach.iter_mut().zip(&self.weights) {
-                    *reach = weight + self.unit_share * (*reach - weight);
+                    *reach = weight + self.cluster_share * (*reach - weight);
                 }
             }
         }
-        match self.shape.classes {
+        match self.layout.classes {
             None => read(target.as_ref(), &range, picks, &mut self.values),
             Some(count) => {
                 read(target.as_ref().filter(|_| count > 1), &range, picks, &mut self.classes)
             }
         }
         let codes = &codes[..codes.len().min(BLOCK)];
-        let ahead = target.as_ref().map_or_else(Ahead::default, |target| target.ahead(range.start));
-        match self.shape.classes {
+        let ahead =
+            target.as_ref().map_or_else(Prefetch::default, |target| target.ahead(range.start));
+        match self.layout.classes {
             Some(count) => vectorized(
                 #[inline(always)]
                 || self.add_classes(codes, count as u32, ahead),
@@ -167,7 +172,7 @@ impl<'a> Counter<'a> {
     }
 
     #[inline(always)]
-    fn add_classes(&mut self, codes: &[u32], count: u32, ahead: Ahead) {
+    fn add_classes(&mut self, codes: &[u32], count: u32, ahead: Prefetch) {
         let (slots, lanes) = (&mut self.slots.0[..codes.len()], self.lanes as u32);
         for (row, ((slot, &code), &class)) in
             slots.iter_mut().zip(codes).zip(&self.classes).enumerate()
@@ -184,12 +189,12 @@ impl<'a> Counter<'a> {
             }
         } else {
             let counts = &mut self.counts[..];
-            each_unrolled(slots, ahead, |_, slot| counts[slot as usize] += 1);
+            for_each_unrolled(slots, ahead, |_, slot| counts[slot as usize] += 1);
         }
     }
 
     #[inline(always)]
-    fn add_values(&mut self, codes: &[u32], ahead: Ahead) {
+    fn add_values(&mut self, codes: &[u32], ahead: Prefetch) {
         let (center, inverse_scale) = (self.center, self.inverse_scale);
         if let Some([low, high]) = self.clip {
             self.values.iter_mut().for_each(|value| *value = value.max(low).min(high));
@@ -198,7 +203,7 @@ impl<'a> Counter<'a> {
             *value = (*value - center) * inverse_scale;
         }
         let recent = &mut self.recent[..];
-        if self.shape.weighted {
+        if self.layout.weighted {
             let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();
             for ((row, ((&code, &d), &f)), (&w, &reach)) in
                 rows.zip(self.weights.iter().zip(&self.reach))
@@ -213,7 +218,7 @@ impl<'a> Counter<'a> {
             let [one, once, twice] =
                 black_box([[1.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
             let (values, frequency) = (&self.values, &self.frequency);
-            each_unrolled(
+            for_each_unrolled(
                 codes,
                 ahead,
                 #[inline(always)]
@@ -230,7 +235,7 @@ impl<'a> Counter<'a> {
     }
 
     fn flush(&mut self) {
-        let parts = parts(self.shape);
+        let parts = parts(self.layout);
         for index in 0..self.tally.len() {
             let cell = self.tally.cell_mut(index);
             for part in 0..parts {
@@ -241,13 +246,13 @@ impl<'a> Counter<'a> {
                     Some(counts) => sums = [f64::from(counts.iter().sum::<u32>()); 4],
                     None => self.recent[lanes].iter().for_each(|&lane| accumulate(&mut sums, lane)),
                 }
-                if self.shape.classes.is_none() {
+                if self.layout.classes.is_none() {
                     super::add(&mut cell[4 * part..], &sums);
                     continue;
                 }
                 cell[0] += sums[0];
                 cell[1 + part] += sums[1];
-                if self.shape.weighted {
+                if self.layout.weighted {
                     cell[1 + parts + part] += sums[2];
                 }
             }
@@ -260,7 +265,7 @@ impl<'a> Counter<'a> {
     /// The sums of every cell, and last those of the missing rows.
     pub fn finish(mut self) -> Tally {
         self.flush();
-        let strata = self.shape.strata;
+        let strata = self.layout.strata;
         let plain = if strata > 0 { self.tally.stratified(strata) } else { self.tally };
         match self.robust {
             Some(robust) => plain.beside(&robust.finish()),

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::cells::Extents;
-use super::{Cells, Counter, Grid, Shape, Span};
+use super::{Cells, Counter, Grid, Span, SumsLayout};
 use crate::Result;
-use crate::fold::Slice;
+use crate::fold::ColumnSlice;
 use crate::input::{BLOCK, Block, Key, with_key};
-use crate::runtime::simd::each_where;
+use crate::runtime::simd::for_each_where;
 
 /// Unweighted sums that a zoom may hold, over all its spans.
 const BUDGET: usize = 1 << 15;
@@ -16,22 +16,22 @@ const MIN_CELLS: usize = 64;
 
 /// Disjoint, increasing spans, each to be split into cells of equal width.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Zoom {
+pub(crate) struct FineGrid {
     spans: Vec<Span>,
     /// Cells for each span.
     cells: usize,
-    shape: Shape,
+    layout: SumsLayout,
 }
 
 /// Maps the keys of a span onto `0..cells`, in order.
-struct Lens<K> {
+struct SpanDivider<K> {
     lo: K,
     shift: u32,
     /// Near zero, floats are far denser than rows: there, steps are equal in value, not in key.
     by_value: Option<(f64, f64)>,
 }
 
-impl<K: Key> Lens<K> {
+impl<K: Key> SpanDivider<K> {
     fn new(span: Span, cells: usize) -> Self {
         let width = span.hi.abs_diff(span.lo);
         let shift = (width / cells as u128).checked_ilog2().map_or(0, |bits| bits + 1);
@@ -53,32 +53,33 @@ impl<K: Key> Lens<K> {
     }
 }
 
-impl Zoom {
+impl FineGrid {
     /// A zoom into `spans`, the fullest of which holds `rows`.
-    pub fn new(spans: Vec<Span>, rows: u64, shape: Shape) -> Self {
+    pub fn new(spans: Vec<Span>, rows: u64, layout: SumsLayout) -> Self {
         // Weights must not change the cells: equal ones are to give the bins that none give.
-        let affordable =
-            BUDGET / Shape { weighted: false, has_robust: false, ..shape }.width() / spans.len();
+        let affordable = BUDGET
+            / SumsLayout { weighted: false, has_robust: false, ..layout }.width()
+            / spans.len();
         let cells = affordable.min((rows as usize).saturating_mul(32)).max(MIN_CELLS);
-        Self { spans, cells, shape }
+        Self { spans, cells, layout }
     }
 
-    pub fn count(&self, slice: &Slice) -> Result<Cells> {
+    pub fn count(&self, slice: &ColumnSlice) -> Result<Cells> {
         // The cells between these edges alternate: outside, inside. Nothing is below the least key.
         let edges = self.spans.iter().flat_map(|span| [span.lo.checked_sub(1), Some(span.hi)]);
         let edges: Vec<i128> = edges.flatten().collect();
         with_key!(slice.key_type().holding(&edges), K => self.count_keys::<K>(&edges, slice))
     }
 
-    fn count_keys<K: Key>(&self, edges: &[i128], slice: &Slice) -> Result<Cells> {
-        let Slice { column, rows, options, .. } = slice;
+    fn count_keys<K: Key>(&self, edges: &[i128], slice: &ColumnSlice) -> Result<Cells> {
+        let ColumnSlice { column, rows, options, .. } = slice;
         let (mut grid, skipped) = (Grid::<K>::new(edges), edges.len() % 2);
         let inside = |code: u32| (code ^ skipped as u32) & 1 == 1;
-        let lenses: Vec<Lens<K>> =
-            self.spans.iter().map(|&span| Lens::new(span, self.cells)).collect();
+        let lenses: Vec<SpanDivider<K>> =
+            self.spans.iter().map(|&span| SpanDivider::new(span, self.cells)).collect();
 
         let total = self.spans.len() * self.cells;
-        let mut counter = Counter::new(total, self.shape, rows, options);
+        let mut counter = Counter::new(total, self.layout, rows, options);
         let mut extents = Extents::new(total);
         let (mut block, mut codes, mut picks) =
             (Block::<K>::new(slice.special), [0; BLOCK], [0u16; BLOCK]);
@@ -87,7 +88,7 @@ impl Zoom {
             let (keys, gaps) = block.load(column, rows, range.clone());
             grid.locate(keys, codes, column.ahead(range.start));
             let mut picked = 0;
-            each_where(codes, inside, |row| {
+            for_each_where(codes, inside, |row| {
                 picks[picked] = row as u16;
                 picked += usize::from(gaps.is_present(row));
             });

@@ -1,7 +1,7 @@
 //! Finds each key's cell: a table look-up in place of a binary search.
 
 use crate::input::{BLOCK, Key};
-use crate::runtime::simd::{Ahead, each_where, vectorized};
+use crate::runtime::simd::{Prefetch, for_each_where, vectorized};
 
 /// Up to this many cuts, comparing with each in turn is fastest.
 const FEW_CUTS: usize = 8;
@@ -133,7 +133,7 @@ impl<K: Key> Grid<K> {
     }
 
     /// Writes the cell of each key of a block.
-    pub fn locate(&mut self, keys: &[K], codes: &mut [u32], ahead: Ahead) {
+    pub fn locate(&mut self, keys: &[K], codes: &mut [u32], ahead: Prefetch) {
         let len = self.len;
         let any_doubt = vectorized(
             #[inline(always)]
@@ -143,7 +143,7 @@ impl<K: Key> Grid<K> {
             return;
         }
         let (mut rows, mut found) = ([0u16; BLOCK], 0);
-        each_where(
+        for_each_where(
             codes,
             |code| code > len as u32,
             |row| {
@@ -161,7 +161,7 @@ impl<K: Key> Grid<K> {
 
     /// The same, but a cell in doubt is written as one beyond the last. Says whether any is.
     #[inline(always)]
-    fn look_up(&self, keys: &[K], codes: &mut [u32], ahead: Ahead) -> bool {
+    fn look_up(&self, keys: &[K], codes: &mut [u32], ahead: Prefetch) -> bool {
         let (cuts, table, scale, depth) = (&self.cuts[..], &self.table[..], self.scale, self.depth);
         if self.len <= FEW_CUTS {
             codes.fill(0);
@@ -209,7 +209,7 @@ fn halve<K: Key>(
     cuts: &[K],
     keys: &[K],
     codes: &mut [u32],
-    ahead: Ahead,
+    ahead: Prefetch,
     level: u32,
     start: impl Fn(u32) -> u32,
 ) {
@@ -222,7 +222,7 @@ fn halve<K: Key>(
 
 /// Replaces each code, in a loop that the compiler unrolls and that fetches as many items `ahead`.
 #[inline(always)]
-fn update<K: Key>(codes: &mut [u32], keys: &[K], ahead: Ahead, next: impl Fn(u32, K) -> u32) {
+fn update<K: Key>(codes: &mut [u32], keys: &[K], ahead: Prefetch, next: impl Fn(u32, K) -> u32) {
     let step = |(code, &key): (&mut u32, &K)| *code = next(*code, key);
     let ((code_groups, code_rest), (key_groups, key_rest)) =
         (codes.as_chunks_mut::<8>(), keys.as_chunks::<8>());

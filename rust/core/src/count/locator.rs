@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::Grid;
-use crate::fold::Slice;
+use crate::fold::ColumnSlice;
 use crate::input::{BLOCK, Block, Key};
 use crate::runtime::simd::Aligned;
 
 /// Numbers the cells between cuts from 0, and the special bins after them.
 pub(crate) struct Locator<'a, K> {
-    slice: &'a Slice<'a>,
+    slice: &'a ColumnSlice<'a>,
     grid: Grid<K>,
     block: Block<K>,
     codes: Aligned<[u32; BLOCK]>,
@@ -19,7 +19,7 @@ pub(crate) struct Locator<'a, K> {
 
 impl<'a, K: Key> Locator<'a, K> {
     /// Missing rows get the code `missing`, and dropped rows the next.
-    pub fn new(slice: &'a Slice, cuts: &[i128], missing: usize) -> Self {
+    pub fn new(slice: &'a ColumnSlice, cuts: &[i128], missing: usize) -> Self {
         let (grid, block) = (Grid::new(cuts), Block::new(slice.special));
         Self { slice, grid, block, codes: Aligned([0; BLOCK]), cells: cuts.len() + 1, missing }
     }

@@ -20,7 +20,7 @@ use crate::{Error, Options, Result, Task};
 /// Tables show those plain sums. If the score is to read a clipped target or inferred units, all of
 /// them follow a second time, as the robust sums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shape {
+pub(crate) struct SumsLayout {
     /// The number of classes, or none for a continuous target.
     pub classes: Option<usize>,
     pub weighted: bool,
@@ -30,7 +30,7 @@ pub(crate) struct Shape {
     pub scores_robust: bool,
 }
 
-impl Shape {
+impl SumsLayout {
     /// Rows alone, whatever the target.
     pub const ROWS: Self = Self {
         classes: Some(1),
@@ -45,7 +45,7 @@ impl Shape {
             Task::Classes { count, .. } => Some(count),
             Task::Continuous { .. } => None,
         };
-        let has_robust = options.clip.is_some() || options.unit_share.is_some();
+        let has_robust = options.clip.is_some() || options.cluster_share.is_some();
         let scores_robust = has_robust && !options.ignores_clip;
         Self {
             classes,
@@ -72,7 +72,7 @@ impl Shape {
     }
 
     /// The variance of one row's target about the mean of a cell; for classes, summed over them.
-    /// Divided by a part's [`Self::worth`], it is that of the part's mean.
+    /// Divided by a part's [`Self::effective_rows`], it is that of the part's mean.
     pub fn variance(self, cell: &[f64]) -> f64 {
         let twice = &cell[if self.weighted { self.plain() / 2 } else { 0 }..];
         let spread = match self.classes {
@@ -104,7 +104,7 @@ impl Shape {
     }
 
     /// How many independent rows of equal weight a cell is worth.
-    pub fn worth(self, cell: &[f64]) -> f64 {
+    pub fn effective_rows(self, cell: &[f64]) -> f64 {
         if !self.weighted || cell[0] == 0.0 {
             return cell[0];
         }
@@ -140,9 +140,9 @@ impl Tally {
     }
 
     /// The same, for sums from outside.
-    pub fn read(shape: Shape, sums: Vec<f64>) -> Result<Self> {
-        let fits = sums.len().is_multiple_of(shape.width());
-        fits.then(|| Self::of(shape.width(), sums))
+    pub fn read(layout: SumsLayout, sums: Vec<f64>) -> Result<Self> {
+        let fits = sums.len().is_multiple_of(layout.width());
+        fits.then(|| Self::of(layout.width(), sums))
             .ok_or(Error::Mismatch("the sums are of another shape"))
     }
 

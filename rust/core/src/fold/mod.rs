@@ -7,16 +7,16 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{Cells, Shape, Tally};
+use crate::count::{Cells, SumsLayout, Tally};
 use crate::fold::validation::Validation;
 use crate::input::KeyType;
-use crate::levels::{Census, Levels};
+use crate::levels::{LevelCounts, Levels};
 use crate::numbers::Numbers;
 use crate::search::slack;
 use crate::sketch::Sketch;
 use crate::{
-    Column, Domain, Error, Fit, Layout, Level, Options, Outcome, Plan, Refusal, Result, Rows, Ties,
-    Workers,
+    BinLayout, Bins, Column, Domain, Error, Level, Options, Outcome, Plan, Refusal, Result, Rows,
+    ValueSample, Workers,
 };
 pub use digest::{Digest, digest};
 
@@ -25,7 +25,7 @@ const ADVANCE_EFFORT: usize = 1 << 15;
 
 /// One thread's share of a pass: some rows of one column.
 #[derive(Clone)]
-pub(crate) struct Slice<'a> {
+pub(crate) struct ColumnSlice<'a> {
     pub column: &'a Column<'a>,
     pub rows: &'a Rows<'a>,
     pub range: Range<usize>,
@@ -37,7 +37,7 @@ pub(crate) struct Slice<'a> {
     pub special: &'a [(i128, u32)],
 }
 
-impl<'a> Slice<'a> {
+impl<'a> ColumnSlice<'a> {
     pub fn new(
         column: &'a Column,
         rows: &'a Rows,
@@ -71,29 +71,29 @@ impl<'a> Slice<'a> {
 
 /// What one pass learns about one column from some of its rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Partial {
+pub(crate) enum ColumnScan {
     /// There were no rows.
     Nothing,
     Sketch(Sketch),
     Cells(Cells),
-    Census(Census),
+    LevelCounts(LevelCounts),
     Tally(Tally),
     /// The same, for a column that may be an identifier.
-    WithTies(Box<Self>, Ties),
+    WithSample(Box<Self>, ValueSample),
 }
 
-impl Partial {
+impl ColumnScan {
     fn merge(mut self, other: Self) -> Result<Self> {
         match (&mut self, other) {
             (_, Self::Nothing) => {}
             (Self::Nothing, other) => return Ok(other),
             (Self::Sketch(own), Self::Sketch(more)) => own.merge(more),
-            (Self::WithTies(own, ties), Self::WithTies(more, other)) => {
+            (Self::WithSample(own, ties), Self::WithSample(more, other)) => {
                 **own = std::mem::replace(&mut **own, Self::Nothing).merge(*more)?;
                 ties.merge(other);
             }
             (Self::Cells(own), Self::Cells(more)) if own.len() == more.len() => own.merge(&more),
-            (Self::Census(own), Self::Census(more)) => own.merge(&more),
+            (Self::LevelCounts(own), Self::LevelCounts(more)) => own.merge(&more),
             (Self::Tally(own), Self::Tally(more)) if own.len() == more.len() => own.merge(&more),
             _ => return Err(Error::Mismatch("the scans are from different passes")),
         }
@@ -106,7 +106,7 @@ impl Partial {
 pub struct Scan {
     pass: usize,
     /// One for each pending column.
-    partials: Vec<Partial>,
+    partials: Vec<ColumnScan>,
 }
 
 impl Scan {
@@ -125,29 +125,29 @@ impl Scan {
 
 /// Where a column stands.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Next {
+pub(crate) enum ColumnState {
     Numbers(Numbers),
     Levels(Levels),
     Validation(Validation),
     Done(Outcome),
 }
 
-impl Next {
-    pub fn fit(fit: Fit) -> Self {
-        Self::Done(Outcome::Fit(Box::new(fit)))
+impl ColumnState {
+    pub fn fit(fit: Bins) -> Self {
+        Self::Done(Outcome::Bins(Box::new(fit)))
     }
 
     pub fn refused(refusal: Refusal) -> Self {
         Self::Done(Outcome::Refused(refusal))
     }
 
-    fn advance(self, partial: Partial, options: &Options, workers: &Workers) -> Result<Self> {
+    fn advance(self, partial: ColumnScan, options: &Options, workers: &Workers) -> Result<Self> {
         match (self, partial) {
-            (Self::Numbers(mut numbers), Partial::WithTies(partial, ties)) => {
+            (Self::Numbers(mut numbers), ColumnScan::WithSample(partial, ties)) => {
                 numbers.identified(ties.is_identifier());
                 numbers.advance(*partial, options, workers)
             }
-            (Self::Levels(mut levels), Partial::WithTies(partial, ties)) => {
+            (Self::Levels(mut levels), ColumnScan::WithSample(partial, ties)) => {
                 levels.is_identifier = Some(ties.is_identifier());
                 levels.advance(*partial, options, workers)
             }
@@ -163,8 +163,8 @@ impl Next {
     /// Of two ways on from the same pass, one that wants a closer look, or else the better bins.
     fn or(self, other: Self) -> Self {
         match (&self, &other) {
-            (Self::Done(Outcome::Fit(own)), Self::Done(Outcome::Fit(rival)))
-                if own.score <= rival.score + slack(rival.score) =>
+            (Self::Done(Outcome::Bins(own)), Self::Done(Outcome::Bins(variant)))
+                if own.score <= variant.score + slack(variant.score) =>
             {
                 self
             }
@@ -183,7 +183,7 @@ impl Next {
 pub struct Fold {
     options: Vec<Options>,
     pass: usize,
-    columns: Vec<Next>,
+    columns: Vec<ColumnState>,
 }
 
 impl Fold {
@@ -191,11 +191,15 @@ impl Fold {
     pub fn new(plans: Vec<(Plan, Options)>) -> Self {
         let start = |(plan, options): (Plan, Options)| {
             let column = match plan {
-                Plan::Nominal(domain) => Next::Levels(Levels::new(domain, None)),
-                Plan::Groups(domain, groups) => Next::Levels(Levels::new(domain, Some(groups))),
-                Plan::Ordinal => Next::Numbers(Numbers::new(plan, Domain::Integer, &options)),
+                Plan::Nominal(domain) => ColumnState::Levels(Levels::new(domain, None)),
+                Plan::Groups(domain, groups) => {
+                    ColumnState::Levels(Levels::new(domain, Some(groups)))
+                }
+                Plan::Ordinal => {
+                    ColumnState::Numbers(Numbers::new(plan, Domain::Integer, &options))
+                }
                 Plan::Search(domain) | Plan::Fixed(domain, _) | Plan::Survey(domain, _) => {
-                    Next::Numbers(Numbers::new(plan, domain, &options))
+                    ColumnState::Numbers(Numbers::new(plan, domain, &options))
                 }
             };
             (column, options)
@@ -206,12 +210,13 @@ impl Fold {
 
     /// The columns that take part in the next pass.
     pub fn pending(&self) -> Vec<usize> {
-        let which = |test: fn(&Next) -> bool| -> Vec<usize> {
+        let which = |test: fn(&ColumnState) -> bool| -> Vec<usize> {
             (0..self.columns.len()).filter(|&index| test(&self.columns[index])).collect()
         };
-        let fitting = which(|column| !matches!(column, Next::Validation(_) | Next::Done(_)));
+        let fitting =
+            which(|column| !matches!(column, ColumnState::Validation(_) | ColumnState::Done(_)));
         if fitting.is_empty() {
-            which(|column| matches!(column, Next::Validation(_)))
+            which(|column| matches!(column, ColumnState::Validation(_)))
         } else {
             fitting
         }
@@ -220,9 +225,9 @@ impl Fold {
     /// The cells of each pending column if the next pass is over the validation rows, and else
     /// none. That pass reads, in place of each value, the number of its cell; after the cells
     /// come the special bins, missing values and unseen ones.
-    pub fn validating(&self) -> Vec<&Layout> {
+    pub fn validating(&self) -> Vec<&BinLayout> {
         let cells = |index: usize| match &self.columns[index] {
-            Next::Validation(validation) => Some(&validation.cells),
+            ColumnState::Validation(validation) => Some(&validation.cells),
             _ => None,
         };
         self.pending().into_iter().filter_map(cells).collect()
@@ -247,7 +252,10 @@ impl Fold {
         }
         for (&index, range) in pending.iter().zip(ranges) {
             // Validation rows may have weights or not, whatever the others have.
-            rows.check(&self.options[index], matches!(self.columns[index], Next::Validation(_)))?;
+            rows.check(
+                &self.options[index],
+                matches!(self.columns[index], ColumnState::Validation(_)),
+            )?;
             if range.end > rows.len {
                 return Err(Error::Mismatch("a group lies outside the batch"));
             }
@@ -261,25 +269,28 @@ impl Fold {
         let merges = tasks.len() - pending.len();
         let effort = values + columns.len() * ADVANCE_EFFORT / 4;
         let parts = workers.map(tasks, effort, |((&index, column), range)| {
-            let slice = Slice::new(column, rows, range.clone(), &self.options[index], workers);
+            let slice =
+                ColumnSlice::new(column, rows, range.clone(), &self.options[index], workers);
             let (partial, needs_ties) = match &self.columns[index] {
-                _ if range.is_empty() => return Ok(Partial::Nothing),
-                Next::Numbers(numbers) => (numbers.scan(&slice)?, numbers.may_identify),
-                Next::Levels(levels) => (levels.scan(&slice)?, levels.is_identifier.is_none()),
-                Next::Validation(validation) => (validation.scan(&slice)?, false),
-                Next::Done(_) => unreachable!("only pending columns are scanned"),
+                _ if range.is_empty() => return Ok(ColumnScan::Nothing),
+                ColumnState::Numbers(numbers) => (numbers.scan(&slice)?, numbers.may_identify),
+                ColumnState::Levels(levels) => {
+                    (levels.scan(&slice)?, levels.is_identifier.is_none())
+                }
+                ColumnState::Validation(validation) => (validation.scan(&slice)?, false),
+                ColumnState::Done(_) => unreachable!("only pending columns are scanned"),
             };
             if !needs_ties {
                 return Ok(partial);
             }
-            let ties = Ties::scan(&[column], None, rows, range.clone(), workers)?;
-            Ok(Partial::WithTies(Box::new(partial), ties))
+            let ties = ValueSample::scan(&[column], None, rows, range.clone(), workers)?;
+            Ok(ColumnScan::WithSample(Box::new(partial), ties))
         })?;
         let mut parts = parts.into_iter();
-        let by_column: Vec<Vec<Partial>> =
+        let by_column: Vec<Vec<ColumnScan>> =
             shares.iter().map(|own| parts.by_ref().take(own.len()).collect()).collect();
         let partials = workers.map(by_column, merges * ADVANCE_EFFORT, |parts| {
-            parts.into_iter().try_fold(Partial::Nothing, Partial::merge)
+            parts.into_iter().try_fold(ColumnScan::Nothing, ColumnScan::merge)
         })?;
         Ok(Scan { pass: self.pass, partials })
     }
@@ -304,29 +315,29 @@ impl Fold {
         let task = |&(here, there): &(usize, usize)| {
             let mut partial = scan.partials.get(there)?.clone();
             let options = self.options.get(here)?;
-            if let Partial::Census(census) = &mut partial
-                && Shape::of(options) != Shape::ROWS
+            if let ColumnScan::LevelCounts(level_counts) = &mut partial
+                && SumsLayout::of(options) != SumsLayout::ROWS
             {
-                census.forget_sums();
+                level_counts.forget_sums();
             }
             (self.pass == 0 && scan.pass == 0).then_some((here, partial))
         };
         self.step(places.iter().map(task).collect::<Option<_>>().ok_or(Error::OTHER_PASS)?, workers)
     }
 
-    fn step(&mut self, tasks: Vec<(usize, Partial)>, workers: &Workers) -> Result<()> {
+    fn step(&mut self, tasks: Vec<(usize, ColumnScan)>, workers: &Workers) -> Result<()> {
         let effort = tasks.len() * ADVANCE_EFFORT;
         let advanced = workers.map(tasks, effort, |(index, partial)| {
             let (column, options) = (&self.columns[index], &self.options[index]);
-            let mut rivals = options.rivals();
-            let last = rivals.pop().expect("the options are among their rivals");
+            let mut variants = options.variants();
+            let last = variants.pop().expect("the options are among their rivals");
             let advance = |options| column.clone().advance(partial.clone(), options, workers);
-            let others: Vec<Next> = rivals.iter().map(advance).collect::<Result<_>>()?;
+            let others: Vec<ColumnState> = variants.iter().map(advance).collect::<Result<_>>()?;
             let last = column.clone().advance(partial, &last, workers)?;
             Ok((index, others.into_iter().rfold(last, |later, own| own.or(later))))
         })?;
         for (index, next) in advanced {
-            if let Next::Numbers(numbers) = &next
+            if let ColumnState::Numbers(numbers) = &next
                 && let codes @ [_, ..] = &numbers.sentinels()[..]
             {
                 let options = &mut self.options[index];
@@ -344,7 +355,7 @@ impl Fold {
         self.columns
             .iter()
             .filter_map(
-                |column| if let Next::Done(outcome) = column { Some(outcome) } else { None },
+                |column| if let ColumnState::Done(outcome) = column { Some(outcome) } else { None },
             )
             .collect()
     }

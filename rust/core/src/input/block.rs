@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Column, Key, Rows, Values};
-use crate::runtime::simd::{Aligned, each_where, vectorized};
+use crate::runtime::simd::{Aligned, for_each_where, vectorized};
 
 /// Rows in a block.
 pub(crate) const BLOCK: usize = 256;
@@ -81,7 +81,7 @@ impl Gaps {
             );
         }
         let marks = &self.marks[first..][..codes.len()];
-        each_where(marks, |mark| mark == 0, |row| codes[row] = code(items[row]));
+        for_each_where(marks, |mark| mark == 0, |row| codes[row] = code(items[row]));
     }
 
     /// Codes missing and special rows as `cells` and dropped rows as `cells + 1`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::BLOCK;
 use super::key::{KeyType, Number};
-use crate::runtime::simd::{Ahead, prefetch, vectorized};
+use crate::runtime::simd::{Prefetch, prefetch, vectorized};
 
 /// Packed booleans, least significant bit first.
 #[derive(Clone, Copy, Debug)]
@@ -275,12 +275,12 @@ impl<'a> Column<'a> {
     }
 
     /// The numbers that `read` will ask for when it reads the block after the one at `row`.
-    pub(crate) fn ahead(&self, row: usize) -> Ahead {
+    pub(crate) fn ahead(&self, row: usize) -> Prefetch {
         let row = row + 3 * BLOCK;
         let index = self.ends.partition_point(|&end| end <= row);
-        let Some(chunk) = self.chunks.get(index) else { return Ahead::default() };
+        let Some(chunk) = self.chunks.get(index) else { return Prefetch::default() };
         let start = row - index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        match_numbers!(&chunk.values, slice => Ahead::of(slice, start), _ => Ahead::default())
+        match_numbers!(&chunk.values, slice => Prefetch::of(slice, start), _ => Prefetch::default())
     }
 
     /// Converts `rows` into the front of `out`, and says whether it met a NaN.

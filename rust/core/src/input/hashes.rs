@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{BLOCK, Column, FromNumber, Gaps, Number, Rows, Text, Values};
-use crate::runtime::simd::{each_where, vectorized};
+use crate::runtime::simd::{for_each_where, vectorized};
 
 /// The hash of a missing value, and of a row in which all are missing.
 pub(crate) const NO_VALUE: u64 = 0;
@@ -79,7 +79,7 @@ impl Hasher {
                 #[inline(always)]
                 || own.iter_mut().zip(views).for_each(|(word, &view)| *word = short_word(view)),
             );
-            each_where(views, Text::is_outside, |row| {
+            for_each_where(views, Text::is_outside, |row| {
                 if gaps.is_present(place.start + row) {
                     own[row] = word(text, views[row]);
                 }

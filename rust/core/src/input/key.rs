@@ -64,13 +64,13 @@ pub(crate) trait Key: FromNumber + Ord + Default + Send + Sync {
 
 /// Some consecutive keys, held so that one subtraction and one comparison tell them from others.
 #[derive(Clone, Copy)]
-pub(crate) struct Among<K> {
+pub(crate) struct KeyRange<K> {
     /// What takes the first of them to the least key, and where that takes the one after the last.
     offset: K,
     end: K,
 }
 
-impl<K: Key> Among<K> {
+impl<K: Key> KeyRange<K> {
     pub const NONE: Self = Self { offset: K::MIN, end: K::MIN };
 
     pub fn new(lo: i128, hi: i128) -> Self {

@@ -13,6 +13,6 @@ pub(crate) use column::FromNumber;
 pub use column::{Bits, Chunk, Column, Text, Values};
 pub use domain::{Domain, Value};
 pub(crate) use hashes::{Hasher, NO_VALUE, comparable, mixed, whole};
-pub(crate) use key::{Among, FloatKey, Key, KeyType, Number, with_key};
-pub use numerals::Numerals;
+pub(crate) use key::{FloatKey, Key, KeyRange, KeyType, Number, with_key};
+pub use numerals::NumeralCounts;
 pub use rows::Rows;

@@ -11,18 +11,18 @@ const PROBES: usize = 64;
 
 /// The values of a column of text, sorted into numbers and others.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Numerals {
+pub struct NumeralCounts {
     /// The rows that spell a number. Digits with a zero in front are a code instead.
     pub numbers: usize,
     /// The rows that have nothing but digits, as a serial number has.
     pub digits: usize,
     /// The first few different numbers.
-    pub some_numbers: Vec<String>,
+    pub number_examples: Vec<String>,
     /// The first few different other values.
-    pub some_others: Vec<String>,
+    pub other_examples: Vec<String>,
 }
 
-impl Numerals {
+impl NumeralCounts {
     /// Counts the numbers in a column of text. A chunk whose probes meet none is taken to have
     /// none, which spares a column of words the pass.
     pub fn of(column: &Column) -> Result<Self> {
@@ -54,7 +54,7 @@ impl Numerals {
         let is_number = is_number(value);
         self.numbers += usize::from(is_number);
         self.digits += usize::from(is_digits(value));
-        let examples = if is_number { &mut self.some_numbers } else { &mut self.some_others };
+        let examples = if is_number { &mut self.number_examples } else { &mut self.other_examples };
         if examples.len() < EXAMPLES && !examples.iter().any(|known| known == value) {
             examples.push(value.to_owned());
         }

@@ -1,7 +1,7 @@
 //! The model in which two columns each have an effect of their own, and the effects add up.
 
-use crate::cost::term;
-use crate::count::{Shape, Tally, dot};
+use crate::cost::g_term;
+use crate::count::{SumsLayout, Tally, dot};
 
 /// Least squares stop at this share of the first gradient's squared norm.
 const SOLVED: f64 = 1e-24;
@@ -17,7 +17,7 @@ const LEAST_VARIANCE: f64 = 0.15;
 
 /// The non-empty cells of a two-way table, each at a pair of bins.
 pub(crate) struct TwoWay<'a> {
-    shape: Shape,
+    layout: SumsLayout,
     cells: &'a Tally,
     /// The bins of the second column are numbered on from those of the first.
     places: Vec<[usize; 2]>,
@@ -59,44 +59,49 @@ impl Effects {
 }
 
 impl<'a> TwoWay<'a> {
-    pub fn new(shape: Shape, cells: &'a Tally, places: &[[usize; 2]], sizes: [usize; 2]) -> Self {
+    pub fn new(
+        layout: SumsLayout,
+        cells: &'a Tally,
+        places: &[[usize; 2]],
+        sizes: [usize; 2],
+    ) -> Self {
         let places = places.iter().map(|&[first, second]| [first, sizes[0] + second]).collect();
-        let weights = cells.iter().map(|cell| shape.weight(cell)).collect();
-        Self { shape, cells, places, sizes, weights }
+        let weights = cells.iter().map(|cell| layout.weight(cell)).collect();
+        Self { layout, cells, places, sizes, weights }
     }
 
     /// Effects that add up in the log-odds of classes, or in the mean.
     pub fn fit(&self) -> Effects {
-        self.shape.classes.map_or_else(|| self.linear(), |count| self.logistic(count))
+        self.layout.classes.map_or_else(|| self.linear(), |count| self.logistic(count))
     }
 
     /// Effects that add up in the rates of classes, or in the mean.
     pub fn linear(&self) -> Effects {
         let solve = |index: usize| {
-            let pulls = self.cells.iter().map(|cell| self.shape.totals(cell)[index]);
-            self.solve(&self.weights, &pulls.collect::<Vec<_>>())
+            let gradients = self.cells.iter().map(|cell| self.layout.totals(cell)[index]);
+            self.solve(&self.weights, &gradients.collect::<Vec<_>>())
         };
-        let values = (0..self.shape.classes.unwrap_or(1)).map(solve).collect();
-        let link = if self.shape.classes.is_some() { Link::Rates } else { Link::Mean };
+        let values = (0..self.layout.classes.unwrap_or(1)).map(solve).collect();
+        let link = if self.layout.classes.is_some() { Link::Rates } else { Link::Mean };
         Effects { values, first: self.sizes[0], link }
     }
 
     /// Added rates of classes, fitted again with each cell weighed by its precision. Plain least
     /// squares would let the noise of the other cells push a low rate to nothing.
     pub fn reweighted(&self, mut effects: Effects) -> Effects {
-        let overall = Vec::from_iter(self.shape.means(&self.cells.total()));
+        let overall = Vec::from_iter(self.layout.means(&self.cells.total()));
         for _ in 0..REWEIGHTINGS {
             let fitted = self.fitted(&effects);
             for (class, (own, share)) in effects.values.iter_mut().zip(&overall).enumerate() {
                 let least = (LEAST_VARIANCE * share * (1.0 - share)).max(LEAST_SHARE);
                 let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
-                let (weights, pulls): (Vec<f64>, Vec<f64>) = cells
+                let (weights, gradients): (Vec<f64>, Vec<f64>) = cells
                     .map(|((cell, shares), weight)| {
                         let variance = (shares[class] * (1.0 - shares[class])).max(least);
                         (weight / variance, cell[1 + class] / variance)
                     })
                     .unzip();
-                *own = self.solve(&weights, &pulls);
+                *own = self.solve(&weights, &gradients);
             }
         }
         effects
@@ -115,9 +120,9 @@ impl<'a> TwoWay<'a> {
     pub fn misfit(&self, fitted: &Tally) -> f64 {
         let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
         let misfit = |((cell, fitted), weight): ((&[f64], &[f64]), &f64)| {
-            let pairs = self.shape.totals(cell).iter().zip(fitted);
-            match self.shape.classes {
-                Some(_) => pairs.map(|(&own, share)| term(own, share * weight)).sum(),
+            let pairs = self.layout.totals(cell).iter().zip(fitted);
+            match self.layout.classes {
+                Some(_) => pairs.map(|(&own, share)| g_term(own, share * weight)).sum(),
                 None => (cell[2] - fitted[0] * weight).powi(2) / weight,
             }
         };
@@ -145,7 +150,7 @@ impl<'a> TwoWay<'a> {
         let values = vec![vec![0.0; self.sizes[0] + self.sizes[1]]; count];
         let mut effects = Effects { values, first: self.sizes[0], link: Link::LogOdds };
         let total = self.cells.total();
-        for (own, share) in effects.values.iter_mut().zip(self.shape.means(&total)) {
+        for (own, share) in effects.values.iter_mut().zip(self.layout.means(&total)) {
             own[..self.sizes[0]].fill(share.max(f64::MIN_POSITIVE).ln());
         }
         for _ in 0..ROUNDS {
@@ -156,7 +161,7 @@ impl<'a> TwoWay<'a> {
             for class in usize::from(count == 2)..count {
                 let cells =
                     self.cells.iter().zip(odds.iter()).zip(self.weights.iter().zip(&totals));
-                let (curvatures, pulls): (Vec<f64>, Vec<f64>) = cells
+                let (curvatures, gradients): (Vec<f64>, Vec<f64>) = cells
                     .map(|((cell, odds), (weight, total))| {
                         let share = (odds[class] / total).min(1.0);
                         (
@@ -165,11 +170,11 @@ impl<'a> TwoWay<'a> {
                         )
                     })
                     .unzip();
-                let step = self.solve(&curvatures, &pulls);
+                let step = self.solve(&curvatures, &gradients);
                 let moves: Vec<f64> = self.places.iter().map(|&[a, b]| step[a] + step[b]).collect();
                 let longest = moves.iter().fold(f64::MIN_POSITIVE, |most, own| own.abs().max(most));
                 let damping = longest.ln_1p() / longest;
-                gained += dot(&moves, &pulls);
+                gained += dot(&moves, &gradients);
                 for (own, step) in effects.values[class].iter_mut().zip(&step) {
                     *own += damping * step;
                 }
@@ -177,16 +182,16 @@ impl<'a> TwoWay<'a> {
                     *total += odds[class] * (damping * own).exp_m1();
                 }
             }
-            if gained <= SETTLED * self.shape.weight(&total) {
+            if gained <= SETTLED * self.layout.weight(&total) {
                 break;
             }
         }
         effects
     }
 
-    /// The effects whose sums best fit `pulls / weights`, by weighted least squares. The first
+    /// The effects whose sums best fit `gradients / weights`, by weighted least squares. The first
     /// column takes all that it can, and conjugate gradients find the rest.
-    fn solve(&self, weights: &[f64], pulls: &[f64]) -> Vec<f64> {
+    fn solve(&self, weights: &[f64], gradients: &[f64]) -> Vec<f64> {
         let (split, len) = (self.sizes[0], self.sizes[0] + self.sizes[1]);
         let margins = |values: &[f64]| {
             let mut margins = vec![0.0; len];
@@ -198,9 +203,12 @@ impl<'a> TwoWay<'a> {
         };
         let inverse: Vec<f64> =
             margins(weights).iter().map(|&own| if own > 0.0 { 1.0 / own } else { 0.0 }).collect();
-        let mut effects = margins(pulls);
-        let scale: f64 =
-            effects.iter().zip(&inverse).map(|(pull, inverse)| pull * pull * inverse).sum();
+        let mut effects = margins(gradients);
+        let scale: f64 = effects
+            .iter()
+            .zip(&inverse)
+            .map(|(gradient, inverse)| gradient * gradient * inverse)
+            .sum();
         let mut gradient = effects.clone();
         effects.iter_mut().zip(&inverse).for_each(|(own, inverse)| *own *= inverse);
         effects[split..].fill(0.0);

@@ -1,10 +1,12 @@
 //! Merges the bins of a joint table's columns while that improves its score.
 
 use super::table_counter::MAX_SUMS;
-use super::{Axis, Edges, Joint, Ladder, Table};
-use crate::cost::{Cost, Sums};
+use super::{Axis, JointColumns, MergedBins, SparseTable, StartingBins};
+use crate::cost::{BinSums, Cost};
 use crate::count::add;
-use crate::search::{Objective, Phase, Rules, Scorer, Search, ln_choose, ln_factorial, slack};
+use crate::search::{
+    ActiveConstraints, Objective, Phase, Scorer, Search, ln_choose, ln_factorial, slack,
+};
 use crate::{Origin, Result};
 
 /// The most times to go over all columns.
@@ -15,26 +17,26 @@ const AMPLE_CELL: f64 = 32.0;
 const THIN_PRICE: f64 = 8.0;
 
 /// The edges of each column of a table, and its score with them.
-pub(super) struct Coarse {
-    pub edges: Vec<Edges>,
+pub(super) struct Coarsening {
+    pub edges: Vec<MergedBins>,
     pub score: f64,
 }
 
 /// Scores a table against the target alone or, for an interaction, against its columns' own effects.
 #[derive(Clone, Copy)]
-pub(super) struct Judge<'a> {
-    pub joint: &'a Joint<'a>,
+pub(super) struct TableScorer<'a> {
+    pub joint: &'a JointColumns<'a>,
     pub scorer: &'a Scorer<'a>,
-    pub ladders: &'a [Ladder],
+    pub starting_bins: &'a [StartingBins],
     /// The cost of the table's sums, which for an interaction are residuals.
     pub cost: &'a dyn Cost,
     /// For an interaction, the gain that it must exceed to count at all.
     pub allowance: Option<f64>,
 }
 
-impl Judge<'_> {
+impl TableScorer<'_> {
     /// The criterion of a merged table, with no charge for a search, and its gain.
-    pub fn criterion(&self, table: &Table, guarded: bool) -> (f64, f64) {
+    pub fn criterion(&self, table: &SparseTable, guarded: bool) -> (f64, f64) {
         let (gain, plain) = (table.gain(self.cost, guarded), &self.scorer.cost);
         let simpler = self.allowance.map_or(1, |_| table.free_effects(self.joint.axes));
         if table.len() == simpler {
@@ -43,7 +45,7 @@ impl Judge<'_> {
         let counted = if guarded { (gain - self.allowance.unwrap_or(0.0)).max(0.0) } else { gain };
         let [model, simpler] = [table.len(), simpler].map(|cells| plain.parameters(cells));
         let mut penalty = self.scorer.price(model, simpler);
-        if guarded && table.columns.len() > 1 && self.joint.shape.classes.is_some() {
+        if guarded && table.columns.len() > 1 && self.joint.layout.classes.is_some() {
             let thinness = table.len() as f64 / self.scorer.independent_rows() - 1.0 / AMPLE_CELL;
             penalty += THIN_PRICE * (model - simpler) * thinness.max(0.0);
         }
@@ -56,7 +58,7 @@ impl Judge<'_> {
             Origin::Fixed => 0.0,
             // What was chosen for a column's own effect says nothing about an interaction.
             Origin::Cut { candidates, .. } if self.allowance.is_none() => {
-                self.scorer.cut_toll(candidates + 1, bins)
+                self.scorer.floored_cut_charge(candidates + 1, bins)
             }
             Origin::Grouped(sizes) if self.allowance.is_none() => {
                 self.scorer.group_charge(sizes.iter().sum(), bins)
@@ -79,7 +81,7 @@ impl Judge<'_> {
     }
 
     /// The score of `fine` with these `edges`, and its gain.
-    fn score(&self, fine: &Table, edges: &[impl AsRef<Edges>]) -> (f64, f64) {
+    fn score(&self, fine: &SparseTable, edges: &[impl AsRef<MergedBins>]) -> (f64, f64) {
         let is_whole = edges.iter().all(|own| own.as_ref().is_whole());
         let guarded = self.scorer.options.guarded();
         let (mut score, gain) = if is_whole {
@@ -96,17 +98,18 @@ impl Judge<'_> {
     }
 
     /// The edges of a table's columns on one rung of their ladders.
-    pub fn rung(&self, fine: &Table, rung: usize) -> Vec<&Edges> {
-        fine.columns.iter().map(|&column| &self.ladders[column].0[rung]).collect()
+    pub fn rung(&self, fine: &SparseTable, rung: usize) -> Vec<&MergedBins> {
+        fine.columns.iter().map(|&column| &self.starting_bins[column].0[rung]).collect()
     }
 
     /// The score on the best rung, and its number.
-    pub fn glance(&self, fine: &Table) -> (f64, usize) {
+    pub fn glance(&self, fine: &SparseTable) -> (f64, usize) {
         let mut best = (self.score(fine, &self.rung(fine, 0)).0, 0);
-        for rung in 1..=Ladder::ALL {
+        for rung in 1..=StartingBins::ALL {
             let repeats = |before: usize| {
-                let mut ladders = fine.columns.iter().map(|&column| &self.ladders[column].0);
-                ladders.all(|own| own[before].edges == own[rung].edges)
+                let mut starting_bins =
+                    fine.columns.iter().map(|&column| &self.starting_bins[column].0);
+                starting_bins.all(|own| own[before].edges == own[rung].edges)
             };
             if !(0..rung).any(repeats) {
                 let (score, _) = self.score(fine, &self.rung(fine, rung));
@@ -119,14 +122,14 @@ impl Judge<'_> {
     }
 
     /// The best bins that can be reached from the best rung.
-    pub fn coarsen(&self, fine: &Table) -> Result<Coarse> {
+    pub fn coarsen(&self, fine: &SparseTable) -> Result<Coarsening> {
         self.descend(fine, self.rung(fine, self.glance(fine).1))
     }
 
     /// From these `edges` on, gives each column in turn its best bins beside the others'.
-    pub fn descend(&self, fine: &Table, edges: Vec<&Edges>) -> Result<Coarse> {
+    pub fn descend(&self, fine: &SparseTable, edges: Vec<&MergedBins>) -> Result<Coarsening> {
         let (mut score, mut gain) = self.score(fine, &edges);
-        let mut edges: Vec<Edges> = edges.into_iter().cloned().collect();
+        let mut edges: Vec<MergedBins> = edges.into_iter().cloned().collect();
         let mut unchanged = 0;
         for axis in (0..edges.len()).cycle().take(ROUNDS * edges.len()) {
             unchanged += 1;
@@ -145,17 +148,17 @@ impl Judge<'_> {
                 break;
             }
         }
-        Ok(Coarse { edges, score })
+        Ok(Coarsening { edges, score })
     }
 
     /// The best edges for one column, with the evidence taken as a straight line through `gain`.
     fn along(
         &self,
-        fine: &Table,
-        edges: &[Edges],
+        fine: &SparseTable,
+        edges: &[MergedBins],
         axis: usize,
         gain: f64,
-    ) -> Result<Option<Edges>> {
+    ) -> Result<Option<MergedBins>> {
         let (column, plain) = (fine.columns[axis], &self.scorer.cost);
         let (own, mut cells) = (&self.joint.axes[column], self.joint.margins[column].clone());
         // A column must keep two bins to take part.
@@ -186,7 +189,7 @@ impl Judge<'_> {
             let to = |(end, more): (usize, &[f64])| {
                 add(&mut sums, more);
                 self.cost.gains(
-                    Sums { values: &sums, stride: count },
+                    BinSums { values: &sums, stride: count },
                     self.scorer.options.guarded(),
                     &mut gains,
                 );
@@ -197,29 +200,32 @@ impl Judge<'_> {
             };
             slabs.chunks_exact(slab).enumerate().skip(start).map(to).collect()
         };
-        let objective =
-            Along { judge: self, axis: own, gains: (0..own.values).map(&mut from).collect() };
-        let rules = Rules::new(self.scorer, None).for_merging(fewest);
-        let found =
-            Search::new(&cells, &objective, &rules, self.joint.workers)?.best(&[Phase::Free])?;
-        Ok(found.map(|found| Edges::new(own, found.edges)))
+        let objective = Along {
+            table_scorer: self,
+            axis: own,
+            gains: (0..own.values).map(&mut from).collect(),
+        };
+        let constraints = ActiveConstraints::new(self.scorer, None).for_merging(fewest);
+        let found = Search::new(&cells, &objective, &constraints, self.joint.workers)?
+            .best(&[Phase::Free])?;
+        Ok(found.map(|found| MergedBins::new(own, found.edges)))
     }
 }
 
 /// The score along one column, where each bin's gain is net of the penalty on its cells.
 struct Along<'a> {
-    judge: &'a Judge<'a>,
+    table_scorer: &'a TableScorer<'a>,
     axis: &'a Axis<'a>,
     gains: Vec<Vec<f64>>,
 }
 
 impl Objective for Along<'_> {
-    fn gains(&self, start: usize, _: Sums, out: &mut [f64]) {
+    fn gains(&self, start: usize, _: BinSums, out: &mut [f64]) {
         out[..self.gains[start].len()].copy_from_slice(&self.gains[start]);
     }
 
     fn penalty(&self, bins: usize) -> f64 {
-        self.judge.charge(self.axis, bins)
+        self.table_scorer.charge(self.axis, bins)
     }
 
     fn evidence(&self, gain: f64) -> f64 {

@@ -1,9 +1,9 @@
 //! What the table of each pair of columns gains over their two effects added up.
 
-use super::coarsen::{Coarse, Judge};
-use super::{Axis, Crosser, Crossing, Joint, Ladder, Table, rank};
+use super::coarsen::{Coarsening, TableScorer};
+use super::{Axis, JointColumns, JointTable, SparseTable, StartingBins, TableCounter, rank};
 use crate::cost::{Cost, Residuals};
-use crate::count::{Shape, Tally};
+use crate::count::{SumsLayout, Tally};
 use crate::joint::additive::TwoWay;
 use crate::search::{Scorer, ln_choose, slack};
 use crate::{Origin, Result};
@@ -22,25 +22,30 @@ const SCALE_SHARE: f64 = 0.01;
 /// So do effects on a target that has been clipped, which it is in at most this share of the rows.
 const CLIPPED_SHARE: f64 = 0.02;
 
-impl Joint<'_> {
+impl JointColumns<'_> {
     /// The interaction of every pair, best first.
-    pub fn interactions(&self) -> Result<Vec<Crossing>> {
-        let (scorer, ladders, columns) = (self.scorer(), self.ladders(false)?, self.axes.len());
-        let rivals = self.options.rivals();
-        let rivals = Vec::from_iter(
-            rivals[1..].iter().map(|own| Scorer::new(&self.margins[0], &self.nothing, own)),
+    pub fn interactions(&self) -> Result<Vec<JointTable>> {
+        let (scorer, starting_bins, columns) =
+            (self.scorer(), self.starting_bins(false)?, self.axes.len());
+        let variants = self.options.variants();
+        let variants = Vec::from_iter(
+            variants[1..].iter().map(|own| Scorer::new(&self.margins[0], &self.nothing, own)),
         );
         let with_later = |first: usize| {
             let mut found = Vec::new();
-            Crosser::new(self, &[first])?.each(&Vec::from_iter(first + 1..columns), |table| {
-                let mut best = self.interaction(&scorer, &ladders, &table)?;
-                for rival in &rivals {
-                    let other = self.interaction(rival, &ladders, &table)?;
-                    best = if other.score < best.score - slack(best.score) { other } else { best };
-                }
-                found.push(best);
-                Ok(())
-            })?;
+            TableCounter::new(self, &[first])?.each(
+                &Vec::from_iter(first + 1..columns),
+                |table| {
+                    let mut best = self.interaction(&scorer, &starting_bins, &table)?;
+                    for variant in &variants {
+                        let other = self.interaction(variant, &starting_bins, &table)?;
+                        best =
+                            if other.score < best.score - slack(best.score) { other } else { best };
+                    }
+                    found.push(best);
+                    Ok(())
+                },
+            )?;
             Ok(found)
         };
         let found = self.workers.map(
@@ -48,52 +53,63 @@ impl Joint<'_> {
             self.effort(columns * columns / 2),
             with_later,
         )?;
-        let mut pairs: Vec<Crossing> = found.into_iter().flatten().collect();
+        let mut pairs: Vec<JointTable> = found.into_iter().flatten().collect();
         rank(&mut pairs, |pair| (pair.score, &pair.columns));
         Ok(pairs)
     }
 
     /// The effects are fitted on all bins. For classes, the pair must depart both from effects that
     /// add up in the log-odds and from effects that add up in the rates.
-    fn interaction(&self, scorer: &Scorer, ladders: &[Ladder], fine: &Table) -> Result<Crossing> {
+    fn interaction(
+        &self,
+        scorer: &Scorer,
+        starting_bins: &[StartingBins],
+        fine: &SparseTable,
+    ) -> Result<JointTable> {
         let places: Vec<[usize; 2]> =
             fine.places().map(|place| [place[0].into(), place[1].into()]).collect();
         let sizes = [0, 1].map(|axis| self.axes[fine.columns[axis]].bins);
-        let scored = fine.sums.part(Shape::of(scorer.options).scored());
-        let table = TwoWay::new(self.shape, &scored, &places, sizes);
+        let scored = fine.sums.part(SumsLayout::of(scorer.options).scored());
+        let table = TwoWay::new(self.layout, &scored, &places, sizes);
         let linear = table.linear();
-        let mut fitted = match self.shape.classes {
+        let mut fitted = match self.layout.classes {
             Some(_) => table.fitted(&table.fit()),
             None => table.fitted(&linear),
         };
         let gain = fine.gain(&*scorer.cost, false) - table.misfit(&fitted);
         let allowance = Some(self.allowance(scorer, fine, gain, table.cancelling(&linear)));
-        let judge = Judge { joint: self, scorer, ladders, cost: &*scorer.cost, allowance };
-        let mut coarse = self.departure(judge, fine, &fitted)?;
-        if self.shape.classes.is_some() && coarse.score < 0.0 {
+        let table_scorer =
+            TableScorer { joint: self, scorer, starting_bins, cost: &*scorer.cost, allowance };
+        let mut coarse = self.departure(table_scorer, fine, &fitted)?;
+        if self.layout.classes.is_some() && coarse.score < 0.0 {
             let in_rates = table.fitted(&table.reweighted(linear));
-            let other = self.departure(judge, fine, &in_rates)?;
+            let other = self.departure(table_scorer, fine, &in_rates)?;
             if other.score > coarse.score + slack(coarse.score) {
                 (coarse, fitted) = (other, in_rates);
             }
         }
         coarse.score += scorer.charge(ln_choose(self.axes.len(), 2));
         if self.options.clip.is_some() {
-            let table = TwoWay::new(self.shape, &fine.sums, &places, sizes);
+            let table = TwoWay::new(self.layout, &fine.sums, &places, sizes);
             fitted = table.fitted(&table.linear());
         }
         let scorer = &self.textbook_scorer();
-        Ok(self.describe(Judge { scorer, cost: &*scorer.cost, ..judge }, fine, &fitted, coarse))
+        Ok(self.describe(
+            TableScorer { scorer, cost: &*scorer.cost, ..table_scorer },
+            fine,
+            &fitted,
+            coarse,
+        ))
     }
 
     /// What `fitted` means leave of the sums that `scorer` reads, and the cost of that if any is left.
     fn residuals(
         &self,
         scorer: &Scorer,
-        fine: &Table,
+        fine: &SparseTable,
         fitted: &Tally,
-    ) -> (Table, Option<Box<dyn Cost>>) {
-        let (residuals, scored) = (Residuals(self.shape), Shape::of(scorer.options).scored());
+    ) -> (SparseTable, Option<Box<dyn Cost>>) {
+        let (residuals, scored) = (Residuals(self.layout), SumsLayout::of(scorer.options).scored());
         let mut left = Tally::zeros(residuals.width(), fine.len());
         for (index, (cell, means)) in fine.sums.iter().zip(fitted.iter()).enumerate() {
             residuals.add_cell(&cell[scored.clone()], means, left.cell_mut(index));
@@ -103,22 +119,28 @@ impl Joint<'_> {
     }
 
     /// What is left of each cell by its `fitted` means, in the bins that show that best.
-    fn departure(&self, judge: Judge, fine: &Table, fitted: &Tally) -> Result<Coarse> {
-        let (plain, (left, cost)) = (judge.cost, self.residuals(judge.scorer, fine, fitted));
+    fn departure(
+        &self,
+        table_scorer: TableScorer,
+        fine: &SparseTable,
+        fitted: &Tally,
+    ) -> Result<Coarsening> {
+        let (plain, (left, cost)) =
+            (table_scorer.cost, self.residuals(table_scorer.scorer, fine, fitted));
         let Some(cost) = cost.as_deref() else {
-            return Ok(Coarse {
-                edges: judge.rung(fine, 0).into_iter().cloned().collect(),
+            return Ok(Coarsening {
+                edges: table_scorer.rung(fine, 0).into_iter().cloned().collect(),
                 score: 0.0,
             });
         };
-        let judge = Judge { cost, ..judge };
-        let mut coarse = judge.coarsen(&left)?;
+        let table_scorer = TableScorer { cost, ..table_scorer };
+        let mut coarse = table_scorer.coarsen(&left)?;
         // An interaction in a corner may show in none of the coarse tables.
         let chance = plain.parameters(left.len()) - plain.parameters(left.free_effects(self.axes));
-        if judge.cost.evidence(left.gain(judge.cost, true))
+        if table_scorer.cost.evidence(left.gain(table_scorer.cost, true))
             > chance + DEVIATIONS * (2.0 * chance).sqrt()
         {
-            let other = judge.descend(&left, judge.rung(&left, Ladder::ALL))?;
+            let other = table_scorer.descend(&left, table_scorer.rung(&left, StartingBins::ALL))?;
             if other.score < coarse.score - slack(other.score) {
                 coarse = other;
             }
@@ -127,28 +149,35 @@ impl Joint<'_> {
     }
 
     /// The `coarse` table, with what it departs by from the `fitted` means of the fine cells.
-    fn describe(&self, judge: Judge, fine: &Table, fitted: &Tally, coarse: Coarse) -> Crossing {
-        let (plain, (left, cost)) = (judge.cost, self.residuals(judge.scorer, fine, fitted));
-        let judge = Judge { cost: cost.as_deref().unwrap_or(plain), ..judge };
-        let (delta_aic, gain) = judge.criterion(&left.merged(&coarse.edges), false);
+    fn describe(
+        &self,
+        table_scorer: TableScorer,
+        fine: &SparseTable,
+        fitted: &Tally,
+        coarse: Coarsening,
+    ) -> JointTable {
+        let (plain, (left, cost)) =
+            (table_scorer.cost, self.residuals(table_scorer.scorer, fine, fitted));
+        let table_scorer = TableScorer { cost: cost.as_deref().unwrap_or(plain), ..table_scorer };
+        let (delta_aic, gain) = table_scorer.criterion(&left.merged(&coarse.edges), false);
         let mut totals = Tally::zeros(1 + fitted.width(), fine.len());
         for (index, (cell, means)) in fine.sums.iter().zip(fitted.iter()).enumerate() {
             for (total, mean) in totals.cell_mut(index).iter_mut().zip([1.0].iter().chain(means)) {
-                *total = self.shape.weight(cell) * mean;
+                *total = self.layout.weight(cell) * mean;
             }
         }
         let totals = fine.holding(totals).merged(&coarse.edges).sorted().sums;
         let means = totals.iter().flat_map(|cell| cell[1..].iter().map(|total| total / cell[0]));
         let expected = means.map(|mean| self.options.task.unscaled(mean)).collect();
-        Crossing { expected, ..Crossing::new(fine, coarse, delta_aic, plain.explained(gain)) }
+        JointTable { expected, ..JointTable::new(fine, coarse, delta_aic, plain.explained(gain)) }
     }
 
     /// What two effects that do add up may still seem to leave, if they have this `gain` together
     /// and would have so many times more if they were not `cancelling`.
-    fn allowance(&self, scorer: &Scorer, fine: &Table, gain: f64, cancelling: f64) -> f64 {
+    fn allowance(&self, scorer: &Scorer, fine: &SparseTable, gain: f64, cancelling: f64) -> f64 {
         let margins = [0, 1].map(|axis| &self.margins[fine.columns[axis]]);
         let alone = margins.map(|margin| scorer.gain(margin, false));
-        let scale_share = match self.shape.classes {
+        let scale_share = match self.layout.classes {
             Some(_) => SCALE_SHARE,
             None if self.options.clip.is_some() && !scorer.options.ignores_clip => CLIPPED_SHARE,
             None => 0.0,

@@ -10,14 +10,14 @@ mod table_counter;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{Shape, Tally};
+use crate::count::{SumsLayout, Tally};
 use crate::search::{Scorer, slack};
 use crate::{Error, Options, Origin, Result, Rows, Workers};
-use coarsen::Coarse;
-use starting_bins::{Edges, Ladder};
-pub use subsets::{Effort, Subsets};
-use table::Table;
-use table_counter::Crosser;
+use coarsen::Coarsening;
+use starting_bins::{MergedBins, StartingBins};
+pub use subsets::{SubsetSearch, Subsets};
+use table::SparseTable;
+use table_counter::TableCounter;
 
 /// The most columns in a table, whose cells are numbered in 128 bits.
 pub const MAX_COLUMNS: usize = 16;
@@ -39,7 +39,7 @@ pub struct Axis<'a> {
 
 /// The joint table of some columns, in the bins that score best.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Crossing {
+pub struct JointTable {
     /// The columns, in order.
     pub columns: Vec<usize>,
     /// For each, the edges among its bins of values that are left.
@@ -59,12 +59,12 @@ pub struct Crossing {
 }
 
 /// Coded columns, and the rows that they share. All of the rows take part.
-pub struct Joint<'a> {
+pub struct JointColumns<'a> {
     axes: &'a [Axis<'a>],
     rows: &'a Rows<'a>,
     options: &'a Options,
     workers: &'a Workers<'a>,
-    shape: Shape,
+    layout: SumsLayout,
     /// The sums of each bin of each column.
     margins: Vec<Tally>,
     nothing: Tally,
@@ -72,7 +72,7 @@ pub struct Joint<'a> {
     textbook: Options,
 }
 
-impl<'a> Joint<'a> {
+impl<'a> JointColumns<'a> {
     /// Checks the columns, and counts each.
     pub fn new(
         axes: &'a [Axis],
@@ -105,13 +105,13 @@ impl<'a> Joint<'a> {
         {
             return Err(Error::Mismatch("the codes do not match their bins or their rows"));
         }
-        let shape = Shape::of(options);
-        let nothing = Tally::zeros(shape.width(), 1);
+        let layout = SumsLayout::of(options);
+        let nothing = Tally::zeros(layout.width(), 1);
         let (margins, textbook) = (Vec::new(), options.textbook());
-        let mut joint = Self { axes, rows, options, workers, shape, margins, nothing, textbook };
+        let mut joint = Self { axes, rows, options, workers, layout, margins, nothing, textbook };
         joint.margins =
             workers.map((0..axes.len()).collect(), axes.len() * rows.len, |column| {
-                Crosser::new(&joint, &[])?.count(&[column])
+                TableCounter::new(&joint, &[])?.count(&[column])
             })?;
         Ok(joint)
     }
@@ -123,13 +123,17 @@ impl<'a> Joint<'a> {
         self.workers.map((0..columns).collect(), self.effort(columns * columns / 2), |first| {
             let width = starts[columns] - starts[first + 1];
             let mut counts = vec![0.0; self.axes[first].bins * width];
-            Crosser::new(self, &[first])?.each(&Vec::from_iter(first + 1..columns), |table| {
-                let start = starts[table.columns[1]] - starts[first + 1];
-                for (place, cell) in table.places().zip(table.sums.iter()) {
-                    counts[usize::from(place[0]) * width + start + usize::from(place[1])] = cell[0];
-                }
-                Ok(())
-            })?;
+            TableCounter::new(self, &[first])?.each(
+                &Vec::from_iter(first + 1..columns),
+                |table| {
+                    let start = starts[table.columns[1]] - starts[first + 1];
+                    for (place, cell) in table.places().zip(table.sums.iter()) {
+                        counts[usize::from(place[0]) * width + start + usize::from(place[1])] =
+                            cell[0];
+                    }
+                    Ok(())
+                },
+            )?;
             Ok(counts)
         })
     }
@@ -148,13 +152,13 @@ impl<'a> Joint<'a> {
     }
 }
 
-impl Crossing {
+impl JointTable {
     /// The number of non-empty cells.
     pub fn cells(&self) -> usize {
         self.places.len() / self.columns.len()
     }
 
-    fn new(fine: &Table, coarse: Coarse, delta_aic: f64, explained: f64) -> Self {
+    fn new(fine: &SparseTable, coarse: Coarsening, delta_aic: f64, explained: f64) -> Self {
         let table = fine.merged(&coarse.edges).sorted();
         Self {
             columns: table.columns,

@@ -1,25 +1,25 @@
 //! Coarser forms of a column's bins, for a search to start from.
 
-use super::{Axis, Joint};
+use super::{Axis, JointColumns};
 use crate::count::Tally;
-use crate::search::{Rules, Scorer, best_cuts, divide};
+use crate::search::{ActiveConstraints, Scorer, best_cuts, divide};
 use crate::{Options, Origin, Result};
 
 /// Which of a column's bins of values have merged.
 #[derive(Clone, PartialEq)]
-pub(super) struct Edges {
+pub(super) struct MergedBins {
     pub edges: Vec<usize>,
     /// The new number of each bin, those aside included.
     numbers: Vec<u8>,
 }
 
-impl AsRef<Self> for Edges {
+impl AsRef<Self> for MergedBins {
     fn as_ref(&self) -> &Self {
         self
     }
 }
 
-impl Edges {
+impl MergedBins {
     pub fn new(axis: &Axis, edges: Vec<usize>) -> Self {
         let number = |bin: usize| {
             edges[1..].partition_point(|&edge| edge <= bin) + bin.saturating_sub(axis.values)
@@ -43,16 +43,16 @@ impl Edges {
 }
 
 /// Where a search starts from: a column in 2 bins, in 4, in its own best ones, and in all.
-pub(super) struct Ladder(pub [Edges; 4]);
+pub(super) struct StartingBins(pub [MergedBins; 4]);
 
-impl Ladder {
+impl StartingBins {
     pub const ALL: usize = 3;
 }
 
-impl Joint<'_> {
+impl JointColumns<'_> {
     /// The ladder of each column. With `by_target`, a column with an effect keeps most of that.
-    pub(super) fn ladders(&self, by_target: bool) -> Result<Vec<Ladder>> {
-        let ladder = |(axis, margin): (&Axis, &Tally)| {
+    pub(super) fn starting_bins(&self, by_target: bool) -> Result<Vec<StartingBins>> {
+        let column_starts = |(axis, margin): (&Axis, &Tally)| {
             let (all, mut cells) = (Vec::from_iter(0..=axis.values), margin.clone());
             cells.split_off(axis.values);
             let rung = |bins: usize| -> Result<Vec<usize>> {
@@ -63,8 +63,8 @@ impl Joint<'_> {
                         let options =
                             Options { min_bins: bins, max_bins: bins, ..self.options.clone() };
                         let scorer = Scorer::new(margin, &self.nothing, &options);
-                        let rules = Rules::new(&scorer, None).for_merging(bins);
-                        let found = best_cuts(&scorer, &cells, &rules, self.workers)?;
+                        let constraints = ActiveConstraints::new(&scorer, None).for_merging(bins);
+                        let found = best_cuts(&scorer, &cells, &constraints, self.workers)?;
                         found.map_or_else(|| all.clone(), |best| best.found.edges)
                     }
                     _ => divide(&cells, vec![0, axis.values], bins, 1.0, bins),
@@ -75,12 +75,14 @@ impl Joint<'_> {
                 Origin::Even => rung(2)?,
                 _ => all.clone(),
             };
-            Ok(Ladder([rung(2)?, rung(4)?, own, all.clone()].map(|edges| Edges::new(axis, edges))))
+            Ok(StartingBins(
+                [rung(2)?, rung(4)?, own, all.clone()].map(|edges| MergedBins::new(axis, edges)),
+            ))
         };
         self.workers.map(
             self.axes.iter().zip(&self.margins).collect(),
             self.effort(self.axes.len()),
-            ladder,
+            column_starts,
         )
     }
 }

@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::coarsen::{Coarse, Judge};
-use super::{Crosser, Crossing, Joint, Ladder, MAX_COLUMNS, TABLE_EFFORT, Table, rank};
+use super::coarsen::{Coarsening, TableScorer};
+use super::{
+    JointColumns, JointTable, MAX_COLUMNS, SparseTable, StartingBins, TABLE_EFFORT, TableCounter,
+    rank,
+};
 use crate::search::{Scorer, ln_choose};
 use crate::{Error, Origin, Result};
 
@@ -28,7 +31,7 @@ const RESERVE: usize = 30;
 
 /// How far to search.
 #[derive(Clone, Copy, Debug)]
-pub struct Effort {
+pub struct SubsetSearch {
     /// The most columns in a set.
     pub max_size: usize,
     /// How many sets of each size to report.
@@ -41,7 +44,7 @@ pub struct Effort {
 #[derive(Clone, Debug)]
 pub struct Subsets {
     /// Best first.
-    pub sets: Vec<Crossing>,
+    pub sets: Vec<JointTable>,
     /// Up to this size, all sets were tried.
     pub exhaustive_to: usize,
     /// Whether a beam search took over from there.
@@ -59,24 +62,26 @@ fn successor(set: &[usize], columns: usize) -> Option<Vec<usize>> {
     Some(set[..moves].iter().copied().chain(set[moves] + 1..).take(set.len()).collect())
 }
 
-impl Joint<'_> {
+impl JointColumns<'_> {
     /// The table of all the columns.
-    pub fn whole(&self) -> Result<Crossing> {
+    pub fn whole(&self) -> Result<JointTable> {
         if self.axes.len() > MAX_COLUMNS {
             return Err(Error::TooLarge);
         }
-        let (scorer, ladders) = (self.scorer(), self.ladders(true)?);
-        let judge = Judge::of_sets(self, &scorer, &ladders);
-        let fine = Crosser::table(self, &Vec::from_iter(0..self.axes.len()))?;
-        Ok(judge.describe(&fine, judge.coarsen(&fine)?))
+        let (scorer, starting_bins) = (self.scorer(), self.starting_bins(true)?);
+        let table_scorer = TableScorer::of_sets(self, &scorer, &starting_bins);
+        let fine = TableCounter::table(self, &Vec::from_iter(0..self.axes.len()))?;
+        Ok(table_scorer.describe(&fine, table_scorer.coarsen(&fine)?))
     }
 
     /// The best sets of each size.
-    pub fn best_subsets(&self, effort: Effort) -> Result<Subsets> {
-        let (scorer, ladders, columns) = (self.scorer(), self.ladders(true)?, self.axes.len());
-        let (judge, wanted) = (Judge::of_sets(self, &scorer, &ladders), effort.top.max(SETTLED));
+    pub fn best_subsets(&self, effort: SubsetSearch) -> Result<Subsets> {
+        let (scorer, starting_bins, columns) =
+            (self.scorer(), self.starting_bins(true)?, self.axes.len());
+        let (table_scorer, wanted) =
+            (TableScorer::of_sets(self, &scorer, &starting_bins), effort.top.max(SETTLED));
         let mut subsets = Subsets { sets: Vec::new(), exhaustive_to: 0, beamed: false };
-        let (mut best, rows): (Vec<Crossing>, _) = (Vec::new(), scorer.total[0]);
+        let (mut best, rows): (Vec<JointTable>, _) = (Vec::new(), scorer.total[0]);
         let ln_bins =
             self.axes.iter().map(|axis| (axis.bins as f64).ln()).sum::<f64>() / columns as f64;
         for size in 1..=effort.max_size.min(columns).min(MAX_COLUMNS) {
@@ -87,7 +92,7 @@ impl Joint<'_> {
                 || work <= if size == 2 { CHEAP_PAIRS } else { CHEAP };
             subsets.beamed |= size > 1 && !effort.exhaustive.unwrap_or(is_cheap);
             if subsets.beamed {
-                best = judge.beam(&best, wanted)?;
+                best = table_scorer.beam(&best, wanted)?;
             } else {
                 let others = std::iter::successors(Some(Vec::from_iter(0..size - 1)), |set| {
                     successor(set, columns - 1)
@@ -96,7 +101,8 @@ impl Joint<'_> {
                     let later = Vec::from_iter(set.last().map_or(0, |last| last + 1)..columns);
                     (set, later)
                 };
-                best = judge.settle(judge.shortlist(others.map(later), wanted)?, wanted)?;
+                best = table_scorer
+                    .settle(table_scorer.shortlist(others.map(later), wanted)?, wanted)?;
                 subsets.exhaustive_to = size;
             }
             subsets.sets.extend(best.iter().take(effort.top).cloned());
@@ -106,13 +112,17 @@ impl Joint<'_> {
     }
 }
 
-impl<'a> Judge<'a> {
-    fn of_sets(joint: &'a Joint, scorer: &'a Scorer, ladders: &'a [Ladder]) -> Self {
-        Self { joint, scorer, ladders, cost: &*scorer.cost, allowance: None }
+impl<'a> TableScorer<'a> {
+    fn of_sets(
+        joint: &'a JointColumns,
+        scorer: &'a Scorer,
+        starting_bins: &'a [StartingBins],
+    ) -> Self {
+        Self { joint, scorer, starting_bins, cost: &*scorer.cost, allowance: None }
     }
 
     /// The best sets of one more column than those `before`.
-    fn beam(&self, before: &[Crossing], wanted: usize) -> Result<Vec<Crossing>> {
+    fn beam(&self, before: &[JointTable], wanted: usize) -> Result<Vec<JointTable>> {
         let mut seen = HashSet::new();
         let mut widen = |set: Vec<usize>| -> Family {
             let is_new = |&column: &usize| {
@@ -122,14 +132,14 @@ impl<'a> Judge<'a> {
             let more = (0..self.joint.axes.len()).filter(is_new).collect();
             (set, more)
         };
-        let has_room = |set: &&Crossing| {
+        let has_room = |set: &&JointTable| {
             set.cells() <= SPARSE.0 || set.cells() as f64 * SPARSE.1 <= self.scorer.total[0]
         };
         let families =
             before.iter().filter(has_room).take(BEAM).map(|set| widen(set.columns.clone()));
         let mut best = self.settle(self.shortlist(families, wanted)?, wanted)?;
         for _ in 0..SWAP_ROUNDS {
-            let less_one = |Crossing { columns, .. }: &Crossing| -> Vec<Vec<usize>> {
+            let less_one = |JointTable { columns, .. }: &JointTable| -> Vec<Vec<usize>> {
                 (0..columns.len())
                     .map(|out| [&columns[..out], &columns[out + 1..]].concat())
                     .collect()
@@ -154,11 +164,11 @@ impl<'a> Judge<'a> {
         let (joint, mut best) = (self.joint, Vec::new());
         let glance = |(set, more): Family| {
             let mut found = Vec::new();
-            let crosser = match Crosser::new(joint, &set) {
+            let table_counter = match TableCounter::new(joint, &set) {
                 Err(Error::TooLarge) => return Ok(found),
-                crosser => crosser?,
+                table_counter => table_counter?,
             };
-            crosser.each(&more, |table| {
+            table_counter.each(&more, |table| {
                 found.push((self.glance(&table).0, table.columns));
                 Ok(())
             })?;
@@ -177,12 +187,12 @@ impl<'a> Judge<'a> {
     }
 
     /// About the first so many `candidates` that have no idle column, with their bins, best first.
-    fn settle(&self, candidates: Vec<Candidate>, wanted: usize) -> Result<Vec<Crossing>> {
+    fn settle(&self, candidates: Vec<Candidate>, wanted: usize) -> Result<Vec<JointTable>> {
         let (joint, mut best) = (self.joint, Vec::new());
         let settle = |(_, set): &Candidate| {
-            let fine = Crosser::table(joint, set)?;
+            let fine = TableCounter::table(joint, set)?;
             // Two copies of a column could otherwise be merged so as to complete each other.
-            if fine.has_idle_column(&self.rung(&fine, Ladder::ALL)) {
+            if fine.has_idle_column(&self.rung(&fine, StartingBins::ALL)) {
                 return Ok(None);
             }
             let coarse = self.coarsen(&fine)?;
@@ -196,22 +206,23 @@ impl<'a> Judge<'a> {
                 break;
             }
         }
-        rank(&mut best, |set: &Crossing| (set.score, &set.columns));
+        rank(&mut best, |set: &JointTable| (set.score, &set.columns));
         Ok(best)
     }
 
-    fn describe(&self, fine: &Table, mut coarse: Coarse) -> Crossing {
+    fn describe(&self, fine: &SparseTable, mut coarse: Coarsening) -> JointTable {
         let scorer = self.joint.textbook_scorer();
-        let textbook = Judge::of_sets(self.joint, &scorer, self.ladders);
+        let textbook = TableScorer::of_sets(self.joint, &scorer, self.starting_bins);
         let (delta_aic, gain) = textbook.criterion(&fine.merged(&coarse.edges), false);
         coarse.score += self.scorer.charge(ln_choose(self.joint.axes.len(), fine.columns.len()));
         // The toll on scarce cuts only steers the search.
         for (&column, edges) in fine.columns.iter().zip(&coarse.edges) {
             if let Origin::Cut { candidates, .. } = self.joint.axes[column].origin {
                 let (cells, bins) = (candidates + 1, edges.edges.len() - 1);
-                coarse.score += scorer.cut_charge(cells, bins) - scorer.cut_toll(cells, bins);
+                coarse.score +=
+                    scorer.cut_charge(cells, bins) - scorer.floored_cut_charge(cells, bins);
             }
         }
-        Crossing::new(fine, coarse, delta_aic, scorer.cost.explained(gain))
+        JointTable::new(fine, coarse, delta_aic, scorer.cost.explained(gain))
     }
 }

@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Axis, Edges};
-use crate::cost::{Cost, Sums, transposed};
+use super::{Axis, MergedBins};
+use crate::cost::{BinSums, Cost, transposed};
 use crate::count::{Tally, add};
 use crate::joint::additive::free_effects;
 
@@ -36,14 +36,14 @@ impl Numbering {
 }
 
 #[derive(Clone)]
-pub(super) struct Table {
+pub(super) struct SparseTable {
     pub columns: Vec<usize>,
     /// For each cell in turn, its bin of each column.
     pub places: Vec<u8>,
     pub sums: Tally,
 }
 
-impl Table {
+impl SparseTable {
     pub fn len(&self) -> usize {
         self.sums.len()
     }
@@ -61,7 +61,7 @@ impl Table {
     /// and the number of those.
     pub fn numbers(
         &self,
-        edges: &[impl AsRef<Edges>],
+        edges: &[impl AsRef<MergedBins>],
         ignored: Option<usize>,
     ) -> (Vec<u32>, usize) {
         let mut keys = vec![0u128; self.len()];
@@ -78,7 +78,7 @@ impl Table {
     }
 
     /// The table once the bins between `edges` have merged.
-    pub fn merged(&self, edges: &[impl AsRef<Edges>]) -> Self {
+    pub fn merged(&self, edges: &[impl AsRef<MergedBins>]) -> Self {
         let (numbers, len) = self.numbers(edges, None);
         let mut sums = Tally::zeros(self.sums.width(), len);
         let mut places = Vec::with_capacity(len * edges.len());
@@ -92,7 +92,7 @@ impl Table {
     }
 
     /// Whether some column adds no cell to the others.
-    pub fn has_idle_column(&self, edges: &[impl AsRef<Edges>]) -> bool {
+    pub fn has_idle_column(&self, edges: &[impl AsRef<MergedBins>]) -> bool {
         let cells = self.numbers(edges, None).1;
         (0..edges.len()).any(|axis| self.numbers(edges, Some(axis)).1 == cells)
     }
@@ -115,7 +115,7 @@ impl Table {
     /// The total gain of the cells.
     pub fn gain(&self, cost: &dyn Cost, guarded: bool) -> f64 {
         let values = transposed(&Vec::from_iter(self.sums.iter()));
-        let sums = Sums { values: &values, stride: self.len() };
+        let sums = BinSums { values: &values, stride: self.len() };
         if guarded {
             return cost.table_gain(sums, self.len());
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::table::Numbering;
-use super::{Joint, Table};
+use super::{JointColumns, SparseTable};
 use crate::count::{Counter, Tally, add};
 use crate::input::BLOCK;
 use crate::runtime::simd::vectorized;
@@ -18,8 +18,8 @@ const CELL_ROWS: usize = 48;
 
 /// Numbers the cells of some columns' table. Where most would be empty, it lists those with rows.
 #[derive(Clone)]
-pub(super) struct Crosser<'a> {
-    joint: &'a Joint<'a>,
+pub(super) struct TableCounter<'a> {
+    joint: &'a JointColumns<'a>,
     columns: Vec<usize>,
     /// How many of the columns have their cells listed, the bins of each, and each row's cell.
     listed: usize,
@@ -29,9 +29,9 @@ pub(super) struct Crosser<'a> {
     cells: usize,
 }
 
-impl<'a> Crosser<'a> {
-    pub fn new(joint: &'a Joint, columns: &[usize]) -> Result<Self> {
-        let mut crosser = Self {
+impl<'a> TableCounter<'a> {
+    pub fn new(joint: &'a JointColumns, columns: &[usize]) -> Result<Self> {
+        let mut table_counter = Self {
             joint,
             columns: Vec::new(),
             listed: 0,
@@ -40,19 +40,19 @@ impl<'a> Crosser<'a> {
             cells: 1,
         };
         for &column in columns {
-            crosser.push(column);
-            if crosser.cells > (joint.rows.len / 256).clamp(64, CACHED_SUMS) {
-                crosser.list()?;
+            table_counter.push(column);
+            if table_counter.cells > (joint.rows.len / 256).clamp(64, CACHED_SUMS) {
+                table_counter.list()?;
             }
         }
-        Ok(crosser)
+        Ok(table_counter)
     }
 
     /// The table of all of `columns`.
-    pub fn table(joint: &Joint, columns: &[usize]) -> Result<Table> {
+    pub fn table(joint: &JointColumns, columns: &[usize]) -> Result<SparseTable> {
         let (&last, others) = columns.split_last().ok_or(Error::Mismatch("no column"))?;
         let mut found = Err(Error::TooLarge);
-        Crosser::new(joint, others)?.each(&[last], |table| {
+        TableCounter::new(joint, others)?.each(&[last], |table| {
             found = Ok(table);
             Ok(())
         })?;
@@ -64,12 +64,12 @@ impl<'a> Crosser<'a> {
     pub fn each(
         &self,
         mut more: &[usize],
-        mut visit: impl FnMut(Table) -> Result<()>,
+        mut visit: impl FnMut(SparseTable) -> Result<()>,
     ) -> Result<()> {
-        let Joint { axes, rows, shape, .. } = self.joint;
+        let JointColumns { axes, rows, layout, .. } = self.joint;
         while let Some(&next) = more.first() {
             let cells = self.cells * axes[next].bins;
-            if cells > rows.len.max(CACHED_SUMS) || cells * shape.width() > MAX_SUMS {
+            if cells > rows.len.max(CACHED_SUMS) || cells * layout.width() > MAX_SUMS {
                 let mut sparse = self.clone();
                 sparse.push(next);
                 match sparse.list() {
@@ -81,7 +81,7 @@ impl<'a> Crosser<'a> {
                 more = &more[1..];
                 continue;
             }
-            let most = (CACHED_SUMS / shape.width()).min(rows.len / CELL_ROWS);
+            let most = (CACHED_SUMS / layout.width()).min(rows.len / CELL_ROWS);
             let sizes = more.iter().scan(self.cells, |cells, &column| {
                 *cells *= axes[column].bins;
                 (*cells <= most).then_some(())
@@ -90,7 +90,7 @@ impl<'a> Crosser<'a> {
             let mut counted = self.count(bundle)?;
             // The last column moves fastest. Take its table, and then sum it away.
             for &column in bundle.iter().rev() {
-                let (bins, width) = (axes[column].bins, shape.width());
+                let (bins, width) = (axes[column].bins, layout.width());
                 let (len, between) = (counted.len() / bins, counted.len() / bins / self.cells);
                 let (mut own, mut rest) =
                     (Tally::zeros(width, self.cells * bins), Tally::zeros(width, len));
@@ -111,9 +111,9 @@ impl<'a> Crosser<'a> {
 
     /// The sums of every cell of the table with `more` columns.
     pub fn count(&self, more: &[usize]) -> Result<Tally> {
-        let Joint { axes, rows, options, shape, workers, .. } = self.joint;
+        let JointColumns { axes, rows, options, layout, workers, .. } = self.joint;
         let cells = more.iter().fold(self.cells, |cells, &column| cells * axes[column].bins);
-        let (mut counter, mut codes) = (Counter::new(cells, *shape, rows, options), [0; BLOCK]);
+        let (mut counter, mut codes) = (Counter::new(cells, *layout, rows, options), [0; BLOCK]);
         workers.blocks(0..rows.len, |range| {
             let codes = self.code(more, range.clone(), &mut codes);
             counter.add(range, None, codes);
@@ -162,7 +162,7 @@ impl<'a> Crosser<'a> {
     }
 
     fn list(&mut self) -> Result<()> {
-        let Joint { rows, shape, workers, .. } = self.joint;
+        let JointColumns { rows, layout, workers, .. } = self.joint;
         let mut numbering = Numbering::new(self.cells as u128, rows.len);
         let (mut numbers, mut places, mut codes) =
             (Vec::with_capacity(rows.len), Vec::new(), [0; BLOCK]);
@@ -177,12 +177,12 @@ impl<'a> Crosser<'a> {
         })?;
         (self.listed, self.places, self.numbers, self.cells) =
             (self.columns.len(), places, numbers, numbering.len);
-        if self.cells * shape.width() > MAX_SUMS { Err(Error::TooLarge) } else { Ok(()) }
+        if self.cells * layout.width() > MAX_SUMS { Err(Error::TooLarge) } else { Ok(()) }
     }
 
     /// The table of those cells of `counted` that have rows, with any `last` column among the others
     /// in their order.
-    fn occupied(&self, counted: &Tally, last: Option<usize>) -> Table {
+    fn occupied(&self, counted: &Tally, last: Option<usize>) -> SparseTable {
         let unsorted: Vec<usize> = self.columns.iter().copied().chain(last).collect();
         let mut order: Vec<usize> = (0..unsorted.len()).collect();
         order.sort_unstable_by_key(|&axis| unsorted[axis]);
@@ -200,6 +200,6 @@ impl<'a> Crosser<'a> {
             }
         }
         let columns = order.iter().map(|&axis| unsorted[axis]).collect();
-        Table { columns, places, sums: counted.select(&cells) }
+        SparseTable { columns, places, sums: counted.select(&cells) }
     }
 }

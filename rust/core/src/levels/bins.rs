@@ -4,19 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use super::grouping::{Goal, Grouping, group};
 use super::order::positions;
-use super::{FEW_LEVELS, Shrunk};
+use super::{FEW_LEVELS, ShrunkMeans};
 use crate::count::Tally;
-use crate::fold::Next;
+use crate::fold::ColumnState;
 use crate::fold::validation::Holdout;
-use crate::search::{Rules, Scorer, choose};
+use crate::search::{ActiveConstraints, Scorer, choose};
 use crate::{
-    Constraint, Criterion, Fit, Layout, Level, Options, Origin, Pooled, Remark, Result, SearchCost,
-    Workers,
+    BinLayout, Bins, Constraint, Criterion, Level, Options, Origin, Pooled, Remark, Result,
+    SearchCost, Workers,
 };
 
 /// The cells of a column of levels: each one level, a given group, or the pool.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Counted {
+pub(super) struct LevelCells {
     pub groups: Vec<Vec<Option<Level>>>,
     pub pooled: Pooled,
     pub cells: Tally,
@@ -27,9 +27,9 @@ pub(super) struct Counted {
     pub is_identifier: bool,
 }
 
-impl Counted {
-    pub fn layout(&self) -> Layout {
-        Layout::Groups(self.groups.clone(), self.pooled.clone())
+impl LevelCells {
+    pub fn layout(&self) -> BinLayout {
+        BinLayout::Groups(self.groups.clone(), self.pooled.clone())
     }
 
     fn remark(&self) -> Option<Remark> {
@@ -41,14 +41,14 @@ impl Counted {
         }
     }
 
-    pub fn ungrouped(self, options: &Options) -> Next {
+    pub fn ungrouped(self, options: &Options) -> ColumnState {
         let fit = self.apart(&Scorer::new(&self.cells, &self.aside, options));
-        Next::fit(Fit { absent: self.absent, ..fit })
+        ColumnState::fit(Bins { absent: self.absent, ..fit })
     }
 
     /// Each cell as a bin.
-    fn apart(&self, scorer: &Scorer) -> Fit {
-        Fit::new(scorer, self.layout(), &self.cells, None, 0.0, self.remark())
+    fn apart(&self, scorer: &Scorer) -> Bins {
+        Bins::new(scorer, self.layout(), &self.cells, None, 0.0, self.remark())
     }
 
     /// Groups the cells, unless they may stay as they are. The score is the better of the two.
@@ -57,38 +57,40 @@ impl Counted {
         holdout: Option<&Holdout>,
         options: &Options,
         workers: &Workers,
-    ) -> Result<Next> {
+    ) -> Result<ColumnState> {
         let scorer = Scorer::new(&self.cells, &self.aside, options);
-        let rules = Rules::new(&scorer, holdout).without(Constraint::Monotonic);
+        let constraints = ActiveConstraints::new(&scorer, holdout).without(Constraint::Monotonic);
         let (cells, levels) = (Holdout::beside(holdout, &self.cells), self.cells.len());
-        let may_stay = |rules: Rules| {
-            let (rules, mut order) = (rules.for_levels(), Vec::from_iter(0..levels));
-            if rules.monotonic.is_some() {
+        let may_stay = |constraints: ActiveConstraints| {
+            let (constraints, mut order) = (constraints.for_levels(), Vec::from_iter(0..levels));
+            if constraints.monotonic.is_some() {
                 let positions = positions(&scorer, &cells, false);
                 order.sort_by_key(|&cell| positions[cell]);
             }
-            rules.keep(&cells.select(&order))
+            constraints.keep(&cells.select(&order))
         };
-        let is_kept = (levels == 1 || options.keeps(levels)) && may_stay(rules.clone());
+        let is_kept = (levels == 1 || options.keeps(levels)) && may_stay(constraints.clone());
         if is_kept && (levels <= 2 || !options.guarded()) {
             return Ok(self.ungrouped(options));
         }
         let grouped = |goal: Goal| {
-            let search = |rules: &Rules| group(goal, &scorer, &cells, &rules.for_levels(), workers);
-            let choice = choose(&rules, |found: &Grouping| found.members.len(), search)?;
+            let search = |constraints: &ActiveConstraints| {
+                group(goal, &scorer, &cells, &constraints.for_levels(), workers)
+            };
+            let choice = choose(&constraints, |found: &Grouping| found.members.len(), search)?;
             Ok(choice.map(|(best, limits)| self.grouped(&scorer, &best, limits)))
         };
         let by_score = grouped(Goal::Score)?;
         let mut fit = match by_score {
             Ok(fit) => fit,
             Err(_) if is_kept => return Ok(self.ungrouped(options)),
-            Err(refusal) => return Ok(Next::refused(refusal)),
+            Err(refusal) => return Ok(ColumnState::refused(refusal)),
         };
         // Levels are scored as they are even if they are too many for a table.
         let mut best = fit.clone();
         let apart = options.guarded().then(|| self.apart(&scorer));
         match &apart {
-            Some(apart) if is_kept || may_stay(rules.without(Constraint::MaxBins)) => {
+            Some(apart) if is_kept || may_stay(constraints.without(Constraint::MaxBins)) => {
                 best.score_at_most(apart);
             }
             Some(apart) => best.is_leak |= apart.is_leak,
@@ -100,7 +102,7 @@ impl Counted {
                 if best.score < 0.0 {
                     apart.score_at_most(&best);
                 }
-                return Ok(Next::fit(apart));
+                return Ok(ColumnState::fit(apart));
             }
         }
         // Few levels could stay as they are for no charge at all. Many are grouped well by chance,
@@ -122,11 +124,11 @@ impl Counted {
         if options.even.is_some() && (fit.layout.len() == 1 || !differ && options.guarded()) {
             fit = self.fit(&scorer, &self.commonest(options.max_bins), None, 0.0);
         }
-        Ok(Next::fit(fit))
+        Ok(ColumnState::fit(fit))
     }
 
     /// The fit of the `best` groups, which these `limits` may have held back.
-    fn grouped(&self, scorer: &Scorer, best: &Grouping, limits: Vec<Constraint>) -> Fit {
+    fn grouped(&self, scorer: &Scorer, best: &Grouping, limits: Vec<Constraint>) -> Bins {
         let (Grouping { members, host, charge }, levels) = (best, self.cells.len());
         let mut fit = self.fit(scorer, members, *host, *charge);
         fit.note_limits(scorer, levels, limits);
@@ -135,7 +137,7 @@ impl Counted {
             // Groups by rate take up nearly all that chance gives the levels.
             fit.chance_iv += scorer.chance_iv((levels - members.len()) as f64);
             let pool = self.groups.iter().position(|group| group[..] == [None]);
-            fit.shrunk = Shrunk::of(scorer, &self.cells, pool, best, &fit);
+            fit.shrunk = ShrunkMeans::of(scorer, &self.cells, pool, best, &fit);
         }
         fit
     }
@@ -146,11 +148,11 @@ impl Counted {
         members: &[Vec<usize>],
         host: Option<usize>,
         charge: f64,
-    ) -> Fit {
+    ) -> Bins {
         let levels =
             |group: &Vec<usize>| group.iter().flat_map(|&cell| self.groups[cell].clone()).collect();
-        let layout = Layout::Groups(members.iter().map(levels).collect(), self.pooled.clone());
-        Fit::new(scorer, layout, &self.cells.grouped(members), host, charge, self.remark())
+        let layout = BinLayout::Groups(members.iter().map(levels).collect(), self.pooled.clone());
+        Bins::new(scorer, layout, &self.cells.grouped(members), host, charge, self.remark())
     }
 
     /// At most so many groups that owe nothing to the target: each of the commonest cells, and all

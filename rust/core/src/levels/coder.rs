@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::count::{Cache, halves};
-use crate::fold::Slice;
+use crate::fold::ColumnSlice;
 use crate::input::{BLOCK, Block, Gaps, Key, Values, with_key};
 use crate::runtime::simd::prefetch;
 use crate::{Domain, Value};
@@ -47,7 +47,7 @@ impl Level {
 
 /// Codes the blocks of a slice.
 pub(crate) struct Coder<'a> {
-    slice: &'a Slice<'a>,
+    slice: &'a ColumnSlice<'a>,
     short: Cache<2>,
     medium: Cache<5>,
     gaps: Gaps,
@@ -55,7 +55,7 @@ pub(crate) struct Coder<'a> {
 }
 
 impl<'a> Coder<'a> {
-    pub fn new(slice: &'a Slice) -> Self {
+    pub fn new(slice: &'a ColumnSlice) -> Self {
         let rows = slice.range.len();
         Self {
             slice,
@@ -74,7 +74,7 @@ impl<'a> Coder<'a> {
         cells: usize,
         mut look_up: impl FnMut(&[u8]) -> u32,
     ) -> &[u32] {
-        let Slice { column, rows, .. } = self.slice;
+        let ColumnSlice { column, rows, .. } = self.slice;
         let codes = &mut self.codes[..range.len()];
         if !column.is_text() {
             with_key!(column.key_type(range.clone()), K => {

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Coder, Dictionary};
-use crate::count::{Counter, Shape, Tally, add};
-use crate::fold::Slice;
+use crate::count::{Counter, SumsLayout, Tally, add};
+use crate::fold::ColumnSlice;
 use crate::input::BLOCK;
 use crate::value_sample::labels_rows;
 use crate::{Options, Result};
@@ -27,7 +27,7 @@ const NO_LEVEL: usize = u32::MAX as usize - 1;
 
 /// The levels of a column and how often they occur.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Census {
+pub(crate) struct LevelCounts {
     levels: Dictionary,
     counts: Vec<u64>,
     /// How much any count may be short by. Zero until there have been too many levels.
@@ -37,17 +37,18 @@ pub(crate) struct Census {
     tally: Option<Tally>,
 }
 
-impl Census {
-    pub fn scan(slice: &Slice) -> Result<Self> {
-        let shape = Shape::of(slice.options);
-        let cells = (EARLY_SUMS / shape.width()).min(slice.range.len());
-        let mut counter = Some(Counter::new(cells, shape, slice.rows, slice.options));
-        let (mut census, mut coder) = (Self::default(), Coder::new(slice));
+impl LevelCounts {
+    pub fn scan(slice: &ColumnSlice) -> Result<Self> {
+        let layout = SumsLayout::of(slice.options);
+        let cells = (EARLY_SUMS / layout.width()).min(slice.range.len());
+        let mut counter = Some(Counter::new(cells, layout, slice.rows, slice.options));
+        let (mut level_counts, mut coder) = (Self::default(), Coder::new(slice));
         let (mut slots, mut frequency) = ([0; BLOCK], [1; BLOCK]);
         slice.blocks(|range| {
-            let known = census.levels.len();
-            let codes = coder.code(range.clone(), NO_LEVEL, |level| census.levels.insert(level));
-            if let Some(counter) = counter.as_mut().filter(|_| census.levels.len() <= cells) {
+            let known = level_counts.levels.len();
+            let codes =
+                coder.code(range.clone(), NO_LEVEL, |level| level_counts.levels.insert(level));
+            if let Some(counter) = counter.as_mut().filter(|_| level_counts.levels.len() <= cells) {
                 for (slot, &code) in slots.iter_mut().zip(codes) {
                     *slot = if code < NO_LEVEL as u32 {
                         code
@@ -58,31 +59,31 @@ impl Census {
                 return counter.add(range, None, &slots[..codes.len()]);
             }
             if let Some(counter) = counter.take() {
-                census.take_counts(&counter.finish(), known);
+                level_counts.take_counts(&counter.finish(), known);
             }
             if let Some(column) = &slice.rows.frequency {
                 column.read::<i64>(range, &mut frequency);
             }
-            census.counts.resize(census.levels.len(), 0);
+            level_counts.counts.resize(level_counts.levels.len(), 0);
             for (&code, &times) in codes.iter().zip(&frequency) {
-                census.rows += if code as usize <= NO_LEVEL { times as u64 } else { 0 };
-                if let Some(count) = census.counts.get_mut(code as usize) {
+                level_counts.rows += if code as usize <= NO_LEVEL { times as u64 } else { 0 };
+                if let Some(count) = level_counts.counts.get_mut(code as usize) {
                     *count += times as u64;
                 }
             }
-            if census.prune() {
+            if level_counts.prune() {
                 coder = Coder::new(slice);
             }
         })?;
         if let Some(counted) = counter.map(Counter::finish) {
-            census.take_counts(&counted, census.levels.len());
-            let mut tally = Tally::zeros(shape.width(), 0);
+            level_counts.take_counts(&counted, level_counts.levels.len());
+            let mut tally = Tally::zeros(layout.width(), 0);
             std::iter::once(cells)
-                .chain(0..census.levels.len())
+                .chain(0..level_counts.levels.len())
                 .for_each(|cell| tally.push(counted.cell(cell)));
-            census.tally = Some(tally);
+            level_counts.tally = Some(tally);
         }
-        Ok(census)
+        Ok(level_counts)
     }
 
     fn take_counts(&mut self, counted: &Tally, levels: usize) {
@@ -126,7 +127,7 @@ impl Census {
 
     /// The rows that a level needs to escape the pool, if up to so many may all stay.
     pub fn min_rows(&self, max_levels: usize, options: &Options) -> u64 {
-        let roomy = (MOST_SUMS / Shape::of(options).width()).max(1);
+        let roomy = (MOST_SUMS / SumsLayout::of(options).width()).max(1);
         let capacity = CAPACITY.min(STRATIFIED / options.strata.max(1)).min(roomy);
         if self.error == 0 && self.levels.len() <= max_levels.min(capacity) {
             1

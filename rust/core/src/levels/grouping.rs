@@ -1,10 +1,11 @@
 //! Groups levels by running the dynamic program along their order.
 
 use super::order::positions;
-use crate::cost::Sums;
+use crate::cost::BinSums;
 use crate::count::Tally;
 use crate::search::{
-    Found, Information, Objective, Rules, Scorer, Search, ln_factorial, merge_alike, slack,
+    ActiveConstraints, InformationValue, Objective, Partition, Scorer, Search, ln_factorial,
+    merge_alike, slack,
 };
 use crate::sketch::thin;
 use crate::{Result, Workers};
@@ -43,7 +44,7 @@ impl Tangent<'_> {
 }
 
 impl Objective for Tangent<'_> {
-    fn gains(&self, start: usize, sums: Sums, out: &mut [f64]) {
+    fn gains(&self, start: usize, sums: BinSums, out: &mut [f64]) {
         self.scorer.gains(sums, out);
         let slope = self.scorer.cost.slope(self.gain);
         let refund = if self.is_charged { self.weight } else { 0.0 };
@@ -82,19 +83,19 @@ pub(super) fn group(
     goal: Goal,
     scorer: &Scorer,
     levels: &Tally,
-    rules: &Rules,
+    constraints: &ActiveConstraints,
     workers: &Workers,
 ) -> Result<Option<Grouping>> {
     let options = scorer.options;
     let by_information = goal == Goal::Information;
-    let positions = positions(scorer, levels, !by_information && rules.monotonic.is_none());
+    let positions = positions(scorer, levels, !by_information && constraints.monotonic.is_none());
     let mut order: Vec<usize> = (0..levels.len()).collect();
     order.sort_by_key(|&level| positions[level]);
     let sorted = levels.select(&order);
 
     // Levels in the same place stay together, so that their names cannot matter, unless the rules
     // may need them apart.
-    let may_part = rules.min_bins > 1 || rules.max_rows.is_finite();
+    let may_part = constraints.min_bins > 1 || constraints.max_rows.is_finite();
     let moves =
         (1..order.len()).filter(|&i| may_part || positions[order[i - 1]] < positions[order[i]]);
     let places: Vec<usize> = std::iter::once(0).chain(moves).chain([order.len()]).collect();
@@ -113,7 +114,7 @@ pub(super) fn group(
     };
     let (mut least, mut best) = (f64::INFINITY, None);
     let whole = cells.between(&[0, cells.len()]);
-    if !by_information && rules.keep(&whole) {
+    if !by_information && constraints.keep(&whole) {
         least = score(1, 0.0, scorer.gain(&whole, options.guarded()));
         best = Some(Grouping { members: vec![order.clone()], host: None, charge: 0.0 });
     }
@@ -126,13 +127,14 @@ pub(super) fn group(
         weight,
         is_charged,
     };
-    let information = Information::new(scorer);
+    let information = InformationValue::new(scorer);
     for _ in 0..ROUNDS {
         let objective: &dyn Objective = if by_information { &information } else { &tangent };
-        let found = Search::new(&cells, objective, rules, workers)?.best(rules.phases())?;
         let found =
-            found.map_or(Ok(None), |own| merge_alike(scorer, &cells, own, rules, workers))?;
-        let Some(Found { edges, host, .. }) = found else { break };
+            Search::new(&cells, objective, constraints, workers)?.best(constraints.phases())?;
+        let found =
+            found.map_or(Ok(None), |own| merge_alike(scorer, &cells, own, constraints, workers))?;
+        let Some(Partition { edges, host, .. }) = found else { break };
         let members: Vec<Vec<usize>> =
             edges.windows(2).map(|pair| order[starts[pair[0]]..starts[pair[1]]].to_vec()).collect();
         let refund: f64 = members.iter().map(|group| refunds[group.len()]).sum();

@@ -15,17 +15,17 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use coder::Coder;
 pub use coder::Level;
-pub(crate) use counts::Census;
+pub(crate) use counts::LevelCounts;
 pub(crate) use dictionary::Dictionary;
 
-use crate::count::{Counter, Shape, Tally, add};
+use crate::count::{Counter, SumsLayout, Tally, add};
 use crate::fold::validation::{Holdout, Validation};
-use crate::fold::{Next, Partial, Slice};
-use crate::{Domain, Error, Frequency, Options, Pooled, Result, Workers};
-use bins::Counted;
+use crate::fold::{ColumnScan, ColumnSlice, ColumnState};
+use crate::{Domain, Error, FrequencyBinning, Options, Pooled, Result, Workers};
+use bins::LevelCells;
 use counts::RARE_ROWS;
 pub(crate) use order::first_axis;
-pub use shrinkage::Shrunk;
+pub use shrinkage::ShrunkMeans;
 
 /// Before more levels than this are grouped, the rare ones are pooled, however many bins there may be.
 const FEW_LEVELS: usize = 100;
@@ -43,9 +43,9 @@ struct Shortlist {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Pass {
-    Census,
+    LevelCounts,
     Count(Shortlist),
-    Validate(Counted),
+    Validate(LevelCells),
 }
 
 /// A column of levels on its way to its bins.
@@ -61,48 +61,52 @@ pub(crate) struct Levels {
 
 impl Levels {
     pub fn new(domain: Option<Domain>, given: Option<Vec<Vec<Level>>>) -> Self {
-        Self { domain, given, pass: Pass::Census, is_identifier: Some(false) }
+        Self { domain, given, pass: Pass::LevelCounts, is_identifier: Some(false) }
     }
 
-    pub fn scan(&self, slice: &Slice) -> Result<Partial> {
+    pub fn scan(&self, slice: &ColumnSlice) -> Result<ColumnScan> {
         slice.expect(self.domain)?;
         let Pass::Count(Shortlist { levels, .. }) = &self.pass else {
-            return Census::scan(slice).map(Partial::Census);
+            return LevelCounts::scan(slice).map(ColumnScan::LevelCounts);
         };
         let (other, mut coder) = (levels.len(), Coder::new(slice));
         let mut counter =
-            Counter::new(other + 1, Shape::of(slice.options), slice.rows, slice.options);
+            Counter::new(other + 1, SumsLayout::of(slice.options), slice.rows, slice.options);
         slice.blocks(|range| {
             let codes = coder
                 .code(range.clone(), other + 1, |level| levels.get(level).unwrap_or(other as u32));
             counter.add(range, None, codes);
         })?;
-        Ok(Partial::Tally(counter.finish()))
+        Ok(ColumnScan::Tally(counter.finish()))
     }
 
     pub fn advance(
         mut self,
-        partial: Partial,
+        partial: ColumnScan,
         options: &Options,
         workers: &Workers,
-    ) -> Result<Next> {
-        let (shortlist, tally) = match (std::mem::replace(&mut self.pass, Pass::Census), partial) {
-            (Pass::Census, Partial::Census(census)) => {
-                self.is_identifier = census.is_identifier();
-                self.shortlist(census, options)
-            }
-            (Pass::Count(shortlist), Partial::Tally(tally)) => (shortlist, Some(tally)),
-            _ => return Err(Error::OTHER_PASS),
-        };
+    ) -> Result<ColumnState> {
+        let (shortlist, tally) =
+            match (std::mem::replace(&mut self.pass, Pass::LevelCounts), partial) {
+                (Pass::LevelCounts, ColumnScan::LevelCounts(level_counts)) => {
+                    self.is_identifier = level_counts.is_identifier();
+                    self.shortlist(level_counts, options)
+                }
+                (Pass::Count(shortlist), ColumnScan::Tally(tally)) => (shortlist, Some(tally)),
+                _ => return Err(Error::OTHER_PASS),
+            };
         let Some(tally) = tally else {
-            return Ok(Next::Levels(Self { pass: Pass::Count(shortlist), ..self }));
+            return Ok(ColumnState::Levels(Self { pass: Pass::Count(shortlist), ..self }));
         };
         let counted = self.sort_out(shortlist, &tally, options);
         if self.given.is_some() || options.frequency.is_some() || counted.groups.is_empty() {
             Ok(counted.ungrouped(options))
         } else if options.validate {
             let cells = counted.layout();
-            Ok(Validation::of(Next::Levels(Self { pass: Pass::Validate(counted), ..self }), cells))
+            Ok(Validation::of(
+                ColumnState::Levels(Self { pass: Pass::Validate(counted), ..self }),
+                cells,
+            ))
         } else {
             counted.search(None, options, workers)
         }
@@ -113,19 +117,23 @@ impl Levels {
         holdout: &Holdout,
         options: &Options,
         workers: &Workers,
-    ) -> Result<Next> {
+    ) -> Result<ColumnState> {
         let Pass::Validate(counted) = self.pass else { return Err(Error::OTHER_PASS) };
         counted.search(Some(holdout), options, workers)
     }
 
-    fn shortlist(&self, mut census: Census, options: &Options) -> (Shortlist, Option<Tally>) {
+    fn shortlist(
+        &self,
+        mut level_counts: LevelCounts,
+        options: &Options,
+    ) -> (Shortlist, Option<Tally>) {
         let named = self.given.iter().flatten().chain(&options.special).flatten();
         let named =
             Dictionary::from(named.map(|level| level.to_bytes(self.domain)).collect::<Vec<_>>());
         let min_rows = match options.frequency {
             _ if self.given.is_some() => u64::MAX,
-            Some(Frequency { min_rows, max_levels, .. }) => {
-                min_rows.max(census.min_rows(max_levels.unwrap_or(usize::MAX), options))
+            Some(FrequencyBinning { min_rows, max_levels, .. }) => {
+                min_rows.max(level_counts.min_rows(max_levels.unwrap_or(usize::MAX), options))
             }
             None => {
                 let few = options.max_bins.min(if options.group_levels {
@@ -133,18 +141,18 @@ impl Levels {
                 } else {
                     usize::MAX
                 });
-                census.min_rows(few.saturating_add(census.known(&named)), options)
+                level_counts.min_rows(few.saturating_add(level_counts.known(&named)), options)
             }
         };
-        let pooled = census.pooled(min_rows, &named).map(|levels| {
+        let pooled = level_counts.pooled(min_rows, &named).map(|levels| {
             levels.into_iter().map(|level| Level::from_bytes(level, self.domain)).collect()
         });
-        let (levels, tally) = census.shortlist(min_rows, &named, self.domain.is_none());
+        let (levels, tally) = level_counts.shortlist(min_rows, &named, self.domain.is_none());
         (Shortlist { levels, named: named.len(), min_rows, pooled }, tally)
     }
 
     /// `tally` has a cell for each listed level, one for all others, and one for missing rows.
-    fn sort_out(&self, shortlist: Shortlist, tally: &Tally, options: &Options) -> Counted {
+    fn sort_out(&self, shortlist: Shortlist, tally: &Tally, options: &Options) -> LevelCells {
         let Shortlist { levels, named, mut min_rows, mut pooled } = shortlist;
         if let Some(most) =
             options.frequency.and_then(|own| own.max_levels).filter(|_| min_rows > 1)
@@ -161,7 +169,7 @@ impl Levels {
             let codes = groups.iter().map(|group| group.iter().filter_map(code).collect());
             tally.grouped(&codes.collect::<Vec<_>>())
         };
-        let (given, shape) = (self.given.as_deref().unwrap_or_default(), Shape::of(options));
+        let (given, layout) = (self.given.as_deref().unwrap_or_default(), SumsLayout::of(options));
         let (mut cells, mut aside) = (sums(given), sums(&options.special));
         aside.push(tally.last());
         let mut groups: Vec<Vec<Option<Level>>> =
@@ -177,7 +185,7 @@ impl Levels {
             // Many rows of a few units make a level no less rare.
             let is_thin = min_rows > 1
                 && options.repeats.is_some()
-                && shape.worth(&cell[shape.scored()]) < RARE_ROWS as f64 - 1e-9;
+                && layout.effective_rows(&cell[layout.scored()]) < RARE_ROWS as f64 - 1e-9;
             let (is_rare, level) =
                 (cell[0] < min_rows as f64, Level::from_bytes(level, self.domain));
             if !(is_rare || is_thin) {
@@ -194,7 +202,7 @@ impl Levels {
             groups.push(vec![None]);
             cells.push(&other);
         }
-        Counted {
+        LevelCells {
             groups,
             pooled,
             cells,

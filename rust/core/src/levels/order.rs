@@ -1,8 +1,8 @@
 //! Puts levels in a line, so that grouping them becomes cutting.
 
 use crate::Task;
-use crate::cost::{Gaussian, Within};
-use crate::count::{Shape, Tally, dot};
+use crate::cost::{Gaussian, Stratified};
+use crate::count::{SumsLayout, Tally, dot};
 use crate::search::Scorer;
 
 /// A level's mean is shrunk as if it had this many more rows at the overall mean.
@@ -13,10 +13,11 @@ const POWER_STEPS: usize = 100;
 /// Rounding keeps the order free of the order in which sums were taken.
 pub(super) fn positions(scorer: &Scorer, levels: &Tally, shrunken: bool) -> Vec<i64> {
     // Constraints are on the plain means, but a search goes by the sums that it scores.
-    let sums = if shrunken { Shape::of(scorer.options).scored() } else { 0..scorer.total.len() };
+    let sums =
+        if shrunken { SumsLayout::of(scorer.options).scored() } else { 0..scorer.total.len() };
     let (total, levels) = (&scorer.total[sums.clone()], &levels.part(sums));
     let adjusted = (scorer.options.strata > 0)
-        .then(|| Within::new(&scorer.options.for_robust_sums(), total).adjusted(levels, total));
+        .then(|| Stratified::new(&scorer.options.for_robust_sums(), total).adjusted(levels, total));
     let levels = adjusted.as_ref().unwrap_or(levels);
     // A level's weight and its centred, standardised sum are both linear in its sums.
     let (weight, sum): (Vec<f64>, Vec<f64>) = match scorer.options.task {

@@ -4,23 +4,23 @@ use serde::{Deserialize, Serialize};
 
 use super::grouping::Grouping;
 use super::order::first_axis;
-use crate::count::{Shape, Tally, dot};
+use crate::count::{SumsLayout, Tally, dot};
 use crate::search::Scorer;
-use crate::{Fit, Task};
+use crate::{Bins, Task};
 
 /// Groups that keep this share of their effect are left as they are.
 const RELIABLE: f64 = 0.9;
 
-/// For each bin of a [`Fit`], an item for the event, for the mean, or for each of many classes.
+/// For each bin of a [`Bins`], an item for the event, for the mean, or for each of many classes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Shrunk {
+pub struct ShrunkMeans {
     /// The rate, the mean or the share.
     pub means: Vec<Vec<f64>>,
     /// Its weight of evidence; none for a continuous target.
     pub woe: Vec<Vec<f64>>,
 }
 
-impl Shrunk {
+impl ShrunkMeans {
     /// Each of `levels` keeps the part of its effect that empirical Bayes gives it, and a group has
     /// the mean of its levels. The `pool` of rare levels says nothing of how much levels differ.
     pub(super) fn of(
@@ -28,38 +28,39 @@ impl Shrunk {
         levels: &Tally,
         pool: Option<usize>,
         grouping: &Grouping,
-        fit: &Fit,
+        fit: &Bins,
     ) -> Option<Self> {
-        let (shape, task) = (Shape::of(scorer.options), scorer.options.task);
-        if shape.strata > 0 || !scorer.options.guarded() || grouping.members.len() == levels.len() {
+        let (layout, task) = (SumsLayout::of(scorer.options), scorer.options.task);
+        if layout.strata > 0 || !scorer.options.guarded() || grouping.members.len() == levels.len()
+        {
             return None;
         }
-        let scored = levels.part(shape.scored());
+        let scored = levels.part(layout.scored());
         let single = Vec::from_iter((0..levels.len()).filter(|&level| Some(level) != pool));
-        let correlation = intraclass_correlation(shape, &scored.select(&single));
+        let correlation = intraclass_correlation(layout, &scored.select(&single));
         // A few levels may stand out among many that do not. They keep what pays for their search.
         let evidence = scorer.cost.evidence(scorer.gain(&levels.grouped(&grouping.members), true));
         let proven = (-fit.score / evidence).max(0.0);
         let reliability = |level: usize| {
-            let signal = shape.worth(scored.cell(level)) * correlation;
+            let signal = layout.effective_rows(scored.cell(level)) * correlation;
             (signal / (signal + 1.0 - correlation)).max(proven)
         };
 
-        let overall = Vec::from_iter(shape.means(&levels.total()));
+        let overall = Vec::from_iter(layout.means(&levels.total()));
         let (mut kept, mut whole) = (0.0, 0.0);
         let mut means: Vec<Vec<f64>> =
-            fit.sums.iter().map(|bin| shape.means(bin).collect()).collect();
+            fit.sums.iter().map(|bin| layout.means(bin).collect()).collect();
         for ((group, means), bin) in grouping.members.iter().zip(&mut means).zip(&fit.sums) {
             for (index, (mean, overall)) in means.iter_mut().zip(&overall).enumerate() {
                 let overstated = |&level: &usize| {
                     let cell = levels.cell(level);
                     (1.0 - reliability(level))
-                        * (shape.totals(cell)[index] - overall * shape.weight(cell))
+                        * (layout.totals(cell)[index] - overall * layout.weight(cell))
                 };
                 let effect = *mean - overall;
-                *mean -= group.iter().map(overstated).sum::<f64>() / shape.weight(bin);
-                kept += shape.weight(bin) * effect * (*mean - overall);
-                whole += shape.weight(bin) * effect * effect;
+                *mean -= group.iter().map(overstated).sum::<f64>() / layout.weight(bin);
+                kept += layout.weight(bin) * effect * (*mean - overall);
+                whole += layout.weight(bin) * effect * effect;
             }
         }
         if kept >= RELIABLE * whole {
@@ -89,18 +90,18 @@ impl Shrunk {
 
 /// The share of the target's variance that lies between `levels`, by the method of moments. Classes
 /// are scored along the axis that the levels were ordered by.
-fn intraclass_correlation(shape: Shape, levels: &Tally) -> f64 {
+fn intraclass_correlation(layout: SumsLayout, levels: &Tally) -> f64 {
     let total = levels.total();
-    let (scores, variance) = match shape.classes {
+    let (scores, variance) = match layout.classes {
         Some(count) => (first_axis(levels, &total[1..=count], 0), 1.0),
-        None => (vec![1.0], shape.variance(&total)),
+        None => (vec![1.0], layout.variance(&total)),
     };
-    let mean = |cell: &[f64]| dot(&scores, shape.totals(cell)) / shape.weight(cell);
+    let mean = |cell: &[f64]| dot(&scores, layout.totals(cell)) / layout.weight(cell);
     let (mut between, mut rows, mut squares) = (0.0, 0.0, 0.0);
     for level in levels.iter() {
-        let worth = shape.worth(level);
-        between += worth * (mean(level) - mean(&total)).powi(2) / variance;
-        (rows, squares) = (rows + worth, squares + worth * worth);
+        let effective_rows = layout.effective_rows(level);
+        between += effective_rows * (mean(level) - mean(&total)).powi(2) / variance;
+        (rows, squares) = (rows + effective_rows, squares + effective_rows * effective_rows);
     }
     // Among more than two classes, the best axis has more than its share of chance.
     let other_axes = scores.len().saturating_sub(2) as f64;

@@ -2,15 +2,15 @@
 
 use super::{MAX_ZOOMS, Numbers, Pass};
 use crate::bins::LEAK_SHARE;
-use crate::count::{Cells, Shape, Span, Zoom};
-use crate::fold::Next;
+use crate::count::{Cells, FineGrid, Span, SumsLayout};
+use crate::fold::ColumnState;
 use crate::fold::validation::{Holdout, Validation};
 use crate::search::{
-    Best, Constraint, Dispersion, Found, Rules, Scorer, best_cuts, choose, divide, host,
-    merge_rare, slack, suspects,
+    ActiveConstraints, BestCuts, Constraint, Dispersion, Partition, Scorer, best_cuts, choose,
+    divide, host, merge_rare, slack, suspects,
 };
 use crate::{
-    Domain, Error, Even, Fit, Fixed, Layout, Options, Origin, Plan, Result, Value, Workers,
+    BinLayout, Bins, Domain, Error, Even, FixedCuts, Options, Origin, Plan, Result, Value, Workers,
 };
 
 /// An effect is strong if it explains this share of the target.
@@ -19,17 +19,22 @@ const STRONG: f64 = 0.03;
 const FEW_STRATA: usize = 16;
 
 /// Bins with their edges among the cells, or else the refusal.
-type Cut = std::result::Result<(Fit, Vec<usize>), Next>;
+type Cut = std::result::Result<(Bins, Vec<usize>), ColumnState>;
 
 impl Numbers {
     /// Goes on from occupied `cells`: to the bins, or to a closer look, or to the validation rows.
-    pub(super) fn search(self, cells: Cells, options: &Options, workers: &Workers) -> Result<Next> {
+    pub(super) fn search(
+        self,
+        cells: Cells,
+        options: &Options,
+        workers: &Workers,
+    ) -> Result<ColumnState> {
         let fit = match self.best(&cells, None, options, workers)? {
             Ok((fit, edges)) => {
                 let options = &Options { dispersion: fit.dispersion, ..options.clone() };
                 let scorer = Scorer::new(&cells.tally, &cells.aside, options);
                 let is_noisy = options.varies && options.strata > FEW_STRATA;
-                let suspects = if self.zooms < MAX_ZOOMS && !is_noisy {
+                let suspects = if self.fine_passes < MAX_ZOOMS && !is_noisy {
                     suspects(&scorer, &cells, &edges)
                 } else {
                     Vec::new()
@@ -37,9 +42,9 @@ impl Numbers {
                 if let Some(rows) = suspects.iter().map(|&cell| cells.tally.rows(cell) as u64).max()
                 {
                     let spans = suspects.iter().map(|&cell| cells.spans[cell]).collect();
-                    let (zoom, zooms) =
-                        (Zoom::new(spans, rows, Shape::of(options)), self.zooms + 1);
-                    return Ok(self.then(Pass::Refine { cells, zoom }, zooms));
+                    let (fine_grid, fine_passes) =
+                        (FineGrid::new(spans, rows, SumsLayout::of(options)), self.fine_passes + 1);
+                    return Ok(self.then(Pass::Refine { cells, fine_grid }, fine_passes));
                 }
                 match options.even {
                     Some(even) if fit.origin != Origin::Fixed => {
@@ -54,7 +59,7 @@ impl Numbers {
             let layout = self.layout(&cells, self.cuts(&cells));
             return Ok(Validation::of(self.then(Pass::Validate(cells), 0), layout));
         }
-        Ok(Next::fit(fit))
+        Ok(ColumnState::fit(fit))
     }
 
     pub fn validated(
@@ -62,10 +67,10 @@ impl Numbers {
         holdout: &Holdout,
         options: &Options,
         workers: &Workers,
-    ) -> Result<Next> {
+    ) -> Result<ColumnState> {
         let Pass::Validate(cells) = &self.pass else { return Err(Error::OTHER_PASS) };
         let best = self.best(cells, Some(holdout), options, workers)?;
-        Ok(best.map_or_else(|refused| refused, |(fit, _)| Next::fit(fit)))
+        Ok(best.map_or_else(|refused| refused, |(fit, _)| ColumnState::fit(fit)))
     }
 
     /// The best bins with their edges, or else the refusal. If they seem to show an effect, but
@@ -80,7 +85,7 @@ impl Numbers {
         let first = self.cut(cells, holdout, options, workers)?;
         let dispersion = match &first {
             Ok((fit, edges)) if edges.len() > 2 && options.find_dispersion && options.guarded() => {
-                Dispersion::of(Shape::of(options), cells, edges, fit.score)
+                Dispersion::of(SumsLayout::of(options), cells, edges, fit.score)
             }
             _ => None,
         };
@@ -101,13 +106,14 @@ impl Numbers {
         workers: &Workers,
     ) -> Result<Cut> {
         let scorer = Scorer::new(&cells.tally, &cells.aside, options);
-        let (rules, tally) = (Rules::new(&scorer, holdout), Holdout::beside(holdout, &cells.tally));
+        let (constraints, tally) =
+            (ActiveConstraints::new(&scorer, holdout), Holdout::beside(holdout, &cells.tally));
         let all = Vec::from_iter(0..=cells.len());
         let at = |edges: &[usize], host, charge| {
             let bins = cells.between(edges);
             self.fit(&scorer, &bins, self.cuts(&bins), host, charge)
         };
-        let searched = |found: &Found| {
+        let searched = |found: &Partition| {
             at(&found.edges, found.host, scorer.cut_charge(cells.len(), found.edges.len() - 1))
         };
         if cells.len() == 0 {
@@ -116,25 +122,27 @@ impl Numbers {
         // A few values may each be a bin, which takes no search.
         let are_few = cells.len() <= options.max_bins && cells.spans.iter().all(|s| s.is_point());
         // Only levels may be smaller than a bin that is searched for.
-        let are_large = || self.plan == Plan::Ordinal || rules.allow_each(&tally);
-        let apart = (are_few && rules.keep(&tally) && are_large()).then(|| at(&all, None, 0.0));
+        let are_large = || self.plan == Plan::Ordinal || constraints.allow_all(&tally);
+        let apart =
+            (are_few && constraints.keep(&tally) && are_large()).then(|| at(&all, None, 0.0));
         let is_kept = apart.is_some() && self.plan == Plan::Ordinal && options.keeps(cells.len());
         if is_kept && !options.guarded() {
             return Ok(Ok((apart.expect("it is kept"), vec![0, cells.len()])));
         }
-        let search = |rules: &Rules| best_cuts(&scorer, &tally, rules, workers);
-        let (Best { mut found, by_score, .. }, limits) =
-            match choose(&rules, |best: &Best| best.searched_bins, search)? {
+        let search =
+            |constraints: &ActiveConstraints| best_cuts(&scorer, &tally, constraints, workers);
+        let (BestCuts { mut found, by_score, .. }, limits) =
+            match choose(&constraints, |best: &BestCuts| best.searched_bins, search)? {
                 Ok(choice) => choice,
                 Err(_) if is_kept => return Ok(Ok((at(&all, None, 0.0), vec![0, cells.len()]))),
-                Err(refusal) => return Ok(Err(Next::refused(refusal))),
+                Err(refusal) => return Ok(Err(ColumnState::refused(refusal))),
             };
         let mut fit = searched(&found);
         // The score of a table has a stricter guard than the search, and may undo its result.
-        let whole = Found { edges: vec![0, cells.len()], host: None, score: 0.0 };
+        let whole = Partition { edges: vec![0, cells.len()], host: None, score: 0.0 };
         if found.edges.len() > 2
             && !fit.is_informative()
-            && rules.keep(&tally.between(&whole.edges))
+            && constraints.keep(&tally.between(&whole.edges))
         {
             let single = searched(&whole);
             if by_score.is_none() && single.score < fit.score - slack(fit.score) {
@@ -158,7 +166,9 @@ impl Numbers {
             }
         }
         if !fit.is_leak && options.guarded() && scorer.explained(&cells.tally) >= LEAK_SHARE {
-            let free = Constraint::ALL.into_iter().fold(rules, |rules, each| rules.eased(each));
+            let free = Constraint::ALL
+                .into_iter()
+                .fold(constraints, |constraints, each| constraints.eased(each));
             fit.is_leak = search(&free)?.is_some_and(|best| searched(&best.found).is_leak);
         }
         // The best of m cuts gains about ln(m) / 2 times what a given one does.
@@ -173,12 +183,12 @@ impl Numbers {
     /// it has no effect, the even cuts alone.
     fn evened(
         &self,
-        best: Fit,
+        best: Bins,
         edges: Vec<usize>,
         even: Even,
         scorer: &Scorer,
         cells: &Cells,
-    ) -> Fit {
+    ) -> Bins {
         let options = scorer.options;
         let is_kept = edges.len() > 2 && (best.is_informative() || !options.guarded());
         let own = if is_kept { edges } else { vec![0, cells.len()] };
@@ -187,7 +197,7 @@ impl Numbers {
         let edges = divide(&cells.tally, own.clone(), count, scorer.min_rows(), options.max_bins);
         let bins = cells.between(&edges);
         if !is_kept {
-            return Fit {
+            return Bins {
                 origin: Origin::Even,
                 ..self.fit(scorer, &bins, self.cuts(&bins), None, 0.0)
             };
@@ -202,7 +212,7 @@ impl Numbers {
         let chance =
             (cost.parameters(cells.len()) - cost.parameters(bins.len())) / cost.slope(gain);
         let hidden = (gain - scorer.gain(&bins.tally, false) - chance).max(0.0);
-        Fit {
+        Bins {
             score: best.score,
             is_leak: best.is_leak,
             origin: Origin::Cut { candidates: cells.len() - 1, own, hidden },
@@ -210,15 +220,20 @@ impl Numbers {
         }
     }
 
-    pub(super) fn merge_rare(&self, cells: &Cells, min_rows: u64, options: &Options) -> Next {
+    pub(super) fn merge_rare(
+        &self,
+        cells: &Cells,
+        min_rows: u64,
+        options: &Options,
+    ) -> ColumnState {
         let bins = cells.between(&merge_rare(options.task, &cells.tally, min_rows));
         let scorer = Scorer::new(&bins.tally, &bins.aside, options);
-        Next::fit(self.fit(&scorer, &bins, self.cuts(&bins), None, 0.0))
+        ColumnState::fit(self.fit(&scorer, &bins, self.cuts(&bins), None, 0.0))
     }
 
     pub(super) fn cuts(&self, bins: &Cells) -> Vec<Value> {
         let between = |pair: &[Span]| {
-            let (left, right) = self.grain.widen(pair[0].hi, pair[1].lo);
+            let (left, right) = self.decimal_places.widen(pair[0].hi, pair[1].lo);
             self.domain.between(left, right)
         };
         bins.spans.windows(2).map(between).collect()
@@ -227,7 +242,7 @@ impl Numbers {
     /// Turns a cut or a code back into an integer, if integers were read as floats. A knot may lie
     /// between two integers; other cuts have no need to.
     fn in_own_type(&self, cut: Value) -> Value {
-        let is_knot = matches!(self.plan, Plan::Fixed(_, Fixed::Knots(_)));
+        let is_knot = matches!(self.plan, Plan::Fixed(_, FixedCuts::Knots(_)));
         let is_whole = !is_knot || cut.to_f64().fract() == 0.0;
         if self.as_float() && is_whole { Value::Int(Domain::Integer.key(cut)) } else { cut }
     }
@@ -237,14 +252,14 @@ impl Numbers {
         self.sentinels.iter().map(|&key| self.in_own_type(self.domain.value(key))).collect()
     }
 
-    fn layout(&self, bins: &Cells, cuts: Vec<Value>) -> Layout {
+    fn layout(&self, bins: &Cells, cuts: Vec<Value>) -> BinLayout {
         match self.plan {
             Plan::Ordinal => {
-                Layout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
+                BinLayout::Ranges(bins.spans.iter().map(|span| (span.lo, span.hi)).collect())
             }
             _ => {
                 let cuts = cuts.into_iter().map(|cut| self.in_own_type(cut));
-                Layout::Cuts(cuts.collect(), self.sentinels())
+                BinLayout::Cuts(cuts.collect(), self.sentinels())
             }
         }
     }
@@ -256,7 +271,7 @@ impl Numbers {
         cuts: Vec<Value>,
         host: Option<usize>,
         charge: f64,
-    ) -> Fit {
-        Fit::new(scorer, self.layout(bins, cuts), &bins.tally, host, charge, self.remark)
+    ) -> Bins {
+        Bins::new(scorer, self.layout(bins, cuts), &bins.tally, host, charge, self.remark)
     }
 }

@@ -7,17 +7,18 @@ mod bins;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{Cells, Shape, Span, Zoom};
-use crate::fold::{Next, Partial, Slice};
+use crate::count::{Cells, FineGrid, Span, SumsLayout};
+use crate::fold::{ColumnScan, ColumnSlice, ColumnState};
 use crate::input::KeyType;
 use crate::search::{Scorer, sharpen};
 use crate::sketch::{
-    Frequent, Grain, Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows, sentinels,
+    DecimalPlaces, FrequencyCuts, Run, Sketch, candidates, cell_spans, fixed_cuts, heavy_rows,
+    sentinels,
 };
 use crate::value_sample::may_identify;
 use crate::{
-    Domain, Error, Fixed, Frequency, Options, Outcome, Plan, Remark, Result, Rows, Survey, Value,
-    Values, Workers,
+    Domain, Error, FixedCuts, FrequencyBinning, Options, Outcome, Plan, Remark, Result, Rows,
+    Survey, Value, Values, Workers,
 };
 
 /// The most zooms of either kind.
@@ -36,7 +37,7 @@ enum Pass {
     Sketch,
     Resolve {
         runs: Vec<Run>,
-        zoom: Zoom,
+        fine_grid: FineGrid,
     },
     Search {
         spans: Vec<Span>,
@@ -45,7 +46,7 @@ enum Pass {
     },
     Refine {
         cells: Cells,
-        zoom: Zoom,
+        fine_grid: FineGrid,
     },
     /// Cells by frequency or between quantiles, of which any rare ones are yet to merge.
     Frequent {
@@ -79,10 +80,10 @@ pub(crate) struct Numbers {
     /// are read as 64 bits once they are known to fit.
     keys: Option<KeyType>,
     pass: Pass,
-    zooms: u8,
+    fine_passes: u8,
     /// What the sketch showed.
     remark: Option<Remark>,
-    grain: Grain,
+    decimal_places: DecimalPlaces,
     /// The keys of the sentinel codes. The fold makes them the special codes of later passes.
     sentinels: Vec<i128>,
     /// Whether the next pass is to show if the column is an identifier.
@@ -92,14 +93,14 @@ pub(crate) struct Numbers {
 impl Numbers {
     pub fn new(plan: Plan, domain: Domain, options: &Options) -> Self {
         let pass = match &plan {
-            Plan::Fixed(_, Fixed::Cuts(cuts)) => Pass::fixed(domain, cuts.clone()),
+            Plan::Fixed(_, FixedCuts::Cuts(cuts)) => Pass::fixed(domain, cuts.clone()),
             _ => Pass::Sketch,
         };
         let is_exact = |&(key, _): &(i128, u32)| (key as f64).abs() < EXACT_INTEGERS;
         let as_float = matches!(
             plan,
             Plan::Search(Domain::Integer)
-                | Plan::Fixed(Domain::Integer, Fixed::Quantiles(_) | Fixed::Knots(_))
+                | Plan::Fixed(Domain::Integer, FixedCuts::Quantiles(_) | FixedCuts::Knots(_))
         ) && domain.keys(options.special_codes()).iter().all(is_exact);
         let domain = if as_float { Domain::Float64 } else { domain };
         Self {
@@ -107,9 +108,9 @@ impl Numbers {
             domain,
             keys: as_float.then_some(KeyType::Float),
             pass,
-            zooms: 0,
+            fine_passes: 0,
             remark: None,
-            grain: Grain::new(false),
+            decimal_places: DecimalPlaces::new(false),
             sentinels: Vec::new(),
             may_identify: false,
         }
@@ -121,7 +122,7 @@ impl Numbers {
 
     /// Whether ranks go by weight, and not by rows.
     fn is_weighted(&self, options: &Options) -> bool {
-        options.weighted && matches!(self.plan, Plan::Fixed(_, Fixed::Quantiles(_)))
+        options.weighted && matches!(self.plan, Plan::Fixed(_, FixedCuts::Quantiles(_)))
     }
 
     pub fn identified(&mut self, is_identifier: bool) {
@@ -129,7 +130,7 @@ impl Numbers {
         self.remark = is_identifier.then_some(Remark::Identifier);
     }
 
-    pub fn scan(&self, slice: &Slice) -> Result<Partial> {
+    pub fn scan(&self, slice: &ColumnSlice) -> Result<ColumnScan> {
         slice.expect(Some(if self.as_float() { Domain::Integer } else { self.domain }))?;
         let special = self.domain.keys(slice.options.special_codes());
         let ranks_rows = matches!(self.pass, Pass::Sketch | Pass::Resolve { .. });
@@ -137,58 +138,58 @@ impl Numbers {
         let frequency = sizes.as_deref().map(|sizes| Values::F64(sizes).into());
         let sized = frequency.is_some().then(|| Rows { frequency, ..slice.rows.clone() });
         let rows = sized.as_ref().unwrap_or(slice.rows);
-        let slice = &Slice { keys: self.keys, special: &special, rows, ..slice.clone() };
+        let slice = &ColumnSlice { keys: self.keys, special: &special, rows, ..slice.clone() };
         Ok(match &self.pass {
-            Pass::Sketch => Partial::Sketch(Sketch::scan(slice, self.domain.is_float())?),
-            Pass::Resolve { zoom, .. } | Pass::Refine { zoom, .. } => {
-                Partial::Cells(zoom.count(slice)?)
+            Pass::Sketch => ColumnScan::Sketch(Sketch::scan(slice, self.domain.is_float())?),
+            Pass::Resolve { fine_grid, .. } | Pass::Refine { fine_grid, .. } => {
+                ColumnScan::Cells(fine_grid.count(slice)?)
             }
             Pass::Search { spans, trusted } => {
-                Partial::Cells(Cells::count(spans, trusted.is_some(), slice)?)
+                ColumnScan::Cells(Cells::count(spans, trusted.is_some(), slice)?)
             }
-            Pass::Count { spans, .. } => Partial::Cells(Cells::count(spans, false, slice)?),
-            Pass::Frequent { spans, .. } => Partial::Cells(Cells::count(spans, true, slice)?),
+            Pass::Count { spans, .. } => ColumnScan::Cells(Cells::count(spans, false, slice)?),
+            Pass::Frequent { spans, .. } => ColumnScan::Cells(Cells::count(spans, true, slice)?),
             Pass::Validate(_) => return Err(Error::OTHER_PASS),
         })
     }
 
     pub fn advance(
         mut self,
-        partial: Partial,
+        partial: ColumnScan,
         options: &Options,
         workers: &Workers,
-    ) -> Result<Next> {
+    ) -> Result<ColumnState> {
         match (std::mem::replace(&mut self.pass, Pass::Sketch), partial) {
-            (Pass::Sketch, Partial::Sketch(sketch)) => {
-                self.grain = sketch.grain;
+            (Pass::Sketch, ColumnScan::Sketch(sketch)) => {
+                self.decimal_places = sketch.decimal_places;
                 Ok(self.sketched(sketch.into_runs(), options))
             }
-            (Pass::Sketch, Partial::Nothing) if matches!(self.plan, Plan::Survey(..)) => {
-                Ok(Next::Done(Outcome::Survey(Survey::default())))
+            (Pass::Sketch, ColumnScan::Nothing) if matches!(self.plan, Plan::Survey(..)) => {
+                Ok(ColumnState::Done(Outcome::Survey(Survey::default())))
             }
-            (Pass::Resolve { runs, zoom }, Partial::Cells(counted)) => {
+            (Pass::Resolve { runs, fine_grid }, ColumnScan::Cells(counted)) => {
                 let mut finer = Vec::with_capacity(runs.len());
                 for run in runs {
-                    match zoom.inside(run.span, &counted) {
+                    match fine_grid.inside(run.span, &counted) {
                         Some(fine) => finer.extend(fine.runs()),
                         None => finer.push(run),
                     }
                 }
                 Ok(self.choose_cuts(finer, options))
             }
-            (Pass::Search { trusted: Some(runs), .. }, Partial::Cells(cells))
+            (Pass::Search { trusted: Some(runs), .. }, ColumnScan::Cells(cells))
                 if cells.runs().any(is_crowded(&runs, options)) =>
             {
                 Ok(self.resolve(runs, options))
             }
-            (Pass::Search { .. }, Partial::Cells(cells)) => {
+            (Pass::Search { .. }, ColumnScan::Cells(cells)) => {
                 self.search(cells.occupied(0..cells.len()), options, workers)
             }
-            (Pass::Refine { cells, zoom }, Partial::Cells(counted)) => {
+            (Pass::Refine { cells, fine_grid }, ColumnScan::Cells(counted)) => {
                 let scorer = Scorer::new(&cells.tally, &cells.aside, options);
                 let mut finer = cells.cleared();
                 for (index, &span) in cells.spans.iter().enumerate() {
-                    match zoom
+                    match fine_grid
                         .inside(span, &counted)
                         .map(|fine| sharpen(&scorer, &cells.tally, index, &fine))
                     {
@@ -198,30 +199,30 @@ impl Numbers {
                 }
                 self.search(finer, options, workers)
             }
-            (Pass::Count { cuts, .. }, Partial::Cells(cells)) => {
+            (Pass::Count { cuts, .. }, ColumnScan::Cells(cells)) => {
                 let scorer = Scorer::new(&cells.tally, &cells.aside, options);
                 let bins = if cuts.is_empty() { &cells.occupied(0..cells.len()) } else { &cells };
-                Ok(Next::fit(self.fit(&scorer, bins, cuts, None, 0.0)))
+                Ok(ColumnState::fit(self.fit(&scorer, bins, cuts, None, 0.0)))
             }
-            (Pass::Frequent { min_rows, .. }, Partial::Cells(cells)) => {
+            (Pass::Frequent { min_rows, .. }, ColumnScan::Cells(cells)) => {
                 Ok(self.merge_rare(&cells.occupied(0..cells.len()), min_rows, options))
             }
             _ => Err(Error::OTHER_PASS),
         }
     }
 
-    fn then(self, pass: Pass, zooms: u8) -> Next {
-        Next::Numbers(Self { pass, zooms, ..self })
+    fn then(self, pass: Pass, fine_passes: u8) -> ColumnState {
+        ColumnState::Numbers(Self { pass, fine_passes, ..self })
     }
 
     /// Settles the type of the keys, now that their range is known.
-    fn sketched(mut self, runs: Vec<Run>, options: &Options) -> Next {
+    fn sketched(mut self, runs: Vec<Run>, options: &Options) -> ColumnState {
         let ends = runs.first().zip(runs.last());
         let ends = ends.map_or([0, 0], |(first, last)| [first.span.lo, last.span.hi]);
         let is_exact = |key| self.domain.value(key).to_f64().abs() < EXACT_INTEGERS;
         if self.as_float() && !ends.into_iter().all(is_exact) {
             // Sketch again, as integers.
-            return Next::Numbers(Self { domain: Domain::Integer, keys: None, ..self });
+            return ColumnState::Numbers(Self { domain: Domain::Integer, keys: None, ..self });
         }
         if self.domain == Domain::Decimal {
             self.keys = Some(KeyType::Signed.holding(&ends));
@@ -229,7 +230,7 @@ impl Numbers {
         self.choose_cuts(runs, options)
     }
 
-    fn resolve(self, mut runs: Vec<Run>, options: &Options) -> Next {
+    fn resolve(self, mut runs: Vec<Run>, options: &Options) -> ColumnState {
         let is_crowded = is_crowded(&runs, options);
         // A heavy value may open its bucket, and the cut below it needs to know of the gap.
         runs.dedup_by(|run, before| {
@@ -243,19 +244,20 @@ impl Numbers {
         self.look_into(&crowded, runs)
     }
 
-    fn look_into(self, unsure: &[Run], runs: Vec<Run>) -> Next {
+    fn look_into(self, unsure: &[Run], runs: Vec<Run>) -> ColumnState {
         let rows = unsure.iter().map(|run| run.rows).max().expect("a bucket is in doubt");
-        let zoom = Zoom::new(unsure.iter().map(|run| run.span).collect(), rows, Shape::ROWS);
-        let zooms = self.zooms + 1;
-        self.then(Pass::Resolve { runs, zoom }, zooms)
+        let fine_grid =
+            FineGrid::new(unsure.iter().map(|run| run.span).collect(), rows, SumsLayout::ROWS);
+        let fine_passes = self.fine_passes + 1;
+        self.then(Pass::Resolve { runs, fine_grid }, fine_passes)
     }
 
-    fn cut_by_frequency(self, runs: Vec<Run>, frequency: Frequency) -> Next {
-        let frequent = Frequent::new(&runs, frequency);
+    fn cut_by_frequency(self, runs: Vec<Run>, frequency: FrequencyBinning) -> ColumnState {
+        let frequent = FrequencyCuts::new(&runs, frequency);
         let cuts = if self.plan == Plan::Ordinal {
             runs[..runs.len() - 1].iter().map(|run| run.span.hi).collect()
         } else if let unsure @ [_, ..] = &frequent.unsure()[..]
-            && self.zooms < MAX_FREQUENCY_ZOOMS
+            && self.fine_passes < MAX_FREQUENCY_ZOOMS
         {
             return self.look_into(unsure, runs);
         } else {
@@ -267,7 +269,7 @@ impl Numbers {
         )
     }
 
-    fn choose_cuts(mut self, mut runs: Vec<Run>, options: &Options) -> Next {
+    fn choose_cuts(mut self, mut runs: Vec<Run>, options: &Options) -> ColumnState {
         let is_given = matches!(self.plan, Plan::Fixed(..) | Plan::Ordinal);
         if options.find_sentinels && !is_given {
             let [low, high] = sentinels(self.domain, &runs);
@@ -277,7 +279,7 @@ impl Numbers {
             if unsure.is_empty() && !codes.is_empty() {
                 self.sentinels = codes.iter().map(|code| code.span.lo).collect();
                 runs = runs[values].to_vec();
-            } else if !unsure.is_empty() && self.zooms == 0 {
+            } else if !unsure.is_empty() && self.fine_passes == 0 {
                 return self.look_into(&unsure, runs);
             }
         }
@@ -291,26 +293,30 @@ impl Numbers {
                 _ => Survey::of(self.domain, &runs, limit),
             };
             let (sentinels, may_identify) = (self.sentinels(), self.may_identify);
-            return Next::Done(Outcome::Survey(Survey { sentinels, may_identify, ..survey }));
+            return ColumnState::Done(Outcome::Survey(Survey {
+                sentinels,
+                may_identify,
+                ..survey
+            }));
         }
         if let Some(frequency) = options.frequency.filter(|_| !runs.is_empty()) {
             return self.cut_by_frequency(runs, frequency);
         }
 
         let is_crowded = is_crowded(&runs, options);
-        let needs_ranks = !matches!(self.plan, Plan::Fixed(_, Fixed::EqualWidth(_)));
+        let needs_ranks = !matches!(self.plan, Plan::Fixed(_, FixedCuts::EqualWidth(_)));
         let is_unsure =
-            needs_ranks && self.zooms < MAX_ZOOMS && runs.iter().copied().any(is_crowded);
+            needs_ranks && self.fine_passes < MAX_ZOOMS && runs.iter().copied().any(is_crowded);
         // A crowded bucket between empty ones nearly always holds one value. The count can check that.
         let stands_alone =
             |pair: &[Run]| !(touch(&pair[0], &pair[1]) && pair.iter().copied().any(is_crowded));
-        let may_trust = self.zooms == 0 && matches!(self.plan, Plan::Search(_));
+        let may_trust = self.fine_passes == 0 && matches!(self.plan, Plan::Search(_));
         if is_unsure && !(may_trust && runs.windows(2).all(stands_alone)) {
             return self.resolve(runs, options);
         }
         let pass = match &self.plan {
             _ if runs.is_empty() => Pass::fixed(self.domain, Vec::new()),
-            Plan::Fixed(_, fixed @ Fixed::Quantiles(_)) => {
+            Plan::Fixed(_, fixed @ FixedCuts::Quantiles(_)) => {
                 // Equal weights are to give the quantiles of no weights.
                 let shared = runs.iter().map(|run| run.rows.trailing_zeros()).min().unwrap_or(0);
                 let shift =
@@ -346,7 +352,7 @@ fn touch(lower: &Run, upper: &Run) -> bool {
 }
 
 /// For each row of the slice, a whole number in proportion to its weight times its frequency.
-fn sizes(slice: &Slice) -> Vec<f64> {
+fn sizes(slice: &ColumnSlice) -> Vec<f64> {
     let (mut sizes, mut weights) = (vec![0.0; slice.rows.len], vec![1.0; slice.range.len()]);
     let own = &mut sizes[slice.range.clone()];
     own.fill(1.0);

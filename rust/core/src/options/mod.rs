@@ -81,14 +81,14 @@ pub enum Monotonic {
 
 /// A limit on the size of a bin.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Size {
+pub enum BinSize {
     /// A number of rows.
     Rows(u64),
     /// A share of all rows, missing ones included.
     Share(f64),
 }
 
-impl Size {
+impl BinSize {
     // 0.07 * 100 is a hair above 7, and 0.29 * 100 a hair below 29.
     const HAIR: f64 = 4.0 * f64::EPSILON;
 
@@ -112,7 +112,7 @@ impl Size {
 
 /// Binning by frequency, in place of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Frequency {
+pub struct FrequencyBinning {
     /// The rows of the table, missing ones included; or none to go by those that have a value.
     pub rows: Option<u64>,
     /// Numbers are first cut into bins of about one in so many rows.
@@ -144,7 +144,7 @@ pub struct Options {
     pub repeats: Option<f64>,
     /// Set if the units were inferred and not named: how much of their dependence applies to this
     /// column, from 0 to 1. Only the score then allows for them.
-    pub unit_share: Option<f64>,
+    pub cluster_share: Option<f64>,
     /// The limits that a continuous target with a heavy tail is clipped to, for the score alone.
     pub clip: Option<[f64; 2]>,
     /// Whether the score reads the target as it is all the same. A fold tries both.
@@ -166,9 +166,9 @@ pub struct Options {
     /// The most such bins.
     pub max_bins: usize,
     /// The least size of a searched bin.
-    pub min_bin_size: Size,
+    pub min_bin_size: BinSize,
     /// The greatest size of a searched bin.
-    pub max_bin_size: Option<Size>,
+    pub max_bin_size: Option<BinSize>,
     /// The fewest events in a searched bin.
     pub min_events: u64,
     /// Whether each of several searched bins must hold both of two classes.
@@ -190,7 +190,7 @@ pub struct Options {
     /// Whether missing rows join the bin that is nearest in target.
     pub merge_missing: bool,
     /// Set to bin by frequency.
-    pub frequency: Option<Frequency>,
+    pub frequency: Option<FrequencyBinning>,
     /// About how many cuts to choose among.
     pub max_candidates: usize,
     /// Whether to group levels even when they would fit in `max_bins`.
@@ -206,7 +206,7 @@ impl Options {
             task,
             weighted: false,
             repeats: None,
-            unit_share: None,
+            cluster_share: None,
             clip: None,
             ignores_clip: false,
             find_dispersion: true,
@@ -220,7 +220,7 @@ impl Options {
             search_cost: SearchCost::On,
             min_bins: 1,
             max_bins: 20,
-            min_bin_size: Size::Rows(MIN_BIN_ROWS),
+            min_bin_size: BinSize::Rows(MIN_BIN_ROWS),
             max_bin_size: None,
             min_events: 0,
             both_classes: false,
@@ -250,28 +250,28 @@ impl Options {
             center: low.midpoint(high),
             scale: high / 2.0 - low / 2.0,
         });
-        Self { task, clip: None, unit_share: None, ..self.clone() }
+        Self { task, clip: None, cluster_share: None, ..self.clone() }
     }
 
     /// These options and their rivals, of which the best score counts. An effect may be common to
     /// all strata, and one that lies in a heavy tail is better seen unclipped.
-    pub(crate) fn rivals(&self) -> Vec<Self> {
-        let mut rivals = vec![self.clone()];
+    pub(crate) fn variants(&self) -> Vec<Self> {
+        let mut variants = vec![self.clone()];
         if self.strata > 0 && self.guarded() {
-            rivals.push(Self { varies: false, ..self.clone() });
+            variants.push(Self { varies: false, ..self.clone() });
         }
         // Only the robust sums allow for inferred units.
-        if self.clip.is_some() && self.unit_share.is_none() {
-            let unclipped = rivals.iter().map(|own| Self { ignores_clip: true, ..own.clone() });
-            rivals.extend(Vec::from_iter(unclipped));
+        if self.clip.is_some() && self.cluster_share.is_none() {
+            let unclipped = variants.iter().map(|own| Self { ignores_clip: true, ..own.clone() });
+            variants.extend(Vec::from_iter(unclipped));
         }
-        rivals
+        variants
     }
 
     /// The options that read a cell's plain sums, with no allowance that was not asked for.
     pub(crate) fn textbook(&self) -> Self {
-        let repeats = self.repeats.filter(|_| self.unit_share.is_none());
-        Self { repeats, dispersion: 1.0, clip: None, unit_share: None, ..self.clone() }
+        let repeats = self.repeats.filter(|_| self.cluster_share.is_none());
+        Self { repeats, dispersion: 1.0, clip: None, cluster_share: None, ..self.clone() }
     }
 
     /// Each special code with the number of its bin among the special ones.
@@ -290,7 +290,7 @@ impl Options {
 
 /// Cuts that owe nothing to the target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Fixed {
+pub enum FixedCuts {
     /// These cuts, in increasing order.
     Cuts(Vec<Value>),
     /// So many bins of equal width over the finite values.
@@ -309,7 +309,7 @@ pub enum Plan {
     /// Find the best cuts.
     Search(Domain),
     /// Count between fixed cuts.
-    Fixed(Domain, Fixed),
+    Fixed(Domain, FixedCuts),
     /// Integer codes of ordered levels: keep them apart, or merge neighbours.
     Ordinal,
     /// Unordered levels: numbers of this domain, or else text.

@@ -19,19 +19,19 @@ pub struct Aligned<T>(pub T);
 /// Items that are to be read soon. Kernels pause between blocks for too long for the CPU to see a
 /// stream of its own accord. They may lie beyond their slice, as they are never read from here.
 #[derive(Clone, Copy)]
-pub struct Ahead {
+pub struct Prefetch {
     address: usize,
     size: usize,
 }
 
-impl Default for Ahead {
+impl Default for Prefetch {
     /// One byte over and over. An address without memory would cost a look at the page tables.
     fn default() -> Self {
         Self { size: 0, ..Self::of(&[0u8], 0) }
     }
 }
 
-impl Ahead {
+impl Prefetch {
     /// Those from `first` on.
     pub fn of<T>(items: &[T], first: usize) -> Self {
         Self { address: items.as_ptr().wrapping_add(first).addr(), size: size_of::<T>() }
@@ -54,13 +54,17 @@ impl Ahead {
 /// Asks for so many `items` from `first` on at once. The CPU waits for most of them.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], first: usize, count: usize) {
-    let (ahead, line) = (Ahead::of(items, first), 64 / size_of::<T>());
+    let (ahead, line) = (Prefetch::of(items, first), 64 / size_of::<T>());
     (0..count.div_ceil(line)).for_each(|number| ahead.fetch(number * line));
 }
 
 /// Calls `visit` with the index of each item that passes `test`, without a branch for each item.
 #[inline(always)]
-pub fn each_where<T: Copy>(items: &[T], test: impl Fn(T) -> bool, mut visit: impl FnMut(usize)) {
+pub fn for_each_where<T: Copy>(
+    items: &[T],
+    test: impl Fn(T) -> bool,
+    mut visit: impl FnMut(usize),
+) {
     vectorized(
         #[inline(always)]
         || {
@@ -85,7 +89,7 @@ pub fn each_where<T: Copy>(items: &[T], test: impl Fn(T) -> bool, mut visit: imp
 /// Calls `visit` with each item and its index, in a loop that the compiler unrolls. Such a loop
 /// leaves memory idle, so it fetches as many items `ahead` at no cost.
 #[inline(always)]
-pub fn each_unrolled<T: Copy>(items: &[T], ahead: Ahead, mut visit: impl FnMut(usize, T)) {
+pub fn for_each_unrolled<T: Copy>(items: &[T], ahead: Prefetch, mut visit: impl FnMut(usize, T)) {
     let (groups, rest) = items.as_chunks::<8>();
     for (number, group) in groups.iter().enumerate() {
         ahead.fetch(8 * number);

@@ -1,7 +1,7 @@
 //! The way back through a filled table.
 
-use super::partition::{Found, Search, slack};
-use super::row_builder::Rows;
+use super::partition::{Partition, Search, slack};
+use super::row_builder::RowBuilder;
 use super::table::{Table, max};
 use super::trend::{Means, Phase};
 use crate::Result;
@@ -12,10 +12,10 @@ const DETOURS: usize = 48;
 
 /// Reads a partition off a filled table, a bin at a time. The table knows only of neighbours;
 /// if bins further apart break a rule, this tries the next best bin.
-pub(super) struct Trace<'a, T> {
+pub(super) struct Backtrack<'a, T> {
     search: &'a Search<'a>,
     table: &'a T,
-    rows: Rows<'a>,
+    rows: RowBuilder<'a>,
     /// Whether every two bins must keep their order on the validation rows.
     checked: bool,
     /// The nodes passed so far.
@@ -26,16 +26,16 @@ pub(super) struct Trace<'a, T> {
     penalty: f64,
     tied: f64,
     detours: usize,
-    pub found: Option<Found>,
+    pub found: Option<Partition>,
 }
 
-impl<'a, T: Table> Trace<'a, T> {
-    pub fn new(search: &'a Search, table: &'a T, rows: Rows<'a>) -> Self {
+impl<'a, T: Table> Backtrack<'a, T> {
+    pub fn new(search: &'a Search, table: &'a T, rows: RowBuilder<'a>) -> Self {
         Self {
             search,
             table,
             rows,
-            checked: T::LINKED && search.rules.validates(),
+            checked: T::LINKED && search.constraints.validates(),
             edges: vec![0],
             means: Vec::new(),
             penalty: 0.0,
@@ -60,11 +60,11 @@ impl<'a, T: Table> Trace<'a, T> {
     /// Adds `left` more bins to those that have `gained` so much, the last of them in `phase`.
     fn extend(&mut self, left: usize, phase: Phase, gained: f64) -> Result<()> {
         let (search, start) = (self.search, self.edges[self.edges.len() - 1]);
-        let (rules, penalty) = (search.rules, self.penalty);
+        let (constraints, penalty) = (search.constraints, self.penalty);
         let score = |gain: f64| search.score(penalty, gained + gain);
         if start == search.nodes() {
             let (edges, host) = self.rows.partition(&self.edges);
-            self.found = Some(Found { edges, host, score: score(0.0) });
+            self.found = Some(Partition { edges, host, score: score(0.0) });
             return Ok(());
         }
         if self.checked {
@@ -76,11 +76,11 @@ impl<'a, T: Table> Trace<'a, T> {
         for (bin, &gain) in row.gains.iter().enumerate() {
             let means = row.means.get(bin).copied().unwrap_or_default();
             let next = match self.means.last().filter(|_| T::LINKED) {
-                Some(&before) => phase.step(before, means, rules.gap).map(|step| step.then),
+                Some(&before) => phase.step(before, means, constraints.gap).map(|step| step.then),
                 None => Some(phase),
             };
             let total = match next.filter(|_| gain.is_finite()) {
-                Some(next) if !self.checked || rules.keeps_order(&self.means, means) => {
+                Some(next) if !self.checked || constraints.keeps_order(&self.means, means) => {
                     gain + self.table.after(next, means, start + bin + 1, left - 1)
                 }
                 _ => f64::NEG_INFINITY,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Rules;
+use super::ActiveConstraints;
 use crate::{Error, Result};
 
 /// One of the constraints in [`crate::Options`].
@@ -52,22 +52,34 @@ pub enum Refusal {
 /// Bins, and if there is just one, the constraints that together prevented a split.
 pub(crate) type Choice<T> = std::result::Result<(T, Vec<Constraint>), Refusal>;
 
-/// What `search` finds under `rules`, which has so many `bins`.
+/// What `search` finds under `constraints`, which has so many `bins`.
 pub(crate) fn choose<T>(
-    rules: &Rules,
+    constraints: &ActiveConstraints,
     bins: impl Fn(&T) -> usize,
-    search: impl Fn(&Rules) -> Result<Option<T>>,
+    search: impl Fn(&ActiveConstraints) -> Result<Option<T>>,
 ) -> Result<Choice<T>> {
     let attempt = || {
-        let Some(found) = search(rules)? else {
-            let conflict = blame(rules, Rules::without, |rules| Ok(search(rules)?.is_some()))?;
+        let Some(found) = search(constraints)? else {
+            let conflict = blame(constraints, ActiveConstraints::without, |constraints| {
+                Ok(search(constraints)?.is_some())
+            })?;
             return Ok(Err(Refusal::Conflict(conflict)));
         };
-        let splits = |rules: &Rules| Ok(search(rules)?.is_some_and(|found| bins(&found) > 1));
-        let plain =
-            Constraint::ALL.into_iter().fold(rules.clone(), |rules, each| rules.eased(each));
-        let is_held_back = bins(&found) == 1 && plain != *rules && splits(&plain)?;
-        Ok(Ok((found, if is_held_back { blame(rules, Rules::eased, splits)? } else { Vec::new() })))
+        let splits = |constraints: &ActiveConstraints| {
+            Ok(search(constraints)?.is_some_and(|found| bins(&found) > 1))
+        };
+        let plain = Constraint::ALL
+            .into_iter()
+            .fold(constraints.clone(), |constraints, each| constraints.eased(each));
+        let is_held_back = bins(&found) == 1 && plain != *constraints && splits(&plain)?;
+        Ok(Ok((
+            found,
+            if is_held_back {
+                blame(constraints, ActiveConstraints::eased, splits)?
+            } else {
+                Vec::new()
+            },
+        )))
     };
     match attempt() {
         Err(Error::TooLarge) => Ok(Err(Refusal::TooLarge)),
@@ -77,17 +89,17 @@ pub(crate) fn choose<T>(
 
 /// Relaxes each constraint that the trouble outlasts, and returns those that are left.
 fn blame(
-    rules: &Rules,
-    relax: impl Fn(&Rules, Constraint) -> Rules,
-    is_over: impl Fn(&Rules) -> Result<bool>,
+    constraints: &ActiveConstraints,
+    relax: impl Fn(&ActiveConstraints, Constraint) -> ActiveConstraints,
+    is_over: impl Fn(&ActiveConstraints) -> Result<bool>,
 ) -> Result<Vec<Constraint>> {
-    let (mut rules, mut needed) = (rules.clone(), Vec::new());
+    let (mut constraints, mut needed) = (constraints.clone(), Vec::new());
     for constraint in Constraint::ALL {
-        let relaxed = relax(&rules, constraint);
-        if relaxed != rules && is_over(&relaxed)? {
+        let relaxed = relax(&constraints, constraint);
+        if relaxed != constraints && is_over(&relaxed)? {
             needed.push(constraint);
         } else {
-            rules = relaxed;
+            constraints = relaxed;
         }
     }
     Ok(needed)

@@ -4,16 +4,16 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::trend::{Means, Phase, agree};
 use super::{Constraint, Scorer, host};
-use crate::cost::Sums;
-use crate::count::{Shape, Tally, add};
+use crate::cost::BinSums;
+use crate::count::{SumsLayout, Tally, add};
 use crate::fold::validation::Holdout;
 use crate::options::MIN_BIN_ROWS;
 use crate::runtime::simd::vectorized;
-use crate::{Monotonic, Size, Task};
+use crate::{BinSize, Monotonic, Task};
 
 /// What a partition must obey. With validation, the sums of those rows follow each cell's own.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Rules {
+pub(crate) struct ActiveConstraints {
     pub min_bins: usize,
     pub max_bins: usize,
     pub min_rows: f64,
@@ -31,10 +31,10 @@ pub(crate) struct Rules {
     /// Whether levels that stay as they are must have `min_rows` too.
     sizes_all: bool,
     task: Task,
-    shape: Shape,
+    layout: SumsLayout,
 }
 
-impl Rules {
+impl ActiveConstraints {
     pub fn new(scorer: &Scorer, holdout: Option<&Holdout>) -> Self {
         let (options, rows, missing) = (scorer.options, scorer.total[0], scorer.missing());
         let scale = if let Task::Continuous { scale, .. } = options.task { scale } else { 1.0 };
@@ -54,9 +54,9 @@ impl Rules {
             held_rows: holdout.map(|held| options.min_bin_size.at_least(held.rows)),
             joining: (options.merge_missing && missing[0] > 0.0)
                 .then(|| [missing, holdout.map_or(&[], |held| &held.missing)].concat()),
-            sizes_all: !matches!(options.min_bin_size, Size::Rows(..=MIN_BIN_ROWS)),
+            sizes_all: !matches!(options.min_bin_size, BinSize::Rows(..=MIN_BIN_ROWS)),
             task: options.task,
-            shape: Shape::of(options),
+            layout: SumsLayout::of(options),
         }
     }
 
@@ -75,21 +75,21 @@ impl Rules {
 
     /// These rules, less one constraint.
     pub fn without(&self, constraint: Constraint) -> Self {
-        let mut rules = self.clone();
+        let mut constraints = self.clone();
         match constraint {
-            Constraint::MinBins => rules.min_bins = 1,
-            Constraint::MaxBins => rules.max_bins = usize::MAX,
-            Constraint::MinBinSize => rules.min_rows = 1.0,
-            Constraint::MaxBinSize => rules.max_rows = f64::INFINITY,
-            Constraint::MinEvents => rules.min_events = 0.0,
-            Constraint::BothClasses => rules.both_classes = false,
-            Constraint::MinRateGap => rules.gap = 0.0,
-            Constraint::MaxPvalue => rules.min_contrast = 0.0,
-            Constraint::Monotonic => rules.monotonic = None,
-            Constraint::Validation => rules.held_rows = None,
-            Constraint::MergeMissing => rules.joining = None,
+            Constraint::MinBins => constraints.min_bins = 1,
+            Constraint::MaxBins => constraints.max_bins = usize::MAX,
+            Constraint::MinBinSize => constraints.min_rows = 1.0,
+            Constraint::MaxBinSize => constraints.max_rows = f64::INFINITY,
+            Constraint::MinEvents => constraints.min_events = 0.0,
+            Constraint::BothClasses => constraints.both_classes = false,
+            Constraint::MinRateGap => constraints.gap = 0.0,
+            Constraint::MaxPvalue => constraints.min_contrast = 0.0,
+            Constraint::Monotonic => constraints.monotonic = None,
+            Constraint::Validation => constraints.held_rows = None,
+            Constraint::MergeMissing => constraints.joining = None,
         }
-        rules
+        constraints
     }
 
     /// These rules, with one constraint as it is by default.
@@ -114,13 +114,13 @@ impl Rules {
 
     /// The number of sums that belong to the rows being fitted.
     fn width(&self) -> usize {
-        self.shape.width()
+        self.layout.width()
     }
 
     /// Sets the gain of each bin that is not allowed to minus infinity. The bins start at the same
     /// cell and hold 1, 2, ... cells. If they run `from_first`, the longest cannot be any larger,
     /// and is excused from the limits that only guard against too fine a split.
-    pub(super) fn forbid(&self, sums: Sums, from_first: bool, gains: &mut [f64]) {
+    pub(super) fn forbid(&self, sums: BinSums, from_first: bool, gains: &mut [f64]) {
         let len = gains.len();
         // Most limits cut off the shortest bins, or the longest.
         let short = |sum: usize, least: f64| {
@@ -138,7 +138,7 @@ impl Rules {
         {
             let once = sums.get(1 + event, len);
             // Unevenly weighted events count as the fewer, equal ones that they are worth.
-            let twice = if self.shape.weighted { sums.get(3 + event, len) } else { once };
+            let twice = if self.layout.weighted { sums.get(3 + event, len) } else { once };
             for ((gain, once), twice) in gains.iter_mut().zip(once).zip(twice) {
                 if (1.0 + 1e-12) * once * once <= self.min_events * twice {
                     *gain = f64::NEG_INFINITY;
@@ -150,12 +150,12 @@ impl Rules {
     /// Whether one bin is allowed.
     fn allows(&self, bin: &[f64], alone: bool) -> bool {
         let mut gain = [0.0];
-        self.forbid(Sums { values: bin, stride: 1 }, alone, &mut gain);
+        self.forbid(BinSums { values: bin, stride: 1 }, alone, &mut gain);
         gain[0].is_finite()
     }
 
     /// The means of so many bins. Without validation, the second of each is zero.
-    pub(super) fn fill_means(&self, sums: Sums, out: &mut [Means]) {
+    pub(super) fn fill_means(&self, sums: BinSums, out: &mut [Means]) {
         let bins = out.len();
         for (side, first) in
             [0, self.width()].into_iter().enumerate().take(1 + usize::from(self.validates()))
@@ -179,7 +179,7 @@ impl Rules {
     /// The means of one bin.
     pub(super) fn means(&self, bin: &[f64]) -> Means {
         let mut means = [Means::default()];
-        self.fill_means(Sums { values: bin, stride: 1 }, &mut means);
+        self.fill_means(BinSums { values: bin, stride: 1 }, &mut means);
         means[0]
     }
 
@@ -201,13 +201,14 @@ impl Rules {
     /// Whether each two neighbours differ by as much as `max_pvalue` asks: Pearson's test for rates,
     /// and the same with the pooled variance for means.
     pub(super) fn neighbours_differ(&self, bins: &Tally) -> bool {
-        let shape = self.shape;
+        let layout = self.layout;
         let differs = |next: usize| {
             let both = bins.sum(next - 1..next + 1);
             let [a, b, both] =
-                [bins.cell(next - 1), bins.cell(next), &both].map(|bin| &bin[shape.scored()]);
-            let gap: f64 = shape.means(a).zip(shape.means(b)).map(|(a, b)| (a - b).powi(2)).sum();
-            let noise = shape.variance(both) * (shape.worth(a).recip() + shape.worth(b).recip());
+                [bins.cell(next - 1), bins.cell(next), &both].map(|bin| &bin[layout.scored()]);
+            let gap: f64 = layout.means(a).zip(layout.means(b)).map(|(a, b)| (a - b).powi(2)).sum();
+            let noise = layout.variance(both)
+                * (layout.effective_rows(a).recip() + layout.effective_rows(b).recip());
             noise > 0.0 && gap >= self.min_contrast * noise
         };
         self.min_contrast == 0.0 || (1..bins.len()).all(differs)
@@ -225,7 +226,7 @@ impl Rules {
 
     fn hold_from(&self, bins: &Tally, mut phase: Phase) -> bool {
         let count = bins.len();
-        if !(self.min_bins..=self.max_bins).contains(&count) || !self.allow_each(bins) {
+        if !(self.min_bins..=self.max_bins).contains(&count) || !self.allow_all(bins) {
             return false;
         }
         if !self.links(phase) {
@@ -253,18 +254,18 @@ impl Rules {
     }
 
     /// Whether each of `cells` would do as a bin, whatever its neighbours.
-    pub fn allow_each(&self, cells: &Tally) -> bool {
+    pub fn allow_all(&self, cells: &Tally) -> bool {
         cells.iter().all(|cell| self.allows(cell, cells.len() == 1))
     }
 
     /// Whether cells that are each left as a bin obey the rules.
     pub fn keep(&self, cells: &Tally) -> bool {
-        let rules =
+        let constraints =
             if self.sizes_all { self.clone() } else { self.without(Constraint::MinBinSize) };
         // Only a search can tell whether a turn pays for itself.
         let phases =
             if self.monotonic == Some(Monotonic::Auto) { &Phase::STRAIGHT } else { self.phases() };
         let bins = self.merged(cells.clone());
-        rules.hold(&bins, phases) && rules.neighbours_differ(&bins)
+        constraints.hold(&bins, phases) && constraints.neighbours_differ(&bins)
     }
 }

@@ -1,7 +1,9 @@
 //! The best cuts among candidates, by the criterion and the trend asked for.
 
-use super::{Found, Information, Objective, Phase, Rules, Scorer, Search, merge_alike};
-use crate::cost::Sums;
+use super::{
+    ActiveConstraints, InformationValue, Objective, Partition, Phase, Scorer, Search, merge_alike,
+};
+use crate::cost::BinSums;
 use crate::count::Tally;
 use crate::{Criterion, INFORMATIVE, Monotonic, Result, Workers};
 
@@ -9,9 +11,9 @@ use crate::{Criterion, INFORMATIVE, Monotonic, Result, Workers};
 const TURN_PRICE: f64 = -INFORMATIVE;
 
 /// The partition that was asked for, and the one with the best full score, if that is another.
-pub(crate) struct Best {
-    pub found: Found,
-    pub by_score: Option<Found>,
+pub(crate) struct BestCuts {
+    pub found: Partition,
+    pub by_score: Option<Partition>,
     /// The number of bins before alike ones merged.
     pub searched_bins: usize,
 }
@@ -20,35 +22,35 @@ pub(crate) struct Best {
 pub(crate) fn best_cuts(
     scorer: &Scorer,
     cells: &Tally,
-    rules: &Rules,
+    constraints: &ActiveConstraints,
     workers: &Workers,
-) -> Result<Option<Best>> {
-    let best = |found: Option<Found>, by_score: Option<Found>| {
-        let merge = |found| merge_alike(scorer, cells, found, rules, workers);
+) -> Result<Option<BestCuts>> {
+    let best = |found: Option<Partition>, by_score: Option<Partition>| {
+        let merge = |found| merge_alike(scorer, cells, found, constraints, workers);
         let searched_bins = found.as_ref().map_or(0, |found| found.edges.len() - 1);
         let Some(found) = found.map_or(Ok(None), merge)? else { return Ok(None) };
-        Ok(Some(Best { found, by_score: by_score.map_or(Ok(None), merge)?, searched_bins }))
+        Ok(Some(BestCuts { found, by_score: by_score.map_or(Ok(None), merge)?, searched_bins }))
     };
     let cuts = |weight| Cuts { scorer, cells: cells.len(), weight };
     let (score, lighter, information) =
-        (cuts(1.0), cuts(scorer.weight()), Information::new(scorer));
+        (cuts(1.0), cuts(scorer.weight()), InformationValue::new(scorer));
     let other: Option<&dyn Objective> = match scorer.options.criterion {
         Criterion::Iv => Some(&information),
         _ if lighter.weight < 1.0 => Some(&lighter),
         _ => None,
     };
-    let mut phases = rules.phases();
+    let mut phases = constraints.phases();
     // Whatever the bins are chosen by, only the full score can tell a turn from noise.
-    if rules.monotonic.map_or(lighter.weight < 1.0, |trend| trend == Monotonic::Auto) {
-        let search = Search::new(cells, &score, rules, workers)?;
+    if constraints.monotonic.map_or(lighter.weight < 1.0, |trend| trend == Monotonic::Auto) {
+        let search = Search::new(cells, &score, constraints, workers)?;
         let mut by_score = search.linked(&Phase::STRAIGHT)?;
         // The toll on scarce cuts only steers the search.
-        let own_score = |found: &Found| {
+        let own_score = |found: &Partition| {
             let (cells, bins) = (cells.len(), found.edges.len() - 1);
-            found.score - scorer.cut_toll(cells, bins) + scorer.cut_charge(cells, bins)
+            found.score - scorer.floored_cut_charge(cells, bins) + scorer.cut_charge(cells, bins)
         };
         let to_beat = by_score.as_ref().map_or(f64::INFINITY, own_score) - TURN_PRICE;
-        let pays = |found: &Found| own_score(found) < to_beat;
+        let pays = |found: &Partition| own_score(found) < to_beat;
         let may_pay = search.unlinked.as_ref().is_some_and(pays);
         let turned = if may_pay { search.linked(phases)? } else { None };
         match turned.filter(pays) {
@@ -57,18 +59,18 @@ pub(crate) fn best_cuts(
         }
         // Bins that may turn at will would follow the noise under any lesser penalty.
         let other = other.filter(|_| phases != [Phase::Free]);
-        if other.is_none() && rules.joining.is_none() {
+        if other.is_none() && constraints.joining.is_none() {
             return best(by_score, None);
         }
         // Merged missing rows may yet force a turn.
-        let search = Search::new(cells, other.unwrap_or(&score), rules, workers)?;
+        let search = Search::new(cells, other.unwrap_or(&score), constraints, workers)?;
         let found = match search.best(phases)? {
-            None => search.best(rules.phases())?,
+            None => search.best(constraints.phases())?,
             found => found,
         };
         return best(found, by_score.filter(|_| other.is_some()));
     }
-    let search = |objective| Search::new(cells, objective, rules, workers)?.best(phases);
+    let search = |objective| Search::new(cells, objective, constraints, workers)?.best(phases);
     match other {
         Some(other) => best(search(other)?, search(&score)?),
         None => best(search(&score)?, None),
@@ -83,12 +85,12 @@ struct Cuts<'a> {
 }
 
 impl Objective for Cuts<'_> {
-    fn gains(&self, _: usize, sums: Sums, out: &mut [f64]) {
+    fn gains(&self, _: usize, sums: BinSums, out: &mut [f64]) {
         self.scorer.gains(sums, out);
     }
 
     fn penalty(&self, bins: usize) -> f64 {
-        self.weight * (self.scorer.penalty(bins) + self.scorer.cut_toll(self.cells, bins))
+        self.weight * (self.scorer.penalty(bins) + self.scorer.floored_cut_charge(self.cells, bins))
     }
 
     fn evidence(&self, gain: f64) -> f64 {

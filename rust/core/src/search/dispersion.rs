@@ -3,7 +3,7 @@
 //! Rows that repeat, or that come several to a customer, share their value and so their cell. That
 //! shows in a column of many values even if nothing else in the table tells of it.
 
-use crate::count::{Cells, Shape, Tally};
+use crate::count::{Cells, SumsLayout, Tally};
 
 /// The fewest cells to judge from.
 const FEWEST_CELLS: usize = 24;
@@ -30,20 +30,20 @@ pub(crate) struct Dispersion {
 
 impl Dispersion {
     /// That of `cells`, away from the `edges` of their bins, which have this `score`.
-    pub fn of(shape: Shape, cells: &Cells, edges: &[usize], score: f64) -> Option<Self> {
-        let tally = cells.tally.part(shape.scored().start..shape.scored().start + shape.plain());
+    pub fn of(layout: SumsLayout, cells: &Cells, edges: &[usize], score: f64) -> Option<Self> {
+        let tally = cells.tally.part(layout.scored().start..layout.scored().start + layout.plain());
         let are_values = cells.spans.iter().all(|span| span.is_point());
         if are_values && tally.total()[0] > FEW_ROWS * cells.len() as f64 {
             return None;
         }
-        let (factor, count) = mean_square(shape, &tally, edges)?;
+        let (factor, count) = mean_square(layout, &tally, edges)?;
         // Wilson and Hilferty's cube root. Successive terms share cells, which doubles the variance.
         let variance = 4.0 / (9.0 * count as f64);
         if factor.cbrt() < 1.0 - variance + ERRORS * variance.sqrt() {
             return None;
         }
         let pairs: Vec<usize> = (0..cells.len()).step_by(2).chain([cells.len()]).collect();
-        let wide = mean_square(shape, &tally.between(&pairs), &[]);
+        let wide = mean_square(layout, &tally.between(&pairs), &[]);
         let is_slight = (factor - 1.0) * (cells.len() as f64) < -SLIGHT * score;
         Some(Self { factor, is_rough: is_slight || wide.is_some_and(|own| own.0 > ROUGH * factor) })
     }
@@ -51,7 +51,7 @@ impl Dispersion {
 
 /// The mean squared z-score of a cell's distance from the line through its neighbours, and the
 /// number of cells behind that. Cells beside an edge are left out, as are the small ones in a tail.
-fn mean_square(shape: Shape, cells: &Tally, edges: &[usize]) -> Option<(f64, usize)> {
+fn mean_square(layout: SumsLayout, cells: &Tally, edges: &[usize]) -> Option<(f64, usize)> {
     let mut sizes: Vec<f64> = cells.iter().map(|cell| cell[0]).collect();
     let small = *sizes.select_nth_unstable_by(cells.len() / 2, f64::total_cmp).1 / 2.0;
     let square = |middle: usize| {
@@ -61,12 +61,13 @@ fn mean_square(shape: Shape, cells: &Tally, edges: &[usize]) -> Option<(f64, usi
             return None;
         }
         let along = (a[0] + b[0]) / (a[0] + 2.0 * b[0] + c[0]);
-        let means = shape.means(a).zip(shape.means(b)).zip(shape.means(c));
+        let means = layout.means(a).zip(layout.means(b)).zip(layout.means(c));
         let gap: f64 = means.map(|((a, b), c)| (b - a - along * (c - a)).powi(2)).sum();
         let parts = [(a, 1.0 - along), (b, 1.0), (c, along)];
-        let noise: f64 = parts.iter().map(|(cell, part)| part * part / shape.worth(cell)).sum();
+        let noise: f64 =
+            parts.iter().map(|(cell, part)| part * part / layout.effective_rows(cell)).sum();
         let window = cells.sum(middle.saturating_sub(WINDOW)..cells.len().min(middle + WINDOW + 1));
-        let variance = shape.variance(&window);
+        let variance = layout.variance(&window);
         (variance > 0.0).then(|| gap / (noise * variance))
     };
     let squares: Vec<f64> = (1..cells.len().saturating_sub(1)).filter_map(square).collect();

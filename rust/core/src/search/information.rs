@@ -1,7 +1,7 @@
 //! The weight of evidence, and the information value as something to search for.
 
 use super::{Objective, Scorer};
-use crate::cost::Sums;
+use crate::cost::BinSums;
 use crate::runtime::simd::{ln_ratio, vectorized};
 
 /// The weight of evidence of a non-empty bin, and its part of the information value, from the
@@ -16,13 +16,13 @@ pub(crate) fn evidence([events, others]: [f64; 2], totals: [f64; 2]) -> (f64, f6
 }
 
 /// The greatest information value of two classes, whatever it costs.
-pub(crate) struct Information {
+pub(crate) struct InformationValue {
     /// Brings weights to a mean of one.
     unit: f64,
     totals: [f64; 2],
 }
 
-impl Information {
+impl InformationValue {
     pub fn new(scorer: &Scorer) -> Self {
         let total = &scorer.total;
         let classes = [1, 2].map(|class| total.get(class).copied().unwrap_or(0.0));
@@ -31,8 +31,8 @@ impl Information {
     }
 }
 
-impl Objective for Information {
-    fn gains(&self, _: usize, sums: Sums, out: &mut [f64]) {
+impl Objective for InformationValue {
+    fn gains(&self, _: usize, sums: BinSums, out: &mut [f64]) {
         let [first, second] = [1, 2].map(|class| sums.get(class, out.len()));
         vectorized(
             #[inline(always)]

@@ -19,12 +19,12 @@ mod trend;
 
 pub(crate) use conflicts::choose;
 pub use conflicts::{Constraint, Refusal};
-pub(crate) use constraints::Rules;
-pub(crate) use cuts::{Best, best_cuts};
+pub(crate) use constraints::ActiveConstraints;
+pub(crate) use cuts::{BestCuts, best_cuts};
 pub(crate) use dispersion::Dispersion;
-pub(crate) use information::{Information, evidence};
+pub(crate) use information::{InformationValue, evidence};
 pub(crate) use nearest::{host, merge_rare};
-pub(crate) use partition::{Found, Objective, Search, slack};
+pub(crate) use partition::{Objective, Partition, Search, slack};
 pub(crate) use score::{Scorer, ln_choose, ln_factorial};
 pub(crate) use significance::merge_alike;
 pub(crate) use subdivide::divide;

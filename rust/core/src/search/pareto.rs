@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use super::Rules;
-use super::table::{Row, Table, max};
+use super::ActiveConstraints;
+use super::table::{Table, TableRow, max};
 use super::trend::{Means, Phase, Step};
 use crate::input::FloatKey;
 use crate::runtime::simd::vectorized;
@@ -30,7 +30,7 @@ fn raise(gains: &mut Gains, more: &Gains) {
 
 /// The bins that one step can lead to at one cell, the highest first.
 #[derive(Clone, Default)]
-struct Front {
+struct ParetoFront {
     heights: Vec<Means>,
     /// For each, the best that it or any bin that is at least as high leads to.
     gains: Vec<[f64; LANES]>,
@@ -39,7 +39,7 @@ struct Front {
     reached: Cell<usize>,
 }
 
-impl Front {
+impl ParetoFront {
     #[inline(always)]
     fn gains(&self, bin: usize) -> &Gains {
         &self.gains[bin * self.vectors..][..self.vectors]
@@ -76,7 +76,7 @@ impl Front {
     }
 }
 
-pub(super) struct Fronts {
+pub(super) struct ParetoTable {
     cells: usize,
     gap: f64,
     validates: bool,
@@ -86,7 +86,7 @@ pub(super) struct Fronts {
     straight: bool,
     steps: Vec<Step>,
     /// By start, then by step.
-    fronts: Vec<Front>,
+    fronts: Vec<ParetoFront>,
     /// The gains of all cells, by step. They depend only on the step's phase.
     whole: Vec<Vec<[f64; LANES]>>,
     /// The most bins that the cells from any start so far could be cut into.
@@ -99,8 +99,13 @@ pub(super) struct Fronts {
     following: Vec<[f64; LANES]>,
 }
 
-impl Fronts {
-    pub fn new(cells: usize, max_bins: Option<usize>, phases: &[Phase], rules: &Rules) -> Self {
+impl ParetoTable {
+    pub fn new(
+        cells: usize,
+        max_bins: Option<usize>,
+        phases: &[Phase],
+        constraints: &ActiveConstraints,
+    ) -> Self {
         let mut steps = Vec::new();
         for step in phases.iter().flat_map(|phase| phase.steps()) {
             if !steps.contains(step) {
@@ -109,11 +114,11 @@ impl Fronts {
         }
         Self {
             cells,
-            gap: rules.gap,
-            validates: rules.validates(),
+            gap: constraints.gap,
+            validates: constraints.validates(),
             max_bins,
             straight: phases.iter().all(|phase| Phase::STRAIGHT.contains(phase)),
-            fronts: vec![Front::default(); cells * steps.len()],
+            fronts: vec![ParetoFront::default(); cells * steps.len()],
             whole: vec![Vec::new(); steps.len()],
             steps,
             longest: 0,
@@ -133,7 +138,7 @@ impl Fronts {
     }
 
     #[inline(always)]
-    fn look_ahead(&mut self, start: usize, row: &Row, vectors: usize) {
+    fn look_ahead(&mut self, start: usize, row: &TableRow, vectors: usize) {
         let (steps, none_left) = (self.steps.len(), self.lane(0));
         self.order.clear();
         self.following.resize(row.gains.len() * steps * vectors, NOTHING);
@@ -176,7 +181,7 @@ impl Fronts {
 
     /// Fills `front` for `step`, and returns the best over all its bins.
     #[inline(always)]
-    fn build(&self, front: &mut Front, step: Step, row: &Row) -> Vec<[f64; LANES]> {
+    fn build(&self, front: &mut ParetoFront, step: Step, row: &TableRow) -> Vec<[f64; LANES]> {
         let (next, vectors) = (step.then.steps(), front.vectors);
         let places = [self.place(&next[0]), self.place(&next[next.len() - 1])];
         let (mut known, mut whole) = (vec![NOTHING; vectors], vec![NOTHING; vectors]);
@@ -226,14 +231,14 @@ impl Fronts {
     }
 }
 
-impl Table for Fronts {
+impl Table for ParetoTable {
     const LINKED: bool = true;
 
-    fn fill(&mut self, start: usize, row: &Row) -> bool {
+    fn fill(&mut self, start: usize, row: &TableRow) -> bool {
         let most = self.max_bins.map_or(1, |most| most.min(self.longest + 1));
         let (vectors, bins) = ((most + 1).div_ceil(LANES), row.gains.len());
         let (heights, gains) = (Vec::with_capacity(bins), Vec::with_capacity(bins * vectors));
-        let mut front = Front { heights, gains, vectors, reached: Cell::new(0) };
+        let mut front = ParetoFront { heights, gains, vectors, reached: Cell::new(0) };
         vectorized(
             #[inline(always)]
             || {

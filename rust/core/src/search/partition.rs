@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::backtrack::Trace;
-use super::pareto::Fronts;
-use super::row_builder::Rows;
-use super::table::{Table, Unlinked};
-use super::{Phase, Rules};
-use crate::cost::Sums;
+use super::backtrack::Backtrack;
+use super::pareto::ParetoTable;
+use super::row_builder::RowBuilder;
+use super::table::{Table, UnlinkedTable};
+use super::{ActiveConstraints, Phase};
+use crate::cost::BinSums;
 use crate::count::{Tally, add};
 use crate::{Error, Result, Workers};
 
@@ -24,7 +24,7 @@ pub(crate) fn slack(score: f64) -> f64 {
 /// A score to minimise: `penalty(bins) - evidence(total gain)`.
 pub(crate) trait Objective {
     /// Writes the gain of the bins that start at cell `start` and hold 1, 2, ... cells.
-    fn gains(&self, start: usize, sums: Sums, out: &mut [f64]);
+    fn gains(&self, start: usize, sums: BinSums, out: &mut [f64]);
     fn penalty(&self, bins: usize) -> f64;
     /// Must not decrease as the gain grows.
     fn evidence(&self, gain: f64) -> f64;
@@ -43,7 +43,7 @@ pub(crate) trait Objective {
 struct Tolled<'a>(&'a dyn Objective);
 
 impl Objective for Tolled<'_> {
-    fn gains(&self, start: usize, sums: Sums, out: &mut [f64]) {
+    fn gains(&self, start: usize, sums: BinSums, out: &mut [f64]) {
         self.0.gains(start, sums, out);
         out.iter_mut().for_each(|gain| *gain -= 20.0 * TIE);
     }
@@ -59,7 +59,7 @@ impl Objective for Tolled<'_> {
 
 /// A partition and its score.
 #[derive(Clone, Debug)]
-pub(crate) struct Found {
+pub(crate) struct Partition {
     /// From 0 to the number of cells.
     pub edges: Vec<usize>,
     /// The bin that the missing rows are to join, if the nearest will not do.
@@ -71,38 +71,43 @@ pub(crate) struct Found {
 pub(crate) struct Search<'a> {
     pub(super) cells: &'a Tally,
     pub(super) objective: &'a dyn Objective,
-    pub(super) rules: &'a Rules,
+    pub(super) constraints: &'a ActiveConstraints,
     pub(super) workers: &'a Workers<'a>,
-    /// The sums of the missing rows, if the search is to put them in a bin. See [`Rows`].
+    /// The sums of the missing rows, if the search is to put them in a bin. See [`RowBuilder`].
     pub(super) joining: Option<&'a [f64]>,
     /// The numbers of bins to try.
     counts: RangeInclusive<usize>,
     /// The best partition if each bin only had to be allowed by itself.
-    pub unlinked: Option<Found>,
+    pub unlinked: Option<Partition>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(
         cells: &'a Tally,
         objective: &'a dyn Objective,
-        rules: &'a Rules,
+        constraints: &'a ActiveConstraints,
         workers: &'a Workers,
     ) -> Result<Self> {
-        Self::start(cells, objective, rules, None, workers)
+        Self::start(cells, objective, constraints, None, workers)
     }
 
     fn start(
         cells: &'a Tally,
         objective: &'a dyn Objective,
-        rules: &'a Rules,
+        constraints: &'a ActiveConstraints,
         joining: Option<&'a [f64]>,
         workers: &'a Workers,
     ) -> Result<Self> {
         let rows = cells.total()[0] + joining.map_or(0.0, |missing| missing[0]);
-        let most = rules.max_bins.min(cells.len()).min((rows / rules.min_rows) as usize).max(1);
-        let counts = rules.min_bins..=most;
-        let mut search = Self { cells, objective, rules, workers, joining, counts, unlinked: None };
-        search.unlinked = search.run(Unlinked::new(search.nodes(), most), &[Phase::Free])?;
+        let most = constraints
+            .max_bins
+            .min(cells.len())
+            .min((rows / constraints.min_rows) as usize)
+            .max(1);
+        let counts = constraints.min_bins..=most;
+        let mut search =
+            Self { cells, objective, constraints, workers, joining, counts, unlinked: None };
+        search.unlinked = search.run(UnlinkedTable::new(search.nodes(), most), &[Phase::Free])?;
         Ok(search)
     }
 
@@ -115,51 +120,54 @@ impl<'a> Search<'a> {
     ///
     /// Missing rows that are to merge join the nearest of the bins found without them. Only if
     /// that breaks a rule is their bin part of the search.
-    pub fn best(&self, phases: &[Phase]) -> Result<Option<Found>> {
-        let (rules, found) = (self.rules, self.linked(phases)?);
-        let Some(missing) = &rules.joining else { return Ok(found) };
-        let merged = found.as_ref().map(|found| rules.merged(self.cells.between(&found.edges)));
-        if merged.is_some_and(|bins| rules.hold(&bins, phases)) {
+    pub fn best(&self, phases: &[Phase]) -> Result<Option<Partition>> {
+        let (constraints, found) = (self.constraints, self.linked(phases)?);
+        let Some(missing) = &constraints.joining else { return Ok(found) };
+        let merged =
+            found.as_ref().map(|found| constraints.merged(self.cells.between(&found.edges)));
+        if merged.is_some_and(|bins| constraints.hold(&bins, phases)) {
             return Ok(found);
         }
-        Search::start(self.cells, self.objective, rules, Some(missing), self.workers)?
+        Search::start(self.cells, self.objective, constraints, Some(missing), self.workers)?
             .linked(phases)
     }
 
     /// The same, but for missing rows that are yet to merge.
-    pub fn linked(&self, phases: &[Phase]) -> Result<Option<Found>> {
-        let (rules, nodes, most) = (self.rules, self.nodes(), *self.counts.end());
+    pub fn linked(&self, phases: &[Phase]) -> Result<Option<Partition>> {
+        let (constraints, nodes, most) = (self.constraints, self.nodes(), *self.counts.end());
         let Some(unlinked) = &self.unlinked else { return Ok(None) };
         let mut bins = self.cells.between(&unlinked.edges);
         if let Some((host, missing)) = unlinked.host.zip(self.joining) {
             add(bins.cell_mut(host), missing);
         }
         // Most often the links cost nothing, and their table is by far the slower.
-        if !phases.iter().any(|&phase| rules.links(phase)) || rules.hold(&bins, phases) {
+        if !phases.iter().any(|&phase| constraints.links(phase)) || constraints.hold(&bins, phases)
+        {
             return Ok(Some(unlinked.clone()));
         }
         let mut phases = phases.to_vec();
         // Detours may all fail, but bins that keep to one direction need none.
-        if rules.validates() && phases.iter().all(|phase| phase.steps().len() > 1) {
+        if constraints.validates() && phases.iter().all(|phase| phase.steps().len() > 1) {
             phases.extend(Phase::STRAIGHT);
         }
         if self.objective.is_free() && most >= MANY_BINS {
             let objective = &Tolled(self.objective);
             let uncounted = Search { objective, counts: nodes..=nodes, unlinked: None, ..*self };
-            let found = uncounted.run(Fronts::new(nodes, None, &phases, rules), &phases)?;
+            let found =
+                uncounted.run(ParetoTable::new(nodes, None, &phases, constraints), &phases)?;
             if found.as_ref().is_some_and(|found| self.counts.contains(&(found.edges.len() - 1))) {
                 return Ok(found);
             }
         }
-        self.run(Fronts::new(nodes, Some(most), &phases, rules), &phases)
+        self.run(ParetoTable::new(nodes, Some(most), &phases, constraints), &phases)
     }
 
     pub(super) fn score(&self, penalty: f64, gain: f64) -> f64 {
         if gain.is_finite() { penalty - self.objective.evidence(gain) } else { f64::INFINITY }
     }
 
-    fn run<T: Table>(&self, mut table: T, phases: &[Phase]) -> Result<Option<Found>> {
-        let mut rows = Rows::new(self, T::LINKED);
+    fn run<T: Table>(&self, mut table: T, phases: &[Phase]) -> Result<Option<Partition>> {
+        let mut rows = RowBuilder::new(self, T::LINKED);
         for start in (0..self.nodes()).rev() {
             if T::LINKED || start % 16 == 0 {
                 self.workers.check()?;
@@ -178,7 +186,7 @@ impl<'a> Search<'a> {
                 (bins, phase, self.score(self.objective.penalty(bins), table.whole(phase, bins)))
             })
             .collect();
-        let mut trace = Trace::new(self, &table, rows);
+        let mut trace = Backtrack::new(self, &table, rows);
         while let Some(least) = roots.iter().map(|root| root.2).reduce(f64::min) {
             let tied = least + slack(least);
             let (bins, phase, _) =

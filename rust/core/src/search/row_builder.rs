@@ -1,18 +1,18 @@
 //! The gains and means of all the bins that start at one cell.
 
 use super::Search;
-use super::table::Row;
+use super::table::TableRow;
 use super::trend::Means;
-use crate::cost::Sums;
+use crate::cost::BinSums;
 use crate::count::add;
 use crate::runtime::simd::vectorized;
 
-/// Works out the [`Row`] of each start.
+/// Works out the [`TableRow`] of each start.
 ///
 /// If missing rows are to be put in a bin, every edge between cells is there twice: first as
 /// reached without them, then as reached with them. The one bin that leads from the first half to
 /// the second is theirs. So the same tables serve, with these nodes in place of cells.
-pub(super) struct Rows<'a> {
+pub(super) struct RowBuilder<'a> {
     search: &'a Search<'a>,
     /// `sums[s * stride + last]` is sum `s` of the cells from the start to `last`. The padding
     /// lets gains be computed in whole vectors.
@@ -20,10 +20,10 @@ pub(super) struct Rows<'a> {
     stride: usize,
     /// The means of the rows before each node, if rows are to have means.
     before: Vec<Option<Means>>,
-    row: Row,
+    row: TableRow,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> RowBuilder<'a> {
     pub fn new(search: &'a Search, with_means: bool) -> Self {
         let stride = search.cells.len() + 8;
         let sums = vec![0.0; search.cells.width() * stride];
@@ -33,11 +33,11 @@ impl<'a> Rows<'a> {
         {
             let mut running = earlier.to_vec();
             for cell in search.cells.iter().chain([&nothing[..]]) {
-                before.push((running[0] > 0.0).then(|| search.rules.means(&running)));
+                before.push((running[0] > 0.0).then(|| search.constraints.means(&running)));
                 add(&mut running, cell);
             }
         }
-        Self { search, sums, stride, before, row: Row::default() }
+        Self { search, sums, stride, before, row: TableRow::default() }
     }
 
     /// The edges that a path through `nodes` amounts to, and the bin with the missing rows.
@@ -48,7 +48,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The row of `start`, when the last was that of the next cell.
-    pub fn step_back(&mut self, start: usize) -> &Row {
+    pub fn step_back(&mut self, start: usize) -> &TableRow {
         if self.search.joining.is_some() {
             return self.jump(start);
         }
@@ -67,7 +67,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The row of any `node`.
-    pub fn jump(&mut self, node: usize) -> &Row {
+    pub fn jump(&mut self, node: usize) -> &TableRow {
         let half = self.search.cells.len() + 1;
         self.begin(node);
         self.sum_from(node % half, &[]);
@@ -101,18 +101,18 @@ impl<'a> Rows<'a> {
 
     /// Adds the bins that start at cell `start`, whose sums are ready, to the row.
     fn extend(&mut self, start: usize) {
-        let Search { cells, objective, rules, .. } = self.search;
+        let Search { cells, objective, constraints, .. } = self.search;
         let (len, sums) =
-            (cells.len() - start, Sums { values: &self.sums[start..], stride: self.stride });
-        let Row { gains, means, .. } = &mut self.row;
+            (cells.len() - start, BinSums { values: &self.sums[start..], stride: self.stride });
+        let TableRow { gains, means, .. } = &mut self.row;
         let first = gains.len();
         gains.resize(first + len.next_multiple_of(8), 0.0);
         objective.gains(start, sums, &mut gains[first..]);
         gains.truncate(first + len);
-        rules.forbid(sums, start == 0, &mut gains[first..]);
+        constraints.forbid(sums, start == 0, &mut gains[first..]);
         if !self.before.is_empty() {
             means.resize(first + len, Means::default());
-            rules.fill_means(sums, &mut means[first..]);
+            constraints.fill_means(sums, &mut means[first..]);
         }
     }
 }

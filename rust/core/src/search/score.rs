@@ -1,7 +1,7 @@
 //! The score of a table: its evidence, against a penalty on its parameters and on the search.
 
-use crate::cost::{Cost, Sums, cost, transposed};
-use crate::count::{Shape, Tally, add};
+use crate::cost::{BinSums, Cost, cost, transposed};
+use crate::count::{SumsLayout, Tally, add};
 use crate::{Criterion, Options, SearchCost, Task};
 
 /// From so many rows of the rarer class on, what the full penalty misses is too weak to matter.
@@ -72,7 +72,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// The gains that the score counts.
-    pub fn gains(&self, sums: Sums, out: &mut [f64]) {
+    pub fn gains(&self, sums: BinSums, out: &mut [f64]) {
         self.cost.gains(sums, self.options.guarded(), out);
     }
 
@@ -130,7 +130,7 @@ impl<'a> Scorer<'a> {
         // The first bin is free only as far as the overall mean is that of the counted rows.
         let left_out = tiny.iter().map(|bin| bin[0]).sum::<f64>() / self.total[0];
         let extra = left_out * (self.cost.parameters(2) - base);
-        let sums = Sums { values: &transposed(&counted), stride: counted.len() };
+        let sums = BinSums { values: &transposed(&counted), stride: counted.len() };
         self.price(base.max(self.cost.parameters_of(&counted)) + extra, base)
             - self.cost.evidence(self.cost.table_gain(sums, counted.len()))
     }
@@ -147,13 +147,13 @@ impl<'a> Scorer<'a> {
 
     /// The information value of two classes that amounts to this chi-squared statistic.
     pub fn chance_iv(&self, chi_squared: f64) -> f64 {
-        let shape = Shape::of(self.options);
-        let total = &self.total[shape.scored()];
-        let inverse_rows = |class: usize| match shape.weighted {
+        let layout = SumsLayout::of(self.options);
+        let total = &self.total[layout.scored()];
+        let inverse_rows = |class: usize| match layout.weighted {
             true => total[2 + class] / (total[class] * total[class]),
             false => total[class].recip(),
         };
-        if shape.classes != Some(2) {
+        if layout.classes != Some(2) {
             return 0.0;
         }
         chi_squared * self.options.dispersion * (inverse_rows(1) + inverse_rows(2))
@@ -171,7 +171,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// The same as a search counts it, with no cut after the first for less than its least charge.
-    pub fn cut_toll(&self, cells: usize, bins: usize) -> f64 {
+    pub fn floored_cut_charge(&self, cells: usize, bins: usize) -> f64 {
         let ample = bins.min(1 + (cells / (FEWEST_CHOICES + 1)).max(1));
         let scarce = (bins - ample) as f64 * (FEWEST_CHOICES.min(2 * cells.max(2) - 3) as f64).ln();
         self.cut_charge(cells, ample) + self.charge(scarce)

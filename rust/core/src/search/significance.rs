@@ -1,7 +1,7 @@
 //! `max_pvalue`: merges bins until each differs from its neighbours beyond chance.
 
-use super::{Found, Information, Objective, Rules, Scorer, Search};
-use crate::cost::Sums;
+use super::{ActiveConstraints, InformationValue, Objective, Partition, Scorer, Search};
+use crate::cost::BinSums;
 use crate::count::{Tally, add};
 use crate::{Criterion, Result, Workers};
 
@@ -9,7 +9,7 @@ use crate::{Criterion, Result, Workers};
 struct Gain<'a>(&'a Scorer<'a>);
 
 impl Objective for Gain<'_> {
-    fn gains(&self, _: usize, sums: Sums, out: &mut [f64]) {
+    fn gains(&self, _: usize, sums: BinSums, out: &mut [f64]) {
         self.0.gains(sums, out);
     }
 
@@ -27,28 +27,28 @@ impl Objective for Gain<'_> {
 pub(crate) fn merge_alike(
     scorer: &Scorer,
     cells: &Tally,
-    found: Found,
-    rules: &Rules,
+    found: Partition,
+    constraints: &ActiveConstraints,
     workers: &Workers,
-) -> Result<Option<Found>> {
-    let differ = |found: &Found| {
+) -> Result<Option<Partition>> {
+    let differ = |found: &Partition| {
         let mut bins = cells.between(&found.edges);
-        match found.host.zip(rules.joining.as_ref()) {
+        match found.host.zip(constraints.joining.as_ref()) {
             Some((host, missing)) => add(bins.cell_mut(host), missing),
-            None => bins = rules.merged(bins),
+            None => bins = constraints.merged(bins),
         }
-        rules.neighbours_differ(&bins)
+        constraints.neighbours_differ(&bins)
     };
     if differ(&found) {
         return Ok(Some(found));
     }
-    let (bins, information) = (cells.between(&found.edges), Information::new(scorer));
+    let (bins, information) = (cells.between(&found.edges), InformationValue::new(scorer));
     let objective: &dyn Objective =
         if scorer.options.criterion == Criterion::Iv { &information } else { &Gain(scorer) };
-    for most in (rules.min_bins..bins.len()).rev() {
-        let rules = rules.with_max_bins(most);
+    for most in (constraints.min_bins..bins.len()).rev() {
+        let constraints = constraints.with_max_bins(most);
         let Some(mut fewer) =
-            Search::new(&bins, objective, &rules, workers)?.best(rules.phases())?
+            Search::new(&bins, objective, &constraints, workers)?.best(constraints.phases())?
         else {
             break;
         };

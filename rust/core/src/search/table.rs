@@ -5,7 +5,7 @@ use crate::runtime::simd::vectorized;
 
 /// The bins that start at one cell and hold 1, 2, ... cells.
 #[derive(Default)]
-pub(super) struct Row {
+pub(super) struct TableRow {
     /// Minus infinity for a bin that is not allowed.
     pub gains: Vec<f64>,
     /// Filled only if the table is [linked](Table::LINKED).
@@ -20,7 +20,7 @@ pub(super) trait Table {
     const LINKED: bool;
 
     /// Fills in `start`, given all later starts. False if the table has grown too large.
-    fn fill(&mut self, start: usize, row: &Row) -> bool;
+    fn fill(&mut self, start: usize, row: &TableRow) -> bool;
     /// The greatest gain of all cells.
     fn whole(&self, phase: Phase, bins: usize) -> f64;
     /// The greatest gain from `start` on, after a bin in `phase` with these means.
@@ -35,12 +35,12 @@ pub(super) fn max(a: f64, b: f64) -> f64 {
 /// Numbers of bins that are tried side by side.
 const LANES: usize = 24;
 
-pub(super) struct Unlinked {
+pub(super) struct UnlinkedTable {
     gains: Vec<f64>,
     stride: usize,
 }
 
-impl Unlinked {
+impl UnlinkedTable {
     pub fn new(cells: usize, max_bins: usize) -> Self {
         let stride = max_bins.next_multiple_of(LANES) + 1;
         let mut gains = vec![f64::NEG_INFINITY; (cells + 1) * stride];
@@ -49,10 +49,10 @@ impl Unlinked {
     }
 }
 
-impl Table for Unlinked {
+impl Table for UnlinkedTable {
     const LINKED: bool = false;
 
-    fn fill(&mut self, start: usize, row: &Row) -> bool {
+    fn fill(&mut self, start: usize, row: &TableRow) -> bool {
         let (stride, first_bins) = (self.stride, &row.gains[..]);
         let (own, later) = self.gains[start * stride..].split_at_mut(stride);
         vectorized(

@@ -2,17 +2,17 @@
 
 use super::Run;
 use super::ranks::Ranks;
-use crate::Frequency;
+use crate::FrequencyBinning;
 
 /// The runs of a column, to be cut into bins of about one in `quantiles` of all `rows`.
-pub(crate) struct Frequent<'a> {
+pub(crate) struct FrequencyCuts<'a> {
     runs: &'a [Run],
     rows: u64,
     quantiles: u64,
 }
 
-impl<'a> Frequent<'a> {
-    pub fn new(runs: &'a [Run], frequency: Frequency) -> Self {
+impl<'a> FrequencyCuts<'a> {
+    pub fn new(runs: &'a [Run], frequency: FrequencyBinning) -> Self {
         let rows = frequency.rows.unwrap_or_else(|| runs.iter().map(|run| run.rows).sum());
         Self { runs, rows: rows.max(1), quantiles: frequency.quantiles.max(1) }
     }

@@ -14,9 +14,9 @@ const EXACT_STEPS: f64 = 1e11;
 
 /// For each number of decimals, whether every value so far has at most so many.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Grain([bool; STEPS_PER_UNIT.len()]);
+pub(crate) struct DecimalPlaces([bool; STEPS_PER_UNIT.len()]);
 
-impl Grain {
+impl DecimalPlaces {
     pub fn new(float: bool) -> Self {
         Self([float; _])
     }

@@ -2,16 +2,16 @@
 
 use super::Run;
 use super::ranks::{interpolate, quantiles};
-use crate::{Domain, Fixed, Value};
+use crate::{Domain, FixedCuts, Value};
 
 /// The cuts that `fixed` asks for. Of computed cuts, those that repeat or divide nothing are dropped.
-pub(crate) fn fixed_cuts(domain: Domain, fixed: &Fixed, runs: &[Run]) -> Vec<Value> {
+pub(crate) fn fixed_cuts(domain: Domain, fixed: &FixedCuts, runs: &[Run]) -> Vec<Value> {
     let mut cuts = match *fixed {
-        Fixed::Cuts(ref cuts) => return cuts.clone(),
+        FixedCuts::Cuts(ref cuts) => return cuts.clone(),
         _ if runs.is_empty() => return Vec::new(),
-        Fixed::Quantiles(bins) | Fixed::Knots(bins) => quantiles(domain, runs, bins as u64),
-        Fixed::EqualWidth(bins) => equal_width(domain, runs, |_| bins as u64),
-        Fixed::FreedmanDiaconis(limit) => equal_width(domain, runs, |range| {
+        FixedCuts::Quantiles(bins) | FixedCuts::Knots(bins) => quantiles(domain, runs, bins as u64),
+        FixedCuts::EqualWidth(bins) => equal_width(domain, runs, |_| bins as u64),
+        FixedCuts::FreedmanDiaconis(limit) => equal_width(domain, runs, |range| {
             let (quartiles, rows) =
                 (quantiles(domain, runs, 4), runs.iter().map(|run| run.rows).sum::<u64>());
             let width =
@@ -22,7 +22,7 @@ pub(crate) fn fixed_cuts(domain: Domain, fixed: &Fixed, runs: &[Run]) -> Vec<Val
     cuts.dedup_by(|cut, before| domain.key(*cut) <= domain.key(*before));
     cuts.retain(|&cut| domain.key(cut) < runs[runs.len() - 1].span.hi);
     // If the greatest value holds every quantile, as a flag's may, it is cut off from the others.
-    if let (&Fixed::Quantiles(2..), [.., below, _], true) = (fixed, runs, cuts.is_empty()) {
+    if let (&FixedCuts::Quantiles(2..), [.., below, _], true) = (fixed, runs, cuts.is_empty()) {
         cuts.push(domain.value(below.span.hi));
     }
     cuts

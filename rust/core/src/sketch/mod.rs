@@ -17,12 +17,12 @@ mod windows;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use by_frequency::Frequent;
+pub(crate) use by_frequency::FrequencyCuts;
 pub(crate) use candidates::{candidates, heavy_rows, thin};
-pub(crate) use decimals::Grain;
+pub(crate) use decimals::DecimalPlaces;
 use distinct::{Distinct, sorted};
 pub(crate) use fixed::fixed_cuts;
-use octave_builder::Filler;
+use octave_builder::OctaveBuilder;
 use octaves::Octaves;
 pub(crate) use ranks::{Run, cell_spans};
 pub(crate) use sentinels::sentinels;
@@ -30,9 +30,9 @@ pub use survey::Survey;
 
 use crate::Result;
 use crate::count::Span;
-use crate::fold::Slice;
+use crate::fold::ColumnSlice;
 use crate::input::{BLOCK, Block, Key, KeyType, with_key};
-use crate::runtime::simd::Ahead;
+use crate::runtime::simd::Prefetch;
 
 /// A sketch stays exact up to at least this many distinct values.
 const EXACT_VALUES: usize = 1024;
@@ -48,41 +48,47 @@ enum Counts {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Sketch {
     counts: Counts,
-    pub grain: Grain,
+    pub decimal_places: DecimalPlaces,
     limit: usize,
     float: bool,
 }
 
 impl Sketch {
-    pub fn scan(slice: &Slice, float: bool) -> Result<Self> {
+    pub fn scan(slice: &ColumnSlice, float: bool) -> Result<Self> {
         let limit = EXACT_VALUES.max(slice.options.max_candidates);
-        let mut grain = Grain::new(float);
-        let counts = with_key!(slice.key_type(), K => Self::count::<K>(slice, limit, &mut grain))?;
-        Ok(Self { counts, grain, limit, float })
+        let mut decimal_places = DecimalPlaces::new(float);
+        let counts =
+            with_key!(slice.key_type(), K => Self::count::<K>(slice, limit, &mut decimal_places))?;
+        Ok(Self { counts, decimal_places, limit, float })
     }
 
-    fn count<K: Key>(slice: &Slice, limit: usize, grain: &mut Grain) -> Result<Counts> {
+    fn count<K: Key>(
+        slice: &ColumnSlice,
+        limit: usize,
+        decimal_places: &mut DecimalPlaces,
+    ) -> Result<Counts> {
         let mut distinct = Distinct::<K>::new();
-        let mut filler: Option<Filler<K>> = None;
-        each_present(slice, |keys, times, ahead| match &mut filler {
-            Some(filler) => {
-                grain.add(keys);
-                filler.add(keys, times, ahead);
+        let mut builder: Option<OctaveBuilder<K>> = None;
+        for_each_present(slice, |keys, times, ahead| match &mut builder {
+            Some(builder) => {
+                decimal_places.add(keys);
+                builder.add(keys, times, ahead);
             }
             None => {
                 distinct.add(keys, times);
-                filler = (distinct.len() > limit).then(|| Filler::starting_with(distinct.counts()));
+                builder = (distinct.len() > limit)
+                    .then(|| OctaveBuilder::starting_with(distinct.counts()));
             }
         })?;
-        grain.add(distinct.keys());
-        Ok(filler.map_or_else(
+        decimal_places.add(distinct.keys());
+        Ok(builder.map_or_else(
             || Counts::Exact(distinct.sorted()),
-            |filler| Counts::Binned(filler.finish()),
+            |builder| Counts::Binned(builder.finish()),
         ))
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.grain.merge(other.grain);
+        self.decimal_places.merge(other.decimal_places);
         let own = std::mem::replace(&mut self.counts, Counts::Exact(Vec::new()));
         self.counts = match (own, other.counts) {
             (Counts::Exact(own), Counts::Exact(more)) => match sorted([own, more].concat()) {
@@ -102,7 +108,7 @@ impl Sketch {
             Counts::Binned(octaves) => octaves,
             Counts::Exact(counts) => {
                 with_key!(if self.float { KeyType::Float } else { KeyType::Wide }, K => {
-                    Filler::starting_with(counts.iter().map(|&(key, rows)| (K::narrow(key), rows))).finish()
+                    OctaveBuilder::starting_with(counts.iter().map(|&(key, rows)| (K::narrow(key), rows))).finish()
                 })
             }
         }
@@ -116,7 +122,7 @@ impl Sketch {
             }
             Counts::Binned(octaves) => {
                 let mut runs = octaves.into_runs();
-                self.grain.narrow(&mut runs);
+                self.decimal_places.narrow(&mut runs);
                 runs
             }
         }
@@ -125,9 +131,9 @@ impl Sketch {
 
 /// Calls `visit` with the keys present in each block, their frequencies if rows have any, and the
 /// numbers to fetch meanwhile.
-fn each_present<K: Key>(
-    slice: &Slice,
-    mut visit: impl FnMut(&[K], Option<&[i64]>, Ahead),
+fn for_each_present<K: Key>(
+    slice: &ColumnSlice,
+    mut visit: impl FnMut(&[K], Option<&[i64]>, Prefetch),
 ) -> Result<()> {
     let (mut block, mut frequency) = (Block::<K>::new(slice.special), [0; BLOCK]);
     slice.blocks(|range| {

@@ -2,8 +2,8 @@
 
 use super::octaves::{BUCKETS, Octaves, Stretch};
 use super::windows::Windows;
-use crate::input::{Among, BLOCK, Key};
-use crate::runtime::simd::{Ahead, vectorized};
+use crate::input::{BLOCK, Key, KeyRange};
+use crate::runtime::simd::{Prefetch, vectorized};
 
 /// Windows are first chosen after so many rows, and again each time the rows have doubled.
 const FIRST_PLAN: usize = 1 << 13;
@@ -13,21 +13,21 @@ const PATIENCE: usize = 16;
 /// A [`Stretch`] as the inner loop reads it.
 #[derive(Clone, Copy)]
 struct Entry<K> {
-    keys: Among<K>,
+    keys: KeyRange<K>,
     shift: u32,
     offset: u32,
 }
 
 impl<K: Key> Entry<K> {
-    const UNOPENED: Self = Self { keys: Among::NONE, shift: 0, offset: u32::MAX };
+    const UNOPENED: Self = Self { keys: KeyRange::NONE, shift: 0, offset: u32::MAX };
 
     fn new(&Stretch { span, shift, offset }: &Stretch) -> Self {
-        Self { keys: Among::new(span.lo, span.hi), shift, offset: offset as u32 }
+        Self { keys: KeyRange::new(span.lo, span.hi), shift, offset: offset as u32 }
     }
 }
 
 /// Adds keys to [`Octaves`].
-pub(super) struct Filler<K> {
+pub(super) struct OctaveBuilder<K> {
     octaves: Octaves,
     /// One for each possible octave.
     entries: Vec<Entry<K>>,
@@ -36,16 +36,16 @@ pub(super) struct Filler<K> {
     next_plan: usize,
 }
 
-impl<K: Key> Filler<K> {
+impl<K: Key> OctaveBuilder<K> {
     pub fn starting_with(counts: impl Iterator<Item = (K, u64)>) -> Self {
         let (octaves, entries) = (Octaves::new(K::IS_FLOAT), vec![Entry::UNOPENED; K::OCTAVES]);
-        let mut filler = Self { octaves, entries, windows: None, rows: 0, next_plan: FIRST_PLAN };
-        counts.for_each(|(key, times)| filler.add_each(&[key], |_| times));
-        filler
+        let mut builder = Self { octaves, entries, windows: None, rows: 0, next_plan: FIRST_PLAN };
+        counts.for_each(|(key, times)| builder.add_keys(&[key], |_| times));
+        builder
     }
 
     /// Adds a block.
-    pub fn add(&mut self, keys: &[K], times: Option<&[i64]>, ahead: Ahead) {
+    pub fn add(&mut self, keys: &[K], times: Option<&[i64]>, ahead: Prefetch) {
         self.rows += keys.len();
         if self.rows >= self.next_plan {
             self.plan();
@@ -59,10 +59,10 @@ impl<K: Key> Filler<K> {
             return;
         }
         // In a sorted column the last key makes room for all the others.
-        self.add_each(&keys[keys.len().saturating_sub(1)..], |_| 0);
+        self.add_keys(&keys[keys.len().saturating_sub(1)..], |_| 0);
         match times {
-            Some(times) => self.add_each(keys, |row| times[row] as u64),
-            None => self.add_each(keys, |_| 1),
+            Some(times) => self.add_keys(keys, |row| times[row] as u64),
+            None => self.add_keys(keys, |_| 1),
         }
     }
 
@@ -87,7 +87,7 @@ impl<K: Key> Filler<K> {
         }
     }
 
-    fn add_each(&mut self, keys: &[K], times: impl Fn(usize) -> u64 + Copy) {
+    fn add_keys(&mut self, keys: &[K], times: impl Fn(usize) -> u64 + Copy) {
         vectorized(
             #[inline(always)]
             move || {

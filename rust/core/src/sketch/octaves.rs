@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::count::Span;
-use crate::runtime::simd::each_where;
+use crate::runtime::simd::for_each_where;
 
 pub(super) const BUCKETS: usize = 1024;
 /// The shift at which an octave of floats fits its ring whole.
@@ -38,7 +38,11 @@ impl Octave {
             &ring[..(start + len).saturating_sub(BUCKETS)],
         );
         for (first, counts) in [(first, front), (first + front.len() as i128, back)] {
-            each_where(counts, |rows| rows > 0, |step| visit(first + step as i128, counts[step]));
+            for_each_where(
+                counts,
+                |rows| rows > 0,
+                |step| visit(first + step as i128, counts[step]),
+            );
         }
     }
 

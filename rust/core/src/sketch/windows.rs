@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::octaves::{BUCKETS, Stretch};
 use crate::count::Span;
-use crate::input::{Among, BLOCK, Key};
-use crate::runtime::simd::{Ahead, Aligned, each_unrolled, each_where, vectorized};
+use crate::input::{BLOCK, Key, KeyRange};
+use crate::runtime::simd::{Aligned, Prefetch, for_each_unrolled, for_each_where, vectorized};
 
 /// The first counter takes the rows outside, which keeps the inner loop free of branches.
 const OUTSIDE: u32 = 0;
@@ -19,7 +19,7 @@ const MAX_BUCKETS: i128 = 128 * BUCKETS as i128;
 /// A stretch whose buckets have counters from `first` on.
 #[derive(Clone, Copy)]
 struct Window<K> {
-    keys: Among<K>,
+    keys: KeyRange<K>,
     /// The key that would start the bucket of counter 0.
     base: K,
     stretch: Stretch,
@@ -29,7 +29,7 @@ struct Window<K> {
 impl<K: Key> Window<K> {
     fn new(stretch @ Stretch { span, shift, .. }: Stretch, first: usize) -> Self {
         let base = K::narrow((span.lo >> shift).wrapping_sub(first as i128) << shift);
-        Self { keys: Among::new(span.lo, span.hi), base, stretch, first }
+        Self { keys: KeyRange::new(span.lo, span.hi), base, stretch, first }
     }
 
     fn counters(self) -> Range<usize> {
@@ -88,7 +88,7 @@ impl<K: Key> Windows<K> {
     }
 
     /// Adds a block, but for the keys that it hands to `outside`. Returns their number.
-    pub fn add(&mut self, keys: &[K], ahead: Ahead, mut outside: impl FnMut(K)) -> usize {
+    pub fn add(&mut self, keys: &[K], ahead: Prefetch, mut outside: impl FnMut(K)) -> usize {
         let ([first, second], counts) = (self.windows, &mut self.counts[..]);
         let slots = &mut self.slots.0[..keys.len()];
         vectorized(
@@ -108,12 +108,12 @@ impl<K: Key> Windows<K> {
                     }
                     counts[tied as usize] += ties;
                 }
-                each_unrolled(slots, ahead, |_, slot| counts[slot as usize] += 1);
+                for_each_unrolled(slots, ahead, |_, slot| counts[slot as usize] += 1);
             },
         );
         let left = std::mem::take(&mut counts[OUTSIDE as usize]);
         if left > 0 {
-            each_where(slots, |slot| slot == OUTSIDE, |row| outside(keys[row]));
+            for_each_where(slots, |slot| slot == OUTSIDE, |row| outside(keys[row]));
         }
         left as usize
     }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Entry, MOST_ROWS, Ties};
+use super::{Entry, MOST_ROWS, ValueSample};
 use crate::count::{add, dot};
 use crate::{Result, Workers};
 
@@ -17,7 +17,7 @@ const ENTRY_EFFORT: usize = 16;
 
 /// The agreement between rows that share a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Correlation {
+pub struct IntraclassCorrelation {
     /// At most 1. It is NaN if too few values repeat, or the other column does not vary.
     pub value: f64,
     /// Whether it is above zero beyond chance.
@@ -36,12 +36,12 @@ struct Group<const N: usize> {
     squares: f64,
 }
 
-impl Ties {
+impl ValueSample {
     /// [`Self::correlation`] for each of several samples, with its arguments.
     pub fn correlations(
         samples: Vec<(&Self, bool, bool)>,
         workers: &Workers,
-    ) -> Result<Vec<Correlation>> {
+    ) -> Result<Vec<IntraclassCorrelation>> {
         let effort = samples.iter().map(|(ties, ..)| ties.entries.len() * ENTRY_EFFORT).sum();
         workers.map(
             samples,
@@ -53,11 +53,11 @@ impl Ties {
     /// The correlation of the tags: of their ranks if they `are_ordered`, and else of their equality.
     /// With `beyond_neighbours`, only what a value's rows do not also share with those of the values
     /// beside it counts, since a mere trend makes those agree too.
-    fn correlation(&self, are_ordered: bool, beyond_neighbours: bool) -> Correlation {
+    fn correlation(&self, are_ordered: bool, beyond_neighbours: bool) -> IntraclassCorrelation {
         let sizes = || self.counts.values().filter(|&&rows| rows <= MOST_ROWS);
         let rows = sizes().sum::<u64>() as f64;
         let size = sizes().map(|rows| rows * rows).sum::<u64>() as f64 / rows.max(1.0);
-        let none = Correlation {
+        let none = IntraclassCorrelation {
             value: f64::NAN,
             is_sure: false,
             size,
@@ -81,8 +81,8 @@ impl Ties {
     fn agreement<const N: usize>(
         groups: &[Group<N>],
         beyond_neighbours: bool,
-        none: Correlation,
-    ) -> Correlation {
+        none: IntraclassCorrelation,
+    ) -> IntraclassCorrelation {
         let rows: f64 = groups.iter().map(|group| group.rows).sum();
         let variance = groups.iter().map(|group| group.squares).sum::<f64>() / rows;
         // A product of two independent residuals has at most the square of that as its variance.
@@ -107,7 +107,7 @@ impl Ties {
         if variance < 1e-12 || most <= 0.0 {
             return none;
         }
-        Correlation { value: (excess / most).min(1.0), is_sure, ..none }
+        IntraclassCorrelation { value: (excess / most).min(1.0), is_sure, ..none }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MOST_ROWS, Ties};
+use super::{MOST_ROWS, ValueSample};
 use crate::input::{BLOCK, Gaps, Hasher, NO_VALUE, mixed};
 use crate::{Column, Result, Rows, Workers};
 
@@ -32,7 +32,7 @@ fn pairs(rows: usize) -> f64 {
     (rows * rows.saturating_sub(1) / 2) as f64
 }
 
-impl Ties {
+impl ValueSample {
     /// Whether enough of the values repeat, a few times each, for that to matter.
     pub fn has_repeats(&self) -> bool {
         let sizes = || self.counts.values().map(|&rows| rows as usize);
@@ -58,14 +58,14 @@ impl Ties {
 
 /// For each column, the ties of all the others, tagged with it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Repeats(Vec<Ties>);
+pub struct DuplicateRows(Vec<ValueSample>);
 
-impl Repeats {
+impl DuplicateRows {
     /// Scans the rows of `columns`.
     pub fn of(columns: &[&Column], rows: &Rows, workers: &Workers) -> Result<Self> {
         let effort = rows.len * columns.len();
         let parts = workers.map(workers.split(0..rows.len, rows.len), effort, |range| {
-            let mut ties = vec![Ties::for_rows(range.len()); columns.len()];
+            let mut ties = vec![ValueSample::for_rows(range.len()); columns.len()];
             let (mut hasher, mut dropped) = (Hasher::new(), Gaps::new());
             let mut hashes = vec![[NO_VALUE; BLOCK]; columns.len()];
             workers.blocks(range, |range| {
@@ -99,7 +99,7 @@ impl Repeats {
     /// Whether equal rows are far more common than the rows that nearly equal them account for.
     /// The last column is the target.
     pub fn are_copies(&self) -> bool {
-        let judge = |ties: &Ties| {
+        let judge = |ties: &ValueSample| {
             let mut entries = ties.uncommon();
             entries.sort_unstable_by(|a, b| a.hash.cmp(&b.hash).then(a.tag.total_cmp(&b.tag)));
             // Where the other columns have too few values, the sample cannot tell.

@@ -1,6 +1,6 @@
 //! The one definition of an identifier: text or integers that only label the rows.
 
-use super::Ties;
+use super::ValueSample;
 use crate::Domain;
 use crate::sketch::Run;
 
@@ -40,7 +40,7 @@ pub(crate) fn may_identify(domain: Domain, runs: &[Run]) -> bool {
         && labels_rows(rows, runs.iter().map(room).sum())
 }
 
-impl Ties {
+impl ValueSample {
     /// Whether nearly every row has a value of its own, and those values are text, or else integers
     /// that lie too close together to differ by chance and are not evenly spaced further apart.
     pub fn is_identifier(&self) -> bool {

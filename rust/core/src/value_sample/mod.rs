@@ -14,10 +14,10 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{BLOCK, Gaps, Hasher, NO_VALUE, comparable, whole};
-use crate::runtime::simd::each_where;
+use crate::runtime::simd::for_each_where;
 use crate::{Column, Error, Result, Rows, Workers};
-pub use correlation::Correlation;
-pub use duplicates::Repeats;
+pub use correlation::IntraclassCorrelation;
+pub use duplicates::DuplicateRows;
 pub(crate) use identifier::{labels_rows, may_identify};
 
 /// About so many rows are sampled.
@@ -54,7 +54,7 @@ struct Entry {
 
 /// The sampled values of a column, or of several together.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Ties {
+pub struct ValueSample {
     /// All rows that were scanned. The more there are, the lower a hash must be to be sampled.
     scanned: u64,
     /// Those of them that were passed over, as nearly all had common values.
@@ -70,7 +70,7 @@ pub struct Ties {
     has_fractions: bool,
 }
 
-impl Ties {
+impl ValueSample {
     /// The ties of each of several `samples`: the key columns, and any column to tag the rows with.
     /// With `skips_common`, rows in which a key plainly has only a few values are not read.
     pub fn of(
@@ -162,7 +162,7 @@ impl Ties {
     ) {
         let (limit, had_fractions) = (self.limit(), self.has_fractions);
         let is_sampled = |hash: u64| hash.wrapping_sub(NO_VALUE + 1) < limit;
-        each_where(hashes, is_sampled, |row| {
+        for_each_where(hashes, is_sampled, |row| {
             let count = self.counts.entry(hashes[row]).or_default();
             *count += times(row);
             if *count <= MOST_ROWS && !self.has_fractions {

@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::{Coded, Codes};
+use super::{CodedColumn, CodedTable};
 use crate::input::BLOCK;
-use crate::runtime::simd::{each_where, vectorized};
+use crate::runtime::simd::{for_each_where, vectorized};
 use crate::{Result, Workers};
 
 /// Spreads every bit of `value` over the result.
@@ -25,7 +25,7 @@ pub(super) struct Distinct {
 
 impl Distinct {
     /// At most `limit` rows: those with the least hashes.
-    pub fn of(coded: &Coded, limit: usize, seed: u64, workers: &Workers) -> Result<Self> {
+    pub fn of(coded: &CodedTable, limit: usize, seed: u64, workers: &Workers) -> Result<Self> {
         let mut found: HashMap<u64, (usize, f64), foldhash::fast::FixedState> = HashMap::default();
         let (mut hashes, mut bound) = ([0; BLOCK], u64::MAX);
         workers.blocks(0..coded.len, |range| {
@@ -44,7 +44,7 @@ impl Distinct {
                     }
                 },
             );
-            each_where(
+            for_each_where(
                 hashes,
                 |hash| hash <= bound,
                 |place| {
@@ -62,17 +62,17 @@ impl Distinct {
         let mut found = Vec::from_iter(found);
         found.sort_unstable_by_key(|&(hash, _)| hash);
         let (rows, frequency): (Vec<usize>, _) = found.into_iter().map(|(_, own)| own).unzip();
-        let picked = |own: &Codes| rows.iter().map(|&row| own.codes[row]).collect();
+        let picked = |own: &CodedColumn| rows.iter().map(|&row| own.codes[row]).collect();
         let codes = coded.columns.iter().map(picked).collect();
         Ok(Self { codes, frequency, is_whole: bound == u64::MAX })
     }
 
     /// These rows of the columns of `like`.
-    pub fn coded<'a>(&'a self, like: &Coded) -> Coded<'a> {
+    pub fn coded<'a>(&'a self, like: &CodedTable) -> CodedTable<'a> {
         let own = like.columns.iter().zip(&self.codes);
-        Coded {
+        CodedTable {
             len: self.frequency.len(),
-            columns: own.map(|(like, codes)| Codes { codes, ..*like }).collect(),
+            columns: own.map(|(like, codes)| CodedColumn { codes, ..*like }).collect(),
             frequency: Some(&self.frequency),
             starts: like.starts.clone(),
         }

@@ -8,8 +8,8 @@ mod segments;
 
 use std::ops::Range;
 
-use crate::{Axis, Error, Joint, Options, Origin, Result, Rows, Task, Values, Workers};
-pub use moments::{Moments, Number};
+use crate::{Axis, Error, JointColumns, Options, Origin, Result, Rows, Task, Values, Workers};
+pub use moments::{CrossProducts, ScaledColumn};
 pub use segments::{MAX_SEGMENTS, Segments};
 
 /// Sums are taken for so many columns, or segments, at a time.
@@ -22,7 +22,7 @@ struct Lanes([f64; LANES]);
 
 /// A column, as the bin of each row.
 #[derive(Clone, Copy, Debug)]
-pub struct Codes<'a> {
+pub struct CodedColumn<'a> {
     /// The bin of each row.
     pub codes: &'a [u8],
     /// The number of bins, up to 256.
@@ -33,18 +33,22 @@ pub struct Codes<'a> {
 
 /// Coded columns of the same rows. An item is one bin of one column, numbered column by column.
 #[derive(Clone, Debug)]
-pub struct Coded<'a> {
+pub struct CodedTable<'a> {
     len: usize,
-    columns: Vec<Codes<'a>>,
+    columns: Vec<CodedColumn<'a>>,
     frequency: Option<&'a [f64]>,
     /// The first item of each column, and last the number of items.
     starts: Vec<usize>,
 }
 
-impl<'a> Coded<'a> {
+impl<'a> CodedTable<'a> {
     /// Checks the columns of so many rows, which occur so often, or else once each.
-    pub fn new(len: usize, columns: Vec<Codes<'a>>, frequency: Option<&'a [f64]>) -> Result<Self> {
-        let fits = |own: &Codes| {
+    pub fn new(
+        len: usize,
+        columns: Vec<CodedColumn<'a>>,
+        frequency: Option<&'a [f64]>,
+    ) -> Result<Self> {
+        let fits = |own: &CodedColumn| {
             let greatest = own.codes.iter().fold(0, |most, &code| code.max(most));
             own.codes.len() == len
                 && (usize::from(greatest) + 1..=256).contains(&own.bins)
@@ -63,13 +67,17 @@ impl<'a> Coded<'a> {
         if self.columns.is_empty() {
             return Ok(Vec::new());
         }
-        let axis =
-            |&Codes { codes, bins, values }| Axis { codes, bins, values, origin: Origin::Fixed };
+        let axis = |&CodedColumn { codes, bins, values }| Axis {
+            codes,
+            bins,
+            values,
+            origin: Origin::Fixed,
+        };
         let axes: Vec<Axis> = self.columns.iter().map(axis).collect();
         let frequency = self.frequency.map(|own| Values::F64(own).into());
         let rows = Rows { frequency, ..Rows::new(self.len) };
         let options = Options::new(Task::Classes { count: 1, event: 0 });
-        Joint::new(&axes, &rows, &options, workers)?.pairs(&self.starts)
+        JointColumns::new(&axes, &rows, &options, workers)?.pairs(&self.starts)
     }
 
     fn items(&self) -> usize {

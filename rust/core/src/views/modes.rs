@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Coded;
+use super::CodedTable;
 use crate::input::BLOCK;
-use crate::runtime::simd::{each_where, vectorized};
+use crate::runtime::simd::{for_each_where, vectorized};
 use crate::{Result, Workers};
 
 /// After so many single moves, a descent only goes on until its modes are those of its segments.
@@ -24,7 +24,7 @@ pub(super) struct Nearest {
 
 impl Nearest {
     /// `modes` has a bin of each column for each segment in turn.
-    pub fn of(coded: &Coded, modes: &[u8], range: Range<usize>) -> Self {
+    pub fn of(coded: &CodedTable, modes: &[u8], range: Range<usize>) -> Self {
         let mut nearest = Self { matches: [0; BLOCK], winners: [0; BLOCK] };
         vectorized(
             #[inline(always)]
@@ -69,7 +69,7 @@ impl Nearest {
 
 /// Modes on their way to a local optimum, with counts that follow the rows that change sides.
 pub(super) struct Descent<'a> {
-    coded: &'a Coded<'a>,
+    coded: &'a CodedTable<'a>,
     pub modes: Vec<u8>,
     winners: Vec<u64>,
     /// The rows of each item, for each segment and each standing.
@@ -77,7 +77,7 @@ pub(super) struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    pub fn new(coded: &'a Coded, modes: Vec<u8>) -> Self {
+    pub fn new(coded: &'a CodedTable, modes: Vec<u8>) -> Self {
         let counts = vec![0.0; 3 * coded.items() * (modes.len() / coded.columns.len())];
         Self { coded, modes, winners: vec![0; coded.len], counts }
     }
@@ -147,7 +147,7 @@ impl<'a> Descent<'a> {
                 .zip(old.iter().zip(&new))
                 .for_each(|(out, (old, new))| *out = old ^ new);
             changes.clear();
-            each_where(
+            for_each_where(
                 &differences[..range.len()],
                 |bits| bits != 0,
                 |row| {

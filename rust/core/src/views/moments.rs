@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Coded, LANES, Lanes};
+use super::{CodedTable, LANES, Lanes};
 use crate::input::{BLOCK, Gaps};
 use crate::runtime::simd::vectorized;
 use crate::{Column, Error, Result, Rows, Workers};
@@ -12,7 +12,7 @@ const FEW_PANELS: usize = 16;
 
 /// A column whose values are read as z = (value - center) / scale, and as 0 if they are not finite.
 #[derive(Clone, Debug)]
-pub struct Number<'a> {
+pub struct ScaledColumn<'a> {
     /// The values.
     pub column: Column<'a>,
     /// A value near the median.
@@ -27,7 +27,7 @@ pub struct Number<'a> {
 ///
 /// The terms of a row are each z, then for each number with gaps whether it has a value, then 1.
 #[derive(Clone, Debug)]
-pub struct Moments {
+pub struct CrossProducts {
     /// The number of terms.
     pub terms: usize,
     /// A row for each term and then for each item, and a column for each term and then for each z².
@@ -38,22 +38,22 @@ pub struct Moments {
 /// A block of rows of `LANES` terms.
 type Panel = [Lanes; BLOCK];
 
-struct Summer<'a> {
-    coded: &'a Coded<'a>,
-    numbers: &'a [Number<'a>],
+struct ProductSummer<'a> {
+    coded: &'a CodedTable<'a>,
+    numbers: &'a [ScaledColumn<'a>],
     terms: usize,
     /// The panels that the terms take up. Those of the squares follow.
     plain: usize,
 }
 
-impl Coded<'_> {
+impl CodedTable<'_> {
     /// The moments of `numbers`, which have the same rows as the codes.
-    pub fn moments(&self, numbers: &[Number], workers: &Workers) -> Result<Moments> {
+    pub fn moments(&self, numbers: &[ScaledColumn], workers: &Workers) -> Result<CrossProducts> {
         if numbers.iter().any(|own| own.column.len() != self.len || own.column.is_text()) {
             return Err(Error::Mismatch("the numbers do not match their rows"));
         }
         let terms = numbers.len() + numbers.iter().filter(|own| own.has_gaps).count() + 1;
-        let summer = Summer { coded: self, numbers, terms, plain: terms.div_ceil(LANES) };
+        let summer = ProductSummer { coded: self, numbers, terms, plain: terms.div_ceil(LANES) };
         let effort = self.len * summer.panels() * (terms + self.columns.len());
         let (ranges, shares) = match summer.panels() {
             ..=FEW_PANELS => (workers.split(0..self.len, self.len), 1),
@@ -81,11 +81,11 @@ impl Coded<'_> {
         for term in 0..terms {
             (0..term).for_each(|other| sums[term * width + other] = sums[other * width + term]);
         }
-        Ok(Moments { terms, sums })
+        Ok(CrossProducts { terms, sums })
     }
 }
 
-impl Summer<'_> {
+impl ProductSummer<'_> {
     fn panels(&self) -> usize {
         self.plain + self.numbers.len().div_ceil(LANES)
     }
@@ -158,7 +158,9 @@ impl Summer<'_> {
             }
         };
         let mut next = self.numbers.len();
-        for (term, Number { column, center, scale, has_gaps }) in self.numbers.iter().enumerate() {
+        for (term, ScaledColumn { column, center, scale, has_gaps }) in
+            self.numbers.iter().enumerate()
+        {
             column.read(range.clone(), values);
             gaps.load(column, &every, range.clone());
             gaps.fill(values, f64::NAN);

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::modes::Nearest;
-use super::{Coded, LANES, Lanes};
+use super::{CodedTable, LANES, Lanes};
 use crate::count::add;
 use crate::input::BLOCK;
 use crate::runtime::simd::vectorized;
 use crate::{Result, Workers};
 
-impl Coded<'_> {
+impl CodedTable<'_> {
     /// For each of several sets of modes, how often a row differs from its own in a column.
     pub(super) fn costs(&self, modes: &[Vec<u8>], workers: &Workers) -> Result<Vec<f64>> {
         self.summed(modes.len(), workers, |range, costs| {

@@ -1,6 +1,6 @@
 //! The best of several seeded starts of k-modes.
 
-use super::Coded;
+use super::CodedTable;
 use super::distinct::{Distinct, mix};
 use super::modes::{Descent, Nearest};
 use crate::{Error, Result, Workers};
@@ -42,7 +42,7 @@ impl Draws {
     }
 }
 
-impl Coded<'_> {
+impl CodedTable<'_> {
     /// So many segments, from so many starts.
     pub fn segments(
         &self,

@@ -9,7 +9,7 @@ pub fn config(cases: u32) -> Config {
 }
 
 /// Runs a fold over one column, which comes in these batches.
-pub fn fit(plan: Plan, options: &Options, batches: &[(Column, Rows)], threads: usize) -> Fit {
+pub fn fit(plan: Plan, options: &Options, batches: &[(Column, Rows)], threads: usize) -> Bins {
     let (mut fold, workers) =
         (Fold::new(vec![(plan, options.clone())]), Workers::new(threads, &|| false));
     while !fold.pending().is_empty() {
@@ -20,7 +20,7 @@ pub fn fit(plan: Plan, options: &Options, batches: &[(Column, Rows)], threads: u
         fold.advance(scan, &workers).unwrap();
     }
     match fold.finish()[0] {
-        Outcome::Fit(fit) => Fit::clone(fit),
+        Outcome::Bins(fit) => Bins::clone(fit),
         other => unreachable!("{other:?} has no bins"),
     }
 }
@@ -31,8 +31,8 @@ pub fn batch<'a>(x: &'a [f64], y: &'a [u16]) -> (Column<'a>, Rows<'a>) {
 }
 
 /// The cuts of a column of floats.
-pub fn cuts(fit: &Fit) -> Vec<f64> {
-    let Layout::Cuts(cuts, _) = &fit.layout else { panic!("{:?} has no cuts", fit.layout) };
+pub fn cuts(fit: &Bins) -> Vec<f64> {
+    let BinLayout::Cuts(cuts, _) = &fit.layout else { panic!("{:?} has no cuts", fit.layout) };
     cuts.iter()
         .map(|cut| if let Value::Float(cut) = *cut { cut } else { panic!("{cut:?}") })
         .collect()
