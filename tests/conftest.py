@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from binsift.backends import stream
+from binsift.io import batches
 from binsift.io.text import strings as text
 from helpers import require, streamed
 
@@ -61,7 +61,7 @@ def batch_size(monkeypatch):
     """Sets the number of rows in a stream's batches, and has longer files streamed."""
 
     def choose(rows):
-        monkeypatch.setattr(stream, "BATCH_ROWS", (rows, rows))
+        monkeypatch.setattr(batches, "BATCH_ROWS", (rows, rows))
         monkeypatch.setattr(text, "HELD_CELLS", 0)
 
     return choose

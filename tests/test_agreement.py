@@ -96,7 +96,7 @@ def table_of(kind):
 
 def edges(bins, dtype):
     """Each cut and its two neighbours, then a null."""
-    cuts = pl.Series(bins._rule.cuts, dtype=dtype if dtype.is_float() else pl.Int64)
+    cuts = pl.Series(bins.mapping.cuts, dtype=dtype if dtype.is_float() else pl.Int64)
     if dtype.is_float():
         near = [np.nextafter(cuts.to_numpy(), side) for side in (-math.inf, math.inf)]
         return pl.concat([cuts, *map(pl.Series, near), pl.Series([math.nan], dtype=dtype)])

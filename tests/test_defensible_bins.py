@@ -111,7 +111,7 @@ def test_grouped_levels_put_out_what_new_rows_show(kind, levels, rows):
     }[kind]
     shrunk = "shrunk_" + observed.removeprefix("event_").removeprefix("target_")
     table, output = binner.summary(), binner.transform(test)[name]
-    assert set(output) - set(table[shrunk]) <= {*binner.bins_["x"]._statistics.overall}
+    assert set(output) - set(table[shrunk]) <= {*binner.bins_["x"].statistics.overall}
     assert table[shrunk].std() < 0.9 * table[observed].std()
     y = test["y"] == 3 if kind == "many" else test["y"]
     assert np.polyfit(output, y.cast(float), 1)[0] == pytest.approx(1, abs=0.25)

@@ -1,15 +1,11 @@
 """The errors that binsift raises. Each is also the fitting built-in."""
 
 import difflib
-import importlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any
-
-# The names on PyPI that differ from a module's.
-_LIBRARIES = {"sklearn": "scikit-learn", "python_calamine": "python-calamine"}
 
 
 class BinsiftError(Exception):
@@ -78,20 +74,6 @@ def nothing_left(problem: str, skipped: Mapping[str, str]) -> DataError:
     """The error for too few columns, with the first few reasons why others were `skipped`."""
     reasons = (f"; {name!r}: {reason}" for name, reason in islice(skipped.items(), 5))
     return DataError(problem + "".join(reasons))
-
-
-def needs(module: str, purpose: str) -> Any:
-    """Import an optional `module`, or say which library to install or why it fails."""
-    top = module.partition(".")[0]
-    library = _LIBRARIES.get(top, top)
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        if isinstance(error, ModuleNotFoundError) and (error.name or "").split(".")[0] == top:
-            raise MissingExtraError(f"{purpose} needs {library}: pip install {library}") from None
-        raise MissingExtraError(
-            f"{purpose} needs {library}, which is installed but fails to import: {error}"
-        ) from error
 
 
 def listing(names: Sequence[str], most: int = 12) -> str:

@@ -5,8 +5,6 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from binsift.results.shown import cell
-
 
 def width(text: str) -> int:
     """In the widths of Latin letters."""
@@ -75,3 +73,16 @@ def sentence(*parts: str) -> str:
 def spread(task: str) -> str:
     """What `explained` is a share of."""
     return "entropy" if task == "classification" else "variance"
+
+
+def cell(value: object) -> str:
+    """A value as a table shows it."""
+    if isinstance(value, list):
+        return ", ".join(map(cell, value))
+    if isinstance(value, float):
+        return f"{value:,.1f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    # Control characters in a name or level must not steer a terminal.
+    text = "" if value is None else str(value)
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift.backends.feed import Feed, Part
+from binsift.backends.feed import Feed
 from binsift.backends.table import Table, used_as
 from binsift.binning.bins import Bins, Output, OutputKind
 from binsift.binning.by_group import GroupFitter
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.errors import ConstraintError, DataError, NothingToExplainError, OptionError
 from binsift.input import dtypes
 from binsift.input.column import Column
@@ -33,7 +33,7 @@ class Windows:
 
     x: pl.Series
     offsets: list[int]
-    fitted: Mapping[int, Fitted]
+    fitted: Mapping[int, FittedColumn]
     target: Target | None
     threads: int
 
@@ -42,33 +42,31 @@ class Windows:
         cls, x: pl.Series, roles: Mapping[str, pl.Series], options: Options, output: str | None
     ) -> Windows:
         """Each series has a list of values for each window."""
-        sizes, columns = x.alias("").list.len(), {}
+        sizes, sources = x.alias("").list.len(), {}
         for role, lists in roles.items():
             if not lists.alias("").list.len().equals(sizes):
                 raise DataError(f"{x.name!r} and the {role} {lists.name!r} differ in length")
             with used_as(lists.name, role):
-                columns[role] = Column.of(lists.name, _flat(lists))
+                sources[role] = Column.of(lists.name, _flat(lists)).series.alias(lists.name)
         values, offsets = _flat(x), [0, *np.cumsum(sizes.to_numpy(), dtype=np.int64).tolist()]
-        table = Table.open(pl.DataFrame({x.name: values}), Schema(None, [x.name]))
-        series = {role: column.series for role, column in columns.items()}
-        whole = Part(table.height, options.n_jobs, series, offsets=offsets)
-        feed = Feed.holding(table, whole, columns, Progress(show=False))
+        table = Table.open(pl.DataFrame({x.name: values}), Schema([x.name]))
+        feed = Feed.of_table(table, sources, options.n_jobs, Progress(show=False), offsets)
 
-        options, needs_event = _by_type(columns["target"], options, output)
+        options, needs_event = _by_type(feed.roles["target"], options, output)
         try:
             encoded = encode(feed, options, 1)
         except NothingToExplainError:
             return cls(values, offsets, {}, None, options.n_jobs)
-        _check_guess(columns["target"], encoded.target, options, needs_event)
+        _check_guess(feed.roles["target"], encoded.target, options, needs_event)
         fitted = {}
         for number, each in GroupFitter(feed, encoded, len(x), options).fit([x.name]):
-            if isinstance(each, Fitted) and number is not None:
+            if isinstance(each, FittedColumn) and number is not None:
                 fitted[number] = each
-            elif not isinstance(each, Fitted) and not isinstance(each.error, ConstraintError):
+            elif not isinstance(each, FittedColumn) and not isinstance(each.error, ConstraintError):
                 raise each.error
         return cls(values, offsets, fitted, encoded.target, options.n_jobs)
 
-    def _each(self) -> list[Fitted | None]:
+    def _each(self) -> list[FittedColumn | None]:
         return [self.fitted.get(number) for number in range(len(self.offsets) - 1)]
 
     def scores(self) -> pl.Series:
@@ -80,9 +78,9 @@ class Windows:
         dtype, lists = self.x.dtype, []
         for each in self._each():
             own = None
-            if each and each.rule.cuts is not None:
+            if each and each.mapping.cuts is not None:
                 # A given cut may lie beyond what the type holds.
-                own = dtypes.typed(each.rule.cuts_as(dtype), dtype).cast(dtype, strict=False)
+                own = dtypes.typed(each.mapping.cuts_as(dtype), dtype).cast(dtype, strict=False)
             lists.append(own.drop_nulls() if own is not None and own.has_nulls() else own)
         return _nested(lists, dtype)
 
@@ -94,14 +92,14 @@ class Windows:
                 lists.append(pl.Series(dtype=dtype).clear(end - start))
                 continue
             output, rows = self._output(each, kind), self.x.slice(start, end - start)
-            source = assign.reader(Column.of(each.name, rows), each.rule)
+            source = assign.reader(Column.of(each.name, rows), each.mapping)
             by_bin = output.coded(np.float64 if dtype.is_float() else np.uint32)
             out = np.empty(len(rows), by_bin.dtype)
             assign.assign([(source, by_bin, out)], self.threads)
             lists.append(pl.Series(output.labels).gather(out) if output.labels else pl.Series(out))
         return _nested(lists, dtype)
 
-    def _output(self, fitted: Fitted, kind: OutputKind) -> Output:
+    def _output(self, fitted: FittedColumn, kind: OutputKind) -> Output:
         assert self.target is not None
         output, *others = Bins._of(fitted, self.target.labels)._outputs(kind)
         if others:

@@ -1,1 +1,1 @@
-"""Three ways to feed rows to the fold: from memory, from a Polars stream, and on a Dask cluster."""
+"""The kinds of table that binsift reads, each behind the protocol of `base.Backend`."""

@@ -6,12 +6,7 @@ from typing import Any
 
 from binsift.backends.feed import Columns, Feed, Parts
 from binsift.input.column import Column
-from binsift.input.dates import DatePart
-
-
-def sources(names: Sequence[str], parts: Mapping[str, DatePart]) -> list[str]:
-    """The table's own columns that `names` are, or come from."""
-    return list(dict.fromkeys(parts[name].source if name in parts else name for name in names))
+from binsift.input.dates import DatePart, source_columns
 
 
 def with_parts(feed: Feed, parts: Mapping[str, DatePart]) -> Feed:
@@ -48,4 +43,4 @@ class _Sourced[T](Parts[T]):
         return _Sourced(self.own.map(function), self.parts)
 
     def reduce(self, step: Callable[[T], Any], names: Sequence[str] = ()) -> Any:
-        return self.own.reduce(step, sources(names, self.parts))
+        return self.own.reduce(step, source_columns(names, self.parts))

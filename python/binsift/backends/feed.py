@@ -11,6 +11,7 @@ import polars as pl
 from binsift.backends.table import Table
 from binsift.input.column import Column
 from binsift.input.numerals import Numerals
+from binsift.input.options import Source
 from binsift.progress import Progress
 
 # The width of a feed where another pass costs nothing but the columns that it reads, and where it
@@ -106,12 +107,19 @@ class Feed:
         return self.counted.get(column.name)
 
     @classmethod
-    def holding(
-        cls, table: Table, whole: Part, roles: Mapping[str, Column], show: Progress
+    def of_table(
+        cls,
+        table: Table,
+        sources: Mapping[str, Source],
+        threads: int,
+        progress: Progress,
+        offsets: Sequence[int] | None = None,
     ) -> Feed:
-        """The feed of a table in memory."""
-        parts = _Held(whole if whole.height else None)
-        return cls(table, roles, parts, show, max(NARROW, 4 * whole.threads))
+        """Return the feed of a `table` in memory. Any `offsets` are as in `Part`."""
+        roles = {role: table.resolve(source, role) for role, source in sources.items()}
+        series = {role: column.series for role, column in roles.items()}
+        whole = Part(table.height, threads, series, offsets=offsets) if table.height else None
+        return cls(table, roles, _Held(whole), progress, max(NARROW, 4 * threads))
 
 
 @dataclass(frozen=True)

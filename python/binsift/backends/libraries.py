@@ -1,25 +1,56 @@
 """Tables of other libraries, as one of the kinds that binsift reads itself."""
 
-import sys
 from collections.abc import Collection
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
-from weakref import WeakValueDictionary
 
+import numpy as np
 import polars as pl
 
-from binsift import io as files
-from binsift.errors import DataError, UnsupportedTypeError, needs
+from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.io import columnar
+from binsift.io.dialect import reading
+from binsift.io.file import File, is_path
+from binsift.optional import is_instance, needs
 
-_SCANS: WeakValueDictionary[int, pl.LazyFrame] = WeakValueDictionary()
+
+@dataclass(frozen=True)
+class ForeignScan:
+    """A DuckDB relation or a PyArrow Dataset, as a LazyFrame that can run any number of times."""
+
+    frame: pl.LazyFrame
 
 
-def is_instance(value: object, module: str, *classes: str) -> bool:
-    """An isinstance check that never imports the module."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
+def is_dask(data: object, *kinds: str) -> bool:
+    """Return whether `data` is a Dask "DataFrame" or "Series", whichever `kinds` names."""
+    return is_instance(data, "dask.dataframe", *kinds)
+
+
+def is_held_frame(data: object) -> bool:
+    """Return whether `data` is a Polars, pandas or PyArrow table in memory."""
+    return (
+        isinstance(data, pl.DataFrame)
+        or is_instance(data, "pandas", "DataFrame")
+        or is_instance(data, "pyarrow", "Table", "RecordBatch")
+    )
+
+
+def held_labels(data: Any) -> list[Any]:
+    """Return the column labels of a table in memory. Those of an array are x0, x1 and so on."""
+    if isinstance(data, np.ndarray):
+        return [f"x{position}" for position in range(data.shape[1])]
+    is_arrow = is_instance(data, "pyarrow", "Table", "RecordBatch")
+    return list(data.column_names if is_arrow else data.columns)
+
+
+def materialized(data: Any) -> Any:
+    """Return a lazy frame or series with its rows in memory, and anything else as it is."""
+    data = data.frame if isinstance(data, ForeignScan) else data
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    return data.compute() if is_dask(data, "DataFrame", "Series") else data
 
 
 def is_narwhals(data: object) -> bool:
@@ -30,19 +61,19 @@ def is_narwhals(data: object) -> bool:
 def opened(data: Any, kept: Collection[str] = ()) -> Any:
     """Return `data` in a form that can be read any number of times. Opening that changes nothing.
 
-    A source that can be read again becomes a LazyFrame, and one that cannot is read into memory.
+    A source that can be read again becomes a `ForeignScan`, and one that cannot is read into memory.
     An index that pandas has stored is dropped, unless its name is among those to be `kept`.
     """
     if is_narwhals(data):
         data = data.to_native()
-    if files.is_path(data):
-        return files.File.of(data, kept)
+    if is_path(data):
+        return File.of(data, kept)
     if isinstance(data, pl.DataFrame | pl.LazyFrame) or is_instance(data, "pandas", "DataFrame"):
         return data
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
-        return _registered(_from_relation(data))
+        return ForeignScan(_from_relation(data))
     if is_instance(data, "pyarrow.dataset", "Dataset"):
-        return _registered(_from_dataset(data, kept))
+        return ForeignScan(_from_dataset(data, kept))
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         index = columnar.stored_index(data.column_names, kept)
         return data.drop_columns(index) if index else data
@@ -51,16 +82,6 @@ def opened(data: Any, kept: Collection[str] = ()) -> Any:
     if hasattr(data, "__arrow_c_stream__") and not is_series:
         return opened(_from_stream(data), kept)
     return data
-
-
-def is_scan(data: object) -> bool:
-    """Whether `data` is the LazyFrame that `opened` made of a relation or a dataset."""
-    return _SCANS.get(id(data)) is data
-
-
-def _registered(scan: pl.LazyFrame) -> pl.LazyFrame:
-    _SCANS[id(scan)] = scan
-    return scan
 
 
 def _from_relation(relation: Any) -> pl.LazyFrame:
@@ -75,7 +96,7 @@ def _from_relation(relation: Any) -> pl.LazyFrame:
         quoted = ('"' + name.replace('"', '""') + '"' for name in intervals)
         replaced = ", ".join(f"epoch_us({name}) AS {name}" for name in quoted)
         relation = relation.project(f"* REPLACE ({replaced})")
-    with files.reading("the DuckDB relation"):
+    with reading("the DuckDB relation"):
         frame: pl.LazyFrame = relation.pl(lazy=True)
     return frame.with_columns(dtypes.casts(dict.fromkeys(intervals, pl.Duration("us"))))
 

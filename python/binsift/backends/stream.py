@@ -1,54 +1,18 @@
 """A LazyFrame, run by Polars' streaming engine and read in batches."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
-from binsift import io as files
 from binsift.backends import table
 from binsift.backends.feed import merged
 from binsift.backends.passes import Key, Passes, Role, Visit
 from binsift.input.column import Column, attempt
 from binsift.input.options import Source
 from binsift.input.schema import Schema, is_name
+from binsift.io.batches import batches
 from binsift.progress import Bar, Progress
-
-# A batch has about so many values, but within these numbers of rows.
-BATCH_VALUES = 12 * 2**20
-BATCH_ROWS = (2**15, 2**20)
-_PLAIN = re.compile(r"DF \[.*|(Parquet|Ipc|Csv) SCAN .*(\n(PROJECT|SLICE|ESTIMATED)\b.*)*")
-
-
-def batch_rows(columns: int) -> int:
-    """The rows in a batch of so many `columns`."""
-    least, most = BATCH_ROWS
-    return max(least, min(most, BATCH_VALUES // max(1, columns)))
-
-
-def origin(frame: pl.LazyFrame) -> str | None:
-    """Where a query that only picks columns has them from: "DF", "Parquet", "Ipc" or "Csv".
-
-    Any other query may give other rows each time, as may one whose plan is not understood.
-    """
-    found = _PLAIN.fullmatch(frame.explain())
-    return found and (found[1] or "DF")
-
-
-def is_longer(frame: pl.LazyFrame, rows: int) -> bool:
-    """Whether `frame` has more than so many rows."""
-    return frame.select(pl.first()).head(rows + 1).collect().height > rows
-
-
-def batches(frame: pl.LazyFrame, what: str, bar: Bar) -> Iterator[pl.DataFrame]:
-    """The rows of `frame`, in order. Polars reads ahead by a bounded amount."""
-    done, size = 0, batch_rows(len(frame.collect_schema()))
-    with bar, files.reading(what):
-        for batch in frame.collect_batches(chunk_size=size, engine="streaming"):
-            if batch.height:
-                yield batch
-            bar.reach(done := done + batch.height)
 
 
 class Stream(Passes):

@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 
 from binsift import forks
-from binsift import io as files
-from binsift.backends.libraries import is_instance, opened
+from binsift.backends.libraries import held_labels, is_dask, is_held_frame, materialized, opened
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input import arrays
 from binsift.input.column import Column
 from binsift.input.foreign import from_arrow, from_pandas
 from binsift.input.options import Source
-from binsift.input.schema import Schema, is_dask, is_frame, is_name
+from binsift.input.schema import Schema, is_name
+from binsift.io.file import is_path
+from binsift.optional import is_instance
 
 # So many rows are enough to show that a column has fractions.
 FIRST_ROWS = 16
@@ -156,16 +157,12 @@ def computed(frame: pl.DataFrame | pl.LazyFrame, expression: pl.Expr, role: str)
 
 def from_values(source: Any, role: str) -> Column:
     """A list, an array, a series, or a frame of one column."""
-    source = source if files.is_path(source) else opened(source)
-    if is_dask(source) or is_dask(source, "Series"):
+    if is_dask(source := source if is_path(source) else opened(source), "DataFrame", "Series"):
         raise UnsupportedTypeError("Dask values go with a Dask DataFrame only; compute() them")
-    if isinstance(source, list):
+    if isinstance(source := materialized(source), list):
         return arrays.from_objects(role, source)
-    if isinstance(source, pl.LazyFrame):
-        source = source.collect()
-    is_table = is_frame(source) and not files.is_path(source)
-    if is_table and len((schema := Schema(source)).names) == 1:
-        return Table.open(source, schema).column(schema.names[0])
+    if (is_table := is_held_frame(source)) and len(names := held_labels(source)) == 1:
+        return Table.open(source, Schema(names)).column(str(names[0]))
     if hasattr(source, "__array__") and not is_table:
         return _column(str(getattr(source, "name", None) or role), source)
     raise UnsupportedTypeError(

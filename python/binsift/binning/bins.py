@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.statistics import Statistics
 from binsift.errors import OptionError
 from binsift.input import dtypes, labels
 from binsift.input.forms import check_choice
 from binsift.mapping import expression
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 
 type OutputKind = Literal["label", "index", "woe", "mean"]
 
@@ -31,48 +31,48 @@ class Bins:
     """
 
     feature: str
-    _rule: Rule
+    mapping: BinMapping
     # The names that the user gave, each with the number of its bin.
     _names: tuple[tuple[int, str], ...]
-    _statistics: Statistics
+    statistics: Statistics
     trend: str | None
     note: str | None
 
     @classmethod
-    def _of(cls, fitted: Fitted, classes: Sequence[str]) -> Bins:
+    def _of(cls, fitted: FittedColumn, classes: Sequence[str]) -> Bins:
         fit, names = fitted.fit, tuple(sorted(fitted.names.items()))
         statistics = Statistics.of(fit, classes)
-        return cls(fitted.name, fitted.rule, names, statistics, fit["trend"], fitted.note)
+        return cls(fitted.name, fitted.mapping, names, statistics, fit["trend"], fitted.note)
 
     @property
     def cuts(self) -> list[Any] | None:
         """The inner cuts, in the column's type; None for levels. A bin holds its right cut."""
-        cuts = self._rule.cuts
-        return None if cuts is None else dtypes.python_values(cuts, self._rule.dtype)
+        cuts = self.mapping.cuts
+        return None if cuts is None else dtypes.python_values(cuts, self.mapping.dtype)
 
     @property
     def levels(self) -> list[list[Any]] | None:
         """The levels of each bin, without those pooled into `(other)`; None for numbers."""
-        groups = self._rule.groups
+        groups = self.mapping.groups
         return None if groups is None else self._python(groups)
 
     @property
     def special(self) -> list[list[Any]]:
         """The codes of each special bin."""
-        return self._python(self._rule.special)
+        return self._python(self.mapping.special)
 
     def _python(self, groups: Sequence[Sequence[Any]]) -> list[list[Any]]:
-        return [dtypes.python_values(group, self._rule.dtype) for group in groups]
+        return [dtypes.python_values(group, self.mapping.dtype) for group in groups]
 
     @property
     def has_missing(self) -> bool:
         """Whether the table ends with a bin of missing values."""
-        return len(self) > self._rule.missing
+        return len(self) > self.mapping.missing
 
     @property
     def _met_missing(self) -> bool:
         """Whether any value was missing in fitting, be it in a bin of its own or merged."""
-        return self.has_missing or self._rule.missing_in is not None
+        return self.has_missing or self.mapping.missing_in is not None
 
     @property
     def labels(self) -> list[str]:
@@ -81,22 +81,24 @@ class Bins:
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
-        rule = self._rule
-        intervals = labels.intervals(rule.cuts or (), rule.dtype) if rule.is_cut else []
-        groups = [*(rule.groups or ()), *rule.special]
+        mapping = self.mapping
+        intervals = labels.intervals(mapping.cuts or (), mapping.dtype) if mapping.is_cut else []
+        groups = [*(mapping.groups or ()), *mapping.special]
         names = dict(self._names)
-        own = labels.bins(intervals, groups, rule.dtype, names, rule.other, rule.missing_in)
+        own = labels.bins(
+            intervals, groups, mapping.dtype, names, mapping.other, mapping.missing_in
+        )
         return (*own, labels.MISSING, labels.UNSEEN)
 
     @property
     def table(self) -> pl.DataFrame:
         """A row a bin: bin, count, share, then what is known of the target there."""
-        return pl.DataFrame([pl.Series("bin", self.labels, pl.String), *self._statistics.columns()])
+        return pl.DataFrame([pl.Series("bin", self.labels, pl.String), *self.statistics.columns()])
 
     @property
     def iv(self) -> float | None:
         """The information value, for two classes."""
-        parts = self._statistics.iv
+        parts = self.statistics.iv
         return math.fsum(part or 0.0 for part in parts) if parts else None
 
     def plot(self, ax: Any = None, *, kind: Literal["rate", "woe"] = "rate") -> Any:
@@ -107,7 +109,7 @@ class Bins:
         return output.plotted(charts.of_bins(self, kind), ax)
 
     def __len__(self) -> int:
-        return len(self._statistics.counts)
+        return len(self.statistics.counts)
 
     def __repr__(self) -> str:
         return f"Bins({self.feature!r}: {' | '.join(self.labels)})"
@@ -119,7 +121,7 @@ class Bins:
         continuous target). With more than two classes, the last two are `of` one class against the
         rest. Unseen values get the neutral value: a WoE of 0, or the overall mean.
         """
-        outputs, classes = self._outputs(output), self._statistics.classes
+        outputs, classes = self._outputs(output), self.statistics.classes
         if len(outputs) > 1 and str(of) in classes:
             return outputs[classes.index(str(of))].expr().alias(self.feature)
         if len(outputs) > 1:
@@ -134,7 +136,7 @@ class Bins:
     def _outputs(self, kind: OutputKind) -> list[Output]:
         """One column, or one for each of many classes."""
         check_choice("output", kind, get_args(OutputKind.__value__))
-        statistics, size = self._statistics, self._rule.unseen + 1
+        statistics, size = self.statistics, self.mapping.unseen + 1
         if kind in ("label", "index"):
             return [Output(self.feature, self, self._labels if kind == "label" else range(size))]
         known = statistics.put_out(kind)
@@ -161,6 +163,11 @@ class Output(NamedTuple):
     values: Sequence[str] | range | Sequence[float]
 
     @property
+    def source(self) -> str:
+        """The table's column that the output is made from."""
+        return self.bins.mapping.source(self.bins.feature)
+
+    @property
     def dtype(self) -> pl.DataType:
         if isinstance(self.values, range):
             return pl.UInt32()
@@ -173,8 +180,8 @@ class Output(NamedTuple):
     @property
     def unseen(self) -> list[int]:
         """The numbers of the bins that stand for values not met in fitting."""
-        rule = self.bins._rule
-        return [rule.unseen] if self.bins._met_missing else [rule.missing, rule.unseen]
+        mapping = self.bins.mapping
+        return [mapping.unseen] if self.bins._met_missing else [mapping.missing, mapping.unseen]
 
     def coded(self, storage: type[np.generic]) -> NDArray[Any]:
         """The values as an array, with labels as their numbers."""
@@ -183,7 +190,7 @@ class Output(NamedTuple):
     def expr(self, dtype: pl.DataType | None = None, *, refuse: bool = False) -> pl.Expr:
         """For a column of `dtype`, if that is known. With `refuse`, an unseen value is an error."""
         feature = self.bins.feature
-        numbers = expression.bin_numbers(feature, self.bins._rule, dtype)
+        numbers = expression.bin_numbers(feature, self.bins.mapping, dtype)
         if refuse:
             numbers = expression.refusing(numbers, self.unseen, f"unseen value in {feature}")
         if not isinstance(self.values, range):

@@ -5,14 +5,14 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from binsift.backends.feed import Feed
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Skipped, column_bar, outcome, requested
 from binsift.fold import plans
 from binsift.fold.driver import Batch, Lane, fold
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.options import Options
 from binsift.targets.detection import counting, scaled
-from binsift.targets.target import Encoded
+from binsift.targets.target import EncodedTable
 
 if TYPE_CHECKING:
     from binsift._core import _Survey, _Task
@@ -35,11 +35,11 @@ class Group(NamedTuple):
 class GroupFitter:
     """`encoded` has the rows of `feed` in so many groups."""
 
-    def __init__(self, feed: Feed, encoded: Encoded, count: int, options: Options) -> None:
+    def __init__(self, feed: Feed, encoded: EncodedTable, count: int, options: Options) -> None:
         self._feed, self._options, self._target = feed, options, encoded.target
         lane, counted = (
             counting(("survey", encoded.target.domain, 1)),
-            encoded.samples.map(Sample.counted),
+            encoded.samples.map(EncodedRows.counted),
         )
         is_clipped = options.search_cost and encoded.target.task == "regression"
         self.groups: list[Group] = []
@@ -48,7 +48,7 @@ class GroupFitter:
             for survey in fold(lanes, counted, options.n_jobs):
                 clip = survey["clip"] if is_clipped else None
                 self.groups.append(Group(survey["rows"], self._task(survey), clip))
-        self._batches = encoded.samples.map(Sample.batch)
+        self._batches = encoded.samples.map(EncodedRows.batch)
 
     def _task(self, survey: _Survey) -> _Task | str:
         size = self._options.min_bin_size
@@ -61,7 +61,7 @@ class GroupFitter:
         task = self._target.measure
         return task if task[0] == "classes" else scaled(least, survey["center"], most)
 
-    def fit(self, names: Sequence[str]) -> Iterator[tuple[int | None, Fitted | Skipped]]:
+    def fit(self, names: Sequence[str]) -> Iterator[tuple[int | None, FittedColumn | Skipped]]:
         """The outcome of each column in each group that has a task, with the group's number.
 
         A column that cannot be analysed in any group comes once, without a number.

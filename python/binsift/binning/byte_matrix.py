@@ -9,10 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
 from binsift.errors import OptionError
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.forks import require_engine
 from binsift.input.column import Column
 from binsift.input.options import Options
@@ -40,20 +40,23 @@ def for_crossing(options: Options, rows: int, *, finely: bool) -> Options:
 
 
 def table_rows(
-    columns: Sequence[Column], fitted: Sequence[Fitted], storage: type[np.generic], threads: int
+    columns: Sequence[Column],
+    fitted: Sequence[FittedColumn],
+    storage: type[np.generic],
+    threads: int,
 ) -> list[NDArray[Any]]:
     """Each value's row in its column's table. Only a row that was dropped can lack one."""
     jobs = []
     for column, each in zip(columns, fitted, strict=True):
-        by_bin = np.minimum(np.arange(each.rule.unseen + 1), len(each) - 1).astype(storage)
+        by_bin = np.minimum(np.arange(each.mapping.unseen + 1), len(each) - 1).astype(storage)
         jobs.append(
-            (assign.reader(column, each.rule), by_bin, np.empty(len(column.series), storage))
+            (assign.reader(column, each.mapping), by_bin, np.empty(len(column.series), storage))
         )
     assign.assign(jobs, threads)
     return [out for *_, out in jobs]
 
 
-def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Coded:
+def collect(fitter: Fitter, fitted: Sequence[FittedColumn], options: Options) -> _Coded:
     """The rows that take part, from one more pass."""
     for each in fitted:
         if len(each) > MAX_BINS:
@@ -61,9 +64,9 @@ def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Code
                 f"column {each.name!r} has {len(each):,} bins, and a joint table takes {MAX_BINS}; "
                 "give it fewer"
             )
-    likes = [assign.column(fitter.feed.columns, each.name, each.rule) for each in fitted]
+    likes = [assign.column(fitter.feed.columns, each.name, each.mapping) for each in fitted]
 
-    def step(sample: Sample) -> list[dict[str, NDArray[Any]]]:
+    def step(sample: EncodedRows) -> list[dict[str, NDArray[Any]]]:
         columns = list(map(sample.part.column, likes))
         codes = table_rows(columns, fitted, np.uint8, sample.part.threads)
         arrays = {str(number): own for number, own in enumerate(codes)}
@@ -94,7 +97,7 @@ def collect(fitter: Fitter, fitted: Sequence[Fitted], options: Options) -> _Code
 
     arrays = _without_repeats({key: whole(key) for key in list(parts[0])})
     axes = [
-        (arrays.pop(str(n)), len(each), each.rule.size, each.fit["origin"])
+        (arrays.pop(str(n)), len(each), each.mapping.size, each.fit["origin"])
         for n, each in enumerate(fitted)
     ]
     shared = {name: _core.Column(pl.Series(own)) for name, own in arrays.items()}

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binsift import wording as words
-from binsift.analyses.overview.pairs import largest
+from binsift import wording
 from binsift.analyses.screening.result import Screening
 from binsift.analyses.screening.summary import Summary, TargetSummary
 from binsift.binning.bins import Bins
 from binsift.errors import OptionError
 from binsift.input.forms import check_choice
+from binsift.ndarrays import largest
 from binsift.plots import builders as rows
 from binsift.plots.chart import (
     COLOURS,
@@ -27,7 +27,7 @@ from binsift.plots.chart import (
     Heat,
     Mark,
     Panels,
-    Rules,
+    ReferenceLines,
 )
 from binsift.targets.target import Target
 
@@ -54,25 +54,25 @@ def of_summary(summary: Summary, kind: str) -> Chart:
         return _residuals(summary)
     chart = of_bins(summary.bins, kind, summary._intervals(), measure(summary._target))
     limits = "lines show 95% intervals" if kind == "rate" else ""
-    subtitle = words.sentence(strength(summary), limits, chart.subtitle.lower())
+    subtitle = wording.sentence(strength(summary), limits, chart.subtitle.lower())
     return replace(chart, title=title(summary), subtitle=subtitle)
 
 
 def title(summary: Summary) -> str:
-    return f"{words.short(summary.target, 60)} by {words.short(summary.feature, 60)}"
+    return f"{wording.short(summary.target, 60)} by {wording.short(summary.feature, 60)}"
 
 
 def strength(summary: Summary) -> str:
     if not summary.informative:
         return f"not informative (score {summary.score:,.1f})"
-    return f"explains {words.percent(summary.explained)} (score {summary.score:,.0f})"
+    return f"explains {wording.percent(summary.explained)} (score {summary.score:,.0f})"
 
 
 def measure(target: Target) -> Axis:
     """What is shown of the target in a bin."""
-    name = words.short(target.name)
+    name = wording.short(target.name)
     if len(target.labels) == 2:
-        event = words.short(target.labels[int(target.measure[2])])
+        event = wording.short(target.labels[int(target.measure[2])])
         return Axis(f"rate of {name} = {event}", "percent")
     return Axis(f"share of each {name}", "percent") if target.labels else Axis(f"mean {name}")
 
@@ -83,7 +83,7 @@ def of_bins(
     """`intervals` has both ends for each bin and each rate or mean."""
     check_choice("kind", kind, ("rate", "woe"))
     require_drawable(bins)
-    known, at = bins._statistics, np.arange(len(bins))
+    known, at = bins.statistics, np.arange(len(bins))
     if kind == "woe" and not known.woe:
         raise OptionError(f"kind='woe' needs classes, which {bins.feature!r} was not fitted on")
     axis = axis or (Axis("rate", "percent") if known.woe else Axis("mean"))
@@ -100,7 +100,7 @@ def of_bins(
         )
     if len(lines) == 1 or kind == "woe":
         level = 0 if kind == "woe" else known.overall[0]
-        marks.append(Rules([level], colour=INK, name="overall", is_second=True))
+        marks.append(ReferenceLines([level], colour=INK, name="overall", is_second=True))
     if kind == "woe":
         axis = Axis("weight of evidence")
     elif axis.style == "percent":
@@ -109,8 +109,8 @@ def of_bins(
         )
     x = Axis.across(bins.labels, bins.feature)
     return Chart(
-        f"Bins of {words.short(bins.feature, 60)}",
-        words.sentence(words.first_of(len(chosen), len(lines), "classes", "commonest")),
+        f"Bins of {wording.short(bins.feature, 60)}",
+        wording.sentence(wording.first_of(len(chosen), len(lines), "classes", "commonest")),
         *(x, Axis("rows"), marks, (float(np.clip(0.45 * len(bins), 5, 9)), 3.0)),
         axis if len(lines) else None,
     )
@@ -131,7 +131,7 @@ def series(
 ) -> list[Mark]:
     """Points on the second axis. A line joins only the bins that have an order."""
     low, high = (None, None) if ends is None else ends.T
-    joined = bins._rule.size if bins._rule.is_cut or bins.trend else 0
+    joined = bins.mapping.size if bins.mapping.is_cut or bins.trend else 0
     line = [Curve(at[:joined], values[:joined], "line", colour=colour, is_second=True)]
     return [
         *line[: joined > 1],
@@ -142,9 +142,9 @@ def series(
 def _residuals(summary: TargetSummary) -> Chart:
     labels, values = summary._target.labels, summary.pearson_residuals[:, 1:].to_numpy().T
     kept = largest(summary._counts.sum(1), _MOST_CLASSES)
-    subtitle = words.sentence(
+    subtitle = wording.sentence(
         f"* beyond ±{_UNUSUAL}: more (red) or fewer (blue) rows than independence would give",
-        words.first_of(len(kept), len(labels), "classes", "commonest"),
+        wording.first_of(len(kept), len(labels), "classes", "commonest"),
     )
     reach = max(2 * _UNUSUAL, float(np.nanmax(np.abs(values), initial=0)))
     return rows.cells(
@@ -161,11 +161,11 @@ def _residuals(summary: TargetSummary) -> Chart:
 
 def crosstabs(screening: Screening, names: Sequence[str], total: int) -> Panels:
     """Of these `names` among so many columns, for a target of classes."""
-    title = f"{words.short(screening.target, 60)} by each column"
-    subtitle = words.sentence(
+    title = f"{wording.short(screening.target, 60)} by each column"
+    subtitle = wording.sentence(
         "each strip adds up to 100%",
         "strongest first",
-        words.first_of(len(names), total, "columns"),
+        wording.first_of(len(names), total, "columns"),
     )
     charts = [_crosstab(screening[name]) for name in names]
     return Panels(title, subtitle, charts, 3 if len(screening._target.labels) <= 3 else 2)
@@ -175,15 +175,17 @@ def _crosstab(summary: Summary) -> Chart:
     require_drawable(summary.bins)
     labels, counts = rows.pooled(summary._target.labels, np.array(summary._fit["classes"]))
     values = rows.shares(np.vstack([counts, counts.sum(0)]))
-    texts = [list(map(words.percent, row)) for row in values]
+    texts = [list(map(wording.percent, row)) for row in values]
     is_overall = np.arange(values.size).reshape(values.shape) >= counts.size
     heat = Heat(values, (0, 1), texts=texts, is_bold=is_overall)
-    marks = [heat, Rules([len(counts) - 0.5], colour=INK)]
-    names = [*(words.short(label, 26) for label in summary.bins.labels), "overall"]
+    marks = [heat, ReferenceLines([len(counts) - 0.5], colour=INK)]
+    names = [*(wording.short(label, 26) for label in summary.bins.labels), "overall"]
     size = max(1.8, 0.52 * len(labels)), 0.23 * len(values)
     note = (
-        f"explains {words.percent(summary.explained)}" if summary.informative else "not informative"
+        f"explains {wording.percent(summary.explained)}"
+        if summary.informative
+        else "not informative"
     )
     return Chart(
-        words.short(summary.feature, 40), note, Axis.across(labels), Axis.down(names), marks, size
+        wording.short(summary.feature, 40), note, Axis.across(labels), Axis.down(names), marks, size
     )

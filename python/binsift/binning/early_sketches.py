@@ -8,7 +8,7 @@ from binsift.binning.request import Request
 from binsift.fold import driver as fold
 from binsift.fold import plans
 from binsift.fold.driver import Batch, Lane
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.options import Options
 from binsift.targets.target import Along
 
@@ -35,7 +35,7 @@ class Preview:
         """What the target's first pass is to do besides."""
         lanes, state = self._lanes, fold.start(self._lanes)
 
-        def step(sample: Sample) -> _core.Scan:
+        def step(sample: EncodedRows) -> _core.Scan:
             return Batch(sample.part, sample.with_target().rows()).scan(state, lanes)
 
         return Along(fold.read(lanes), step, partial(setattr, self, "scan"))

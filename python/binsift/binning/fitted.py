@@ -16,7 +16,7 @@ from binsift.input import dtypes, labels
 from binsift.input.column import Kind
 from binsift.input.numerals import Numerals
 from binsift.input.options import Criterion
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 
 if TYPE_CHECKING:
     from binsift._core import _Fit
@@ -49,13 +49,13 @@ _REMARKS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedColumn:
     """A column's rule, and the statistics of its bins."""
 
     name: str
     kind: Kind
     criterion: Criterion
-    rule: Rule
+    mapping: BinMapping
     # The names that the user gave to bins of values and to special bins, by number.
     names: dict[int, str]
     fit: _Fit
@@ -69,21 +69,21 @@ class Fitted:
     numerals: Numerals | None = None
 
     @classmethod
-    def of(cls, request: Request, criterion: Criterion, fit: _Fit) -> Fitted:
+    def of(cls, request: Request, criterion: Criterion, fit: _Fit) -> FittedColumn:
         column, special, given = request.column, request.special, request.given
         aside = len(special) + len(fit["sentinels"])
-        rule = request.rule(fit, len(fit["rows"]) - fit["has_missing"] - aside)
+        mapping = request.mapping(fit, len(fit["rows"]) - fit["has_missing"] - aside)
         if fit["missing_in"] is not None:
-            rule = replace(rule, missing_in=fit["missing_in"])
-        groups = [*enumerate(given or ()), *enumerate(special, rule.size)]
+            mapping = replace(mapping, missing_in=fit["missing_in"])
+        groups = [*enumerate(given or ()), *enumerate(special, mapping.size)]
         names = {number: group.name for number, group in groups if group.name is not None}
         needs_order = column.kind == "ordinal" and request.options.by_frequency
         order = column.all_levels if needs_order else None
         limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
-        fitted = cls(column.name, column.kind, criterion, rule, names, fit, order, limits)
+        fitted = cls(column.name, column.kind, criterion, mapping, names, fit, order, limits)
         if given and not request.options.by_frequency and (absent := request.absent(fit["absent"])):
             fitted = fitted.remarking(
-                f"bins= lists {_listed(absent, rule.dtype)}, which no row has"
+                f"bins= lists {_listed(absent, mapping.dtype)}, which no row has"
             )
         # Groups keep their order, which is by target or as given. Single levels go by name.
         if column.kind != "nominal" or given is not None:
@@ -92,11 +92,11 @@ class Fitted:
             return fitted.by_name()
         if request.options.even and fit["origin"][0] == "fixed":
             # The commonest levels, and last the group of all others.
-            levels = rule.groups or ()
-            return fitted.sorted(lambda n: (n == rule.size - 1, n == rule.other, levels[n]))
+            levels = mapping.groups or ()
+            return fitted.sorted(lambda n: (n == mapping.size - 1, n == mapping.other, levels[n]))
         return fitted
 
-    def remarking(self, remark: str) -> Fitted:
+    def remarking(self, remark: str) -> FittedColumn:
         """Return a copy whose note also says this."""
         return replace(self, remarks=(*self.remarks, remark))
 
@@ -131,7 +131,7 @@ class Fitted:
         if self.numerals:
             notes.append(self.numerals.note)
         if codes := self.fit["sentinels"]:
-            notes.append(sentinel_note(codes, self.rule.dtype) + ", and set apart")
+            notes.append(sentinel_note(codes, self.mapping.dtype) + ", and set apart")
         if (factor := self.fit["dispersion"]) > 1:
             notes.append(
                 f"neighbouring values differ {factor:.1f} times as much as independent rows would, "
@@ -152,28 +152,28 @@ class Fitted:
         """The sums of each bin: over all of so many `strata`, and then in each."""
         return by_stratum(self.fit["sums"], strata, has_robust=self.fit["has_robust"])
 
-    def by_name(self) -> Fitted:
+    def by_name(self) -> FittedColumn:
         """The same groups in the order of their levels, the pooled ones last."""
-        groups, other = self.rule.groups or (), self.rule.other
+        groups, other = self.mapping.groups or (), self.mapping.other
         return self.sorted(lambda number: (number == other, groups[number]))
 
-    def sorted(self, key: Callable[[int], Any]) -> Fitted:
+    def sorted(self, key: Callable[[int], Any]) -> FittedColumn:
         """The same groups, in the order of a `key` of their numbers."""
-        rule, fit = self.rule, cast(Any, self.fit.copy())
-        order = sorted(range(rule.size), key=key)
-        place = dict(zip(order, range(rule.size), strict=True))
+        mapping, fit = self.mapping, cast(Any, self.fit.copy())
+        order = sorted(range(mapping.size), key=key)
+        place = dict(zip(order, range(mapping.size), strict=True))
         for name in _BY_BIN & fit.keys():
             items = fit[name]
-            fit[name] = items and [items[number] for number in order] + items[rule.size :]
-        fit["sums"] = fit["sums"][[*order, *range(rule.size, len(self))]]
+            fit[name] = items and [items[number] for number in order] + items[mapping.size :]
+        fit["sums"] = fit["sums"][[*order, *range(mapping.size, len(self))]]
         moved = replace(
-            rule,
-            groups=tuple((rule.groups or ())[number] for number in order),
-            other=None if rule.other is None else place[rule.other],
-            missing_in=None if rule.missing_in is None else place[rule.missing_in],
+            mapping,
+            groups=tuple((mapping.groups or ())[number] for number in order),
+            other=None if mapping.other is None else place[mapping.other],
+            missing_in=None if mapping.missing_in is None else place[mapping.missing_in],
         )
         names = {place.get(number, number): name for number, name in self.names.items()}
-        return replace(self, rule=moved, names=names, fit=fit)
+        return replace(self, mapping=moved, names=names, fit=fit)
 
 
 def by_stratum(sums: NDArray[Any], strata: int, *, has_robust: bool) -> NDArray[np.float64]:
@@ -195,7 +195,7 @@ def sentinel_note(codes: Sequence[Any], dtype: pl.DataType) -> str:
     return f"{_listed(codes, dtype)} {taken}"
 
 
-def ranked(columns: Sequence[Fitted]) -> list[Fitted]:
+def ranked(columns: Sequence[FittedColumn]) -> list[FittedColumn]:
     """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
     places, leader = {}, math.nan
     for fitted in sorted(columns, key=lambda fitted: fitted.fit["score"]):

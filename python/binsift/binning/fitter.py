@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from binsift.backends.feed import Feed
 from binsift.binning import holdout
 from binsift.binning.early_sketches import Preview
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.refusals import refusal
 from binsift.binning.request import Request
 from binsift.errors import BinsiftError, ConstraintError, UnsupportedTypeError
 from binsift.fold import plans
 from binsift.fold.driver import Batch, Lane, fold
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.options import Options
 from binsift.progress import Bar, Progress
-from binsift.targets.target import Along, Encoded, Target, encode
+from binsift.targets.target import Along, EncodedTable, Target, encode
 
 
 class Skipped(NamedTuple):
@@ -35,9 +35,12 @@ class Skipped(NamedTuple):
 class Fitter:
     """A table with its target encoded."""
 
-    def __init__(self, feed: Feed, encoded: Encoded, preview: Preview | None = None) -> None:
+    def __init__(self, feed: Feed, encoded: EncodedTable, preview: Preview | None = None) -> None:
         self.feed, self.encoded, self.target = feed, encoded, encoded.target
-        self._preview, self._batches = preview or Preview([]), encoded.samples.map(Sample.batch)
+        self._preview, self._batches = (
+            preview or Preview([]),
+            encoded.samples.map(EncodedRows.batch),
+        )
 
     @classmethod
     def of(
@@ -55,13 +58,13 @@ class Fitter:
         encoded = encode(feed, options, len(names), [*along, preview.along()] if ahead else along)
         return cls(feed, encoded, preview)
 
-    def reading(self, encoded: Encoded) -> Fitter:
+    def reading(self, encoded: EncodedTable) -> Fitter:
         """For the same rows, with more known about them."""
         return Fitter(self.feed, encoded, self._preview)
 
     def fit(
         self, names: Sequence[str], options: Options, validation: Fitter | None = None
-    ) -> Iterator[Fitted | Skipped]:
+    ) -> Iterator[FittedColumn | Skipped]:
         """Each column's bins, or else why it has none. They must hold on `validation` too."""
         if validation is not None:
             plans.require_order("validation=", self.target.measure)
@@ -78,7 +81,7 @@ class Fitter:
         options: Options,
         validation: Fitter | None,
         report: Callable[[int], None],
-    ) -> Iterator[Fitted | Skipped]:
+    ) -> Iterator[FittedColumn | Skipped]:
         settings = partial(self.target.settings, validate=validation is not None)
         shared, (requests, skipped) = settings(options), requested(self.feed, names, options)
         yield from skipped
@@ -110,7 +113,9 @@ def requested(
     return requests, skipped
 
 
-def outcome(feed: Feed, target: Target, request: Request, lane: Lane, fit: Any) -> Fitted | Skipped:
+def outcome(
+    feed: Feed, target: Target, request: Request, lane: Lane, fit: Any
+) -> FittedColumn | Skipped:
     """What the core's `fit` amounts to."""
     name = request.column.name
     if name in feed.refused:
@@ -118,7 +123,7 @@ def outcome(feed: Feed, target: Target, request: Request, lane: Lane, fit: Any) 
     if "conflict" in fit:
         conflict = refusal(name, request.options, fit["conflict"])
         return Skipped(name, str(conflict), conflict)
-    fitted = Fitted.of(request, lane.settings["criterion"], fit)
+    fitted = FittedColumn.of(request, lane.settings["criterion"], fit)
     if request.may_be_numbers and (numerals := feed.numerals(request.column)):
         fitted = replace(fitted, numerals=numerals) if numerals.is_mostly_numbers else fitted
     if target.units and target.units.inferred and target.units.inferred.key == name:
@@ -126,14 +131,16 @@ def outcome(feed: Feed, target: Target, request: Request, lane: Lane, fit: Any) 
     return fitted
 
 
-def required(outcome: Fitted | Skipped) -> Fitted:
+def required(outcome: FittedColumn | Skipped) -> FittedColumn:
     """The bins of a column that the analysis cannot do without."""
     if isinstance(outcome, Skipped):
         raise outcome.error
     return outcome
 
 
-def sorted_out(outcomes: Iterable[Fitted | Skipped]) -> tuple[list[Fitted], dict[str, str]]:
+def sorted_out(
+    outcomes: Iterable[FittedColumn | Skipped],
+) -> tuple[list[FittedColumn], dict[str, str]]:
     """The columns that have bins, and why each other has none."""
     fitted, reasons = [], {}
     for each in outcomes:
@@ -145,11 +152,11 @@ def sorted_out(outcomes: Iterable[Fitted | Skipped]) -> tuple[list[Fitted], dict
 
 
 def raising_conflicts(
-    outcomes: Iterable[Fitted | Skipped], options: Options
-) -> list[Fitted | Skipped]:
+    outcomes: Iterable[FittedColumn | Skipped], options: Options
+) -> list[FittedColumn | Skipped]:
     """Constraints that cannot hold are an error if they are a column's own, or leave no column."""
     outcomes = list(outcomes)
-    is_any = any(isinstance(each, Fitted) for each in outcomes)
+    is_any = any(isinstance(each, FittedColumn) for each in outcomes)
     for name, _, error in (each for each in outcomes if isinstance(each, Skipped)):
         if isinstance(error, ConstraintError) and (not is_any or name in options.per_column):
             raise error

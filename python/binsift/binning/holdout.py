@@ -16,21 +16,21 @@ def scan(
 ) -> _core.Scan:
     """The scan of `feed` for those `requests` that are pending in `state`."""
     pending = zip((requests[index] for index in state.pending()), state.validating(), strict=True)
-    rules = {request.column.name: request.rule(cells) for request, cells in pending}
-    likes = [assign.column(feed.columns, name, rule) for name, rule in rules.items()]
+    mappings = {request.column.name: request.mapping(cells) for request, cells in pending}
+    likes = [assign.column(feed.columns, name, mapping) for name, mapping in mappings.items()]
 
     def step(batch: Batch) -> tuple[_core.Scan, dict[str, assign.Strays]]:
         part, columns, strays = batch.part, [], {}
         for like in likes:
-            source = assign.reader(part.column(like), rules[like.name])
+            source = assign.reader(part.column(like), mappings[like.name])
             numbers, strays[like.name] = unseen.inspect(source, part.threads)
             columns.append(_core.Column(pl.Series(numbers)))
         return state.scan(columns, batch.rows, part.threads), strays
 
-    found: tuple[_core.Scan, dict[str, assign.Strays]] = batches.reduce(step, list(rules))
+    found: tuple[_core.Scan, dict[str, assign.Strays]] = batches.reduce(step, list(mappings))
     assign.require_read(feed)
     for name, strays in found[1].items():
-        if unseen.is_respelled(rules[name], strays):
+        if unseen.is_respelled(mappings[name], strays):
             way_out = "spell the validation rows alike, or exclude it"
-            raise unseen.refusal(name, rules[name], strays, way_out)
+            raise unseen.refusal(name, mappings[name], strays, way_out)
     return found[0]

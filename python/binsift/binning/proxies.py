@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter, Skipped
 from binsift.binning.stratify import finely_stratified
 from binsift.fold import plans
 from binsift.input.options import Options
-from binsift.targets.target import Encoded
+from binsift.targets.target import EncodedTable
 
-type Outcomes[K] = Mapping[K, Fitted | Skipped]
+type Outcomes[K] = Mapping[K, FittedColumn | Skipped]
 # A column goes with a given one whose bins explain this share of its own.
 _ASSOCIATED = 0.02
 
@@ -26,8 +26,8 @@ _ASSOCIATED = 0.02
 def without_proxies[K: Hashable](
     fitter: Fitter,
     options: Options,
-    stratified: Encoded,
-    fit: Callable[[Encoded, Sequence[str]], Outcomes[K]],
+    stratified: EncodedTable,
+    fit: Callable[[EncodedTable, Sequence[str]], Outcomes[K]],
     names: Sequence[str],
 ) -> Outcomes[K]:
     """`fit` the columns `names` in the `stratified` rows of `fitter`. A proxy loses its score."""
@@ -39,7 +39,7 @@ def without_proxies[K: Hashable](
             key: each
             for key, each in outcomes.items()
             if given.kind == "number"
-            and isinstance(each, Fitted)
+            and isinstance(each, FittedColumn)
             and each.informative
             and _goes_with(each, places)
         }
@@ -47,7 +47,7 @@ def without_proxies[K: Hashable](
             continue
         again = fit(finer, list(dict.fromkeys(each.name for each in suspects.values())))
         for key, each in suspects.items():
-            if isinstance(other := again[key], Fitted) and not other.informative:
+            if isinstance(other := again[key], FittedColumn) and not other.informative:
                 proxy = replace(
                     each, fit={**each.fit, "score": other.fit["score"], "is_leak": False}
                 )
@@ -57,7 +57,7 @@ def without_proxies[K: Hashable](
     return outcomes
 
 
-def _goes_with(fitted: Fitted, places: NDArray[np.intp]) -> bool:
+def _goes_with(fitted: FittedColumn, places: NDArray[np.intp]) -> bool:
     """Whether a given column, whose bin in each stratum is in `places`, explains these bins."""
     rows = np.zeros((places.max() + 1, len(fitted)))
     np.add.at(rows, places, fitted.by_stratum(len(places))[:, 1:, 0].T)

@@ -12,12 +12,11 @@ from binsift.backends.feed import Columns
 from binsift.errors import OptionError
 from binsift.fold import plans
 from binsift.fold.driver import Lane
-from binsift.input import casting as units
-from binsift.input import dtypes, labels
+from binsift.input import casting, dtypes, labels
 from binsift.input.column import Column
 from binsift.input.forms import Group, Groups
 from binsift.input.options import DIRECTIONS, Options
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 
 if TYPE_CHECKING:
     from binsift._core import _Layout, _Plan, _Settings
@@ -120,7 +119,7 @@ class Request:
         """The groups as the core meets them. A level that the column cannot hold has no code."""
         return [[c for c in self.column.codes(values) if c is not None] for _, values in groups]
 
-    def rule(self, found: _Layout, size: int | None = None) -> Rule:
+    def mapping(self, found: _Layout, size: int | None = None) -> BinMapping:
         """The rule for the core's layout, which has `size` bins if it is one of cuts."""
         column, layout = self.column, found["layout"]
         dtype = pl.String() if dtypes.is_text(column.dtype) else column.dtype
@@ -128,7 +127,7 @@ class Request:
         if column.kind == "number":
             special += tuple((code,) for code in found["sentinels"])
             size = len(layout) + 1 if size is None else size
-            return Rule(dtype, size, cuts=tuple(layout), special=special, part=column.part)
+            return BinMapping(dtype, size, cuts=tuple(layout), special=special, part=column.part)
         if column.kind == "ordinal":
             aside = {code for group in self.coded(self.special) for code in group}
             layout = [[c for c in range(low, high + 1) if c not in aside] for low, high in layout]
@@ -142,7 +141,7 @@ class Request:
         pooled = None
         if other is not None and found["pooled"] is not None:
             pooled = tuple(sorted(column.levels(found["pooled"])))
-        return Rule(
+        return BinMapping(
             dtype, len(groups), None, tuple(groups), other, pooled, special, part=column.part
         )
 
@@ -164,7 +163,7 @@ def _typed(column: Column, shared: Options, option: str, groups: Groups) -> list
     loosely = is_own or column.name in shared.nominal
     typed = []
     for name, values in groups:
-        physical = [units.given_level(value, column.dtype, loosely=loosely) for value in values]
+        physical = [casting.given_level(value, column.dtype, loosely=loosely) for value in values]
         if is_own and None in physical:
             raise OptionError(
                 f"{option}= for column {column.name!r} lists {values[physical.index(None)]!r}, "

@@ -7,16 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from binsift.backends.base import Dataset
+from binsift.backends.base import Backend
 from binsift.backends.feed import Feed
 from binsift.binning.fitter import Fitter
 from binsift.errors import OptionError
 from binsift.input import dates, dtypes, forms
 from binsift.input.options import InferredUnit, Options, Source
-from binsift.input.schema import Schema, is_name, kind_of
+from binsift.input.schema import is_name, kind_of
 from binsift.io.text.inference import Hint
-from binsift.mapping import bin_mapping as rule
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping, date_parts_of, text_hints
+from binsift.progress import Progress
 from binsift.targets.cluster_search import UnitSearch
 from binsift.targets.clusters import DISTINCT_ROWS
 
@@ -29,7 +29,7 @@ _AMOUNTS = ("weights", "frequency")
 class Setup:
     """A table, and the options for it. Every name in them is a column."""
 
-    dataset: Dataset
+    backend: Backend
     options: Options
     # What the target, the weights and the like are.
     sources: Mapping[str, Source]
@@ -41,10 +41,10 @@ class Setup:
     @classmethod
     def of(
         cls,
-        schema: Schema,
+        backend: Backend,
         target: Source,
         keywords: Mapping[str, Any],
-        rules: Mapping[str, Rule] | None = None,
+        mappings: Mapping[str, BinMapping] | None = None,
         hints: Mapping[str, Hint] | None = None,
         habits: Mapping[str, Any] | None = None,
     ) -> Setup:
@@ -57,13 +57,15 @@ class Setup:
         hints = {
             **aim,
             **dict.fromkeys(levels, "levels"),
-            **rule.hints(rules or {}),
+            **text_hints(mappings or {}),
             **(hints or {}),
         }
-        dataset = Dataset(schema, keywords.get("progress"), hints, habits)
-        parts = dates.parts_of(dataset.types) if keywords.get("date_parts") else {}
-        dataset.schema = schema = schema.knowing(parts | schema.parts | rule.parts(rules or {}))
-        nominal = dataset.named("nominal=", keywords.get("nominal"))
+        progress = Progress(keywords.get("progress"))
+        backend = replace(backend, progress=progress, hints=hints, fitted_habits=habits or {})
+        parts = dates.parts_of(backend.types) if keywords.get("date_parts") else {}
+        parts |= backend.schema.parts | date_parts_of(mappings or {})
+        backend.schema = schema = backend.schema.with_parts(parts)
+        nominal = backend.named("nominal=", keywords.get("nominal"))
         options = Options.parse({**keywords, "nominal": nominal})
         schema.require(options.ordinal, "ordinal=")
         schema.require(options.per_column, "per_column=")
@@ -71,11 +73,11 @@ class Setup:
         sources = {role: each for role, each in amounts.items() if each is not None}
         if target is not NO_TARGET:
             sources["target"] = target
-        return cls(dataset, options, {}, {}).having(sources)
+        return cls(backend, options, {}, {}).having(sources)
 
     def having(self, sources: Mapping[str, Source]) -> Setup:
         """The same, with more roles."""
-        schema = self.dataset.schema
+        schema = self.backend.schema
         roles = {name: role for role, each in sources.items() for name in schema.inputs(each, role)}
         return replace(self, sources={**self.sources, **sources}, roles=roles | {**self.roles})
 
@@ -86,7 +88,7 @@ class Setup:
         sources: list[Source] = []
         for each in given if isinstance(given, list | tuple) else [given]:
             is_selector = isinstance(each, pl.Expr) and each.meta.is_column_selection()
-            sources += (self.dataset.named(f"{option}=", each) or ()) if is_selector else [each]
+            sources += (self.backend.named(f"{option}=", each) or ()) if is_selector else [each]
         if not sources:
             raise OptionError(f"{option}= names no column")
         if len(sources) == 1:
@@ -99,8 +101,8 @@ class Setup:
         Rows that are equal but for the columns to `exclude` count as repeated. With `later`, the
         search for a unit is left to `fitter`, where it can share a pass with the target.
         """
-        dataset, options = self.dataset, self.options
-        excluded = {*(dataset.named("exclude=", exclude) or ())}
+        backend, options = self.backend, self.options
+        excluded = {*(backend.named("exclude=", exclude) or ())}
         if unit is None:
             # Rows that are counted by frequency are independent.
             if "target" not in self.sources or "frequency" in self.sources:
@@ -108,16 +110,16 @@ class Setup:
             roles = {
                 role: own for role, own in self.sources.items() if role in ("target", "weights")
             }
-            names = [name for name in dataset.schema.names if self.roles.get(name) not in roles]
-            setup = replace(self, search=UnitSearch(dataset, roles, names, excluded, options))
+            names = [name for name in backend.schema.names if self.roles.get(name) not in roles]
+            setup = replace(self, search=UnitSearch(backend, roles, names, excluded, options))
             return setup if later else setup._searched()
         setup = replace(self, options=replace(options, infer_units=False))
         if not (isinstance(unit, str) and unit == DISTINCT_ROWS):
             return setup if unit is False else setup.keyed("unit", unit)
         excluded |= {name for name, role in self.roles.items() if role in _AMOUNTS}
-        types = dataset.types.items()
+        types = backend.types.items()
         names = [name for name, own in types if name not in excluded and dtypes.is_supported(own)]
-        labelling = UnitSearch(dataset, {}, names, excluded, options).identifiers()
+        labelling = UnitSearch(backend, {}, names, excluded, options).identifiers()
         return setup._having_unit(None, [name for name in names if name not in labelling])
 
     def _searched(self) -> Setup:
@@ -131,7 +133,7 @@ class Setup:
         read, setup = [*also, *names], self
         if self.search and (feed := self.feed(read)).streams:
             along = [
-                self.search.along(feed, [n for n in names if n in self.dataset.schema.positions])
+                self.search.along(feed, [n for n in names if n in self.backend.schema.positions])
             ]
             fitter = Fitter.of(feed, self.options, names, along=along)
             if not (setup := self._searched()).options.inferred_unit:
@@ -145,7 +147,7 @@ class Setup:
             str(own) for role, own in other.sources.items() if kind_of(role) in ("unit", "row")
         ]
         unit = other.options.inferred_unit
-        if unit is None or not all(name in self.dataset.schema for name in names):
+        if unit is None or not all(name in self.backend.schema for name in names):
             return self
         return self._having_unit(unit, names)
 
@@ -153,7 +155,7 @@ class Setup:
         """The columns that make the unit are still there to be analysed."""
         sources = {f"row[{name!r}]": name for name in names}
         if inferred and inferred.key is not None:
-            parts, shares = self.dataset.schema.parts.items(), inferred.shares
+            parts, shares = self.backend.schema.parts.items(), inferred.shares
             of_parts = {name: shares[own.source] for name, own in parts if own.source in shares}
             inferred, sources = (
                 inferred._replace(shares={**shares, **of_parts}),
@@ -169,17 +171,17 @@ class Setup:
 
     def chosen(self, columns: object, exclude: object) -> list[str]:
         """The columns to fit."""
-        asked = self.dataset.named("columns=", columns)
-        left_out = {*(self.dataset.named("exclude=", exclude) or ()), *self.roles}
-        offered = self.dataset.schema.names if asked is None else asked
+        asked = self.backend.named("columns=", columns)
+        left_out = {*(self.backend.named("exclude=", exclude) or ()), *self.roles}
+        offered = self.backend.schema.names if asked is None else asked
         own = {name: [name] for name in offered if name not in left_out}
         # The parts of a date follow it.
-        for name, part in self.dataset.schema.parts.items():
+        for name, part in self.backend.schema.parts.items():
             own.get(part.source, []).append(name)
         return [name for name in dict.fromkeys(chain(*own.values())) if name not in left_out]
 
     def feed(self, names: Sequence[str]) -> Feed:
-        return self.dataset.feed(names, self.sources, self.options.n_jobs)
+        return self.backend.feed(names, self.sources, self.options.n_jobs)
 
 
 def spelled_out(columns: object) -> list[str]:

@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.binning.byte_matrix import table_rows
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter, requested, required
 from binsift.errors import DataError
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.input.options import Options
 from binsift.mapping import assign
 from binsift.targets.groups import of_kind
-from binsift.targets.target import Encoded
+from binsift.targets.target import EncodedTable
 
 MAX_STRATA = 4096
 # The most strata times classes.
@@ -38,7 +38,7 @@ _FINE_BINS, _STRATUM_ROWS = 4, 10
 class Strata:
     """A cell's number has a digit for each column: its bin."""
 
-    columns: Sequence[Fitted]
+    columns: Sequence[FittedColumn]
     # The cell of each stratum, in order.
     cells: NDArray[np.int64]
 
@@ -55,7 +55,7 @@ class _Cells:
         return _Cells(np.union1d(self.numbers, other.numbers)[: MAX_STRATA + 1])
 
 
-def stratified(fitter: Fitter, options: Options) -> Encoded:
+def stratified(fitter: Fitter, options: Options) -> EncodedTable:
     """The rows of `fitter`, in the strata of its feed's `given=` if it has any."""
     names, encoded = _given(fitter), fitter.encoded
     if not names:
@@ -73,7 +73,9 @@ def stratified(fitter: Fitter, options: Options) -> Encoded:
     return _in_strata(fitter, fitted)
 
 
-def finely_stratified(fitter: Fitter, options: Options, coarse: Fitted) -> Encoded | None:
+def finely_stratified(
+    fitter: Fitter, options: Options, coarse: FittedColumn
+) -> EncodedTable | None:
     """The rows in strata that cut one given number finely, and the other given columns coarsely.
 
     None if the table is too small to cut it more finely than the `coarse` bins do.
@@ -103,7 +105,7 @@ def _most(fitter: Fitter) -> int:
     return min(MAX_STRATA, MAX_SUMS // max(1, len(fitter.target.labels)))
 
 
-def _in_strata(fitter: Fitter, fitted: Sequence[Fitted]) -> Encoded:
+def _in_strata(fitter: Fitter, fitted: Sequence[FittedColumn]) -> EncodedTable:
     """The rows of `fitter`, in the cells of these given columns."""
     roles = {like.name: (role, like) for role, like in of_kind(fitter.feed.roles, "given").items()}
     names, encoded, most = [each.name for each in fitted], fitter.encoded, _most(fitter)
@@ -120,11 +122,11 @@ def _in_strata(fitter: Fitter, fitted: Sequence[Fitted]) -> Encoded:
             "fewer bins with per_column={column: {'max_bins': ...}}"
         )
 
-    def step(sample: Sample) -> Sample:
+    def step(sample: EncodedRows) -> EncodedRows:
         numbers = pl.Series(cell_of(sample))
         if len(cells) < size:
-            rule = _core.Rule("integer", cells[:-1].tolist(), [])
-            numbers = assign.numbered(_core.Column(numbers), rule, len(cells), sample.part)
+            mapping = _core.Rule("integer", cells[:-1].tolist(), [])
+            numbers = assign.numbered(_core.Column(numbers), mapping, len(cells), sample.part)
         return replace(sample, strata=numbers.cast(pl.UInt16))
 
     target = encoded.target.reading_strata(len(cells))
@@ -132,7 +134,7 @@ def _in_strata(fitter: Fitter, fitted: Sequence[Fitted]) -> Encoded:
     return encoded.in_units_within_strata()
 
 
-def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) -> list[Fitted]:
+def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) -> list[FittedColumn]:
     """Levels stay as they are, and numbers share what those leave of so many `strata`."""
     columns = [each.column for each in requested(fitter.feed, names, _shaping(options))[0]]
     numbers = [column.name for column in columns if column.kind == "number"]
@@ -158,12 +160,12 @@ def _shaping(options: Options) -> Options:
 
 def _fit_as(
     fitter: Fitter, names: Sequence[str], options: Options, **settings: Any
-) -> list[Fitted]:
+) -> list[FittedColumn]:
     return list(map(required, fitter.fit(names, replace(_shaping(options), **settings))))
 
 
 def _cell_of(
-    sample: Sample, given: Mapping[str, Column], fitted: Sequence[Fitted]
+    sample: EncodedRows, given: Mapping[str, Column], fitted: Sequence[FittedColumn]
 ) -> NDArray[np.int64]:
     part, cells = sample.part, np.zeros(sample.part.height, np.int64)
     columns = [Column.of(like.name, part.role(role, like).series) for role, like in given.items()]
@@ -175,6 +177,6 @@ def _cell_of(
     return cells
 
 
-def _occupied(sample: Sample, cells: NDArray[np.int64]) -> _Cells:
+def _occupied(sample: EncodedRows, cells: NDArray[np.int64]) -> _Cells:
     kept = cells if sample.keep is None else cells[sample.keep.to_numpy()]
     return _Cells(np.unique(kept)[: MAX_STRATA + 1])

@@ -12,7 +12,7 @@ import polars as pl
 from binsift.cli import commands
 from binsift.cli.arguments import flags, parser
 from binsift.errors import BinsiftError
-from binsift.results.shown import cell
+from binsift.wording import cell
 
 # What a flag does without.
 _BRACKETS = r"^\[|\]$|^True$"

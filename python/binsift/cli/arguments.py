@@ -8,9 +8,9 @@ from binsift._core import __version__
 from binsift.binning.bins import OutputKind
 from binsift.errors import suggest
 from binsift.input.options import Monotonic, Task
-from binsift.production.transformer import Unseen
+from binsift.production.application import Unseen
 from binsift.reporting import TITLES
-from binsift.results.shown import cell
+from binsift.wording import cell
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 _COLUMNS: dict[str, Any] = {**_SEVERAL, "metavar": "COLUMN"}

@@ -9,17 +9,18 @@ from typing import Any
 import polars as pl
 
 import binsift as bs
-from binsift import io as files
-from binsift import wording as words
+from binsift import wording
+from binsift.backends.registry import open_table
 from binsift.cli import writing
 from binsift.errors import MissingExtraError, OptionError
 from binsift.input.options import Keywords
-from binsift.input.schema import Schema
-from binsift.io import Dialect, File, FileKeywords
+from binsift.io.dialect import Dialect, FileKeywords, reading
+from binsift.io.file import File
 from binsift.io.text.inference import Hint
 from binsift.results.result import Result, skipped_table
-from binsift.results.shown import Listed, cell
+from binsift.results.shown import Listed
 from binsift.targets.clusters import DISTINCT_ROWS
+from binsift.wording import cell
 
 _LISTS = ("columns", "exclude", "nominal", "given", "unit")
 # So many rows are binned in memory first, where a change of spelling is refused.
@@ -42,7 +43,7 @@ def _keywords(asked: Namespace, file: File) -> dict[str, Any]:
     if given.get("unit") is False:
         own["unit"] = given.pop("unit")
     for option in given.keys() & _LISTS:
-        known = Schema(file).positions
+        known = open_table(file).schema.positions
         own[option] = [
             n for each in given[option] for n in ([each] if each in known else each.split(","))
         ]
@@ -58,7 +59,7 @@ def _special(arguments: Sequence[str], file: File) -> dict[str, Any]:
     for argument in arguments:
         name, _, codes = argument.rpartition("=")
         if name:
-            Schema(file).require([name], "--special")
+            open_table(file).schema.require([name], "--special")
             by_column.setdefault(name, []).extend(codes.split(","))
         else:
             shared += map(_code, argument.split(","))
@@ -97,7 +98,7 @@ def screen(asked: Namespace) -> None:
 
 def summary(asked: Namespace) -> None:
     file = _file(asked, asked.file)
-    Schema(file).require([] if asked.date_parts else [asked.by], "--by")
+    open_table(file).schema.require([] if asked.date_parts else [asked.by], "--by")
     result = bs.target_summary(file, asked.target, asked.by, **_keywords(asked, file))
     _show(result, result.table, asked.format)
 
@@ -147,8 +148,8 @@ def apply(asked: Namespace) -> None:
     keys = binner._model.keys
     # From text to text, the other columns stay as they are.
     others: Hint = "verbatim" if writing.is_text(asked.output) else "passed"
-    rows = binner._typed(binner._open(file), others)
-    with files.reading(file.what):
+    rows = binner._open(file, others).whole()
+    with reading(file.what):
         binner.transform(rows.head(_TRIAL_ROWS).collect())
     unseen = binner.check(rows).filter(pl.col("unseen_share") > 0, ~pl.col("feature").is_in(keys))
     for name, share, _, examples in unseen.rows():
@@ -159,8 +160,8 @@ def apply(asked: Namespace) -> None:
         )
         if binner.unseen == "error":
             raise bs.DataError(f"column {name!r} has {what}, and unseen='error'")
-        _note(f"in {words.percent(share)} of the rows, {name!r} has {what}")
-    write(binner._transform_lazy(rows, keys))
+        _note(f"in {wording.percent(share)} of the rows, {name!r} has {what}")
+    write(binner._application().of_query(rows, keys))
     print(f"Wrote {cell(asked.output)}")
 
 

@@ -43,7 +43,7 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class EncodedRows:
     """The rows of a part. A row of zero frequency or weight is left out."""
 
     part: Part
@@ -60,7 +60,7 @@ class Sample:
     strata: pl.Series | None = None
 
     @classmethod
-    def of(cls, part: Part, roles: Mapping[str, Column]) -> Sample:
+    def of(cls, part: Part, roles: Mapping[str, Column]) -> EncodedRows:
         """`roles` say how to read the target, the weights and the frequencies."""
         target = part.role("target", roles["target"]) if "target" in roles else None
         sample = cls(part, target, target.export() if target else None)
@@ -89,13 +89,13 @@ class Sample:
         factors = [each.to_numpy() for each in own if each is not None]
         return np.prod(factors, 0, float) if factors else None
 
-    def where(self, mask: pl.Series) -> Sample:
+    def where(self, mask: pl.Series) -> EncodedRows:
         """Only the rows in `mask` as well."""
         if mask.all():
             return self
         return replace(self, keep=mask if self.keep is None else self.keep & mask)
 
-    def only(self, mask: pl.Series) -> Sample:
+    def only(self, mask: pl.Series) -> EncodedRows:
         """As `where`, but coded rows in `mask` are copied out if they are few."""
         rows = mask.arg_true()
         if self.coded is None or not 0 < len(rows) < self.part.height / 4:
@@ -104,9 +104,9 @@ class Sample:
             k: v.gather(rows) for k, v in vars(self).items() if isinstance(v, pl.Series)
         }
         part = replace(self.part, height=len(rows), order=rows)
-        return Sample(part, None, None, **own).aimed_at(own["coded"])
+        return EncodedRows(part, None, None, **own).aimed_at(own["coded"])
 
-    def with_target(self) -> Sample:
+    def with_target(self) -> EncodedRows:
         """Only the rows that have a target, if the table has one."""
         target = self.target
         if target is None or not (target.series.has_nulls() or target.dtype.is_float()):
@@ -117,11 +117,11 @@ class Sample:
         """The rows, only counted, with the target as a column."""
         return Batch(self.part, self.rows(), self.values)
 
-    def aimed_at(self, coded: pl.Series) -> Sample:
+    def aimed_at(self, coded: pl.Series) -> EncodedRows:
         """The same rows, with these values for the core's target."""
         return replace(self, coded=coded, values=_core.Column(coded))
 
-    def lightened(self, heaviest: float) -> Sample:
+    def lightened(self, heaviest: float) -> EncodedRows:
         """The same, with weights of at most about one, whose squares cannot overflow."""
         if self.weights is None:
             return self

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.errors import DataError, UnsupportedTypeError
-from binsift.input import casting as units
+from binsift.input import casting
 from binsift.input.column import Column
 from binsift.input.forms import plain_values
 from binsift.input.numerals import Numerals
@@ -86,7 +86,7 @@ def from_codes(name: str, objects: Iterable[Any]) -> Column:
     """Text and numbers in one column, as levels: 1, 1.0 and "1" are the same."""
     values = _nan_as_none(objects)
     return from_objects(
-        name, [units.code_text(v) if isinstance(v, int | float) else v for v in values]
+        name, [casting.code_text(v) if isinstance(v, int | float) else v for v in values]
     )
 
 

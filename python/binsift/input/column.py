@@ -9,8 +9,7 @@ import polars as pl
 
 from binsift import _core
 from binsift.errors import OptionError, UnsupportedTypeError
-from binsift.input import casting as units
-from binsift.input import dtypes
+from binsift.input import casting, dtypes
 from binsift.input.dates import DatePart
 
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ class Column:
 
     def as_ordinal(self, levels: Sequence[Any]) -> Column:
         """Read the values as `levels`, in that order."""
-        order = [units.given_level(level, self.dtype, loosely=True) for level in levels]
+        order = [casting.given_level(level, self.dtype, loosely=True) for level in levels]
         if None in order:
             raise OptionError(
                 f"ordinal= for column {self.name!r}: {levels[order.index(None)]!r} is not a value "

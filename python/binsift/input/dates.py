@@ -1,6 +1,6 @@
 """The weekday, month and hour of a date column, as columns of their own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -63,3 +63,8 @@ def parts_of(types: Mapping[str, pl.DataType]) -> dict[str, DatePart]:
                 name += "_"
             parts[name] = DatePart(source, unit, _zone(dtype))
     return parts
+
+
+def source_columns(names: Sequence[str], parts: Mapping[str, DatePart]) -> list[str]:
+    """The table's own columns that `names` are, or come from."""
+    return list(dict.fromkeys(parts[name].source if name in parts else name for name in names))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift.errors import UnsupportedTypeError, needs
+from binsift.errors import UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.input.arrays import from_numpy, mixed_types
 from binsift.input.column import Column
+from binsift.optional import needs
 
 
 def from_pandas(name: str, series: Any) -> Column:

@@ -4,9 +4,10 @@ import csv
 import datetime as dt
 import io
 
-from binsift.errors import DataError, OptionError, needs, suggest
+from binsift.errors import DataError, OptionError, suggest
 from binsift.io.dialect import option
 from binsift.io.location import Source
+from binsift.optional import needs
 
 
 def as_text(source: Source, sheet: str | None) -> bytes:

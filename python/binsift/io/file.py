@@ -7,13 +7,14 @@ from typing import TypeGuard
 
 import polars as pl
 
-from binsift.errors import DataError, OptionError, needs
+from binsift.errors import DataError, OptionError
 from binsift.forks import require_engine
 from binsift.io import archive, columnar, excel, formats, json_lines, statistical
 from binsift.io.dialect import Dialect, reading
 from binsift.io.formats import Format
 from binsift.io.location import Location, Source, without_secrets
 from binsift.io.text.strings import Text
+from binsift.optional import needs
 
 _ALL_TEXT: tuple[Format, ...] = ("text", "Excel")
 # The formats that an option applies to, if not to those above.
@@ -122,6 +123,10 @@ class File(os.PathLike[str]):
             separators = dialect.separator or "\t;|,"
             texts = [_in_utf8(each, dialect.encoding) for each in self.sources]
             return Text.of(texts, list(separators), dialect)
+
+    def advice(self, name: str) -> str | None:
+        """Return any option of `read` that would make `name` one of a text file's columns."""
+        return self.text.layout.advice(name, self.dialect) if self.text else None
 
     def with_partitions(self, as_text: Mapping[str, bool]) -> pl.LazyFrame:
         """The frame, with the Hive partitions that `as_text` names read as text or as values."""

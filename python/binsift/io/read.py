@@ -5,11 +5,12 @@ from typing import Literal, Unpack, overload
 
 import polars as pl
 
-from binsift import io as files
-from binsift.backends.base import Dataset
 from binsift.errors import UnsupportedTypeError
 from binsift.input.schema import Schema
-from binsift.io import Dialect, File, FileKeywords
+from binsift.io.dialect import Dialect, FileKeywords, reading
+from binsift.io.file import File, is_path
+from binsift.io.text.inference import TextFile
+from binsift.progress import Progress
 
 
 @overload
@@ -51,10 +52,12 @@ def read(
         ...     bs.read(path).rows()
         [('tea', 1.5), ('cake', None)]
     """
-    if not files.is_path(path):
+    if not is_path(path):
         raise UnsupportedTypeError(f"read takes a path, not {type(path).__name__}")
     file = File(path, Dialect.parse(options))
-    schema = Schema(file)
-    frame = Dataset(schema, None).lazy(schema.names)
-    with files.reading(file.what):
+    frame = file.frame
+    if file.text:
+        schema = Schema(frame.collect_schema(), None, file.advice)
+        frame = TextFile(file, schema, {}, Progress(None), {}).typed(schema.positions.values())
+    with reading(file.what):
         return frame if lazy else frame.collect()

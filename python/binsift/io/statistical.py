@@ -9,10 +9,11 @@ from typing import Any
 
 import polars as pl
 
-from binsift.errors import DataError, needs
-from binsift.input import casting as units
+from binsift.errors import DataError
+from binsift.input import casting
 from binsift.io.formats import Format
 from binsift.io.location import Source
+from binsift.optional import needs
 
 _READERS = {".xpt": "read_xport", ".zsav": "read_sav"}
 _DAY = 86_400
@@ -139,11 +140,11 @@ def _labelled(values: pl.Series, labels: Mapping[Any, str], measure: str | None)
     is_scale = len(codes) == 2 and not is_text and any(codes[0] < v < codes[1] for v in strays)
     if is_scale or len(strays) > _STRAYS or 2 * len(unlabelled) >= max(1, values.count()):
         return values
-    labels = {**labels, **{code: code if is_text else units.code_text(code) for code in strays}}
+    labels = {**labels, **{code: code if is_text else casting.code_text(code) for code in strays}}
     codes = sorted([*codes, *strays])
     uses = Counter(labels[code] for code in codes)
     names = [
-        f"{labels[code]} ({code if is_text else units.code_text(code)})"
+        f"{labels[code]} ({code if is_text else casting.code_text(code)})"
         if uses[labels[code]] > 1
         else labels[code]
         for code in codes

@@ -9,14 +9,13 @@ from typing import Any
 import polars as pl
 
 from binsift.errors import UnsupportedTypeError
-from binsift.input import casting as units
-from binsift.input import dtypes
+from binsift.input import casting, dtypes
 from binsift.input.dates import DatePart
 from binsift.io.text.inference import Hint
 
 
 @dataclass(frozen=True)
-class Rule:
+class BinMapping:
     """Bins of values are numbered from 0. Special bins follow, then `missing`, then `unseen`.
 
     Cuts and levels are physical values of `dtype`, or strings.
@@ -70,7 +69,7 @@ class Rule:
             yield number, group + ((self.pooled or ()) if number == self.other else ())
         yield from enumerate(self.special, self.size)
 
-    def merged(self, edges: Sequence[int]) -> Rule:
+    def merged(self, edges: Sequence[int]) -> BinMapping:
         """The rule once the bins of values between successive `edges` have merged."""
 
         def moved(number: int | None) -> int | None:
@@ -102,7 +101,7 @@ class Rule:
         """The cuts, for a column of `dtype`."""
         if dtype.is_float() and self.dtype.is_float():
             return list(map(float, self.cuts or ()))
-        return [units.cut(cut, self.dtype, dtype) for cut in self.cuts or ()]
+        return [casting.cut(cut, self.dtype, dtype) for cut in self.cuts or ()]
 
     def listed_as(self, dtype: pl.DataType) -> dict[Any, int]:
         """The bin of each listed level or code that a column of `dtype` can hold."""
@@ -110,7 +109,7 @@ class Rule:
         is_same = dtype == self.dtype or (dtypes.is_text(dtype) and dtypes.is_text(self.dtype))
         for number, values in self.members():
             for value in values:
-                for same in [value] if is_same else units.levels(value, self.dtype, dtype):
+                for same in [value] if is_same else casting.levels(value, self.dtype, dtype):
                     listed.setdefault(same, number)
         return listed
 
@@ -135,11 +134,11 @@ class Rule:
         return self.missing == 0
 
 
-def hints(rules: Mapping[str, Rule]) -> dict[str, Hint]:
+def text_hints(mappings: Mapping[str, BinMapping]) -> dict[str, Hint]:
     """The `Rule.hint` for each column that `rules` read."""
-    return {rule.source(name): rule.hint for name, rule in rules.items()}
+    return {mapping.source(name): mapping.hint for name, mapping in mappings.items()}
 
 
-def parts(rules: Mapping[str, Rule]) -> dict[str, DatePart]:
+def date_parts_of(mappings: Mapping[str, BinMapping]) -> dict[str, DatePart]:
     """The parts of dates that `rules` read."""
-    return {name: rule.part for name, rule in rules.items() if rule.part}
+    return {name: mapping.part for name, mapping in mappings.items() if mapping.part}

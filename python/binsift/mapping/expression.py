@@ -5,9 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from binsift.input import casting as units
-from binsift.input import dtypes
-from binsift.mapping.bin_mapping import Rule
+from binsift.input import casting, dtypes
+from binsift.mapping.bin_mapping import BinMapping
 
 # A chain of when/then is the fastest way to count cuts, but it nests as deep as it is long.
 _CHAIN = 64
@@ -19,31 +18,33 @@ def column(name: str) -> pl.Expr:
     return pl.selectors.by_name(name).as_expr() if is_pattern else pl.col(name)
 
 
-def bin_numbers(feature: str, rule: Rule, dtype: pl.DataType | None) -> pl.Expr:
+def bin_numbers(feature: str, mapping: BinMapping, dtype: pl.DataType | None) -> pl.Expr:
     """The number of each row's bin, for a column of `dtype`, or of any type like the fitted one."""
-    values = column(rule.source(feature))
-    if rule.part:
-        values, dtype = rule.part.expr(values, dtype), rule.part.dtype
-    if isinstance(dtype, pl.Null) or (rule.is_empty and dtype is None):
+    values = column(mapping.source(feature))
+    if mapping.part:
+        values, dtype = mapping.part.expr(values, dtype), mapping.part.dtype
+    if isinstance(dtype, pl.Null) or (mapping.is_empty and dtype is None):
         is_missing = values.is_null() | (values.cast(pl.String) == "NaN")
-        return pl.when(is_missing).then(rule.of_missing).otherwise(rule.unseen).cast(pl.UInt32)
+        return (
+            pl.when(is_missing).then(mapping.of_missing).otherwise(mapping.unseen).cast(pl.UInt32)
+        )
     exact = dtype is not None
     if dtype is None:
-        read, is_missing = _widest(rule), values.is_null() | _is_nan(values, rule)
+        read, is_missing = _widest(mapping), values.is_null() | _is_nan(values, mapping)
     else:
-        read = dtype if rule.is_empty else rule.reads(feature, dtype)
+        read = dtype if mapping.is_empty else mapping.reads(feature, dtype)
         is_missing = values.is_null() | values.is_nan() if dtype.is_float() else values.is_null()
-    if rule.is_cut:
+    if mapping.is_cut:
         single = values.cast(read) if isinstance(read, pl.Float32) else values
-        numbers = _count_cuts_below(single, rule, read, exact=exact)
+        numbers = _count_cuts_below(single, mapping, read, exact=exact)
     else:
-        numbers = _look_up(values, rule, read, exact=exact)
-    if not (exact or rule.is_cut) and read.is_numeric():
+        numbers = _look_up(values, mapping, read, exact=exact)
+    if not (exact or mapping.is_cut) and read.is_numeric():
         # Blanked first, a column of numbers costs nothing to read as text.
         is_text = _is(values, pl.selectors.string())
-        as_text = _look_up(pl.when(is_text).then(values), rule, pl.String(), exact=True)
+        as_text = _look_up(pl.when(is_text).then(values), mapping, pl.String(), exact=True)
         numbers = pl.when(is_text).then(as_text).otherwise(numbers)
-    return pl.when(is_missing).then(pl.lit(rule.of_missing, pl.UInt32)).otherwise(numbers)
+    return pl.when(is_missing).then(pl.lit(mapping.of_missing, pl.UInt32)).otherwise(numbers)
 
 
 def pick(values: pl.Series, numbers: pl.Expr) -> pl.Expr:
@@ -62,29 +63,33 @@ def _is(values: pl.Expr, types: pl.selectors.Selector) -> pl.Expr:
     return pl.dtype_of(values).matches(types)
 
 
-def _is_nan(values: pl.Expr, rule: Rule) -> pl.Expr:
+def _is_nan(values: pl.Expr, mapping: BinMapping) -> pl.Expr:
     """For a column of any type like the fitted one."""
-    if rule.dtype.is_temporal() or (dtypes.is_text(rule.dtype) and not rule.listed_as(pl.Int64())):
+    if mapping.dtype.is_temporal() or (
+        dtypes.is_text(mapping.dtype) and not mapping.listed_as(pl.Int64())
+    ):
         return pl.lit(False)
-    if rule.is_cut:
+    if mapping.is_cut:
         # Polars would compare a date with a number, but not multiply it.
         return (values * 1).cast(pl.Float64).is_nan()
     floats = values.to_physical().cast(pl.Float64, strict=False)
     return _is(values, pl.selectors.float()) & floats.is_nan()
 
 
-def _widest(rule: Rule) -> pl.DataType:
+def _widest(mapping: BinMapping) -> pl.DataType:
     """A type in which to compare the values of any column like the fitted one."""
-    dtype = rule.dtype
+    dtype = mapping.dtype
     if dtypes.domain(dtype) == "float32":
         return pl.Float32()
-    if rule.is_cut or not (dtype.is_integer() or dtype == pl.Boolean):
+    if mapping.is_cut or not (dtype.is_integer() or dtype == pl.Boolean):
         return dtype
-    is_small = all(abs(level) < 2**53 for _, levels in rule.members() for level in levels)
+    is_small = all(abs(level) < 2**53 for _, levels in mapping.members() for level in levels)
     return pl.Float64() if is_small else pl.Int128()
 
 
-def _count_cuts_below(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
+def _count_cuts_below(
+    values: pl.Expr, mapping: BinMapping, dtype: pl.DataType, *, exact: bool
+) -> pl.Expr:
     """`exact` says that the column is known to be of `dtype`."""
     if exact and (dtype.is_temporal() or dtype == pl.Boolean):
         values = values.to_physical().cast(pl.Int64)
@@ -102,7 +107,7 @@ def _count_cuts_below(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact:
         return values <= value, values == value
 
     # Without the column's type, a cut between two integers must stay where its label has it.
-    cuts = rule.cuts_as(dtype) if exact else list(rule.cuts or ())
+    cuts = mapping.cuts_as(dtype) if exact else list(mapping.cuts or ())
     counts = []
     for start in range(0, len(cuts), _CHAIN):
         chain: Any = pl
@@ -112,7 +117,7 @@ def _count_cuts_below(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact:
     numbers = pl.sum_horizontal(counts) if counts else pl.lit(0, pl.UInt32)
     matches = [
         pl.when(compare(code)[1]).then(pl.lit(number, pl.UInt32))
-        for code, number in rule.listed_as(dtype).items()
+        for code, number in mapping.listed_as(dtype).items()
     ]
     return pl.coalesce(*matches, numbers) if matches else numbers
 
@@ -125,20 +130,20 @@ def _compare_times(
     zone = [dtype.time_zone] if isinstance(dtype, pl.Datetime) else []
     kind: Any = type(dtype)
     finer = (kind(unit, *zone) for unit in ("ns", "us", "ms"))
-    finest = next(each for each in finer if abs(units.cut(ticks, dtype, each)) < 2**63)
-    time = pl.lit(units.cut(ticks, dtype, finest), pl.Int64).cast(finest)
-    if units.levels(ticks, dtype, kind("ms", *zone)):
+    finest = next(each for each in finer if abs(casting.cut(ticks, dtype, each)) < 2**63)
+    time = pl.lit(casting.cut(ticks, dtype, finest), pl.Int64).cast(finest)
+    if casting.levels(ticks, dtype, kind("ms", *zone)):
         return values <= time, values == time
     # The column's unit may not hold this time, which Polars then rounds up or down.
     rounded, is_level = time.cast(pl.dtype_of(values)).cast(finest), values == time
     return (values < time) | (is_level & (rounded <= time)), is_level & (rounded == time)
 
 
-def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
-    listed = rule.listed_as(dtype)
+def _look_up(values: pl.Expr, mapping: BinMapping, dtype: pl.DataType, *, exact: bool) -> pl.Expr:
+    listed = mapping.listed_as(dtype)
     if dtypes.is_text(dtype):
         text = values.cast(pl.String)
-        if not exact and rule.listed_as(pl.Int64()):
+        if not exact and mapping.listed_as(pl.Int64()):
             # Codes that were text may come as floats, which print with a fraction.
             text = (
                 pl.when(_is(values, pl.selectors.float()))
@@ -159,6 +164,6 @@ def _look_up(values: pl.Expr, rule: Rule, dtype: pl.DataType, *, exact: bool) ->
     return values.replace_strict(
         levels.filter(fits),
         pl.Series(list(listed.values()), dtype=pl.UInt32).filter(fits),
-        default=rule.of_unlisted,
+        default=mapping.of_unlisted,
         return_dtype=pl.UInt32,
     )

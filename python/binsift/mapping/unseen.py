@@ -10,7 +10,7 @@ from binsift.errors import DataError
 from binsift.input import dtypes, labels
 from binsift.mapping import assign
 from binsift.mapping.assign import EXAMPLES, Reader, Strays
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 
 # A column with at most FEW_LEVELS has been spelled or coded differently if this share of its values
 # is unseen. A handful of values among nulls proves nothing.
@@ -21,7 +21,7 @@ MANY_VALUES = 100
 
 def inspect(source: Reader, threads: int) -> tuple[NDArray[np.uint32], Strays]:
     """The number of each row's bin, and the strays with their examples."""
-    series, last = source.column.series, source.rule.unseen
+    series, last = source.column.series, source.mapping.unseen
     numbers = np.empty(len(series), np.uint32)
     (strays,) = assign.assign([(source, np.arange(last + 1, dtype=np.uint32), numbers)], threads)
     if not strays.unseen:
@@ -32,19 +32,19 @@ def inspect(source: Reader, threads: int) -> tuple[NDArray[np.uint32], Strays]:
     return numbers, strays._replace(examples=tuple(labels.texts(physical.to_list(), values.dtype)))
 
 
-def _known(rule: Rule) -> list[Any]:
-    return [level for _, levels in rule.members() for level in levels]
+def _known(mapping: BinMapping) -> list[Any]:
+    return [level for _, levels in mapping.members() for level in levels]
 
 
-def is_respelled(rule: Rule, strays: Strays) -> bool:
+def is_respelled(mapping: BinMapping, strays: Strays) -> bool:
     """Whether a column of few levels is almost wholly unseen."""
     is_mostly = strays.unseen >= max(MANY_VALUES, MOSTLY * (strays.rows - strays.missing))
-    return is_mostly and bool(rule.groups) and len(_known(rule)) <= FEW_LEVELS
+    return is_mostly and bool(mapping.groups) and len(_known(mapping)) <= FEW_LEVELS
 
 
-def refusal(feature: str, rule: Rule, strays: Strays, way_out: str) -> DataError:
+def refusal(feature: str, mapping: BinMapping, strays: Strays, way_out: str) -> DataError:
     """The error for a column's unseen values, with examples of both sides."""
-    old = labels.texts(_known(rule)[:EXAMPLES], rule.dtype)
+    old = labels.texts(_known(mapping)[:EXAMPLES], mapping.dtype)
     return DataError(
         f"{strays.unseen:,} of the {strays.rows - strays.missing:,} values of column {feature!r} "
         f"were not seen in fitting: it now has {list(strays.examples)}, and then had {old}; "

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binsift import wording as words
-from binsift.analyses.overview.pairs import largest
+from binsift import wording
+from binsift.ndarrays import largest
 from binsift.plots.chart import BLUE, COLOURS, INK, Axis, Bars, Chart, Heat, Mark, Notes, Numbers
 
 # So many cells can each hold a number.
@@ -35,7 +35,7 @@ def ranked(
     reach = np.nan_to_num(lengths if ends is None else np.fmax(ends, lengths)).clip(0)
     marks += [*more, Notes(reach, rows, texts, colour=INK)]
     # The texts end inside the axes.
-    shares = np.array([1 - min(0.6, (words.width(text) + 2) / 68) for text in texts])
+    shares = np.array([1 - min(0.6, (wording.width(text) + 2) / 68) for text in texts])
     limits = 1.05 * np.nanmin(lengths, initial=0), (reach / shares).max(initial=0) or 1
     x = Axis(axis.title, axis.style, axis.limits or limits)
     return Chart(*titles, x, Axis.down(names), marks, (5.0, 0.26 * max(2, len(names))))
@@ -67,7 +67,7 @@ def cells(
     texts, width, height = None, 0.2, 0.2
     if values.size <= _WRITTEN:
         texts = [["" if np.isnan(value) else written(value) for value in row] for row in values]
-        width, height = 0.14 + max(words.width(t) for row in texts for t in row) / 14, 0.29
+        width, height = 0.14 + max(wording.width(t) for row in texts for t in row) / 14, 0.29
     limits = (low, high if high > low else low + 1)
     heat = Heat(values, limits, middle is not None, scale, texts, is_bold)
     size = np.clip(values.shape[1] * width, 3, 12), np.clip(values.shape[0] * height, 1.3, 10)

@@ -121,7 +121,7 @@ class Notes(Mark):
 
 
 @dataclass(frozen=True)
-class Rules(Mark):
+class ReferenceLines(Mark):
     """Dashed lines right across, at values of y; if `upright`, of x, with `texts` at their tops."""
 
     at: Numbers

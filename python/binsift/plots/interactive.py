@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from binsift import wording as words
+from binsift import wording
 from binsift.plots.chart import (
     INK,
     Axis,
@@ -19,7 +19,7 @@ from binsift.plots.chart import (
     Mark,
     Notes,
     Outline,
-    Rules,
+    ReferenceLines,
 )
 
 _MS_A_DAY = 86_400_000
@@ -27,7 +27,9 @@ _MS_A_DAY = 86_400_000
 
 def as_json(chart: Chart) -> dict[str, Any]:
     """`data` and `layout`, in types that `json.dumps` takes."""
-    title = f"<b>{_text(chart.title)}</b><br><sup>{_text(words.wrapped(chart.subtitle, 110))}</sup>"
+    title = (
+        f"<b>{_text(chart.title)}</b><br><sup>{_text(wording.wrapped(chart.subtitle, 110))}</sup>"
+    )
     layout: dict[str, Any] = {
         "title": {"text": title, "x": 0.5},
         "xaxis": _axis(chart.x),
@@ -45,8 +47,8 @@ def as_json(chart: Chart) -> dict[str, Any]:
         layout["legend"] |= {"orientation": "h", "x": 0, "y": -0.2}
     data = []
     for mark in chart.marks:
-        if isinstance(mark, Rules):
-            layout["shapes"] += _rules(mark, chart)
+        if isinstance(mark, ReferenceLines):
+            layout["shapes"] += _mappings(mark, chart)
         else:
             own = {"name": _text(mark.name or ""), "showlegend": mark.name is not None}
             data.append(own | {"yaxis": "y2" if mark.is_second else "y"} | _trace(mark, chart))
@@ -72,7 +74,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
     if axis.style == "percent":
         own["tickformat"] = ".3~%"
     if axis.names is not None:
-        names = [_text(words.short(name)) for name in axis.names]
+        names = [_text(wording.short(name)) for name in axis.names]
         own |= {"tickvals": _values(axis.places), "ticktext": names}
     return own
 
@@ -107,7 +109,7 @@ def _bars(mark: Bars, chart: Chart) -> dict[str, Any]:
         return own | _hover(mark.at, along, value)
     # Plotly would show where a stacked bar ends, and not its length.
     pairs = zip(mark.texts, mark.lengths, strict=True)
-    texts = [_text(f"{text}: {words.percent(share)}") for text, share in pairs]
+    texts = [_text(f"{text}: {wording.percent(share)}") for text, share in pairs]
     return own | {"hovertext": texts, "hoverinfo": "text+name"}
 
 
@@ -170,7 +172,7 @@ def _notes(mark: Notes, chart: Chart) -> dict[str, Any]:
     return {"type": "scatter", "mode": "text", **own, **look}
 
 
-def _rules(mark: Rules, chart: Chart) -> Iterator[dict[str, Any]]:
+def _mappings(mark: ReferenceLines, chart: Chart) -> Iterator[dict[str, Any]]:
     own, other = "xy" if mark.upright else "yx"
     labels = mark.spaced(*(chart.x.limits or (0, 1)))
     for number, at in enumerate(_values(mark.at, chart.x if mark.upright else None)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.transforms import offset_copy
 
-from binsift import wording as words
+from binsift import wording
 from binsift.plots import static
 from binsift.plots.chart import Chart, Notes, Panels
 from binsift.plots.fonts import as_text
@@ -88,13 +88,13 @@ def _head(panels: Panels, owner: Any, entries: Sequence[tuple[Any, str]], inches
         (panels.subtitle, 9, "normal", static.ink(figure, muted=True)),
     )
     for text, size, weight, colour in texts:
-        lines = words.wrapped(text, int(inches * 108 / size))
+        lines = wording.wrapped(text, int(inches * 108 / size))
         place = {"transform": offset_copy(frame, figure, y=-used), "ha": "center", "va": "top"}
         owner.text(0.5, 1, lines, size=size, weight=weight, color=colour, **place, **as_text(lines))
         used += len(lines.splitlines()) * size * 1.35 / 72
     if entries:
         across = max(
-            1, int(inches / (0.7 + max(words.width(words.short(n)) for _, n in entries) / 14))
+            1, int(inches / (0.7 + max(wording.width(wording.short(n)) for _, n in entries) / 14))
         )
         place = {"bbox_transform": offset_copy(frame, figure, y=-used), "bbox_to_anchor": (0.5, 1)}
         static.legend(owner, entries, "", loc="upper center", ncols=across, **place)

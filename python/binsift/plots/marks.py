@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from binsift.plots.chart import INK, Bars, Boxes, Curve, Heat, Mark, Notes, Outline, Rules
+from binsift.plots.chart import INK, Bars, Boxes, Curve, Heat, Mark, Notes, Outline, ReferenceLines
 from binsift.plots.fonts import as_text
 
 SMALL = 8.5
@@ -102,7 +102,7 @@ def _notes(mark: Notes, ax: Any) -> None:
 
 
 @paint.register
-def _rules(mark: Rules, ax: Any) -> Any:
+def _mappings(mark: ReferenceLines, ax: Any) -> Any:
     look: dict[str, Any] = {"color": mark.colour, "linestyle": (0, (4, 3)), "linewidth": 1}
     look |= {"alpha": 0.45, "linewidth": 0.7} if len(mark.at) > 5 else {}
     for at in mark.at:

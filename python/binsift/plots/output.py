@@ -5,8 +5,8 @@ import threading
 import warnings
 from typing import Any
 
-from binsift.backends.libraries import is_instance
-from binsift.errors import UnsupportedTypeError, needs
+from binsift.errors import UnsupportedTypeError
+from binsift.optional import is_instance, needs
 from binsift.plots.chart import Chart, Panels
 
 # Saving text as text takes a setting that all threads share.

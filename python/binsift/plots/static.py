@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib import dates as _dates
 from matplotlib import ticker
 
-from binsift import wording as words
+from binsift import wording
 from binsift.plots.chart import INK, Axis, Chart, Heat, Mark
 from binsift.plots.fonts import as_text
 from binsift.plots.marks import SMALL, paint
@@ -76,9 +76,11 @@ def legend(owner: Any, entries: Sequence[tuple[Any, str]], title: str, **place: 
     """Texts are set afterwards, since matplotlib drops those that start with an underscore."""
     handles, names = zip(*entries, strict=True)
     own = owner.legend(handles, ["."] * len(names), frameon=False, fontsize=SMALL, **place)
-    own.set_title(title := words.short(title), {"size": SMALL, "weight": "bold"})
+    own.set_title(title := wording.short(title), {"size": SMALL, "weight": "bold"})
     own.set_alignment("left")
-    texts = zip([*own.get_texts(), own.get_title()], [*map(words.short, names), title], strict=True)
+    texts = zip(
+        [*own.get_texts(), own.get_title()], [*map(wording.short, names), title], strict=True
+    )
     for text, name in texts:
         text.set(text=name, color=ink(owner), **as_text(name))
     return own
@@ -86,8 +88,8 @@ def legend(owner: Any, entries: Sequence[tuple[Any, str]], title: str, **place: 
 
 def _head(ax: Any, chart: Chart, *, is_panel: bool) -> None:
     letters = int(max(chart.size[0], 0 if is_panel else 4.5) * LETTERS)
-    subtitle = words.wrapped(chart.subtitle, letters + 4)
-    title = words.wrapped(chart.title, letters * 5 // 6 if is_panel else letters * 7 // 10)
+    subtitle = wording.wrapped(chart.subtitle, letters + 4)
+    title = wording.wrapped(chart.title, letters * 5 // 6 if is_panel else letters * 7 // 10)
     lines, size = len(subtitle.splitlines()), 9.5 if is_panel else 12
     look = {"fontsize": size, "weight": "bold", "color": ink(ax), **as_text(title)}
     ax.set_title(title, y=1, pad=7 + 11.5 * lines, **look)
@@ -113,7 +115,7 @@ def _frame(chart: Chart, axes: Sequence[Any]) -> None:
 def _dress(own: Any, axis: Axis, inches: float) -> None:
     letters = int(max(inches, 1.6) * 13)
     title, is_x = (
-        words.wrapped(words.short(axis.title, 2 * letters - 6), letters),
+        wording.wrapped(wording.short(axis.title, 2 * letters - 6), letters),
         own.axis_name == "x",
     )
     own.set_label_text(title, size=9.5, color=ink(own), **as_text(title))
@@ -160,16 +162,16 @@ def _name(own: Any, axis: Axis, inches: float) -> None:
     low, high = sorted(own.get_view_interval())
     places, names = (
         np.asarray(axis.places, float),
-        [words.short(n, axis.letters if own.axis_name == "y" else 30) for n in axis.names or ()],
+        [wording.short(n, axis.letters if own.axis_name == "y" else 30) for n in axis.names or ()],
     )
     spots = (places - low) / (high - low) * inches
     look: dict[str, Any] = {}
-    halves = np.array([words.width(name) + 1.5 for name in names]) / LETTERS / 2
+    halves = np.array([wording.width(name) + 1.5 for name in names]) / LETTERS / 2
     room = _LINE * 0.85
     if own.axis_name == "x" and (np.diff(spots) < halves[1:] + halves[:-1]).any():
         letters = int(np.diff(spots).min() * LETTERS) - 2
         folded = [
-            textwrap.wrap(words.short(name, 3 * letters - 6), max(1, letters))
+            textwrap.wrap(wording.short(name, 3 * letters - 6), max(1, letters))
             for name in axis.names or ()
         ]
         if letters >= 12 and all(name.isascii() for name in axis.names or ()):

@@ -15,6 +15,7 @@ from binsift.errors import ColumnNotFoundError, DataError, OptionError, not_fitt
 from binsift.input import forms
 from binsift.input.options import FixedBins, Missing, Names, Source, Task
 from binsift.production import saved
+from binsift.production.application import Unseen
 from binsift.production.estimator import Estimator
 from binsift.production.job import Job, by_name, with_names
 from binsift.production.logistic.checks import check_against
@@ -22,7 +23,7 @@ from binsift.production.logistic.reading import read_logistic
 from binsift.production.logistic.rows import Rows
 from binsift.production.model import Model
 from binsift.production.scorecard import Scorecard
-from binsift.production.transformer import Transformer, Unseen
+from binsift.production.transformer import Transformer
 
 
 class _ByName(dict[str, Bins]):
@@ -68,7 +69,7 @@ class Binning(Estimator, Transformer):
             )
         job = Job.of(X, y, sample_weight, self.get_params())
         self._picked = {
-            option: job.setup.dataset.named(option, job.params[option]) or []
+            option: job.setup.backend.named(option, job.params[option]) or []
             for option in ("columns", "exclude", "nominal")
             if _has_selector(job.params[option])
         }
@@ -217,7 +218,7 @@ class Binning(Estimator, Transformer):
             raise DataError(
                 f"input_features should have length equal to the {len(model.inputs)} fitted columns"
             )
-        pairs, replaced = zip(model.inputs, given, strict=True), self._replaced(self._outputs())
+        pairs, replaced = zip(model.inputs, given, strict=True), self._application().replaced()
         names = [
             new + out.removeprefix(old) for old, new in pairs for out in replaced.get(old, [old])
         ]

@@ -7,10 +7,9 @@ from typing import Any, Literal, Self
 
 import polars as pl
 
-from binsift import io as files
 from binsift.backends.libraries import opened
 from binsift.binning.bins import OutputKind
-from binsift.binning.fitted import Fitted, ranked
+from binsift.binning.fitted import FittedColumn, ranked
 from binsift.binning.fitter import Fitter, sorted_out
 from binsift.errors import BinsiftError, DataError, OptionError
 from binsift.input.forms import check_integer, check_number
@@ -23,7 +22,6 @@ from binsift.input.options import (
     SearchCost,
     Source,
 )
-from binsift.input.schema import is_dask
 from binsift.production.base import Binning
 from binsift.production.cross_fitting import cross_fitted, needs_cross_fitting
 from binsift.production.job import Job
@@ -89,14 +87,12 @@ class Binner(Binning):
         job = self._fit(data := opened(X), y, **fit_params)
         model, kind = self._model, self._output_kind(self._model)
         names = [name for name in model.selected if needs_cross_fitting(model.bins[name])]
-        is_lazy = isinstance(data, pl.LazyFrame) or is_dask(data) or files.is_path(data)
+        application = self._application()
         # A row that stands for many could not be held out without taking its class along.
-        if is_lazy or not names or kind not in ("woe", "mean") or self.frequency is not None:
-            return self._in_kind_of(X, self.transform(data))
-        made = cross_fitted(job, names, kind)
-        schema = self._open(data)
-        result = self._apply(schema.data, schema, job.options.n_jobs, self._container(), made)
-        return self._in_kind_of(X, result)
+        can_hold_out = job.setup.backend.is_in_memory and self.frequency is None
+        if can_hold_out and names and kind in ("woe", "mean"):
+            application = replace(application, cross_fitted=cross_fitted(job, names, kind))
+        return self._in_kind_of(X, self._open(data).transformed(application))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, validation: object = None) -> Job:
         job = self._prepare(X, y, sample_weight)
@@ -148,7 +144,7 @@ class Binner(Binning):
                 f"value (a float), not {select!r}"
             )
 
-    def _selected(self, fitted: Sequence[Fitted]) -> set[str]:
+    def _selected(self, fitted: Sequence[FittedColumn]) -> set[str]:
         select = self.select
         if isinstance(select, str):
             fitted = [each for each in fitted if each.informative]

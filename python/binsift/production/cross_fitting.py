@@ -12,9 +12,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.binning.bins import Bins, OutputKind
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.mapping import assign
 from binsift.production.job import Job, bins_of
@@ -27,8 +27,8 @@ _MANY_LEVELS = 20
 
 def needs_cross_fitting(bins: Bins) -> bool:
     """Whether the bins group many levels, and had to be shrunk."""
-    levels = sum(map(len, bins._rule.groups or ()))
-    return bool(bins._statistics.shrunk_means) and levels > _MANY_LEVELS
+    levels = sum(map(len, bins.mapping.groups or ()))
+    return bool(bins.statistics.shrunk_means) and levels > _MANY_LEVELS
 
 
 def cross_fitted(
@@ -44,12 +44,12 @@ def cross_fitted(
     made: dict[str, NDArray[np.float64]] = {}
     for fold in range(FOLDS):
         held = folds == fold
-        others = encoded.then(partial(Sample.where, mask=pl.Series(~held)), encoded.target)
+        others = encoded.then(partial(EncodedRows.where, mask=pl.Series(~held)), encoded.target)
         for fitted in Fitter(feed, others).fit(names, job.options):
-            if not isinstance(fitted, Fitted):
+            if not isinstance(fitted, FittedColumn):
                 continue
             source = assign.reader(
-                assign.column(feed.columns, fitted.name, fitted.rule), fitted.rule
+                assign.column(feed.columns, fitted.name, fitted.mapping), fitted.mapping
             )
             for output in bins_of(fitted, encoded.target)._outputs(kind):
                 values = np.empty(len(folds))
@@ -58,7 +58,7 @@ def cross_fitted(
     return made
 
 
-def _folds(sample: Sample, units: Mapping[str, Column] | None) -> NDArray[np.intp]:
+def _folds(sample: EncodedRows, units: Mapping[str, Column] | None) -> NDArray[np.intp]:
     """The fold of each row. The rows of any `units` stay together."""
     if units:
         return np.asarray(keys.values_of(sample.part, units).hash_rows() % FOLDS, np.intp)

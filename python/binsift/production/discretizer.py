@@ -9,7 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from binsift.binning.bins import OutputKind
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Skipped
 from binsift.errors import OptionError
 from binsift.input import forms
@@ -55,9 +55,9 @@ class Discretizer(Binning):
     def _default_output(self, model: Model) -> OutputKind:
         return "label"
 
-    def _outcomes(self, job: Job) -> Iterator[Fitted | Skipped]:
+    def _outcomes(self, job: Job) -> Iterator[FittedColumn | Skipped]:
         fitter, trees = job.fitter, hierarchy.parse(job.params["hierarchy"])
-        job.setup.dataset.schema.require(trees, "hierarchy=")
+        job.setup.backend.schema.require(trees, "hierarchy=")
         for name in trees.keys() & job.options.ordinal.keys():
             raise OptionError(f"column {name!r} is in both hierarchy= and ordinal=; drop one")
         rows = fitter.target.n_effective
@@ -79,9 +79,9 @@ class Discretizer(Binning):
             options, by_frequency=ByFrequency(quantiles, rows, min_rows), per_column=groups
         )
         for outcome in fitter.fit(job.names, options):
-            if isinstance(outcome, Fitted) and outcome.kind == "nominal":
+            if isinstance(outcome, FittedColumn) and outcome.kind == "nominal":
                 yield _by_target(_pooling(outcome, left.get(outcome.name, ())))
-            elif isinstance(outcome, Fitted) and outcome.order and self.merge_rare:
+            elif isinstance(outcome, FittedColumn) and outcome.order and self.merge_rare:
                 yield _covering(outcome, outcome.order)
             else:
                 yield outcome
@@ -95,14 +95,16 @@ class Discretizer(Binning):
         return max(1, math.ceil(least * (1 - 1e-15))) if self.merge_rare else 0
 
 
-def _pooling(fitted: Fitted, levels: Iterable[Any]) -> Fitted:
+def _pooling(fitted: FittedColumn, levels: Iterable[Any]) -> FittedColumn:
     """The same, with `levels` in `(other)` if there is one, even those that have no rows yet."""
-    if (pooled := fitted.rule.pooled) is None:
+    if (pooled := fitted.mapping.pooled) is None:
         return fitted
-    return replace(fitted, rule=replace(fitted.rule, pooled=tuple(sorted({*pooled, *levels}))))
+    return replace(
+        fitted, mapping=replace(fitted.mapping, pooled=tuple(sorted({*pooled, *levels})))
+    )
 
 
-def _by_target(fitted: Fitted) -> Fitted:
+def _by_target(fitted: FittedColumn) -> FittedColumn:
     """Levels in the order of their rate or mean, or else of their names."""
     named = fitted.by_name()
     means = named.fit["means"]
@@ -110,15 +112,15 @@ def _by_target(fitted: Fitted) -> Fitted:
     return named.sorted(lambda number: float(f"{means[number]:.11e}")) if means else named
 
 
-def _covering(fitted: Fitted, order: Iterable[Any]) -> Fitted:
+def _covering(fitted: FittedColumn, order: Iterable[Any]) -> FittedColumn:
     """An ordered level without rows is as rare as any, and joins the bin below, or the first."""
-    rule = fitted.rule
-    if not rule.size or rule.dtype == pl.Boolean:
+    mapping = fitted.mapping
+    if not mapping.size or mapping.dtype == pl.Boolean:
         return fitted
-    listed, number = rule.listed_as(rule.dtype), 0
-    groups: list[list[Any]] = [[] for _ in range(rule.size)]
+    listed, number = mapping.listed_as(mapping.dtype), 0
+    groups: list[list[Any]] = [[] for _ in range(mapping.size)]
     for level in order:
-        if listed.get(level, 0) < rule.size:
+        if listed.get(level, 0) < mapping.size:
             number = listed.get(level, number)
             groups[number].append(level)
-    return replace(fitted, rule=replace(rule, groups=tuple(map(tuple, groups))))
+    return replace(fitted, mapping=replace(mapping, groups=tuple(map(tuple, groups))))

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift import io as files
-from binsift.backends.libraries import is_instance, opened
+from binsift.backends.base import Backend
+from binsift.backends.libraries import opened
+from binsift.backends.memory import MemoryBackend
+from binsift.backends.registry import is_frame, open_table
 from binsift.backends.table import Table
-from binsift.errors import DataError, needs
+from binsift.errors import DataError
 from binsift.input import arrays
-from binsift.input.schema import Schema, is_frame
-from binsift.io.text.layout import without_hash
+from binsift.optional import is_instance, needs
 
 type Container = Literal["default", "pandas", "polars"]
 
@@ -26,8 +27,8 @@ class Made(NamedTuple):
     labels: Sequence[str] | None = None
 
 
-def matched(data: Any, inputs: Sequence[str], named: bool, owner: str) -> Schema:
-    """Columns match the fitted `inputs` by name, or by position where either side has no names."""
+def matched(data: Any, inputs: Sequence[str], named: bool, owner: str) -> Backend:
+    """Open `data`, whose columns match the fitted `inputs` by name, or else by position."""
     if not is_frame(data := opened(data, inputs)):
         data = arrays.as_matrix(data)
         if data.shape[1] != len(inputs):
@@ -35,21 +36,12 @@ def matched(data: Any, inputs: Sequence[str], named: bool, owner: str) -> Schema
                 f"X has {data.shape[1]} features, but {owner} is expecting {len(inputs)} "
                 "features as input"
             )
-        return Schema(data, inputs)
-    schema = Schema(data, kept=inputs)
-    if isinstance(data, files.File) and data.text:
-        # A text file's names have lost their blanks and any sign of a comment; fitted ones may not.
-        bare = without_hash([name.strip() for name in inputs] or [""])
-        fitted = dict(zip(bare, inputs, strict=False)) | {name: name for name in inputs}
-        schema = Schema(data, (fitted.get(name, name) for name in schema.names), inputs)
-    if named or set(inputs) & set(schema.names) or len(schema.names) != len(inputs):
-        return schema
-    return Schema(renamed(data, inputs) if isinstance(data, pl.LazyFrame) else data, inputs)
-
-
-def renamed(frame: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
-    """`frame` with these names for its columns."""
-    return frame.select(pl.nth(place).alias(name) for place, name in enumerate(names))
+        return MemoryBackend.open(data, inputs)
+    backend = open_table(data, inputs).matched_to(inputs)
+    names = backend.schema.names
+    if named or set(inputs) & set(names) or len(names) != len(inputs):
+        return backend
+    return backend.open(backend.data, inputs)
 
 
 def arranged(

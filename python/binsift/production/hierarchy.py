@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.errors import OptionError
-from binsift.input import casting as units
-from binsift.input import dtypes, forms, labels
+from binsift.input import casting, dtypes, forms, labels
 from binsift.input.forms import Group, Groups
 
 # The parent of each child.
@@ -31,15 +30,17 @@ def parse(hierarchy: object) -> dict[str, list[Parents]]:
     return trees
 
 
-def rolled_up(counted: Fitted, tree: Sequence[Parents], min_rows: int) -> tuple[Groups, list[Any]]:
+def rolled_up(
+    counted: FittedColumn, tree: Sequence[Parents], min_rows: int
+) -> tuple[Groups, list[Any]]:
     """The groups of levels that reach `min_rows`, given each level's count, and the levels left."""
-    rule, dtype = counted.rule, counted.rule.dtype
-    own = zip(rule.groups or (), counted.fit["rows"], strict=False)
+    mapping, dtype = counted.mapping, counted.mapping.dtype
+    own = zip(mapping.groups or (), counted.fit["rows"], strict=False)
     rows = {group[0]: count for group, count in own if group}
-    special = {code for codes in rule.special for code in codes}
+    special = {code for codes in mapping.special for code in codes}
 
     def level(value: Any) -> Any:
-        return units.given_level(forms.plain_values([value])[0], dtype, loosely=True)
+        return casting.given_level(forms.plain_values([value])[0], dtype, loosely=True)
 
     def text(value: Any) -> str:
         physical = level(value)

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
-from binsift import io as files
-from binsift.backends import date_parts as derived
+from binsift.backends.base import Backend
 from binsift.backends.libraries import opened
+from binsift.backends.registry import is_frame, open_table
 from binsift.binning.bins import Bins
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter, Skipped
 from binsift.binning.setup import NO_TARGET, Setup, spelled_out
 from binsift.errors import ConstraintError, DataError, OptionError
 from binsift.input import arrays, dtypes, forms
 from binsift.input.column import attempt
+from binsift.input.dates import source_columns
 from binsift.input.options import Keywords, Options
-from binsift.input.schema import Schema, is_frame, own_names
 from binsift.io.text.inference import Hint
-from binsift.mapping import bin_mapping as rule
+from binsift.mapping.bin_mapping import date_parts_of, text_hints
 from binsift.production import frames
 from binsift.production.model import Model
 from binsift.targets.notes import target_notes
@@ -48,30 +48,30 @@ class Job:
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Job:
         """Check the estimator's `params`, and read the target."""
-        schema = Schema(data if is_frame(data := opened(X)) else arrays.as_matrix(data))
-        data = schema.data
-        if not schema.names:
+        has_labels = is_frame(data := opened(X))
+        backend = open_table(data if has_labels else arrays.as_matrix(data))
+        if not backend.schema.names:
             raise DataError(
-                f"the table has 0 feature(s) (shape=({len(data)}, 0)) "
+                f"the table has 0 feature(s) (shape=({len(backend.data)}, 0)) "
                 "while a minimum of 1 is required."
             )
-        named = is_frame(data) and all(isinstance(name, str) for name in own_names(data))
-        params = params if is_frame(data) else with_names(params)
-        return cls._open(schema, y, sample_weight, params, named, None)
+        named = has_labels and all(isinstance(label, str) for label in backend.labels_of(data))
+        params = params if has_labels else with_names(params)
+        return cls._open(backend, y, sample_weight, params, named, None)
 
     @classmethod
     def like(
         cls, fitted: Model | Job, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]
     ) -> Job:
         """Further rows of a table that was `fitted` on. `params` must name columns by name."""
-        schema = frames.matched(X, fitted.inputs, fitted.named, "the binner")
+        backend = frames.matched(X, fitted.inputs, fitted.named, "the binner")
         parts = (
-            rule.parts(fitted.rules)
+            date_parts_of(fitted.mappings)
             if isinstance(fitted, Model)
-            else fitted.setup.dataset.schema.parts
+            else fitted.setup.backend.schema.parts
         )
-        schema.require(derived.sources(params["columns"], parts), "a fitted column")
-        schema = schema.knowing(parts)
+        backend.schema.require(source_columns(params["columns"], parts), "a fitted column")
+        backend.schema = backend.schema.with_parts(parts)
         target = fitted if isinstance(fitted, Model) else fitted.fitter.target
         # Given bins and validation rows are only counted.
         pinned = {
@@ -81,12 +81,12 @@ class Job:
             "event": target.event,
             "date_parts": False,
         }
-        return cls._open(schema, y, sample_weight, params | pinned, fitted.named, fitted)
+        return cls._open(backend, y, sample_weight, params | pinned, fitted.named, fitted)
 
     @classmethod
     def _open(
         cls,
-        schema: Schema,
+        backend: Backend,
         y: Any,
         sample_weight: Any,
         params: dict[str, Any],
@@ -99,31 +99,31 @@ class Job:
             params = params | {"weights": sample_weight}
         keywords = {k: v for k, v in params.items() if k in Keywords.__annotations__}
         hints = habits = None
-        if fitted and files.is_path(schema.data):
-            hints = rule.hints(fitted.rules) if isinstance(fitted, Model) else fitted.hints
-            habits = (fitted if isinstance(fitted, Model) else fitted.setup.dataset).habits
-        setup = Setup.of(schema, NO_TARGET if y is None else y, keywords, None, hints, habits)
+        if fitted and backend.takes_hints:
+            hints = text_hints(fitted.mappings) if isinstance(fitted, Model) else fitted.hints
+            habits = (fitted if isinstance(fitted, Model) else fitted.setup.backend).habits
+        setup = Setup.of(backend, NO_TARGET if y is None else y, keywords, None, hints, habits)
         setup = setup.in_units(params.get("unit", False), params["exclude"], later=True)
         names = setup.chosen(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
         setup, fitter = setup.fitter(names, sketch=not isinstance(fitted, Job))
-        inputs = [name for name in schema.names if setup.roles.get(name) != "target"]
+        inputs = [name for name in backend.schema.names if setup.roles.get(name) != "target"]
         return cls(fitter, setup, params, inputs, names, named)
 
     @property
     def hints(self) -> dict[str, Hint]:
         """How to read these columns from another text file."""
-        text: Hint = "text" if self.setup.dataset.text else "verbatim"
+        text: Hint = "text" if self.setup.backend.is_text else "verbatim"
         columns = (attempt(self.fitter.feed.columns.levels, name) for name in self.names)
         readable = (column for column in columns if not isinstance(column, str))
         return {each.name: text if dtypes.is_text(each.dtype) else "value" for each in readable}
 
-    def model(self, outcomes: Iterable[Fitted | Skipped]) -> Model:
+    def model(self, outcomes: Iterable[FittedColumn | Skipped]) -> Model:
         """The model of `outcomes`, with every column selected."""
         target, fitted, skipped = self.fitter.target, {}, []
         asked = {*spelled_out(self.params["columns"]), *self.options.per_column}
         for outcome in outcomes:
-            if isinstance(outcome, Fitted):
+            if isinstance(outcome, FittedColumn):
                 fitted[outcome.name] = bins_of(outcome, target)
             elif isinstance(outcome.error, ConstraintError) or outcome.name in asked:
                 raise outcome.error
@@ -144,17 +144,17 @@ class Job:
             weighted=not (self.options.weights is None and self.options.frequency is None),
             n_effective=target.n_effective,
             n_dropped=target.n_dropped,
-            habits=self.setup.dataset.habits,
+            habits=self.setup.backend.habits,
             unit=target.units.name if target.units else None,
             notes=tuple(target_notes(target)),
         )
 
 
-def bins_of(fitted: Fitted, target: Target) -> Bins:
+def bins_of(fitted: FittedColumn, target: Target) -> Bins:
     """A fitted column's bins for production, in which a tiny missing bin is neutral."""
     bins = Bins._of(fitted, target.labels)
     if bins.has_missing and fitted.fit["missing_rows"] < NEUTRAL_ROWS:
-        return replace(bins, _statistics=bins._statistics.with_last_neutral())
+        return replace(bins, statistics=bins.statistics.with_last_neutral())
     return bins
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import IDENTIFIER
 from binsift.input.options import Task
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,12 @@ class Model:
     notes: tuple[str, ...]
 
     @property
-    def rules(self) -> dict[str, Rule]:
-        return {name: bins._rule for name, bins in self.bins.items()}
+    def mappings(self) -> dict[str, BinMapping]:
+        return {name: bins.mapping for name, bins in self.bins.items()}
+
+    @property
+    def selected_mappings(self) -> dict[str, BinMapping]:
+        return {name: self.bins[name].mapping for name in self.selected}
 
     @property
     def keys(self) -> list[str]:
@@ -48,7 +52,7 @@ class Model:
             name
             for name, bins in self.bins.items()
             if (bins.note or "").startswith(IDENTIFIER)
-            or (name == self.unit and bins._rule.size < 2)
+            or (name == self.unit and bins.mapping.size < 2)
         ]
 
     def derived_from(self, name: str) -> list[str]:
@@ -58,6 +62,6 @@ class Model:
     @cached_property
     def _by_source(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for name, rule in self.rules.items():
-            found.setdefault(rule.source(name), []).append(name)
+        for name, mapping in self.mappings.items():
+            found.setdefault(mapping.source(name), []).append(name)
         return found

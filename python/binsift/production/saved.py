@@ -11,7 +11,7 @@ import polars as pl
 
 from binsift._core import __version__
 from binsift.errors import SavedFileError
-from binsift.io import Dialect
+from binsift.io.dialect import Dialect
 from binsift.io.text.inference import HABITS
 from binsift.production import plain, saved_bins
 from binsift.production.model import Model
@@ -88,9 +88,9 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
             notes=each_of(content.get("notes", []), str),
         )
         require(set(model.selected) <= set(bins) != set(), "a column has no bins")
-        sources = {rule.source(name) for name, rule in model.rules.items()}
+        sources = {mapping.source(name) for name, mapping in model.mappings.items()}
         require(sources <= set(model.inputs), "a fitted column is not among the inputs")
-        known = (each._statistics for each in bins.values())
+        known = (each.statistics for each in bins.values())
         shapes = {(own.classes, len(own.means), len(own.woe)) for own in known}
         require(len(shapes) == 1, "the columns have different targets")
         return content["kind"], model, {k: plain.decode(v) for k, v in content["options"].items()}

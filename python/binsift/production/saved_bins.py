@@ -11,7 +11,7 @@ from binsift.binning.bins import Bins
 from binsift.binning.statistics import Statistics
 from binsift.input import dtypes
 from binsift.input.dates import DatePart, Unit
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 
 _TYPE_PARAMETERS = ("time_unit", "time_zone", "precision", "scale")
 
@@ -34,7 +34,7 @@ def each_of(values: Any, *kinds: type | None) -> tuple[Any, ...]:
 
 def encode(bins: Bins) -> dict[str, Any]:
     """In types that JSON holds exactly."""
-    rule, statistics, dtype = bins._rule, bins._statistics, bins._rule.dtype
+    mapping, statistics, dtype = bins.mapping, bins.statistics, bins.mapping.dtype
     parameters = {name: getattr(dtype, name) for name in _TYPE_PARAMETERS if hasattr(dtype, name)}
 
     def texts(values: Any) -> Any:
@@ -47,14 +47,14 @@ def encode(bins: Bins) -> dict[str, Any]:
         "type": {"name": type(dtype).__name__, **parameters},
         # Only for people to read: labels are made anew from the values.
         "labels": bins.labels,
-        "size": rule.size,
-        "cuts": texts(rule.cuts),
-        "groups": texts(rule.groups),
-        "other": rule.other,
-        "pooled": texts(rule.pooled),
-        "special": texts(rule.special),
-        "missing_in": rule.missing_in,
-        "part": rule.part and rule.part._asdict(),
+        "size": mapping.size,
+        "cuts": texts(mapping.cuts),
+        "groups": texts(mapping.groups),
+        "other": mapping.other,
+        "pooled": texts(mapping.pooled),
+        "special": texts(mapping.special),
+        "missing_in": mapping.missing_in,
+        "part": mapping.part and mapping.part._asdict(),
         "names": bins._names,
         "trend": bins.trend,
         "note": bins.note,
@@ -75,15 +75,17 @@ def decode(column: Mapping[str, Any]) -> Bins:
     """The inverse of `encode`."""
     names = tuple((int(number), one_of(name, str)) for number, name in column["names"])
     texts = (one_of(column[name], str, None) for name in ("trend", "note"))
-    bins = Bins(one_of(column["feature"], str), _rule(column), names, _statistics(column), *texts)
-    fits = _is_whole(bins._rule) and len(bins) in (bins._rule.missing, bins._rule.missing + 1)
-    require(fits and _is_even(bins._statistics), f"the bins of {bins.feature!r} do not add up")
+    bins = Bins(
+        one_of(column["feature"], str), _mapping(column), names, _statistics(column), *texts
+    )
+    fits = _is_whole(bins.mapping) and len(bins) in (bins.mapping.missing, bins.mapping.missing + 1)
+    require(fits and _is_even(bins.statistics), f"the bins of {bins.feature!r} do not add up")
     # This shows whether each value is one of the column's type.
-    _ = bins.labels, bins._rule.listed_as(bins._rule.dtype)
+    _ = bins.labels, bins.mapping.listed_as(bins.mapping.dtype)
     return bins
 
 
-def _rule(column: Mapping[str, Any]) -> Rule:
+def _mapping(column: Mapping[str, Any]) -> BinMapping:
     parameters = dict(column["type"])
     kind = getattr(pl, parameters.pop("name"))
     require(issubclass(kind, pl.DataType), "a column has no valid type")
@@ -110,7 +112,7 @@ def _rule(column: Mapping[str, Any]) -> Rule:
     def groups(lists: Any) -> Any:
         return tuple(map(values, each_of(lists, list)))
 
-    return Rule(
+    return BinMapping(
         dtype,
         size=one_of(column["size"], int),
         cuts=values(column["cuts"]),
@@ -145,15 +147,22 @@ def _statistics(column: Mapping[str, Any]) -> Statistics:
     )
 
 
-def _is_whole(rule: Rule) -> bool:
-    cuts = rule.cuts or ()
-    size = len(rule.groups) if rule.groups is not None else len(cuts) + bool(rule.size or cuts)
+def _is_whole(mapping: BinMapping) -> bool:
+    cuts = mapping.cuts or ()
+    size = (
+        len(mapping.groups)
+        if mapping.groups is not None
+        else len(cuts) + bool(mapping.size or cuts)
+    )
     return (
-        (rule.cuts is None) != (rule.groups is None)
-        and not (rule.cuts is not None and dtypes.is_text(rule.dtype))
-        and size == rule.size
+        (mapping.cuts is None) != (mapping.groups is None)
+        and not (mapping.cuts is not None and dtypes.is_text(mapping.dtype))
+        and size == mapping.size
         and all(low < high for low, high in pairwise(cuts))
-        and all(number is None or number in range(size) for number in (rule.other, rule.missing_in))
+        and all(
+            number is None or number in range(size)
+            for number in (mapping.other, mapping.missing_in)
+        )
     )
 
 

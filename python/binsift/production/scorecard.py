@@ -12,9 +12,10 @@ from binsift.binning.bins import Bins, Output
 from binsift.errors import DataError, OptionError
 from binsift.input.forms import check_integer, check_number
 from binsift.production import saved
+from binsift.production.application import Unseen
 from binsift.production.logistic.reading import Logistic, woe_values
 from binsift.production.model import Model
-from binsift.production.transformer import Transformer, Unseen
+from binsift.production.transformer import Transformer
 
 
 class Scorecard(Transformer):
@@ -37,7 +38,7 @@ class Scorecard(Transformer):
             raise DataError("a scorecard needs a column, and a name for the sum")
         for output in self._outputs():
             is_finite = np.isfinite(self._points[output.name]).all()
-            if len(output.values) != output.bins._rule.unseen + 1 or not is_finite:
+            if len(output.values) != output.bins.mapping.unseen + 1 or not is_finite:
                 raise DataError(f"column {output.name!r} needs points for each of its bins")
 
     @classmethod
@@ -77,9 +78,11 @@ class Scorecard(Transformer):
         """A row a bin: feature, bin, count, woe, points. Unseen values have rows too."""
         rows = []
         for feature, bins in self.bins_.items():
-            counts, woe = (*bins._statistics.counts, 0, 0), bins._outputs("woe")[0].values
+            counts, woe = (*bins.statistics.counts, 0, 0), bins._outputs("woe")[0].values
             own = zip(bins._labels, counts, woe, self._points[feature], strict=False)
-            rows += [(feature, *row) for number, row in enumerate(own) if bins._rule.gives(number)]
+            rows += [
+                (feature, *row) for number, row in enumerate(own) if bins.mapping.gives(number)
+            ]
         schema = {"feature": str, "bin": str, "count": int, "woe": float, "points": float}
         return pl.DataFrame(rows, schema, orient="row")
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.plots import output
 from binsift.plots.chart import Chart, Panels
-from binsift.results.shown import cell
+from binsift.wording import cell
 
 # Figures in columns of these names, or that start so, are shares.
 _SHARES = ("share", "missing", "explained", "event_rate", "overall")
@@ -67,7 +67,7 @@ def _cells(column: pl.Series, *, has_bar: bool) -> list[Cell]:
     values = column.to_list()
     if not column.dtype.is_numeric():
         own = ({True: "yes", False: "no"}[v] if isinstance(v, bool) else v for v in values)
-        return [Cell(words.short(value, _LETTERS)) for value in own]
+        return [Cell(wording.short(value, _LETTERS)) for value in own]
     known = [value if value is not None and math.isfinite(value) else None for value in values]
     is_share = column.name.startswith(_SHARES)
     top = 1 if column.name == "missing" else max((abs(v) for v in known if v), default=1)
@@ -75,7 +75,7 @@ def _cells(column: pl.Series, *, has_bar: bool) -> list[Cell]:
         Cell(cell(value))
         if number is None
         else Cell(
-            words.percent(number) if is_share else _figure(number),
+            wording.percent(number) if is_share else _figure(number),
             number,
             round(100 * (abs(number) / top)) if has_bar else None,
         )

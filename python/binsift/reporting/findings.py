@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.analyses.screening.summary import Summary
 from binsift.reporting import verdicts
 from binsift.reporting.shapes import shape
@@ -32,7 +32,7 @@ def _size(survey: Survey) -> Iterator[str]:
 
 
 def _names(names: Iterable[object]) -> str:
-    return words.listed(list(map(quoted, names)))
+    return wording.listed(list(map(quoted, names)))
 
 
 def _verb(things: Sequence[object], one: str, several: str) -> str:
@@ -51,7 +51,7 @@ def _leaks(survey: Survey) -> Iterator[str]:
 def _matters(survey: Survey) -> Iterator[str]:
     firm, target = survey.firm, quoted(survey.screening.target)
     others = [each for each in survey.summaries if not each._fitted.is_leak]
-    parts = sum(bool(each._fitted.rule.part) for each in others)
+    parts = sum(bool(each._fitted.mapping.part) for each in others)
     total = counted(len(others) - parts, "other column" if survey.leaks else "column")
     total += f" and {counted(parts, 'part')} of dates" * bool(parts)
     if not firm:
@@ -59,7 +59,7 @@ def _matters(survey: Survey) -> Iterator[str]:
         if near := [own for own in survey.summaries if own.score < 0 and own not in survey.leaks]:
             yield f"{quoted(near[0].feature)} comes nearest, with a score of {near[0].score:.1f}."
     else:
-        whole = words.spread(survey.screening.task)
+        whole = wording.spread(survey.screening.task)
         best = [
             f"{quoted(own.feature)} ({percent(own.explained)}{f' of its {whole}' * (not place)})"
             for place, own in enumerate(firm[:3])
@@ -67,7 +67,7 @@ def _matters(survey: Survey) -> Iterator[str]:
         yield (
             f"Of {total}, {len(firm):,} {_verb(firm, 'explains', 'explain')} {target} beyond "
             f"chance. The strongest "
-            f"{_verb(firm, 'is', 'are')} {words.listed(best)}."
+            f"{_verb(firm, 'is', 'are')} {wording.listed(best)}."
         )
     if narrow := sum(each.informative for each in survey.summaries) - len(firm) - len(survey.leaks):
         yield f"{counted(narrow, 'more column')} passed narrowly, as chance allows among so many."
@@ -152,7 +152,7 @@ def _missing(survey: Survey) -> Iterator[str]:
         "feature", "missing_share"
     ].rows()
     if rows:
-        own = words.listed([f"{quoted(name)} ({percent(share)})" for name, share in rows])
+        own = wording.listed([f"{quoted(name)} ({percent(share)})" for name, share in rows])
         yield f"Many values are missing in {own}."
 
 

@@ -10,22 +10,24 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from binsift import io as files
-from binsift import wording as words
+from binsift import wording
 from binsift._core import __version__
 from binsift.analyses.target_plots.function import titled
-from binsift.errors import MissingExtraError, OptionError, needs, suggest
+from binsift.errors import MissingExtraError, OptionError, suggest
 from binsift.forks import require_engine
 from binsift.input import forms
 from binsift.input.options import Keywords, Names, Source
 from binsift.input.schema import is_name
+from binsift.io.file import File, is_path
+from binsift.optional import needs
 from binsift.progress import Bar, Progress
 from binsift.reporting import TITLES, WITHOUT_TARGET
 from binsift.reporting import sections as built
 from binsift.reporting.blocks import Section
 from binsift.reporting.findings import findings
 from binsift.reporting.survey import Survey
-from binsift.results.shown import Shown, cell, template
+from binsift.results.shown import Shown, template
+from binsift.wording import cell
 
 
 class Report(Shown):
@@ -159,10 +161,12 @@ def report(
     facts = facts or {"n_rows": survey.description.n_rows}
     if title is None:
         title = (
-            "The columns" if target is None else f"What explains {words.short(facts['target'], 80)}"
+            "The columns"
+            if target is None
+            else f"What explains {wording.short(facts['target'], 80)}"
         )
-        if files.is_path(data):
-            title += f" in {os.path.basename(os.path.normpath(files.File.of(data).name))}"
+        if is_path(data):
+            title += f" in {os.path.basename(os.path.normpath(File.of(data).name))}"
     results = {name: each for name, each in results.items() if isinstance(each, Shown)}
     return Report(cell(title), facts, made, results)
 

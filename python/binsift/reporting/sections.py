@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.analyses.describe import chart as views
 from binsift.analyses.effects import chart as effects
 from binsift.analyses.screening import chart as rankings
@@ -53,7 +53,7 @@ def overview(survey: Survey, links: Mapping[str, str]) -> Section:
     tables = [replace(table, names=names, is_numeric=is_numeric, rows=rows)]
     tables += [Table.of(found.times, "Dates and times"), Table.of(found.skipped, "Skipped")]
     gaps = shown.filter(pl.col("missing") > 0).height
-    lead = f"Values are missing in {gaps:,} of {words.counted(shown.height, 'column')}."
+    lead = f"Values are missing in {gaps:,} of {wording.counted(shown.height, 'column')}."
     return Section("overview", lead if gaps else "No value is missing.", tables=tables)
 
 
@@ -74,10 +74,12 @@ def cards(survey: Survey, links: Mapping[str, str]) -> Section:
 
     def card(summary: Summary) -> Card:
         trend = summary.trend if summary.informative else None
-        facts = words.sentence(bins.strength(summary), trend or "", summary.note or "")
+        facts = wording.sentence(bins.strength(summary), trend or "", summary.note or "")
         table = Table.of(summary.table, bars=["share", "event_rate", "target_mean"])
         image = Image.of(bins.of_summary(summary, "rate")) if summary.feature in drawn else None
-        return Card(links[summary.feature], words.short(summary.feature, 200), facts, table, image)
+        return Card(
+            links[summary.feature], wording.short(summary.feature, 200), facts, table, image
+        )
 
     lead = "The target in each column's best bins, strongest first."
     return Section("cards", lead, cards=list(map(card, survey.summaries)))
@@ -110,7 +112,11 @@ def _subsets(found: Any) -> _Content:
 def _interactions(found: Any) -> _Content:
     real = found.ranking.filter("informative").drop("informative")
     if real.is_empty():
-        return f"None of {words.counted(len(found), 'pair')} is more than its two effects.", [], []
+        return (
+            f"None of {wording.counted(len(found), 'pair')} is more than its two effects.",
+            [],
+            [],
+        )
     charts = [rankings.of_interactions(found, 12)] * (real.height > 1)
     charts += [rankings.of_joint(found[pair]) for pair in real.head(2)["first", "second"].rows()]
     return (
@@ -207,5 +213,5 @@ def section(name: str, survey: Survey, links: Mapping[str, str]) -> Section:
         lead += f" It takes the columns with the most evidence: {taken:,}."
     elif taken and taken < (total := len(survey.candidates(name))):
         which = "first" if survey.target is None else "strongest"
-        lead += f" It takes {words.first_of(taken, total, 'columns', which)}."
+        lead += f" It takes {wording.first_of(taken, total, 'columns', which)}."
     return Section(name, lead, list(map(Image.of, charts)), tables)

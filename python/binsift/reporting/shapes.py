@@ -6,10 +6,10 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from binsift import wording as words
-from binsift.analyses.overview.pairs import Floats
+from binsift import wording
 from binsift.analyses.screening.summary import Summary
 from binsift.input import labels
+from binsift.ndarrays import Floats
 
 # Two thresholds are told if they explain so many times what the best single one does.
 _SECOND_PAYS = 1.3
@@ -19,23 +19,23 @@ _PAIRED_CUTS = 40
 
 def shape(summary: Summary) -> str:
     """Of more than two classes, the one that moves most."""
-    known, target, rule = summary.bins._statistics, summary._target, summary.bins._rule
+    known, target, mapping = summary.bins.statistics, summary._target, summary.bins.mapping
     weights, means = np.array(known.shares, float), np.array(known.means, float)
     means = np.where(np.isnan(means), np.array(known.overall)[:, None], means)
     # Halved and in units of their range, so that nothing overflows.
     reach = float(np.ptp(means / 2)) or 1
     gaps = (means / 2 - np.array(known.overall)[:, None] / 2) / reach
-    number, name = int(np.argmax(gaps**2 @ weights)), words.quoted(summary.feature)
-    what = f"the mean of {words.quoted(target.name)}"
-    text: Callable[[float], str] = partial(words.figure, spread=reach)
+    number, name = int(np.argmax(gaps**2 @ weights)), wording.quoted(summary.feature)
+    what = f"the mean of {wording.quoted(target.name)}"
+    text: Callable[[float], str] = partial(wording.figure, spread=reach)
     if target.labels:
         label = target.labels[number if known.classes else int(target.measure[2])]
         what, text = (
-            f"the rate of {words.quoted(target.name)} = {words.short(label)}",
-            words.percent,
+            f"the rate of {wording.quoted(target.name)} = {wording.short(label)}",
+            wording.percent,
         )
     own = means[number]
-    if not (rule.is_cut and rule.size > 1):
+    if not (mapping.is_cut and mapping.size > 1):
         # By their intervals, so that a handful of rows makes no extreme.
         low, high = summary._intervals()[:, number].T
         ends = (
@@ -43,21 +43,21 @@ def shape(summary: Summary) -> str:
             np.where(np.isnan(low), -np.inf, low).argmax(),
         )
         ends = ends if own[ends[0]] < own[ends[1]] else (own.argmin(), own.argmax())
-        least, most = (f"{text(own[n])} for {words.quoted(summary.bins.labels[n])}" for n in ends)
+        least, most = (f"{text(own[n])} for {wording.quoted(summary.bins.labels[n])}" for n in ends)
         return f"By {name}, {what} is as low as {least} and as high as {most}."
-    edges = _main_edges(weights[: rule.size], gaps[number, : rule.size])
-    cuts = labels.texts([(rule.cuts or ())[edge - 1] for edge in edges[1:-1]], rule.dtype)
+    edges = _main_edges(weights[: mapping.size], gaps[number, : mapping.size])
+    cuts = labels.texts([(mapping.cuts or ())[edge - 1] for edge in edges[1:-1]], mapping.dtype)
     levels = [text(np.average(own[a:b], weights=weights[a:b] + 1e-300)) for a, b in pairwise(edges)]
     steps = [
         *(f"{level} up to {cut}" for level, cut in zip(levels, cuts, strict=False)),
         f"{levels[-1]} above",
     ]
-    main = "main " * (len(edges) <= rule.size)
+    main = "main " * (len(edges) <= mapping.size)
     head = f"threshold in {name} is" if len(cuts) == 1 else f"thresholds in {name} are"
-    told = f"The {main}{head} {words.listed(cuts)}: {what} is {words.listed(steps)}."
-    for place, codes in enumerate(rule.special, rule.size):
+    told = f"The {main}{head} {wording.listed(cuts)}: {what} is {wording.listed(steps)}."
+    for place, codes in enumerate(mapping.special, mapping.size):
         if known.counts[place]:
-            code = words.listed(labels.texts(codes, rule.dtype))
+            code = wording.listed(labels.texts(codes, mapping.dtype))
             told += (
                 f" Where {name} is {code}, which is set apart as a code, it is {text(own[place])}."
             )

@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from binsift import _core
-from binsift import io as files
 from binsift.analyses.associations.function import associations
 from binsift.analyses.dendrogram.function import dendrogram
 from binsift.analyses.describe.function import describe
@@ -21,13 +20,13 @@ from binsift.analyses.screening.result import Screening
 from binsift.analyses.screening.summary import Summary
 from binsift.analyses.segments.function import segments
 from binsift.analyses.validation.function import validate
-from binsift.backends import date_parts as derived
-from binsift.backends import stream
+from binsift.backends.registry import open_table
 from binsift.binning.setup import NO_TARGET, Setup
 from binsift.errors import BinsiftError, ColumnNotFoundError, DataError, OptionError
+from binsift.input.dates import source_columns
 from binsift.input.forms import quantiles
 from binsift.input.options import ModelKeywords, Source, ViewKeywords
-from binsift.input.schema import Schema, is_name
+from binsift.input.schema import is_name
 
 # A file or a query of up to so many values is read once, and held.
 _HELD = 100_000_000
@@ -68,11 +67,11 @@ class Survey:
         """`picks` are `columns`, `exclude` and `unit`."""
         columns, exclude, unit = picks
         source = NO_TARGET if target is None else target
-        schema = Schema(data)
-        test = None if test is None else Schema(test).data
+        backend = open_table(data)
+        test = None if test is None else open_table(test).data
 
         def opened(*, date_parts: object) -> tuple[Setup, list[str]]:
-            setup = Setup.of(schema, source, {**keywords, "date_parts": date_parts})
+            setup = Setup.of(backend, source, {**keywords, "date_parts": date_parts})
             # Each analysis infers any unit for itself.
             setup = setup if unit is None else setup.in_units(unit, exclude)
             return setup, setup.chosen(columns, exclude)
@@ -82,21 +81,21 @@ class Survey:
             setup, chosen = opened(date_parts=False)
         except ColumnNotFoundError:
             setup, chosen = opened(date_parts=keywords["date_parts"])
-        self.target, self.test, self._parts = target, test, setup.dataset.schema.parts
+        self.target, self.test, self._parts = target, test, setup.backend.schema.parts
         own = {*chosen, *([str(target)] if is_name(target) else ())}
-        self.names = [name for name in setup.dataset.schema.names if name in own]
+        self.names = [name for name in setup.backend.schema.names if name in own]
         self.is_partial = columns is not None or exclude is not None
-        read = derived.sources([*own, *setup.roles], self._parts)
+        read = source_columns([*own, *setup.roles], self._parts)
         if unit is None and target is not None:
             # A column that is not analysed may yet be the unit.
-            read += setup.dataset.readable([n for n in setup.dataset.schema.names if n not in read])
-        self.data = _held(setup, read)
+            read += setup.backend.readable([n for n in setup.backend.schema.names if n not in read])
+        self.data = setup.backend.for_many_calls(read, _HELD // max(1, len(backend.schema.names)))
         self._picks: dict[str, Any] = {"columns": chosen, "exclude": exclude}
         self.keywords = {**keywords, "unit": unit}
         # The views and the model know only the table's own columns.
         self._own = {
             "exclude": [
-                n for n in setup.dataset.named("exclude=", exclude) or () if n not in self._parts
+                n for n in setup.backend.named("exclude=", exclude) or () if n not in self._parts
             ],
             "nominal": [n for n in setup.options.nominal if n not in self._parts],
             "ordinal": {n: own for n, own in setup.options.ordinal.items() if n not in self._parts},
@@ -121,7 +120,7 @@ class Survey:
     def summaries(self) -> list[Summary]:
         """Best first. The hours of dates that have no time are left out."""
         own = (self.screening[name] for name in self.screening) if self.target is not None else ()
-        return [each for each in own if not (each._fitted.rule.part and each._fit["remark"])]
+        return [each for each in own if not (each._fitted.mapping.part and each._fit["remark"])]
 
     @cached_property
     def leaks(self) -> list[Summary]:
@@ -159,7 +158,7 @@ class Survey:
     @cached_property
     def untested(self) -> list[str]:
         """The columns that the test rows lack."""
-        known = Schema(self.test).positions
+        known = open_table(self.test).schema.positions
         sources = {name: part.source for name, part in self._parts.items()}
         return [name for name in self._picks["columns"] if sources.get(name, name) not in known]
 
@@ -204,7 +203,7 @@ class Survey:
             return interactions(data, target, **picks, **keywords)
         if name == "subsets":
             options = {key: value for key, value in keywords.items() if key != "unit"}
-            setup = Setup.of(Schema(data), target, options)
+            setup = Setup.of(open_table(data), target, options)
             return subsets_among(
                 setup.in_units(keywords["unit"], picks["exclude"]), names, 3, 5, "auto"
             )
@@ -216,7 +215,9 @@ class Survey:
     def candidates(self, name: str) -> list[str]:
         """The columns that an analysis could take, in the order in which it is to prefer them."""
         varied = [each for each in self.summaries if not each._fit["remark"]]
-        parts = {each.feature: part for each in self.summaries if (part := each._fitted.rule.part)}
+        parts = {
+            each.feature: part for each in self.summaries if (part := each._fitted.mapping.part)
+        }
         if name in _VIEWS:
             first = [str(self.target), *(each.feature for each in varied)]
             idle = {each.name for each in self.description._columns if each.idleness}
@@ -232,15 +233,5 @@ class Survey:
             # Columns that matter only together come right after the strongest.
             names = [*names[:6], *(each for pair in real for each in pair), *names]
         if name == "effects":
-            return [each for each in derived.sources(names, parts) if each in self.names]
+            return [each for each in source_columns(names, parts) if each in self.names]
         return list(dict.fromkeys(names))
-
-
-def _held(setup: Setup, names: Sequence[str]) -> Any:
-    data = setup.dataset.schema.data
-    if not (files.is_path(data) or isinstance(data, pl.LazyFrame)):
-        return data
-    frame, what = setup.dataset.lazy(names), setup.dataset.what
-    with files.reading(what):
-        is_long = stream.is_longer(frame, _HELD // max(1, len(setup.dataset.schema.names)))
-        return frame if is_long else frame.collect()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.analyses.validation.result import Validation
 from binsift.reporting.survey import Survey
 from binsift.wording import counted, quoted
@@ -40,11 +40,11 @@ def overall(survey: Survey) -> Iterator[str]:
     width, target = row["high"] - row["low"], result._target
     if target.labels:
         label = row["class"] if "class" in row else target.labels[int(target.measure[2])]
-        what, scale, unit = f"rate of {quoted(target.name)} = {words.short(label)}", 100, "%"
+        what, scale, unit = f"rate of {quoted(target.name)} = {wording.short(label)}", 100, "%"
     else:
         what, scale, unit = f"mean of {quoted(target.name)}", 1, ""
     train, test, difference, low, high = (
-        words.figure(scale * row[name], 10 * scale * width)
+        wording.figure(scale * row[name], 10 * scale * width)
         for name in ("train", "test", "difference", "low", "high")
     )
     others = f" The rates of {moved.height:,} classes differ in all." * (moved.height > 1)
@@ -95,4 +95,4 @@ def legend(result: Validation) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return words.listed(list(map(quoted, names)))
+    return wording.listed(list(map(quoted, names)))

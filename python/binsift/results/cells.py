@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.binning.bins import Bins
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.statistics import Statistics
 from binsift.input.options import Options
 from binsift.results.result import unused
@@ -32,15 +32,17 @@ def describe(
     return _core.describe(settings, sums, values, ordered, has_missing)
 
 
-def merged(fitted: Fitted, edges: Sequence[int], sums: NDArray[Any], target: Target) -> Bins:
+def merged(fitted: FittedColumn, edges: Sequence[int], sums: NDArray[Any], target: Target) -> Bins:
     """A column's bins once those between `edges` have merged, which gives them these `sums`."""
-    rule, has_missing = fitted.rule.merged(edges), fitted.fit["has_missing"]
+    mapping, has_missing = fitted.mapping.merged(edges), fitted.fit["has_missing"]
     fit = describe(
-        target, sums, rule.size, ordered=fitted.kind != "nominal", has_missing=has_missing
+        target, sums, mapping.size, ordered=fitted.kind != "nominal", has_missing=has_missing
     )
     # Bins that were given never merge, so only special bins can have moved with a name.
-    names = {number - edges[-1] + rule.size: name for number, name in fitted.names.items()}
-    return Bins._of(replace(fitted, rule=rule, names=names, fit=fit, limits=""), target.labels)
+    names = {number - edges[-1] + mapping.size: name for number, name in fitted.names.items()}
+    return Bins._of(
+        replace(fitted, mapping=mapping, names=names, fit=fit, limits=""), target.labels
+    )
 
 
 def table(

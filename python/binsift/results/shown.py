@@ -2,7 +2,6 @@
 
 import os
 import textwrap
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cache
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from binsift import atomic
+from binsift.wording import cell
 
 if TYPE_CHECKING:
     import jinja2
@@ -128,19 +128,6 @@ class Listed(Shown):
 
     def _tables(self) -> Mapping[str, pl.DataFrame]:
         return self._own[2]
-
-
-def cell(value: object) -> str:
-    """A value as a table shows it."""
-    if isinstance(value, list):
-        return ", ".join(map(cell, value))
-    if isinstance(value, float):
-        return f"{value:,.1f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-    if isinstance(value, int) and not isinstance(value, bool):
-        return f"{value:,}"
-    # Control characters in a name or level must not steer a terminal.
-    text = "" if value is None else str(value)
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
 
 
 def plain(value: object) -> object:

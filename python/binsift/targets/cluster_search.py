@@ -10,10 +10,10 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from binsift import _core
-from binsift.backends.base import Dataset
+from binsift.backends.base import Backend
 from binsift.backends.feed import Feed, Part, Parts
 from binsift.errors import BinsiftError
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column, attempt
 from binsift.input.options import InferredUnit, Options, Source
@@ -69,19 +69,19 @@ class UnitSearch:
 
     def __init__(
         self,
-        dataset: Dataset,
+        backend: Backend,
         roles: Mapping[str, Source],
         names: Sequence[str],
         excluded: set[str],
         options: Options,
     ) -> None:
-        self._dataset, self._roles, self._names, self._options = dataset, roles, names, options
+        self._backend, self._roles, self._names, self._options = backend, roles, names, options
         self._excluded, self._threads = excluded, options.n_jobs
         self._keys: dict[str, _Key] = {}
 
     def identifiers(self) -> set[str]:
         """The columns that only label rows."""
-        types = self._dataset.types
+        types = self._backend.types
         self._names = [n for n in self._names if types[n].is_integer() or dtypes.is_text(types[n])]
         return {key.name for key in self._read_keys(self._names) if key.is_identifier}
 
@@ -95,7 +95,7 @@ class UnitSearch:
         """Any unit that the table shows, with the columns that make it."""
         # A fault in a column that is analysed is reported by the analysis; others do not matter.
         with suppress(BinsiftError):
-            self._names = self._dataset.readable(self._names)
+            self._names = self._backend.readable(self._names)
             return self._unit()
         return None
 
@@ -110,7 +110,7 @@ class UnitSearch:
 
     @cached_property
     def _fractional(self) -> set[str]:
-        return self._dataset.fractional()
+        return self._backend.fractional()
 
     def _unit(self) -> tuple[InferredUnit, list[str]] | None:
         keys = self._read_keys(self._candidates(self._names))
@@ -135,10 +135,10 @@ class UnitSearch:
 
     @cached_property
     def _feed(self) -> Feed:
-        return self._dataset.feed(self._names, self._roles, self._options.n_jobs)
+        return self._backend.feed(self._names, self._roles, self._options.n_jobs)
 
     @cached_property
-    def _samples(self) -> Parts[Sample]:
+    def _samples(self) -> Parts[EncodedRows]:
         return self._feed.parts.map(partial(_with_target, roles=self._feed.roles))
 
     def _columns(self, feed: Feed, names: Sequence[str]) -> Iterator[list[Column]]:
@@ -175,16 +175,16 @@ class UnitSearch:
         likes = [like for some in self._columns(self._feed, names) for like in some]
         names = [like.name for like in likes]
 
-        def columns(sample: Sample) -> list[_core.Column]:
+        def columns(sample: EncodedRows) -> list[_core.Column]:
             own = [*map(sample.part.column, likes), *filter(None, [sample.target])]
             return [_core.Column(dtypes.physical(column.series)) for column in own]
 
-        def equal(sample: Sample) -> _core.Ties:
+        def equal(sample: EncodedRows) -> _core.Ties:
             return _core.ties([(columns(sample), None)], False, sample.rows(), sample.part.threads)[
                 0
             ]
 
-        def near(sample: Sample) -> _core.Repeats:
+        def near(sample: EncodedRows) -> _core.Repeats:
             return _core.Repeats(columns(sample), sample.rows(), sample.part.threads)
 
         ties: _core.Ties | None = self._samples.reduce(equal, names)
@@ -208,8 +208,8 @@ class UnitSearch:
         return shares
 
 
-def _with_target(part: Part, roles: Mapping[str, Column]) -> Sample:
-    return Sample.of(part, roles).with_target()
+def _with_target(part: Part, roles: Mapping[str, Column]) -> EncodedRows:
+    return EncodedRows.of(part, roles).with_target()
 
 
 def _size(ties: _core.Ties) -> float:
@@ -226,14 +226,16 @@ def _of_the_unit(keys: Sequence[_Key], units: float) -> dict[str, float]:
     return {key.name: 0.0 for key in names if key.mean_size >= _FEW_ROWS}
 
 
-def _key_ties(sample: Sample, likes: Sequence[Column]) -> tuple[_core.Ties, ...]:
+def _key_ties(sample: EncodedRows, likes: Sequence[Column]) -> tuple[_core.Ties, ...]:
     """The ties of each column, tagged with the target."""
     values = [dtypes.physical(sample.part.column(like).series) for like in likes]
     samples = [([_core.Column(own)], sample.values) for own in values]
     return tuple(_core.ties(samples, True, sample.with_target().rows(), sample.part.threads))
 
 
-def _tagged_ties(sample: Sample, key: Column, likes: Sequence[Column]) -> tuple[_core.Ties, ...]:
+def _tagged_ties(
+    sample: EncodedRows, key: Column, likes: Sequence[Column]
+) -> tuple[_core.Ties, ...]:
     """The ties of `key`, tagged with each of the columns in turn."""
     keys = [by_value(sample.part.column(key))]
     samples = [(keys, by_value(sample.part.column(like))) for like in likes]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.backends.feed import Part, Parts
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.input.options import InferredUnit, Options
@@ -54,7 +54,7 @@ class Units:
     @classmethod
     def find(
         cls,
-        samples: Parts[Sample],
+        samples: Parts[EncodedRows],
         keys: Mapping[str, Column],
         target: Target,
         inferred: InferredUnit | None,
@@ -64,7 +64,7 @@ class Units:
         settings, rows = target.settings(Options()), target.n_effective
         settings["unit_share"] = 1.0 if inferred else None
 
-        def step(sample: Sample) -> _core.UnitSums:
+        def step(sample: EncodedRows) -> _core.UnitSums:
             batch = sample.with_target().batch()
             return _core.UnitSums(_exported(sample.part, keys), batch.rows, settings, rows)
 
@@ -72,7 +72,7 @@ class Units:
         name = ", ".join(key.name for key in of_kind(keys, "unit").values()) or DISTINCT_ROWS
         return cls(keys, Clustering(name, inferred, *sizes.figures()), sizes)
 
-    def apply(self, sample: Sample) -> Sample:
+    def apply(self, sample: EncodedRows) -> EncodedRows:
         """The same rows, with the weight that moves with each."""
         if self.clustering.repeats is None:
             return sample
@@ -100,13 +100,13 @@ def _exported(part: Part, keys: Mapping[str, Column]) -> tuple[list[_core.Column
     return columns, len(keys) - len(of_kind(keys, "by"))
 
 
-def residuals(samples: Parts[Sample], target: Target) -> Parts[Sample]:
+def residuals(samples: Parts[EncodedRows], target: Target) -> Parts[EncodedRows]:
     """The same rows, with a target of two classes or of numbers less the mean of its stratum."""
     task, strata, clip = target.measure, target.reading.strata, target.reading.clip
     center, scale = (0, 1) if task[0] == "classes" else task[1:]
     scale = clip[1] / 2 - clip[0] / 2 if clip else scale
 
-    def read(sample: Sample) -> tuple[NDArray[Any], NDArray[Any]]:
+    def read(sample: EncodedRows) -> tuple[NDArray[Any], NDArray[Any]]:
         assert sample.strata is not None
         assert sample.coded is not None
         values = sample.coded.cast(pl.Float64).to_numpy()
@@ -114,7 +114,7 @@ def residuals(samples: Parts[Sample], target: Target) -> Parts[Sample]:
             (values.clip(clip[0], clip[1]) if clip else values) - center
         ) / scale
 
-    def sums(sample: Sample) -> NDArray[Any]:
+    def sums(sample: EncodedRows) -> NDArray[Any]:
         (numbers, values), weights = read(sample), sample.row_weights()
         weights = np.ones(len(values)) if weights is None else weights
         both = weights, weights * np.where(weights > 0, values, 0)
@@ -123,7 +123,7 @@ def residuals(samples: Parts[Sample], target: Target) -> Parts[Sample]:
     weights, totals = samples.reduce(sums)
     means = totals / np.where(weights > 0, weights, 1)
 
-    def left(sample: Sample) -> Sample:
+    def left(sample: EncodedRows) -> EncodedRows:
         numbers, values = read(sample)
         return sample.aimed_at(pl.Series(values - means[numbers]))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from binsift import _core
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.mapping import assign
 
@@ -36,7 +36,7 @@ class Coding:
             return "integer"
         return "float64" if self.is_decimal else self.domain
 
-    def apply(self, sample: Sample) -> Sample:
+    def apply(self, sample: EncodedRows) -> EncodedRows:
         """The rows that have a target, with its coded values."""
         if sample.target is None or sample.values is None:
             return sample
@@ -47,7 +47,7 @@ class Coding:
         else:
             # A row without a class gets an arbitrary code, and is dropped.
             listed = [(level, code) for code, level in enumerate(self.levels or ())]
-            rule = _core.Rule(self.domain, self.cuts, listed)
-            coded = assign.numbered(sample.values, rule, int(self.task[1]), sample.part)
+            mapping = _core.Rule(self.domain, self.cuts, listed)
+            coded = assign.numbered(sample.values, mapping, int(self.task[1]), sample.part)
         kept = sample.with_target() if self.drops else sample
         return kept.aimed_at(coded).lightened(self.heaviest)

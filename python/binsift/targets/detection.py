@@ -12,11 +12,11 @@ from binsift.errors import DataError, NothingToExplainError, OptionError, Unsupp
 from binsift.fold import driver as fold
 from binsift.fold import plans
 from binsift.fold.driver import Batch, Lane
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Options
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.coding import Coding
 
 if TYPE_CHECKING:
@@ -42,18 +42,18 @@ class Encoding:
     classes: Sequence[Any] = ()
     dtype: pl.DataType = pl.String()  # noqa: RUF009 - data types are immutable
     # The cuts of `target_bins`, and the type that they cut.
-    cut: Rule | None = None
+    cut: BinMapping | None = None
     # The rows of each class.
     sizes: Sequence[int] = ()
     # The limits that tame a continuous target's heavy tail, if it has one.
     clip: Sequence[float] | None = None
 
     @property
-    def rule(self) -> Rule | None:
+    def mapping(self) -> BinMapping | None:
         """The class of each value, for the target of other rows."""
         groups = tuple((value,) for value in self.classes)
         dtype = pl.String() if dtypes.is_text(self.dtype) else self.dtype
-        return self.cut or (Rule(dtype, len(groups), groups=groups) if groups else None)
+        return self.cut or (BinMapping(dtype, len(groups), groups=groups) if groups else None)
 
 
 def scaled(least: float, center: float, most: float) -> _Task:
@@ -94,7 +94,7 @@ def _level_domain(column: Column) -> _Domain | None:
 class Encoder:
     """The target goes through the same fold as any column, with its rows only counted."""
 
-    def __init__(self, column: Column, samples: Parts[Sample], options: Options, readers: int):
+    def __init__(self, column: Column, samples: Parts[EncodedRows], options: Options, readers: int):
         self.column, self.samples, self.options, self.readers = column, samples, options, readers
         self.name = f"the target {column.name!r}"
 
@@ -198,9 +198,9 @@ class Encoder:
         if len(used) > MAX_CLASSES:
             raise self._too_many()
         classes, bounds = [names[index] for index in used], [cuts[index] for index in used[:-1]]
-        rule = Rule(column.dtype, len(classes), cuts=tuple(bounds))
+        mapping = BinMapping(column.dtype, len(classes), cuts=tuple(bounds))
         sizes = [fit["rows"][index] for index in used]
-        return replace(self._cut(classes, bounds, pl.String(), sizes), cut=rule)
+        return replace(self._cut(classes, bounds, pl.String(), sizes), cut=mapping)
 
     def _cut(
         self,
@@ -239,7 +239,7 @@ class Encoder:
         dtype: pl.DataType,
         sizes: Sequence[int],
         event: int,
-        **rule: Any,
+        **mapping: Any,
     ) -> Encoding:
         if (wanted := self.options.event) is not None:
             values = dtypes.python_values(classes, dtype)
@@ -259,4 +259,4 @@ class Encoder:
                 )
             event = values.index(wanted)
         task: _Task = ("classes", len(classes), event if len(classes) == 2 else len(classes) - 1)
-        return Encoding(Coding(task, **rule), sum(sizes), classes, dtype, sizes=sizes)
+        return Encoding(Coding(task, **mapping), sum(sizes), classes, dtype, sizes=sizes)

@@ -10,7 +10,7 @@ import polars as pl
 from binsift.backends.feed import Feed, Part
 from binsift.binning.request import as_asked
 from binsift.errors import DataError
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.forks import require_engine
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
@@ -36,7 +36,7 @@ class Keys:
             )
 
     @classmethod
-    def of(cls, sample: Sample, by: Mapping[str, Column]) -> Keys:
+    def of(cls, sample: EncodedRows, by: Mapping[str, Column]) -> Keys:
         require_engine("by=")
         frame = values_of(sample.part, by)
         if sample.frequency is None:
@@ -95,7 +95,7 @@ def first_group(keys: Sequence[pl.Series]) -> str:
     return ", ".join(f"{key.name} = {key[0]}" for key in keys)
 
 
-def finder(feed: Feed, options: Options) -> Callable[[Sample], Keys]:
+def finder(feed: Feed, options: Options) -> Callable[[EncodedRows], Keys]:
     """A step that finds the groups of a feed's `by=`."""
     by = {role: as_asked(each, options) for role, each in of_kind(feed.roles, "by").items()}
     return partial(Keys.of, by=by)

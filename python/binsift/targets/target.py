@@ -13,11 +13,11 @@ from binsift.errors import NothingToExplainError
 from binsift.fold import driver as fold
 from binsift.fold import plans
 from binsift.fold.plans import UNSCALED, Reading
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Criterion, Options, Task
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.clusters import Clustering, Units, keys_of, residuals
 from binsift.targets.coding import Coding
 from binsift.targets.detection import Encoder, Encoding, counting, first_look
@@ -46,7 +46,7 @@ class Target:
     measure: _Task
     domain: _Domain
     reading: Reading
-    rule: Rule | None
+    mapping: BinMapping | None
     units: Clustering | None = None
     strata: Strata | None = None
     # The rows of each class.
@@ -89,18 +89,18 @@ class Along(NamedTuple):
     """Other work for the target's first pass: its columns, its step, and what takes its result."""
 
     names: Sequence[str]
-    step: Callable[[Sample], Any]
+    step: Callable[[EncodedRows], Any]
     keep: Callable[[Any], None]
 
 
-class Encoded(NamedTuple):
+class EncodedTable(NamedTuple):
     """A target that is ready for a fold."""
 
     target: Target
     # The rows with their coded target, and with all else that the target's `reading` promises.
-    samples: Parts[Sample]
+    samples: Parts[EncodedRows]
     # The functions that lead to those from a part.
-    steps: Sequence[Callable[[Any], Sample]]
+    steps: Sequence[Callable[[Any], EncodedRows]]
     # The roles that make any units.
     unit_keys: Mapping[str, Column] | None = None
 
@@ -111,19 +111,19 @@ class Encoded(NamedTuple):
         is_predictor = units and units.inferred and units.share(units.name) == 0
         return None if is_predictor else self.unit_keys
 
-    def then(self, step: Callable[[Sample], Sample], target: Target) -> Encoded:
+    def then(self, step: Callable[[EncodedRows], EncodedRows], target: Target) -> EncodedTable:
         """The same rows after one more `step`, which makes them fit `target`."""
         return self._replace(
             target=target, samples=self.samples.map(step), steps=(*self.steps, step)
         )
 
-    def over(self, parts: Parts[Any]) -> Encoded:
+    def over(self, parts: Parts[Any]) -> EncodedTable:
         """The same for other `parts` of the same feed."""
         for step in self.steps:
             parts = parts.map(step)
         return self._replace(samples=parts)
 
-    def in_units(self, roles: Mapping[str, Column], options: Options) -> Encoded:
+    def in_units(self, roles: Mapping[str, Column], options: Options) -> EncodedTable:
         """The same, with the units that any of `roles` make."""
         if not (keys := keys_of(roles)) or not self.target.exists:
             return self
@@ -132,7 +132,7 @@ class Encoded(NamedTuple):
             Units.find(self.samples, keys, self.target, options.inferred_unit, least)
         )
 
-    def in_units_within_strata(self) -> Encoded:
+    def in_units_within_strata(self) -> EncodedTable:
         """What strata leave of the target may move with any units far more than the target does."""
         target, keys = self.target, self.unit_keys
         if keys is None or target.units is None or target.units.dependence == 1:
@@ -143,22 +143,22 @@ class Encoded(NamedTuple):
         left, plain = residuals(self.samples, target), replace(target, measure=UNSCALED)
         return self._having(Units.find(left, keys, plain.clipped(None), inferred, least))
 
-    def _having(self, units: Units) -> Encoded:
+    def _having(self, units: Units) -> EncodedTable:
         return self.then(units.apply, self.target.in_units(units))._replace(unit_keys=units.keys)
 
 
-def encode(feed: Feed, options: Options, readers: int, along: Sequence[Along] = ()) -> Encoded:
+def encode(feed: Feed, options: Options, readers: int, along: Sequence[Along] = ()) -> EncodedTable:
     """Describe the target for a fold of so many columns. If the feed has none, rows are counted."""
     roles, lanes = dict(feed.roles), []
     if "target" in roles:
         roles["target"], plan = first_look(as_asked(roles["target"], options), options)
         lanes.append(counting(plan))
-    read = partial(Sample.of, roles=roles)
+    read = partial(EncodedRows.of, roles=roles)
     samples, state = feed.parts.map(read), fold.start(lanes)
 
     steps, names = [each.step for each in along], [name for each in along for name in each.names]
 
-    def step(sample: Sample) -> tuple[Any, ...]:
+    def step(sample: EncodedRows) -> tuple[Any, ...]:
         return sample.totals(), sample.counted().scan(state, lanes), *(own(sample) for own in steps)
 
     found: tuple[Any, ...] | None = samples.reduce(step, list(dict.fromkeys(names)))
@@ -170,10 +170,10 @@ def encode(feed: Feed, options: Options, readers: int, along: Sequence[Along] = 
         each.keep(result)
     if lanes:
         state.advance(scan, options.n_jobs)
-        first = fold.fold(lanes, samples.map(Sample.counted), options.n_jobs, state)[0]
+        first = fold.fold(lanes, samples.map(EncodedRows.counted), options.n_jobs, state)[0]
         lightened = samples
         if options.target_bins is not None:
-            lightened = samples.map(partial(Sample.lightened, heaviest=totals.heaviest))
+            lightened = samples.map(partial(EncodedRows.lightened, heaviest=totals.heaviest))
         encoding = Encoder(roles["target"], lightened, options, readers).encode(first)
     else:
         encoding = Encoding(Coding(plans.COUNT), totals.kept)
@@ -196,7 +196,9 @@ def encode(feed: Feed, options: Options, readers: int, along: Sequence[Along] = 
             find_dispersion=options.infer_units and "frequency" not in roles,
         ),
         sizes=encoding.sizes,
-        rule=encoding.rule,
+        mapping=encoding.mapping,
     )
     coding = replace(encoding.coding, drops=encoding.rows < totals.kept, heaviest=totals.heaviest)
-    return Encoded(target, samples.map(coding.apply), (read, coding.apply)).in_units(roles, options)
+    return EncodedTable(target, samples.map(coding.apply), (read, coding.apply)).in_units(
+        roles, options
+    )

@@ -11,7 +11,7 @@ from binsift.analyses.associations.result import Associations
 from binsift.analyses.overview.columns import MAX_PAIRED, TOP, Binned, Overview, set_up
 from binsift.analyses.overview.numbers import Number
 from binsift.analyses.overview.pairs import Pairs
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
 from binsift.binning.setup import Setup
 from binsift.errors import NothingToExplainError, OptionError
@@ -84,7 +84,7 @@ def _scores(setup: Setup, overview: Overview, top: int, exclude: Names | None) -
             feed = replace(feed, columns=whole.columns, progress=Progress(show=False))
             try:
                 for each in Fitter.of(feed, options, others).fit(others, options):
-                    if isinstance(each, Fitted):
+                    if isinstance(each, FittedColumn):
                         fit: Any = each.fit
                         found[:, places[each.name], place] = [fit[name] for name in _SCORES]
             except NothingToExplainError:
@@ -99,9 +99,9 @@ def _as_target(column: Binned | Number) -> Source:
     """The column itself, or what stands for it where `screen` would refuse it."""
     values = expression.column(column.name)
     if isinstance(column, Binned):
-        if not column.is_pooled and column.fitted.rule.size > 1:
+        if not column.is_pooled and column.fitted.mapping.size > 1:
             return column.name
-        numbers = expression.bin_numbers(column.name, column.fitted.rule, None)
+        numbers = expression.bin_numbers(column.name, column.fitted.mapping, None)
         return pl.when(numbers < column.values).then(numbers).alias(f"{column.name} as a target")
     if codes := column.survey["sentinels"]:
         least, most = column.survey["range"] or (0, 0)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from binsift.analyses.overview.pairs import Floats, Pairs
+from binsift.analyses.overview.pairs import Pairs
+from binsift.ndarrays import Floats
 
 # A share this close to none or to all is rounding.
 _ROUNDING = 1e-11

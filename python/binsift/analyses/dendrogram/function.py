@@ -8,11 +8,13 @@ import polars as pl
 from binsift.analyses.dendrogram.items import LEAST_SHARE, MAX_ITEMS, Items
 from binsift.analyses.dendrogram.result import Dendrogram
 from binsift.analyses.overview.columns import MAX_PAIRED, TOP, Overview, set_up
-from binsift.analyses.overview.pairs import Pairs, largest
+from binsift.analyses.overview.pairs import Pairs
 from binsift.analyses.overview.result import items_of
-from binsift.errors import needs, nothing_left
+from binsift.errors import nothing_left
 from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, ViewKeywords
+from binsift.ndarrays import largest
+from binsift.optional import needs
 from binsift.results.result import unused
 
 # Putting the leaves in their best order takes time in the cube of their number.

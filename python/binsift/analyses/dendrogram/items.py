@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from binsift.analyses.overview.pairs import Floats, Pairs, Places
+from binsift.analyses.overview.pairs import Pairs
+from binsift.ndarrays import Floats, Indices
 
 # The matrix of so many items takes 0.5 GB.
 MAX_ITEMS = 8000
@@ -19,7 +20,7 @@ class Items(NamedTuple):
     """Indicators of levels, and then numbers. Those of a column count as its mean in its gaps."""
 
     # An item's own number among those of `Pairs`, with the numbers following on.
-    places: Places
+    places: Indices
     correlations: Floats
 
     @classmethod
@@ -64,13 +65,13 @@ def _products(pairs: Pairs) -> Floats:
     return products
 
 
-def _centring(pairs: Pairs) -> tuple[Places, tuple[Floats, tuple[Places, Places]]]:
+def _centring(pairs: Pairs) -> tuple[Indices, tuple[Floats, tuple[Indices, Indices]]]:
     """The items; and as a sparse matrix over `_products`, each less its mean where it is known."""
     # Each item with its mean, and the terms that add up to 1 where it is known.
     items: list[tuple[int, float, range]] = []
     for start, each in zip(pairs.starts, pairs.binned, strict=False):
         rows, known = each.rows, range(start, start + each.values)
-        own = [n for n in range(each.values) if n != each.fitted.rule.other]
+        own = [n for n in range(each.values) if n != each.fitted.mapping.other]
         if each.is_pooled:
             commonest = sorted(own, key=lambda n: -rows[n])[:_OF_MANY]
             own = [n for n in commonest if rows[n] >= LEAST_SHARE * rows.sum()]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.analyses.associations.result import Associations
 from binsift.analyses.dendrogram.result import Dendrogram
 from binsift.analyses.describe.result import Described, Description
@@ -31,7 +31,7 @@ from binsift.plots.chart import (
     Mark,
     Notes,
     Panels,
-    Rules,
+    ReferenceLines,
 )
 from binsift.results.result import absent
 
@@ -44,18 +44,18 @@ def of_description(result: Description, columns: Any, top: int) -> Panels:
     names = forms.column_names("columns", columns) or list(known)[:top]
     for name in (name for name in names if name not in known):
         raise absent(name, known, result._skipped, "was not described")
-    subtitle = words.sentence(
-        words.counted(result.n_rows, "row"),
+    subtitle = wording.sentence(
+        wording.counted(result.n_rows, "row"),
         "the orange strip is the missing share",
-        "" if columns else words.first_of(len(names), len(known), "columns"),
+        "" if columns else wording.first_of(len(names), len(known), "columns"),
     )
     charts = [_distribution(known[name], result.n_rows) for name in names]
     return Panels("Each column's distribution", subtitle, charts, 5 if len(names) > 16 else 4)
 
 
 def _distribution(column: Described, total: int) -> Chart:
-    missing, title = 1 - column.rows / total, words.short(column.name, 20)
-    subtitle = f"{words.percent(missing)} missing" if missing else f"{column.distinct:,} distinct"
+    missing, title = 1 - column.rows / total, wording.short(column.name, 20)
+    subtitle = f"{wording.percent(missing)} missing" if missing else f"{column.distinct:,} distinct"
     if column.histogram:
         ruler, edges, counts = column.histogram
         shown, x = ruler.shown(edges), target.axis_of(ruler, "", edges)
@@ -69,9 +69,9 @@ def _distribution(column: Described, total: int) -> Chart:
         marks.append(Bars([1.1], [missing * np.ptp(shown)], shown[0], 0.07, True, colour=ORANGE))
         return Chart(title, subtitle, x, Axis(style="none", limits=(0, 1.15)), marks, _PANEL)
     values = labels.texts([value for value, _ in column.frequent], column.dtype)
-    names, at = [words.short(name, 18) for name in values], np.arange(len(values))
+    names, at = [wording.short(name, 18) for name in values], np.arange(len(values))
     shares = np.array([count / total for _, count in column.frequent])
-    texts = [f"{name}  {words.percent(share)}" for name, share in zip(names, shares, strict=True)]
+    texts = [f"{name}  {wording.percent(share)}" for name, share in zip(names, shares, strict=True)]
     marks = [Bars(at, shares, flat=True, opacity=0.3), Notes(at * 0, at, texts, colour=INK)]
     marks.append(Bars([-0.85], [missing], width=0.4, flat=True, colour=ORANGE))
     x, y = Axis(style="none", limits=(0, 1)), Axis(style="none", limits=(5.5, -1.1))
@@ -88,16 +88,16 @@ def of_associations(result: Associations, top: int) -> Chart:
     places = [result._names.index(name) for name in names]
     values = result._matrices["explained" if is_score else "value"][np.ix_(places, places)]
     np.fill_diagonal(values, np.nan)
-    some = words.first_of(len(names), len(result._names), "columns", "most associated")
+    some = wording.first_of(len(names), len(result._names), "columns", "most associated")
     if is_score:
-        titles = "What each column explains of each other", words.sentence(some)
+        titles = "What each column explains of each other", wording.sentence(some)
         down, across = Axis.down(names, "explanatory"), Axis.across(names, "target")
         return rows.cells(
             titles, down, across, values, Axis("explained", "percent", (0, 1)), "{:.0%}".format
         )
     measures = "Pearson's r for two numbers, Cramér's V for two columns of levels, else eta"
     titles, scale = (
-        ("Associations", words.sentence(measures, some)),
+        ("Associations", wording.sentence(measures, some)),
         Axis("association", limits=(-1, 1)),
     )
 
@@ -115,19 +115,21 @@ def of_lifts(result: Lifts, top: int) -> Chart:
     if table.is_empty():
         return rows.nothing(title, f"None of {result.n_tests:,} pairs of levels is beyond chance")
     names = [
-        "  &  ".join(f"{words.short(own[n], 20)} = {words.short(own[n + 1], 20)}" for n in (0, 2))
+        "  &  ".join(
+            f"{wording.short(own[n], 20)} = {wording.short(own[n + 1], 20)}" for n in (0, 2)
+        )
         for own in table.rows()
     ]
     texts = [
         f"{lift:,.1f}\N{MULTIPLICATION SIGN} ({count:,} rows)"
         for count, lift in table["count", "lift"].rows()
     ]
-    subtitle = words.sentence(
-        words.first_of(table.height, result._table.height, "pairs", "leading")
+    subtitle = wording.sentence(
+        wording.first_of(table.height, result._table.height, "pairs", "leading")
     )
     axis, chance = (
         Axis("lift: rows with both, over what chance would give"),
-        Rules([1], True, colour=INK),
+        ReferenceLines([1], True, colour=INK),
     )
     chart = rows.ranked(
         (title, subtitle), names, table["lift"].to_numpy(), axis, texts, more=[chance]
@@ -153,9 +155,9 @@ def of_dendrogram(result: Dendrogram) -> Chart:
             [own for own, each in zip(links, owners, strict=True) if each == owner], 1
         )
         marks.append(Curve(x, y, "line", colour=GREY if owner < 0 else COLOURS[turn % 6]))
-    subtitle = words.sentence(
+    subtitle = wording.sentence(
         "items that join early go together",
-        words.first_of(count, result.n_candidates, "levels and numbers", "weightiest"),
+        wording.first_of(count, result.n_candidates, "levels and numbers", "weightiest"),
     )
     axis = Axis("1 \N{MINUS SIGN} correlation", limits=(-0.01, 1.04 * max(0.1, linkage[-1, 2])))
     return Chart(
@@ -175,18 +177,18 @@ def of_segments(result: Segments, top: int) -> Chart:
     table = result.frequencies.filter(pl.col("segment") < k).head(top * k)
     names, shares = table["feature"][::k].to_list(), table["share"].to_numpy().reshape(-1, k)
     own = table.select("mode", "share").rows()
-    texts = [f"{words.short(mode, 22)}\n{words.percent(share)}" for mode, share in own]
-    width = 0.2 + max(words.width(line) for text in texts for line in text.splitlines()) / 15
+    texts = [f"{wording.short(mode, 22)}\n{wording.percent(share)}" for mode, share in own]
+    width = 0.2 + max(wording.width(line) for text in texts for line in text.splitlines()) / 15
     scale = Axis("share of the segment with that value", "percent", (0.15, 1))
     heat = Heat(
         shares, (0.15, 1.9), False, scale, [texts[n : n + k] for n in range(0, len(texts), k)]
     )
-    heads = [f"{n} ({words.percent(share)})" for n, share in enumerate(result.sizes["share"][:k])]
-    subtitle = words.sentence(
+    heads = [f"{n} ({wording.percent(share)})" for n, share in enumerate(result.sizes["share"][:k])]
+    subtitle = wording.sentence(
         "each segment's commonest values",
-        f"rows where {words.short(result.where, 60)}" if result.where else "",
-        words.first_of(len(names), len(result._columns), "columns"),
-        words.first_of(k, result.k, "segments", "largest"),
+        f"rows where {wording.short(result.where, 60)}" if result.where else "",
+        wording.first_of(len(names), len(result._columns), "columns"),
+        wording.first_of(k, result.k, "segments", "largest"),
     )
     size = max(2.5, k * max(width, 0.8)), 0.37 * max(4, len(names))
     return Chart(

@@ -8,9 +8,9 @@ import polars as pl
 from binsift.analyses.describe.result import Described, Description
 from binsift.analyses.describe.values import Values
 from binsift.analyses.overview.columns import TOP, Overview, idleness, set_up
-from binsift.binning.fitted import Fitted, sentinel_note
+from binsift.binning.fitted import FittedColumn, sentinel_note
 from binsift.binning.fitter import requested
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.input.options import Names, ViewKeywords
@@ -70,18 +70,18 @@ def describe(
 def _described(
     overview: Overview,
     likes: Sequence[Column],
-    fits: Mapping[str, Fitted],
+    fits: Mapping[str, FittedColumn],
     notes: Mapping[str, str],
 ) -> Iterator[Described]:
     """Levels that were not pooled have been counted already. All else takes another pass."""
     left = []
     for like in likes:
         fitted = fits.get(like.name)
-        if fitted is None or not fitted.rule.groups or fitted.rule.other is not None:
+        if fitted is None or not fitted.mapping.groups or fitted.mapping.other is not None:
             left.append(like)
             continue
         counts = [
-            (own[0], n) for own, n in zip(fitted.rule.groups, fitted.fit["rows"], strict=False)
+            (own[0], n) for own, n in zip(fitted.mapping.groups, fitted.fit["rows"], strict=False)
         ]
         frequent = sorted(counts, key=lambda own: (-own[1], own[0]))[:_LEVELS]
         rows = sum(n for _, n in counts)
@@ -96,7 +96,7 @@ def _described(
 
 
 def _values(overview: Overview, likes: Sequence[Column]) -> tuple[Values, ...]:
-    def step(sample: Sample) -> tuple[Values, ...]:
+    def step(sample: EncodedRows) -> tuple[Values, ...]:
         return tuple(Values.of(sample.part.column(like), sample.frequency) for like in likes)
 
     return tuple(overview.fitter.encoded.samples.reduce(step, [like.name for like in likes]))
@@ -120,7 +120,7 @@ def _distinct_rows(overview: Overview, likes: Sequence[Column], labelling: set[s
     others = [place for place, like in enumerate(likes) if like.name not in labelling]
     choices = [range(len(likes)), *([others] if 0 < len(others) < len(likes) else [])]
 
-    def step(sample: Sample) -> tuple[Values, ...]:
+    def step(sample: EncodedRows) -> tuple[Values, ...]:
         own = (sample.part.column(like).series for like in likes)
         values = (each.fill_nan(None) if each.dtype.is_float() else each for each in own)
         frame = pl.DataFrame({str(n): dtypes.physical(each) for n, each in enumerate(values)})

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from binsift.analyses.effects.importance import Holdout
 from binsift.analyses.effects.study import Feature, Study, level_order
-from binsift.analyses.overview.pairs import Floats, Places, largest
+from binsift.ndarrays import Floats, Indices, largest
 
 # Levels are ordered by their likeness in at most so many numbers and levels of other columns.
 _LIKENESS = 200
@@ -21,18 +21,18 @@ class Curve(NamedTuple):
     """Each has a row a point, and a column an output of the model."""
 
     # A row of the study that has each point's value.
-    points: Places
+    points: Indices
     effect: Floats
     # Half of the 95% interval.
     margin: Floats
 
 
 class _Grid(NamedTuple):
-    points: Places
+    points: Indices
     # For each row of the study, its point, or else the end of its interval; -1 if it has neither.
-    places: Places
+    places: Indices
     # The rows at each point that many share; None if all rows lie on points.
-    tied: Places | None = None
+    tied: Indices | None = None
 
     def weights(self) -> Floats:
         """What each point counts for in the mean effect."""
@@ -121,7 +121,7 @@ class Curves:
         return np.array(owners, object), np.array(traits).T
 
 
-def _edges(sizes: Places, intervals: int) -> tuple[Places, NDArray[np.bool_]]:
+def _edges(sizes: Indices, intervals: int) -> tuple[Indices, NDArray[np.bool_]]:
     """Among values with these `sizes`, the ends of intervals; and which values fill one alone.
 
     Such a value counts as no more than that, which leaves intervals for the rest.
@@ -142,11 +142,11 @@ def _edges(sizes: Places, intervals: int) -> tuple[Places, NDArray[np.bool_]]:
 
 def _changes(
     name: str, grid: _Grid, holdout: Holdout, predicted: Floats
-) -> tuple[Places, Floats, Places]:
+) -> tuple[Indices, Floats, Indices]:
     """Steps between points, how a row's prediction changes along each, and that row."""
     places, last = grid.places[holdout.rows], len(grid.points) - 1
 
-    def moved(is_moved: np.ndarray, to: Places) -> Floats:
+    def moved(is_moved: np.ndarray, to: Indices) -> Floats:
         donors = np.where(is_moved, grid.points[to.clip(0, last)], holdout.rows)
         return holdout.predict(name, donors).compress(is_moved, 0)
 

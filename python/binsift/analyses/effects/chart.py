@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.analyses.effects.result import Effects
-from binsift.analyses.overview.pairs import largest
 from binsift.analyses.target_plots import distributions as target
 from binsift.binning import chart as bins
 from binsift.input import dtypes
 from binsift.input.forms import check_choice, check_integer
+from binsift.ndarrays import largest
 from binsift.plots import builders as rows
-from binsift.plots.chart import COLOURS, GREY, INK, Axis, Chart, Curve, Mark, Panels, Rules
+from binsift.plots.chart import COLOURS, GREY, INK, Axis, Chart, Curve, Mark, Panels, ReferenceLines
 from binsift.plots.ruler import Ruler
 
 _METRICS = {"auc": "AUC", "r2": "R²"}
@@ -30,14 +30,14 @@ def of_effects(
     check_integer("top", top := (6 if kind == "ale" else 20) if top is None else top, 1)
     if feature is not None:
         return _ale(result, str(feature))
-    table, name = result.importance.head(top), words.short(result.target, 60)
-    some = words.first_of(table.height, len(result._curves), "columns")
+    table, name = result.importance.head(top), wording.short(result.target, 60)
+    some = wording.first_of(table.height, len(result._curves), "columns")
     if kind == "ale":
         charts = [(each, _ale(result, each)) for each in table["feature"]]
         small = [
             replace(
                 own,
-                title=words.short(each),
+                title=wording.short(each),
                 subtitle="",
                 x=replace(own.x, title=""),
                 y=replace(own.y, title=""),
@@ -47,7 +47,7 @@ def of_effects(
         ]
         return Panels(
             f"How each column moves {name}",
-            words.sentence(charts[0][1].y.title, "with 95% intervals", some),
+            wording.sentence(charts[0][1].y.title, "with 95% intervals", some),
             small,
         )
     metric, (_, values, spreads, shares) = _METRICS[result.performance.metric], table
@@ -55,14 +55,14 @@ def of_effects(
     quality += ", too weak to read" if result.performance.is_weak else ""
     titles = (
         f"What the model of {name} relies on",
-        words.sentence(quality, "lines show the spread among folds", some),
+        wording.sentence(quality, "lines show the spread among folds", some),
     )
     low, high = (values - spreads).to_numpy(), (values + spreads).to_numpy()
     x = np.column_stack([low, high, low * np.nan]).ravel()
     lines = Curve(x, np.repeat(range(table.height), 3), "line", colour=INK)
     axis, texts = (
         Axis(f"{metric} lost when the column is shuffled"),
-        list(map(words.percent, shares)),
+        list(map(wording.percent, shares)),
     )
     return rows.ranked(
         titles, table["feature"].to_list(), values.to_numpy(), axis, texts, more=[lines], ends=high
@@ -86,16 +86,16 @@ def _ale(result: Effects, feature: str) -> Chart:
         x = target.axis_of(ruler, feature, np.array([ruler.low, ruler.high]))
         at, style = ruler.shown(at), "line"
     kept = largest(np.abs(curves[..., 0]).sum(1), len(COLOURS))
-    marks: list[Mark] = [Rules([0], colour=GREY)]
+    marks: list[Mark] = [ReferenceLines([0], colour=GREY)]
     for turn, number in enumerate(kept):
         shift = 0.5 * (turn - (len(kept) - 1) / 2) / len(kept) if style == "points" else 0
         (effect, low, high), name = curves[number].T, labels[number] if count > 1 else None
         marks.append(Curve(at + shift, effect, style, low, high, colour=COLOURS[turn], name=name))
     axis = bins.measure(result._target)
     y = replace(axis, title=f"change in the {axis.title}")
-    title = f"How {words.short(feature, 40)} moves {words.short(result.target, 40)}"
-    subtitle = words.sentence(
+    title = f"How {wording.short(feature, 40)} moves {wording.short(result.target, 40)}"
+    subtitle = wording.sentence(
         "accumulated local effects, with 95% intervals",
-        words.first_of(len(kept), count, "classes", "most moved"),
+        wording.first_of(len(kept), count, "classes", "most moved"),
     )
     return Chart(title, subtitle, x, y, marks, legend=result.target)

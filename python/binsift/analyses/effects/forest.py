@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binsift.analyses.effects.study import Feature, Study, level_order
-from binsift.analyses.overview.pairs import Floats, Places
+from binsift.ndarrays import Floats, Indices
 
 # A forest has so many trees times rows, but within these numbers of trees.
 _EFFORT, _TREES = 250_000, (25, 60)
@@ -37,7 +37,7 @@ def forests(study: Study, threads: int, pool: Executor) -> list[Forest]:
 class Forest:
     """To be fitted on all but these `rows` of a study."""
 
-    def __init__(self, study: Study, rows: Places, threads: int, pool: Executor) -> None:
+    def __init__(self, study: Study, rows: Indices, threads: int, pool: Executor) -> None:
         self.rows, self._study, self._threads, self._pool = rows, study, threads, pool
         self._train = study.others(rows)
         outputs = study.outputs(self._train)
@@ -47,7 +47,7 @@ class Forest:
         # Each tree, with the outputs at each of its nodes.
         self._trees: list[tuple[Any, Floats]] = []
 
-    def _stacked(self, rows: Places) -> NDArray[np.float32]:
+    def _stacked(self, rows: Indices) -> NDArray[np.float32]:
         return np.column_stack([own[rows] for own in self._columns.values()])
 
     def fit(self, trees: int, leaf_rows: int, stream: int) -> Self:
@@ -83,7 +83,7 @@ class Forest:
             error - each.var(0, ddof=1).mean() * (1 / len(each) - 1 / tree_count(self._study))
         )
 
-    def predict(self, name: str | None = None, donors: Places | None = None) -> Floats:
+    def predict(self, name: str | None = None, donors: Indices | None = None) -> Floats:
         """As `Holdout.predict`."""
         if name is None or donors is None:
             return self._predicted(self._matrix)
@@ -104,7 +104,7 @@ class Forest:
         return self._study.unfavoured(np.concatenate(list(totals)) / len(self._trees))
 
 
-def _readable(feature: Feature, train: Places, outputs: Floats) -> NDArray[np.float32]:
+def _readable(feature: Feature, train: Indices, outputs: Floats) -> NDArray[np.float32]:
     """Unordered levels go by their target in the `train` rows, so that one cut can part them."""
     codes = feature.codes
     if feature.binned and feature.is_unordered:

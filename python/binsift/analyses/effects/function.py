@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-import polars as pl
 
 from binsift.analyses.effects import forest
 from binsift.analyses.effects import user_model as given
@@ -15,14 +14,15 @@ from binsift.analyses.effects.importance import Holdout, qualities
 from binsift.analyses.effects.result import Effects, Performance
 from binsift.analyses.effects.study import FOLDS, Study
 from binsift.analyses.overview.columns import TOP, Overview, level_limit, remembering
-from binsift.backends.libraries import is_instance
+from binsift.backends.base import Backend
+from binsift.backends.registry import open_table
 from binsift.binning.fitter import Fitter, column_bar
 from binsift.binning.setup import Setup, spelled_out
-from binsift.errors import DataError, OptionError, needs
+from binsift.errors import DataError, OptionError
 from binsift.forks import require_engine
 from binsift.input.forms import check_choice, check_integer, check_width
 from binsift.input.options import ModelKeywords, Names, Source, Task, check_names
-from binsift.input.schema import Schema, is_dask
+from binsift.optional import needs
 
 # By default the sample has about so many values, but within these numbers of rows.
 _SAMPLE_VALUES, _SAMPLE_ROWS = 1_000_000, (5000, 50_000)
@@ -83,8 +83,7 @@ def effects(
     check_integer("grid", grid, 1, MAX_GRID)
     require_engine("effects")
     needs("sklearn", "effects")
-    setup = Setup.of(Schema(data), target, options).in_units(unit, exclude)
-    data = setup.dataset.schema.data
+    setup = Setup.of(open_table(data), target, options).in_units(unit, exclude)
     names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
     read: list[str] | None = None
     if model is not None:
@@ -107,10 +106,9 @@ def effects(
     overview = Overview.fit(fitter, setup.options, names, skipped, None, limit, wanted)
     overview.require(1, "effects")
     read = read or overview.names
-    is_held = isinstance(data, pl.DataFrame) or is_instance(data, "pandas", "DataFrame")
     # What a copy of the user's model learns about the shares of classes could not be undone.
     evenly = not (model is None or given.is_fitted(model))
-    drawn = overview.names if is_held else read
+    drawn = overview.names if setup.backend.has_native_rows else read
     study = Study.draw(overview, drawn, size, int(seed), evenly=evenly)
     threads = setup.options.n_jobs
     with ThreadPoolExecutor(threads) as pool:
@@ -119,7 +117,7 @@ def effects(
             name = f"random forests of {forest.tree_count(study)} trees"
             models = _Models(name, own, _CROSSED, own)
         else:
-            models = _given(model, study, _rows(data, setup, study, read, model), held_out)
+            models = _given(model, study, _rows(setup.backend, study, read, model), held_out)
         return _questioned(models, study, overview, int(grid), int(top))
 
 
@@ -131,8 +129,8 @@ def _suiting(setup: Setup, model: Any, names: list[str]) -> tuple[Setup, list[st
         setup = replace(setup, options=replace(setup.options, task=task))
     if not given.is_fitted(model):
         return setup, None
-    read = given.inputs(model, setup.dataset.schema.names) or names
-    setup.dataset.schema.require(read, "a column of the model")
+    read = given.inputs(model, setup.backend.schema.names) or names
+    setup.backend.schema.require(read, "a column of the model")
     if (count := getattr(model, "n_features_in_", len(read))) != len(read):
         raise OptionError(
             f"the model was fitted on {count:,} unnamed columns, and there are {len(read):,}; list "
@@ -141,19 +139,9 @@ def _suiting(setup: Setup, model: Any, names: list[str]) -> tuple[Setup, list[st
     return setup, read
 
 
-def _rows(data: Any, setup: Setup, study: Study, names: list[str], model: Any) -> given.Rows:
-    """In the user's own library and types."""
-    places = [setup.dataset.schema.positions[name] for name in names]
-    if isinstance(data, pl.DataFrame):
-        frame = data[:, places][study.places]
-    elif is_instance(data, "pandas", "DataFrame"):
-        frame = data.iloc[study.places, places]
-    elif is_dask(data):
-        own = data.dtypes.iloc[places]
-        frame = study.frame.to_pandas().set_axis(own.index, axis=1)
-        frame = frame.astype({n: "category" if t == "category" else t for n, t in own.items()})
-    else:
-        frame = study.frame
+def _rows(backend: Backend, study: Study, names: list[str], model: Any) -> given.Rows:
+    """Return the study's rows in the user's own library and types."""
+    frame = backend.native_rows(names, study.places, study.frame)
     is_unnamed = hasattr(model, "n_features_in_") and given.inputs(model, names) is None
     return given.Rows(frame, names, is_unnamed)
 

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from binsift.analyses.effects.study import Study
-from binsift.analyses.overview.pairs import Floats, Places
+from binsift.ndarrays import Floats, Indices
 
 # A column is shuffled again until about so many rows have been predicted, up to so many times.
 _ROWS, _MOST_REPEATS = 10_000, 5
@@ -14,9 +14,9 @@ _ROWS, _MOST_REPEATS = 10_000, 5
 class Holdout(Protocol):
     """A fitted model, and the `rows` of a study to question it on."""
 
-    rows: Places
+    rows: Indices
 
-    def predict(self, name: str | None = None, donors: Places | None = None) -> Floats:
+    def predict(self, name: str | None = None, donors: Indices | None = None) -> Floats:
         """A row as in `Study.outputs` for each row. With a column, each has its donor's in it."""
 
 
@@ -39,7 +39,7 @@ def repeats(study: Study) -> int:
 
 
 def qualities(
-    study: Study, holdout: Holdout, parts: list[Places], place: int | None = None
+    study: Study, holdout: Holdout, parts: list[Indices], place: int | None = None
 ) -> Floats:
     """The quality in these `parts` of the rows, as they are or with one feature shuffled."""
     outputs, classes = study.outputs(holdout.rows), bool(study.target.labels)

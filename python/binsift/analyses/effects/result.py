@@ -9,10 +9,10 @@ import polars as pl
 
 from binsift.analyses.effects.ale import Curve
 from binsift.analyses.effects.study import Feature, Study
-from binsift.analyses.overview.pairs import Floats
 from binsift.analyses.overview.result import labels_of
 from binsift.forks import require_engine
 from binsift.input.labels import printable
+from binsift.ndarrays import Floats
 from binsift.results.result import Result, absent, skipped_table
 from binsift.results.shown import plain
 

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from binsift.analyses.overview.pairs import Floats, Places
 from binsift.binning.fitter import Fitter
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
+from binsift.ndarrays import Floats, Indices
 from binsift.targets import groups as keys
 
 # A rare class gets up to this share of the sample, and all together up to the second.
 _RARE_SHARE, _RARE_TOGETHER = 0.02, 0.2
 
 
-def _kept(sample: Sample) -> Places:
+def _kept(sample: EncodedRows) -> Indices:
     keep = sample.keep
     return np.arange(sample.part.height) if keep is None else keep.arg_true().to_numpy().astype(int)
 
 
-def _classes(sample: Sample, rows: Places) -> Places:
+def _classes(sample: EncodedRows, rows: Indices) -> Indices:
     assert sample.coded is not None
     return sample.coded.gather(rows).cast(pl.Int64).to_numpy()
 
@@ -47,7 +47,7 @@ def drawn(
     """What the rows share, and their columns. Each part gives its share, rounded up."""
     share, units = min(1, size / fitter.target.n_effective), fitter.encoded.fold_keys
 
-    def step(sample: Sample) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
+    def step(sample: EncodedRows) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
         part, rows = sample.part, _kept(sample)
         rng, pools = np.random.default_rng([seed, len(rows)]), [(rows, share)]
         if shares is not None:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from binsift.analyses.effects import sampling as drawing
 from binsift.analyses.overview.columns import Binned, Coder, Overview
-from binsift.analyses.overview.pairs import Floats, Places
 from binsift.backends.feed import Part
 from binsift.errors import DataError
 from binsift.input import dtypes
+from binsift.ndarrays import Floats, Indices
 from binsift.targets.target import Target
 
 FOLDS = 5
@@ -26,7 +26,7 @@ class Feature(NamedTuple):
 
     name: str
     # For a number, each row's rank among the distinct values, or -1 if it has none. Else its bin.
-    codes: Places
+    codes: Indices
     # None for a number.
     binned: Binned | None
 
@@ -41,7 +41,7 @@ class Study:
 
     target: Target
     # Each row's place in its part of the table.
-    places: Places
+    places: Indices
     # Its class, or its value.
     y: NDArray[Any]
     frame: pl.DataFrame
@@ -94,7 +94,7 @@ class Study:
         return np.random.default_rng([self.seed, *purpose])
 
     @cached_property
-    def folds(self) -> list[Places]:
+    def folds(self) -> list[Indices]:
         """The rows of each fold. A class is spread evenly, unless rows stay with their unit."""
         order = self.rng().permutation(len(self.y))
         if self.units is not None or self.has_copies:
@@ -108,7 +108,7 @@ class Study:
         return [self.rng(fold).permutation(order[fold::FOLDS]) for fold in range(FOLDS)]
 
     @cached_property
-    def _keys(self) -> Places:
+    def _keys(self) -> Indices:
         """A number for each distinct row of the features, in the order of their first rows."""
         hashes = pl.DataFrame([own.codes for own in self.features], orient="col").hash_rows()
         _, firsts, numbers = np.unique(hashes.to_numpy(), return_index=True, return_inverse=True)
@@ -135,7 +135,7 @@ class Study:
         agree = (self.y == self.y[self._keys])[repeats].mean()
         return bool(sizes @ (sizes - 1) > 10 * by_chance and agree >= 0.9)
 
-    def weights(self, rows: Places) -> Floats:
+    def weights(self, rows: Indices) -> Floats:
         """What each counts for, so that the classes have their shares of the whole table."""
         return np.ones(len(rows)) if self.favour is None else 1 / self.favour[self.y[rows]]
 
@@ -150,7 +150,7 @@ class Study:
         )
         return np.asarray(odds / (odds.sum(1, keepdims=True) + rest))
 
-    def others(self, rows: Places) -> Places:
+    def others(self, rows: Indices) -> Indices:
         return np.delete(np.arange(len(self.y)), rows)
 
     @property
@@ -164,19 +164,19 @@ class Study:
         """Outputs are taken in these terms, in which their squares neither cancel nor overflow."""
         return (0, 1) if self.target.labels else self.target.measure[1:]
 
-    def outputs(self, rows: Places) -> Floats:
+    def outputs(self, rows: Indices) -> Floats:
         """What a model is to predict: the value, or whether the row is of each of the `classes`."""
         y, (center, scale) = self.y[rows, None], self.center_and_scale
         return np.asarray(y == self.classes if self.classes else y / scale - center / scale, float)
 
 
-def _ranks(series: pl.Series) -> Places:
+def _ranks(series: pl.Series) -> Indices:
     values = dtypes.physical(series.alias(""))
     values = values.fill_nan(None) if values.dtype.is_float() else values
     return (values.rank("dense").cast(pl.Int64).fill_null(0) - 1).to_numpy()
 
 
-def level_order(codes: Places, values: Floats, bins: int, prior: float) -> Places:
+def level_order(codes: Indices, values: Floats, bins: int, prior: float) -> Indices:
     """Bins along the main axis of their mean `values`, which `prior` rows pull towards the rest."""
     centred, sizes = values - values.mean(0), np.bincount(codes, minlength=bins)[:, None]
     means = np.column_stack([np.bincount(codes, own, bins) for own in centred.T]) / (sizes + prior)

@@ -10,9 +10,9 @@ import polars as pl
 
 from binsift.analyses.effects.importance import quality
 from binsift.analyses.effects.study import Study
-from binsift.analyses.overview.pairs import Floats, Places
 from binsift.errors import BinsiftError, DataError, UnsupportedTypeError
 from binsift.input import dtypes
+from binsift.ndarrays import Floats, Indices
 
 _METHODS = ("predict_proba", "decision_function", "predict")
 # A model that does this much better on its own rows than on others would mislead about itself.
@@ -63,7 +63,7 @@ class Rows:
     names: Sequence[str]
     as_array: bool
 
-    def take(self, rows: Places, name: str | None = None, donors: Places | None = None) -> Any:
+    def take(self, rows: Indices, name: str | None = None, donors: Indices | None = None) -> Any:
         """With a column, each row takes that from its donor."""
         if isinstance(self.frame, pl.DataFrame):
             taken = self.frame[rows]
@@ -80,12 +80,12 @@ class Rows:
 class Given:
     """A fitted `model`, to be questioned on these `rows` of a study."""
 
-    def __init__(self, model: Any, study: Study, table: Rows, rows: Places) -> None:
+    def __init__(self, model: Any, study: Study, table: Rows, rows: Indices) -> None:
         self.rows, self._model, self._table, self._study = rows, model, table, study
         self._method = next(name for name in _METHODS if hasattr(model, name))
 
     @classmethod
-    def copy(cls, model: Any, study: Study, table: Rows, rows: Places) -> Given:
+    def copy(cls, model: Any, study: Study, table: Rows, rows: Indices) -> Given:
         """A copy of the model, fitted on the other rows."""
         from sklearn.base import clone
 
@@ -96,7 +96,7 @@ class Given:
             fitted.fit(table.take(train), y)
         return cls(fitted, study, table, rows)
 
-    def predict(self, name: str | None = None, donors: Places | None = None) -> Floats:
+    def predict(self, name: str | None = None, donors: Indices | None = None) -> Floats:
         with _blamed("predict"):
             found = np.asarray(
                 getattr(self._model, self._method)(self._table.take(self.rows, name, donors))
@@ -145,7 +145,7 @@ def has_learnt(model: Any, study: Study, table: Rows) -> bool:
     except DataError:
         return False
 
-    def judged(fitted: Any, rows: Places) -> float:
+    def judged(fitted: Any, rows: Indices) -> float:
         predicted = Given(fitted, study, table, rows).predict()
         return quality(study.outputs(rows), predicted, classes=bool(study.target.labels))
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
 
 from binsift import _core
 from binsift.analyses.joint.result import Interactions, Search, Subsets
+from binsift.backends.registry import open_table
 from binsift.binning import byte_matrix as coded
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter, required, sorted_out
 from binsift.binning.setup import Setup
 from binsift.errors import DataError, OptionError, nothing_left
 from binsift.input.forms import check_choice, check_integer, check_width
 from binsift.input.options import Keywords, Names, Options, Source
-from binsift.input.schema import Schema
 
 if TYPE_CHECKING:
     from binsift._core import _Coded
@@ -32,7 +32,7 @@ class _Columns:
 
     fitter: Fitter
     options: Options
-    fitted: list[Fitted]
+    fitted: list[FittedColumn]
     skipped: dict[str, str]
 
     @classmethod
@@ -91,7 +91,7 @@ def best_subsets(
     check_integer("max_size", max_size, 1, _core.MAX_COLUMNS)
     check_integer("top", top, 1, MAX_TOP)
     check_choice("search", search, ("auto", *get_args(Search.__value__)))
-    setup = Setup.of(Schema(data), target, options).in_units(unit, exclude)
+    setup = Setup.of(open_table(data), target, options).in_units(unit, exclude)
     names = setup.chosen(columns, exclude)
     if columns is not None:
         return _one_set(setup, names, setup.misused(columns))
@@ -151,7 +151,7 @@ def interactions(
     Returns:
         The ranking, and each pair's table.
     """
-    setup = Setup.of(Schema(data), target, {"max_bins": PAIRED_BINS, **options})
+    setup = Setup.of(open_table(data), target, {"max_bins": PAIRED_BINS, **options})
     setup = setup.in_units(unit, exclude)
     check_width("interactions", names := setup.chosen(columns, exclude), MAX_PAIRED)
     own = _Columns.of(setup, names, setup.misused(columns), finely=True)

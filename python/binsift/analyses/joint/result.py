@@ -9,7 +9,7 @@ import polars as pl
 
 from binsift import _core
 from binsift.binning.bins import Bins
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.errors import ColumnNotFoundError, OptionError
 from binsift.forks import require_engine
 from binsift.input import forms
@@ -29,7 +29,7 @@ type Search = Literal["exhaustive", "beam"]
 class JointTable(Result):
     """How the target behaves across the cells of some columns' bins."""
 
-    def __init__(self, fitted: Sequence[Fitted], crossing: _Counted, target: Target) -> None:
+    def __init__(self, fitted: Sequence[FittedColumn], crossing: _Counted, target: Target) -> None:
         super().__init__(target)
         self._fitted, self._crossing = fitted, crossing
         self._places = crossing["places"].reshape(-1, len(fitted)).T
@@ -128,7 +128,7 @@ class _Crossed(Result):
 
     def __init__(
         self,
-        fitted: Sequence[Fitted],
+        fitted: Sequence[FittedColumn],
         crossings: _core.Crossings,
         skipped: Mapping[str, str],
         target: Target,

@@ -6,9 +6,9 @@ from binsift.analyses.lifts import significance as cells
 from binsift.analyses.lifts.result import Lifts
 from binsift.analyses.overview.columns import MAX_PAIRED, MAX_QUANTILES, TOP, Overview, set_up
 from binsift.analyses.overview.pairs import Pairs
-from binsift.errors import needs
 from binsift.input.forms import check_choice, check_integer, check_number, check_width
 from binsift.input.options import Names, ViewKeywords
+from binsift.optional import needs
 
 
 def lifts(

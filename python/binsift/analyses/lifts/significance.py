@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from binsift.analyses.overview.pairs import Floats, Pairs
+from binsift.analyses.overview.pairs import Pairs
+from binsift.ndarrays import Floats
 
 # Beyond so many rows, Fisher's test takes too long, and its limits are as good.
 _EXACT_ROWS = 2**31

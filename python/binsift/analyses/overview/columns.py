@@ -9,18 +9,18 @@ import numpy as np
 
 from binsift.analyses.overview.numbers import Finite, Number
 from binsift.backends.feed import Columns, Feed, Part
-from binsift.binning.fitted import IDENTIFIER, Fitted
+from binsift.backends.registry import open_table
+from binsift.binning.fitted import IDENTIFIER, FittedColumn
 from binsift.binning.fitter import Fitter, requested, sorted_out
 from binsift.binning.setup import NO_TARGET, Setup
 from binsift.errors import nothing_left
 from binsift.fold import driver as fold
 from binsift.fold import plans
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.forks import require_engine
 from binsift.input.column import Column, attempt
 from binsift.input.forms import check_integer
 from binsift.input.options import ByFrequency, Options, ViewKeywords, check_names
-from binsift.input.schema import Schema
 from binsift.mapping import assign
 
 if TYPE_CHECKING:
@@ -45,14 +45,14 @@ type Idleness = Literal["constant", "identifier", "rare"]
 class Binned(NamedTuple):
     """A column in its bins."""
 
-    fitted: Fitted
+    fitted: FittedColumn
     # How many bins, from the first on, count as values. The missing bin does only if having a value
     # at all is what the column tells.
     values: int
 
     @classmethod
-    def of(cls, fitted: Fitted) -> Binned:
-        return cls(fitted, len(fitted) if fitted.rule.size == 1 else fitted.rule.size)
+    def of(cls, fitted: FittedColumn) -> Binned:
+        return cls(fitted, len(fitted) if fitted.mapping.size == 1 else fitted.mapping.size)
 
     @property
     def name(self) -> str:
@@ -68,7 +68,7 @@ class Binned(NamedTuple):
 
     @property
     def is_pooled(self) -> bool:
-        return self.fitted.rule.other is not None
+        return self.fitted.mapping.other is not None
 
 
 class Coder:
@@ -76,20 +76,20 @@ class Coder:
 
     def __init__(self, columns: Columns, binned: Sequence[Binned]) -> None:
         self._binned = binned
-        self._likes = [assign.column(columns, each.name, each.fitted.rule) for each in binned]
+        self._likes = [assign.column(columns, each.name, each.fitted.mapping) for each in binned]
 
     def codes(self, part: Part, *, new: bool = False) -> list[NDArray[np.uint8]]:
         """In `new` rows, a value without a bin gets the number after the last bin's."""
         jobs = []
         for like, each in zip(self._likes, self._binned, strict=True):
-            rule = each.fitted.rule
-            by_bin = np.minimum(np.arange(rule.unseen + 1), each.bins - 1 + new).astype(np.uint8)
+            mapping = each.fitted.mapping
+            by_bin = np.minimum(np.arange(mapping.unseen + 1), each.bins - 1 + new).astype(np.uint8)
             out = np.empty(part.height, np.uint8)
-            jobs.append((assign.reader(part.column(like), rule), by_bin, out))
+            jobs.append((assign.reader(part.column(like), mapping), by_bin, out))
         assign.assign(jobs, part.threads)
         return [out for *_, out in jobs]
 
-    def coded(self, sample: Sample) -> _Codes:
+    def coded(self, sample: EncodedRows) -> _Codes:
         """Rows that the bins were fitted on."""
         own = zip(self.codes(sample.part), self._binned, strict=True)
         columns = [(codes, each.bins, each.values) for codes, each in own]
@@ -116,7 +116,7 @@ def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
     require_engine("a view")
     check_names(keywords, ViewKeywords.__annotations__, " for this view")
     check_integer("top", top, 2)
-    return Setup.of(Schema(data), NO_TARGET, keywords)
+    return Setup.of(open_table(data), NO_TARGET, keywords)
 
 
 def remembering(feed: Feed) -> Feed:
@@ -139,7 +139,7 @@ class Overview:
     columns: Sequence[Binned | Number]
     skipped: Mapping[str, str]
     # Those of the skipped columns that are constant or only label rows.
-    idle: Mapping[str, Fitted]
+    idle: Mapping[str, FittedColumn]
 
     @classmethod
     def of(
@@ -189,7 +189,7 @@ class Overview:
                 continue
             if idleness(each):
                 reasons[each.name], idle[each.name] = _idle_reason(each), each
-            elif each.name not in numbers or each.rule.size == 1:
+            elif each.name not in numbers or each.mapping.size == 1:
                 found[each.name] = Binned.of(each)
         columns = [found[name] for name in names if name not in reasons]
         in_order = {name: reasons[name] for name in names if name in reasons}
@@ -235,7 +235,7 @@ def _surveyed(fitter: Fitter, likes: Sequence[Column], threads: int) -> dict[str
     return found | {e.name: replace(found[e.name], finite=own) for e, own in surveys(endless)}
 
 
-def idleness(fitted: Fitted) -> Idleness | None:
+def idleness(fitted: FittedColumn) -> Idleness | None:
     """Why a column can tell nothing about another."""
     remark = fitted.fit["remark"]
     if remark in ("identifier", "allrare"):
@@ -243,7 +243,7 @@ def idleness(fitted: Fitted) -> Idleness | None:
     return "constant" if remark or fitted.occupied < 2 else None
 
 
-def _idle_reason(fitted: Fitted) -> str:
+def _idle_reason(fitted: FittedColumn) -> str:
     if idleness(fitted) != "identifier":
         return fitted.note or "constant: it has a single value"
     way_in = " (as floats, it would take part)" * (fitted.kind == "number")

@@ -12,18 +12,11 @@ from binsift import _core
 from binsift.analyses.overview.columns import Binned, Coder, Overview
 from binsift.analyses.overview.numbers import Number
 from binsift.errors import OptionError
-from binsift.fold.rows import Sample
-
-type Floats = NDArray[np.float64]
-type Places = NDArray[np.intp]
+from binsift.fold.rows import EncodedRows
+from binsift.ndarrays import Floats, Indices
 
 # The pairs of so many bins take 1.6 GB.
 MAX_ITEMS = 20_000
-
-
-def largest(sizes: NDArray[Any], most: int) -> Places:
-    """The places of at most so many of the greatest, in their own order. Ties go to the first."""
-    return np.sort(np.argsort(-sizes, kind="stable")[:most])
 
 
 class Strip(NamedTuple):
@@ -34,8 +27,8 @@ class Strip(NamedTuple):
     # The items of the later columns.
     items: slice
     # Where each table starts, and the table of each item.
-    starts: Places
-    tables: Places
+    starts: Indices
+    tables: Indices
 
     def by_table(self, values: NDArray[Any]) -> Floats:
         """`values` of the items, along their last axis, summed within each table."""
@@ -63,7 +56,7 @@ class Pairs:
             )
         coder = Coder(overview.fitter.feed.columns, binned)
 
-        def step(sample: Sample) -> tuple[Any, ...]:
+        def step(sample: EncodedRows) -> tuple[Any, ...]:
             coded, values = coder.coded(sample), [each.export(sample.part) for each in numbers]
             return tuple(_core.pair_counts(coded)), _core.moments(coded, values) if values else None
 
@@ -73,12 +66,12 @@ class Pairs:
         )
 
     @cached_property
-    def starts(self) -> Places:
+    def starts(self) -> Indices:
         """The first item of each binned column, and last the number of items."""
         return np.cumsum([0, *(each.bins for each in self.binned)])
 
     @cached_property
-    def owners(self) -> Places:
+    def owners(self) -> Indices:
         """The binned column of each item."""
         return np.repeat(np.arange(len(self.binned)), np.diff(self.starts))
 
@@ -99,7 +92,7 @@ class Pairs:
         return len(self.moments) - len(self.owners)
 
     @cached_property
-    def present(self) -> Places:
+    def present(self) -> Indices:
         """For each number, the term that is 1 where it has a value."""
         has_gaps = np.array([each.has_gaps for each in self.numbers], bool)
         return np.where(has_gaps, len(has_gaps) + has_gaps.cumsum() - 1, self.terms - 1)

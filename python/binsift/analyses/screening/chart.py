@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from binsift import wording as words
+from binsift import wording
 from binsift.analyses.joint.result import Interactions, JointTable, Subsets
 from binsift.analyses.screening.grouped import GroupedScreening
 from binsift.analyses.screening.result import Screening
@@ -23,7 +23,7 @@ _MOST_CELLS = 25
 def _explains(table: pl.DataFrame) -> list[str]:
     own = zip(table["informative"], table["explained"], strict=True)
     return [
-        words.percent(explained) if is_real else "not informative" for is_real, explained in own
+        wording.percent(explained) if is_real else "not informative" for is_real, explained in own
     ]
 
 
@@ -35,16 +35,16 @@ def _kind(is_leak: bool, is_informative: bool) -> str:
 
 def of_screening(result: Screening, top: int) -> Chart:
     check_integer("top", top, 1)
-    table, title = result.ranking.head(top), f"What explains {words.short(result.target, 60)}"
+    table, title = result.ranking.head(top), f"What explains {wording.short(result.target, 60)}"
     if result.given:
-        title += f", given {words.short(result.given, 40)}"
+        title += f", given {wording.short(result.given, 40)}"
     if table.is_empty():
         return rows.nothing(title, "No column could be analysed")
     verdicts = list(zip(table["informative"], table["feature"], strict=True))
     kinds = [_kind(result[name]._fitted.is_leak, is_real) for is_real, name in verdicts]
-    subtitle = words.sentence(
-        f"labels give the share of its {words.spread(result.task)} that a column explains",
-        words.first_of(table.height, len(result), "columns"),
+    subtitle = wording.sentence(
+        f"labels give the share of its {wording.spread(result.task)} that a column explains",
+        wording.first_of(table.height, len(result), "columns"),
     )
     values = (-table["score"].to_numpy()).clip(0) * table["informative"].to_numpy()
     names = table["feature"].to_list()
@@ -61,7 +61,7 @@ def of_groups(result: GroupedScreening, top: int) -> Chart:
             totals[summary.feature] = totals.get(summary.feature, 0) + summary.score
     names, title = (
         sorted(totals, key=totals.__getitem__)[:top],
-        f"What explains {words.short(result.target, 60)} in each group",
+        f"What explains {wording.short(result.target, 60)} in each group",
     )
     if not names:
         return rows.nothing(title, "No column is informative in any group")
@@ -69,32 +69,34 @@ def of_groups(result: GroupedScreening, top: int) -> Chart:
     values = np.array(
         [[s.explained if s and s.informative else np.nan for s in row] for row in found]
     )
-    subtitle = words.sentence(
+    subtitle = wording.sentence(
         "grey where a column is not informative",
-        words.first_of(len(names), len(totals), "columns"),
-        words.first_of(len(keys), len(result), "groups", "largest"),
+        wording.first_of(len(names), len(totals), "columns"),
+        wording.first_of(len(keys), len(result), "groups", "largest"),
     )
     groups = [
-        "(missing)" if key is None else words.short([*key] if isinstance(key, tuple) else key)
+        "(missing)" if key is None else wording.short([*key] if isinstance(key, tuple) else key)
         for key in keys
     ]
     across = Axis.across(groups, ", ".join(key.name for key in result._keys))
     scale = Axis("explained", "percent", (0, float(np.nanmax(values, initial=0))))
-    return rows.cells((title, subtitle), Axis.down(names), across, values, scale, words.percent)
+    return rows.cells((title, subtitle), Axis.down(names), across, values, scale, wording.percent)
 
 
 def of_subsets(result: Subsets, top: int) -> Chart:
     check_integer("top", top, 1)
     table = result.ranking.filter(pl.int_range(pl.len()).over("size") < top)
     names = [
-        " + ".join(words.short(n, max(8, 46 // len(own) - 2)) for n in own)
+        " + ".join(wording.short(n, max(8, 46 // len(own) - 2)) for n in own)
         for own in table["features"].to_list()
     ]
-    kinds = [words.counted(size, "column") for size in table["size"]]
+    kinds = [wording.counted(size, "column") for size in table["size"]]
     sizes = sorted(set(table["size"]))
-    colours = {words.counted(size, "column"): COLOURS[(size - 1) % len(COLOURS)] for size in sizes}
+    colours = {
+        wording.counted(size, "column"): COLOURS[(size - 1) % len(COLOURS)] for size in sizes
+    }
     titles = (
-        f"Sets of columns that explain {words.short(result.target, 60)}",
+        f"Sets of columns that explain {wording.short(result.target, 60)}",
         f"The best {top} of each size; labels give the share that a set explains",
     )
     values = (-table["score"].to_numpy()).clip(0)
@@ -115,11 +117,11 @@ def of_interactions(result: Interactions, top: int) -> Chart:
     check_integer("top", top, 2)
     table, title = (
         result.ranking.filter("informative"),
-        f"Interactions for {words.short(result.target, 60)}",
+        f"Interactions for {wording.short(result.target, 60)}",
     )
     if table.is_empty():
         return rows.nothing(
-            title, f"None of {words.counted(len(result), 'pair')} is more than its two effects"
+            title, f"None of {wording.counted(len(result), 'pair')} is more than its two effects"
         )
     names = leading(table["first"].to_list(), table["second"].to_list(), top)
     values = np.full((len(names), len(names)), np.nan)
@@ -127,9 +129,9 @@ def of_interactions(result: Interactions, top: int) -> Chart:
     for first, second, score in shown.select("first", "second", "score").rows():
         a, b = names.index(first), names.index(second)
         values[a, b] = values[b, a] = -score
-    subtitle = words.sentence(
+    subtitle = wording.sentence(
         "evidence that a pair is more than its two effects",
-        words.first_of(shown.height, table.height, "informative pairs"),
+        wording.first_of(shown.height, table.height, "informative pairs"),
     )
     scale = Axis(_EVIDENCE.title, limits=(0, float(np.nanmax(values))))
     return rows.cells(
@@ -140,22 +142,20 @@ def of_interactions(result: Interactions, top: int) -> Chart:
 def of_joint(result: JointTable) -> Chart:
     """With more than two classes, of the commonest."""
     own, axis = list(result.bins.values()), bins.measure(result._target)
-    known, number = own[0]._statistics, int(np.argmax(own[0]._statistics.overall))
+    known, number = own[0].statistics, int(np.argmax(own[0].statistics.overall))
     table, count = result.table, len(own)
     values, sizes = table[:, count + 2 + number].to_numpy(), table[:, count].to_numpy()
     if known.classes:
         axis = Axis(
-            f"share of {words.short(result.target)} = {words.short(known.classes[number])}",
+            f"share of {wording.short(result.target)} = {wording.short(known.classes[number])}",
             "percent",
         )
     written = (
-        words.percent
+        wording.percent
         if axis.style == "percent"
-        else lambda value: words.figure(value, float(np.ptp(values / 2)))
+        else lambda value: wording.figure(value, float(np.ptp(values / 2)))
     )
-    title = (
-        f"{words.short(result.target, 40)} by {words.listed([*map(words.short, result.features)])}"
-    )
+    title = f"{wording.short(result.target, 40)} by {wording.listed([*map(wording.short, result.features)])}"
     overall = f"overall {written(known.overall[number])}"
     if count == 2:
         grid = np.full((len(own[0]), len(own[1])), np.nan)
@@ -164,15 +164,17 @@ def of_joint(result: JointTable) -> Chart:
             Axis.down(own[0].labels, own[0].feature),
             Axis.across(own[1].labels, own[1].feature),
         )
-        subtitle = words.sentence(overall, "grey cells have no rows" * bool(np.isnan(grid).any()))
+        subtitle = wording.sentence(overall, "grey cells have no rows" * bool(np.isnan(grid).any()))
         return rows.cells((title, subtitle), down, across, grid, axis, written)
     kept = np.argsort(-sizes, kind="stable")[:_MOST_CELLS]
     kept = kept[np.argsort(-values[kept], kind="stable")]
     names = [
-        " | ".join(words.short(label, 90 // count - 3) for label in row)
+        " | ".join(wording.short(label, 90 // count - 3) for label in row)
         for row in table[kept, :count].rows()
     ]
-    texts = [f"{written(values[n])} of {words.counted(int(sizes[n]), 'row')}" for n in kept]
-    subtitle = words.sentence(overall, words.first_of(len(kept), len(sizes), "cells", "largest"))
+    texts = [f"{written(values[n])} of {wording.counted(int(sizes[n]), 'row')}" for n in kept]
+    subtitle = wording.sentence(
+        overall, wording.first_of(len(kept), len(sizes), "cells", "largest")
+    )
     chart = rows.ranked((title, subtitle), names, values[kept], axis, texts)
     return replace(chart, y=replace(chart.y, letters=90))

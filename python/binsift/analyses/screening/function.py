@@ -10,8 +10,9 @@ from binsift.analyses.screening.grouped import GroupedScreening
 from binsift.analyses.screening.result import Screening
 from binsift.analyses.screening.summary import RegressionTargetSummary, TargetSummary, summarize
 from binsift.backends.feed import Feed
+from binsift.backends.registry import open_table
 from binsift.binning.by_group import GroupFitter
-from binsift.binning.fitted import Fitted, ranked
+from binsift.binning.fitted import FittedColumn, ranked
 from binsift.binning.fitter import Fitter, Skipped, raising_conflicts, required, sorted_out
 from binsift.binning.proxies import without_proxies
 from binsift.binning.setup import Setup
@@ -19,9 +20,8 @@ from binsift.binning.stratify import stratified
 from binsift.errors import DataError, OptionError
 from binsift.input.forms import column_names
 from binsift.input.options import Keywords, Names, Options, Source
-from binsift.input.schema import Schema
 from binsift.targets.groups import Keys, finder
-from binsift.targets.target import Along, Encoded, Target, encode
+from binsift.targets.target import Along, EncodedTable, Target, encode
 
 MAX_GROUP_CLASSES = 2_000_000
 
@@ -85,7 +85,7 @@ def screen(
         `skipped` with the reason. So is one that cannot meet the constraints; without `by`, that is
         an error if it is in `per_column`, or if no column can.
     """
-    setup = Setup.of(Schema(data), target, options).keyed("by", by)
+    setup = Setup.of(open_table(data), target, options).keyed("by", by)
     setup, known = _knowing(setup.in_units(unit, exclude, later=by is None), given)
     names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
     if by is not None:
@@ -96,7 +96,7 @@ def screen(
 
 def _knowing(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
     """The setup with the roles of `given=`, and those columns."""
-    known = setup.dataset.named("given=", given) or []
+    known = setup.backend.named("given=", given) or []
     for name in known:
         if setup.roles.get(name) == "target":
             raise OptionError(f"given= names {name!r}, which is behind the target")
@@ -107,12 +107,12 @@ def _knowing(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
 
 def _fit(
     setup: Setup, known: Sequence[str], names: Sequence[str]
-) -> tuple[Fitter, list[Fitted | Skipped]]:
+) -> tuple[Fitter, list[FittedColumn | Skipped]]:
     """The rows, in any strata, and the outcome of each column."""
     setup, fitter = setup.fitter(names, known)
     options = setup.options
 
-    def fit(rows: Encoded, names: Sequence[str]) -> dict[str, Fitted | Skipped]:
+    def fit(rows: EncodedTable, names: Sequence[str]) -> dict[str, FittedColumn | Skipped]:
         return {each.name: each for each in fitter.reading(rows).fit(names, options)}
 
     rows = stratified(fitter, options)
@@ -120,7 +120,7 @@ def _fit(
 
 
 def _screening(
-    outcomes: Sequence[Fitted | Skipped], skipped: dict[str, str], target: Target
+    outcomes: Sequence[FittedColumn | Skipped], skipped: dict[str, str], target: Target
 ) -> Screening:
     fitted, reasons = sorted_out(outcomes)
     return Screening(
@@ -143,11 +143,13 @@ def _screen_groups(
     encoded = stratified(whole, options)
     fitter = GroupFitter(feed, encoded.over(parts), keys.table.height, options)
 
-    def fit(rows: Encoded, names: Sequence[str]) -> dict[tuple[int | None, str], Fitted | Skipped]:
+    def fit(
+        rows: EncodedTable, names: Sequence[str]
+    ) -> dict[tuple[int | None, str], FittedColumn | Skipped]:
         own = fitter if rows is encoded else GroupFitter(feed, rows.over(parts), groups, options)
         return {(number, each.name): each for number, each in own.fit(names)}
 
-    outcomes: list[list[Fitted | Skipped]] = [[] for _ in fitter.groups]
+    outcomes: list[list[FittedColumn | Skipped]] = [[] for _ in fitter.groups]
     for (number, _), outcome in without_proxies(whole, options, encoded, fit, names).items():
         for own in outcomes if number is None else [outcomes[number]]:
             own.append(outcome)
@@ -194,13 +196,13 @@ def fitted_column(
     given: Names | None,
     unit: Source | None,
     options: Keywords,
-) -> tuple[Fitter, Fitted]:
+) -> tuple[Fitter, FittedColumn]:
     """One column's bins, and the rows that they were fitted on."""
-    setup = Setup.of(Schema(data), target, options)
+    setup = Setup.of(open_table(data), target, options)
     setup, known = _knowing(setup.in_units(unit, later=True), given)
     parsed = setup.options
     names: Sequence[str] = column_names("explanatory", [explanatory]) or []
-    setup.dataset.schema.require(names, "explanatory")
+    setup.backend.schema.require(names, "explanatory")
     if names[0] in known:
         raise OptionError(f"column {names[0]!r} is both the explanatory one and in given=")
 

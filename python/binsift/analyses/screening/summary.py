@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.binning.bins import Bins
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.input.options import Criterion, Options
 from binsift.results import cells
 from binsift.results.result import Result, unused
@@ -21,7 +21,7 @@ from binsift.targets.target import Target
 class Summary(Result):
     """What the summaries of all kinds of target have in common."""
 
-    def __init__(self, fitted: Fitted, target: Target) -> None:
+    def __init__(self, fitted: FittedColumn, target: Target) -> None:
         super().__init__(target)
         self._fitted, self._fit = fitted, fitted.fit
 
@@ -217,7 +217,7 @@ class RegressionTargetSummary(Summary):
         return super()._facts() | {"r_squared": self.r_squared}
 
 
-def summarize(fitted: Fitted, target: Target) -> TargetSummary | RegressionTargetSummary:
+def summarize(fitted: FittedColumn, target: Target) -> TargetSummary | RegressionTargetSummary:
     """The summary that suits the target."""
     kind = TargetSummary if target.task == "classification" else RegressionTargetSummary
     return kind(fitted, target)

@@ -156,5 +156,5 @@ class Segments(View):
 
 def _ranked(column: Binned) -> list[str]:
     """The labels of the bins, with the rank of those of numbers."""
-    rule, own = column.fitted.rule, labels_of(column)
-    return labels.ranked(own[: rule.size]) + own[rule.size :] if rule.is_cut else own
+    mapping, own = column.fitted.mapping, labels_of(column)
+    return labels.ranked(own[: mapping.size]) + own[mapping.size :] if mapping.is_cut else own

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from binsift import _core
 from binsift.analyses.overview.columns import Binned, Coder, Overview
 from binsift.backends.feed import Part
+from binsift.backends.registry import open_table
 from binsift.binning.setup import NO_TARGET, Setup
 from binsift.errors import DataError
-from binsift.fold.rows import Sample
-from binsift.input.schema import Schema
+from binsift.fold.rows import EncodedRows
 from binsift.mapping import assign
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def collect(overview: Overview, columns: Sequence[Binned]) -> _Codes:
     """The rows of the role "where=", or all, from one more pass."""
     coder = Coder(overview.fitter.feed.columns, columns)
 
-    def step(sample: Sample) -> list[list[NDArray[Any]]]:
+    def step(sample: EncodedRows) -> list[list[NDArray[Any]]]:
         _, coded, times, _ = coder.coded(sample)
         arrays = [codes for codes, *_ in coded] + ([] if times is None else [times])
         if (where := sample.part.roles.get("where=")) is not None:
@@ -46,10 +46,10 @@ def nearest(
     data: Any, columns: Sequence[Binned], modes: NDArray[np.uint8], jobs: int | None
 ) -> NDArray[np.uint8]:
     """The segment of each row of another table."""
-    schema, names = Schema(data), [each.name for each in columns]
-    schema.require(names, "a column of the segments")
-    rules = {each.name: each.fitted.rule for each in columns}
-    feed = Setup.of(schema, NO_TARGET, {"n_jobs": jobs}, rules).feed(names)
+    backend, names = open_table(data), [each.name for each in columns]
+    backend.schema.require(names, "a column of the segments")
+    mappings = {each.name: each.fitted.mapping for each in columns}
+    feed = Setup.of(backend, NO_TARGET, {"n_jobs": jobs}, mappings).feed(names)
     coder = Coder(feed.columns, columns)
 
     def step(part: Part) -> list[NDArray[np.uint8]]:

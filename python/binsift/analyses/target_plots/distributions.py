@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from binsift import wording as words
-from binsift.analyses.overview.pairs import Floats, largest
+from binsift import wording
 from binsift.analyses.screening.summary import Summary
 from binsift.analyses.target_plots import stacks
 from binsift.analyses.target_plots.spread import BARS, FINE, Cells
 from binsift.binning import chart as bins
 from binsift.input import labels
+from binsift.ndarrays import Floats, largest
 from binsift.plots import builders as rows
 from binsift.plots.chart import (
     BLUE,
@@ -27,7 +27,7 @@ from binsift.plots.chart import (
     Heat,
     Mark,
     Outline,
-    Rules,
+    ReferenceLines,
 )
 from binsift.plots.ruler import FARTHEST, Ruler
 
@@ -86,7 +86,7 @@ def spread(groups: Groups, *, is_violin: bool) -> Chart:
         marks.append(Boxes([number], ruler.shown(five)[None], is_flat, **look))
     ends = edges if is_violin or not fives.size else fives.ravel()
     hidden = _hidden(summary, cells, counts.sum(0), edges if is_violin else None)
-    subtitle = words.sentence(bins.strength(summary), "whiskers span the middle 90%", *hidden)
+    subtitle = wording.sentence(bins.strength(summary), "whiskers span the middle 90%", *hidden)
     if is_flat:
         ends = _padded(np.append(ends, _cuts(summary, ruler)))
         x, y = axis_of(ruler, summary.feature, ends), Axis.down(names, summary.target)
@@ -97,7 +97,7 @@ def spread(groups: Groups, *, is_violin: bool) -> Chart:
         )
         size = 6.0, float(np.clip(0.8 * len(names), 2.8, 7))
         return Chart(bins.title(summary), subtitle, x, y, [*marks, *_marked(summary, ruler)], size)
-    means = np.array(summary.bins._statistics.means[0], float)
+    means = np.array(summary.bins.statistics.means[0], float)
     marks.append(Curve(range(len(names)), means, "points", colour=RED, name="mean"))
     y = axis_of(ruler, summary.target, _padded(np.append(ends, means)))
     size = float(np.clip(0.55 * len(names), 4.5, 9)), 3.3
@@ -125,7 +125,7 @@ def histograms(groups: Groups) -> Chart:
     kept = largest(counts.sum(1), len(COLOURS))
     names, counts = [names[number] for number in kept], counts[kept]
     notes = [
-        words.first_of(len(kept), total, "bins", "largest"),
+        wording.first_of(len(kept), total, "bins", "largest"),
         *_hidden(summary, cells, counts.sum(0), edges),
     ]
     bars = cells.histogram(np.nan_to_num(rows.shares(counts)), edges)
@@ -138,7 +138,7 @@ def histograms(groups: Groups) -> Chart:
     marks += _marked(summary, ruler) if groups.are_classes else []
     return Chart(
         bins.title(summary),
-        words.sentence(bins.strength(summary), *notes),
+        wording.sentence(bins.strength(summary), *notes),
         axis_of(ruler, along, edges),
         Axis(
             f"share of each {'class' if groups.are_classes else 'bin'}",
@@ -163,13 +163,13 @@ def density(summary: Summary, x: Cells, y: Cells, counts: Floats) -> Chart:
             blank="white",
         )
     ]
-    rule, means = summary.bins._rule, np.array(summary.bins._statistics.means[0], float)
-    ends = np.clip([-np.inf, *map(float, rule.cuts or ()), np.inf], across[0], across[-1])
-    if rule.size:
-        steps = x.ruler.shown(np.repeat(ends, 2)[1:-1]), np.repeat(means[: rule.size], 2)
+    mapping, means = summary.bins.mapping, np.array(summary.bins.statistics.means[0], float)
+    ends = np.clip([-np.inf, *map(float, mapping.cuts or ()), np.inf], across[0], across[-1])
+    if mapping.size:
+        steps = x.ruler.shown(np.repeat(ends, 2)[1:-1]), np.repeat(means[: mapping.size], 2)
         marks.append(Curve(*steps, "line", colour=RED, name="mean in each bin"))
     beyond = 1 - grid.sum() if counts.any() else 0
-    subtitle = words.sentence(bins.strength(summary), *_notes(summary, beyond))
+    subtitle = wording.sentence(bins.strength(summary), *_notes(summary, beyond))
     axes = axis_of(x.ruler, summary.feature, across), axis_of(y.ruler, summary.target, down)
     return Chart(
         bins.title(summary), subtitle, *axes, [*marks, *_marked(summary, x.ruler)], (5.6, 3.8)
@@ -183,16 +183,20 @@ def _padded(values: Floats) -> Floats:
 
 
 def _cuts(summary: Summary, ruler: Ruler) -> list[float]:
-    return [float(cut) for cut in summary.bins._rule.cuts or () if ruler.low <= cut <= ruler.high]
+    return [float(cut) for cut in summary.bins.mapping.cuts or () if ruler.low <= cut <= ruler.high]
 
 
 def _marked(summary: Summary, ruler: Ruler) -> Sequence[Mark]:
-    rule = summary.bins._rule
-    cuts = [cut for cut in rule.cuts or () if ruler.low <= cut <= ruler.high]
+    mapping = summary.bins.mapping
+    cuts = [cut for cut in mapping.cuts or () if ruler.low <= cut <= ruler.high]
     # Between whole numbers, the line stands where the bins part.
     at = np.floor(np.array(cuts, float)) + 0.5 if ruler.is_whole else np.array(cuts, float)
-    texts = [f"≤ {text}" for text in labels.texts(cuts, rule.dtype)]
-    return [Rules(ruler.shown(at), True, texts, colour=INK, name="chosen cuts")] if cuts else []
+    texts = [f"≤ {text}" for text in labels.texts(cuts, mapping.dtype)]
+    return (
+        [ReferenceLines(ruler.shown(at), True, texts, colour=INK, name="chosen cuts")]
+        if cuts
+        else []
+    )
 
 
 def _hidden(summary: Summary, cells: Cells, counts: Floats, edges: Floats | None) -> list[str]:
@@ -204,11 +208,13 @@ def _hidden(summary: Summary, cells: Cells, counts: Floats, edges: Floats | None
 
 def _notes(summary: Summary, beyond: float) -> list[str]:
     """What a figure leaves out."""
-    rule, shares = summary.bins._rule, summary.bins._statistics.shares
-    special = sum(share or 0 for share in shares[rule.size : rule.missing])
+    mapping, shares = summary.bins.mapping, summary.bins.statistics.shares
+    special = sum(share or 0 for share in shares[mapping.size : mapping.missing])
     aside = {"missing": summary.missing_share, "special codes": special}
-    told = " and ".join(f"{words.percent(share)} {name}" for name, share in aside.items() if share)
+    told = " and ".join(
+        f"{wording.percent(share)} {name}" for name, share in aside.items() if share
+    )
     return [
         told and f"{told}, not shown",
-        f"{words.percent(beyond)} beyond the axes" if beyond > 1e-12 else "",
+        f"{wording.percent(beyond)} beyond the axes" if beyond > 1e-12 else "",
     ]

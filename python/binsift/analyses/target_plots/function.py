@@ -16,13 +16,14 @@ from binsift.analyses.target_plots import spread, stacks
 from binsift.analyses.target_plots.spread import Cells
 from binsift.backends.libraries import opened
 from binsift.binning import chart as bins
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
-from binsift.errors import OptionError, needs, nothing_left
+from binsift.errors import OptionError, nothing_left
 from binsift.forks import require_engine
 from binsift.input import forms
 from binsift.input.forms import check_choice, check_integer
 from binsift.input.options import Keywords, Names, Source
+from binsift.optional import needs
 from binsift.plots import interactive, output
 from binsift.plots.chart import Chart, Panels
 
@@ -82,18 +83,18 @@ def titled(target: Source) -> Any:
     return target.alias(re.sub(r"(?<![\w)])\(([^()]*)\)", r"\1", text))
 
 
-def _auto(fitter: Fitter, fitted: Fitted, *, is_static: bool) -> Kind:
+def _auto(fitter: Fitter, fitted: FittedColumn, *, is_static: bool) -> Kind:
     if not fitter.target.labels:
-        return "density" if fitted.rule.is_cut else "box"
-    if not fitted.rule.is_cut:
-        levels = sum(map(len, fitted.rule.groups or ()))
-        return "stacked" if levels <= _FEW_LEVELS and fitted.rule.other is None else "mosaic"
+        return "density" if fitted.mapping.is_cut else "box"
+    if not fitted.mapping.is_cut:
+        levels = sum(map(len, fitted.mapping.groups or ()))
+        return "stacked" if levels <= _FEW_LEVELS and fitted.mapping.other is None else "mosaic"
     if fitter.target.classes.dtype == pl.Boolean:
         return "hist"
     return "violin" if is_static else "box"
 
 
-def _chart(fitter: Fitter, fitted: Fitted, kind: Kind, threads: int) -> Chart:
+def _chart(fitter: Fitter, fitted: FittedColumn, kind: Kind, threads: int) -> Chart:
     summary, has_classes = summarize(fitted, fitter.target), bool(fitter.target.labels)
     bins.require_drawable(summary.bins)
     where = f"kind={kind!r} needs"
@@ -109,7 +110,7 @@ def _chart(fitter: Fitter, fitted: Fitted, kind: Kind, threads: int) -> Chart:
         )
     x = y = None
     if kind == "density" or has_classes:
-        if not fitted.rule.is_cut:
+        if not fitted.mapping.is_cut:
             way = "stacked" if has_classes else "box"
             raise OptionError(f"{where} numbers, but column {fitted.name!r} has none; try {way!r}")
         like = spread.Plain.of_fit(fitter, fitted)
@@ -174,9 +175,9 @@ def crosstabs(
     count = len(screening)
     if screening.task == "regression":
         own: dict[str, Any] = keywords | {"columns": [], "task": None, "target_bins": "quantile"}
-        rule = screen(data, target, **own)._target.rule
-        if rule and rule.cuts and rule.dtype.is_numeric() and rule.dtype != pl.Decimal:
-            own["target_bins"] = _rounded(rule.cuts)
+        mapping = screen(data, target, **own)._target.mapping
+        if mapping and mapping.cuts and mapping.dtype.is_numeric() and mapping.dtype != pl.Decimal:
+            own["target_bins"] = _rounded(mapping.cuts)
         own["columns"] = names
         screening = screen(data, target, **own)
     return bins.crosstabs(screening, names, count)

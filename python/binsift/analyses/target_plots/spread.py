@@ -9,14 +9,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.analyses.overview.pairs import Floats
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
 from binsift.fold import driver as fold
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.mapping import assign
+from binsift.ndarrays import Floats
 from binsift.plots.ruler import BULK, Ruler
 from binsift.targets.detection import counting
 
@@ -33,9 +33,9 @@ class Plain(Column):
     special: Sequence[Any] = ()
 
     @classmethod
-    def of_fit(cls, fitter: Fitter, fitted: Fitted) -> Plain:
-        like = assign.column(fitter.feed.columns, fitted.name, fitted.rule)
-        special = [code for group in fitted.rule.special for code in group]
+    def of_fit(cls, fitter: Fitter, fitted: FittedColumn) -> Plain:
+        like = assign.column(fitter.feed.columns, fitted.name, fitted.mapping)
+        special = [code for group in fitted.mapping.special for code in group]
         return cls(like.name, like.series, like.kind, None, like.part, special)
 
     def holding(self, series: pl.Series) -> Column:
@@ -59,7 +59,7 @@ class Cells:
         domain = like.domain if like else fitter.target.domain
         plans: Any = ("survey", domain, 1), ("knots", domain, _QUANTILES)
         lanes = [counting(plan)._replace(column=like) for plan in plans]
-        batches = fitter.encoded.samples.map(Sample.counted)
+        batches = fitter.encoded.samples.map(EncodedRows.counted)
         survey, fit = fold.fold(lanes, batches, threads)
         ends, cuts = [*map(float, survey["range"] or ())], [*map(float, fit["layout"])]
         rows = np.cumsum(fit["rows"][: len(cuts) + 1])
@@ -79,14 +79,14 @@ class Cells:
     def __len__(self) -> int:
         return 2 * len(self.knots) + 1
 
-    def numbers(self, values: pl.Series, sample: Sample) -> NDArray[Any]:
+    def numbers(self, values: pl.Series, sample: EncodedRows) -> NDArray[Any]:
         """The cell of each value; of a missing one, the number after the last."""
         below = np.nextafter(self.knots, -np.inf)
         cuts, places = np.unique(np.column_stack([below, self.knots]), return_index=True)
-        rule, size = _core.Rule("float64", cuts.tolist(), []), len(self)
+        mapping, size = _core.Rule("float64", cuts.tolist(), []), len(self)
         items = np.array([*places, size - 1, size, size], np.uint16)
         out, floats = np.empty(len(values), np.uint16), dtypes.physical(values).cast(pl.Float64)
-        _core.assign([(_core.Column(floats), rule, items, out)], sample.part.threads)
+        _core.assign([(_core.Column(floats), mapping, items, out)], sample.part.threads)
         return out
 
     def histogram(self, counts: Floats, edges: Floats) -> Floats:
@@ -106,24 +106,26 @@ class Cells:
         return np.asarray(bounds[cells + 1] * (1 - beyond) + bounds[cells] * beyond)
 
 
-def counted(fitter: Fitter, fitted: Fitted, x: Cells | None, y: Cells | None) -> Floats:
+def counted(fitter: Fitter, fitted: FittedColumn, x: Cells | None, y: Cells | None) -> Floats:
     """The weight in each pair of cells. Without `x` those are the bins; without `y`, classes."""
-    rule = fitted.rule
+    mapping = fitted.mapping
     like = (
-        Plain.of_fit(fitter, fitted) if x else assign.column(fitter.feed.columns, fitted.name, rule)
+        Plain.of_fit(fitter, fitted)
+        if x
+        else assign.column(fitter.feed.columns, fitted.name, mapping)
     )
     height, width = len(x or fitted), len(y or fitter.target.labels)
 
-    def across(sample: Sample) -> NDArray[Any]:
+    def across(sample: EncodedRows) -> NDArray[Any]:
         column = sample.part.column(like)
         if x:
             return x.numbers(column.series, sample)
-        out, bins = np.empty(sample.part.height, np.uint32), np.arange(rule.unseen + 1)
-        job = assign.reader(column, rule), bins.clip(0, height).astype(np.uint32), out
+        out, bins = np.empty(sample.part.height, np.uint32), np.arange(mapping.unseen + 1)
+        job = assign.reader(column, mapping), bins.clip(0, height).astype(np.uint32), out
         assign.assign([job], sample.part.threads)
         return out
 
-    def step(sample: Sample) -> Floats:
+    def step(sample: EncodedRows) -> Floats:
         assert sample.coded is not None
         down = (
             y.numbers(sample.coded, sample)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from binsift import wording as words
-from binsift.analyses.overview.pairs import Floats
+from binsift import wording
 from binsift.analyses.screening.summary import Summary
 from binsift.binning import chart as bins
+from binsift.ndarrays import Floats
 from binsift.plots import builders as rows
 from binsift.plots.chart import COLOURS, INK, Axis, Bars, Chart, Mark, Notes
 
@@ -36,12 +36,12 @@ def stacked(summary: Summary, *, is_mosaic: bool) -> Chart:
             Bars(at, own, base, widths, texts=names, colour=COLOURS[colour], name=classes[number])
         )
         shown, ink = has_room & (own >= 0.055), "white" if colour in _DARK else INK
-        texts = list(map(words.percent, own[shown]))
+        texts = list(map(wording.percent, own[shown]))
         marks.append(Notes(at[shown], (base + own / 2)[shown], texts, True, colour=ink))
         base = base + own
     unnamed = len(names) - len(x.names or ())
-    thin = f"{words.counted(unnamed, 'thin bar')} without a name" * bool(unnamed)
-    subtitle = words.sentence(bins.strength(summary), "widths show the rows" * is_mosaic, thin)
+    thin = f"{wording.counted(unnamed, 'thin bar')} without a name" * bool(unnamed)
+    subtitle = wording.sentence(bins.strength(summary), "widths show the rows" * is_mosaic, thin)
     y = Axis("share of the rows", "percent", (0, 1))
     return Chart(bins.title(summary), subtitle, x, y, marks, (inches, 3.3), legend=summary.target)
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binsift import wording as words
-from binsift.analyses.overview.pairs import largest
+from binsift import wording
 from binsift.analyses.validation.compared import Pair
 from binsift.analyses.validation.result import Validation
 from binsift.binning import chart as bins
 from binsift.input.forms import check_integer
+from binsift.ndarrays import largest
 from binsift.plots.chart import BLUE, COLOURS, ORANGE, Axis, Bars, Chart, Curve, Mark, Panels
 
 
@@ -22,11 +22,11 @@ def of_validation(result: Validation, feature: Hashable | None, top: int) -> Cha
         return _column(result, result._place(feature))
     places = range(min(top, len(result)))
     how = "by period" if result._periods else "train beside test"
-    title = f"{words.short(result.target, 60)}: {how}"
-    subtitle = words.sentence(words.first_of(len(places), len(result), "columns"))
+    title = f"{wording.short(result.target, 60)}: {how}"
+    subtitle = wording.sentence(wording.first_of(len(places), len(result), "columns"))
     charts = [_column(result, place) for place in places]
     small = [
-        replace(each, title=words.short(name, 40), x=replace(each.x, title=""), size=(3.5, 1.9))
+        replace(each, title=wording.short(name, 40), x=replace(each.x, title=""), size=(3.5, 1.9))
         for each, name in zip(charts, result, strict=False)
     ]
     return Panels(title, subtitle, small, 2, shares_legend=not result._periods)
@@ -39,15 +39,15 @@ def _column(result: Validation, place: int) -> Chart:
     figures = np.array([pairs[0].fits[0]["bins"], *(pair.fits[1]["bins"] for pair in pairs)])
     # The missing and the unseen bin are shown only if they have rows.
     kept = np.flatnonzero(
-        figures[:, :, 0].any(0) | (np.arange(figures.shape[1]) < own._rule.missing)
+        figures[:, :, 0].any(0) | (np.arange(figures.shape[1]) < own.mapping.missing)
     )
     # With more than two classes, the commonest stands for all.
-    number = int(np.argmax(own._statistics.overall)) if own._statistics.classes else 0
+    number = int(np.argmax(own.statistics.overall)) if own.statistics.classes else 0
     if len(labels := result._target.labels) > 2:
-        axis = Axis(f"share of {words.short(labels[number])}", "percent")
+        axis = Axis(f"share of {wording.short(labels[number])}", "percent")
     shares, estimates = figures[:, kept, 1], figures[:, kept, 2 + 4 * number :][..., :3]
     names = [own._labels[n] for n in kept]
-    title = f"{words.short(result.target, 60)} by {words.short(own.feature, 60)}"
+    title = f"{wording.short(result.target, 60)} by {wording.short(own.feature, 60)}"
     if result._periods:
         return replace(_periods(result, pairs, names, shares, estimates[..., 0], axis), title=title)
     marks: list[Mark] = []
@@ -93,8 +93,8 @@ def _periods(
     ]
     verdicts = [pair.summary()["verdict"] for pair in pairs]
     told = ", ".join(f"{verdicts.count(each)} {each}" for each in dict.fromkeys(verdicts))
-    subtitle = words.sentence(
-        f"periods: {told}", words.first_of(len(kept), len(names), "bins", "largest")
+    subtitle = wording.sentence(
+        f"periods: {told}", wording.first_of(len(kept), len(names), "bins", "largest")
     )
     x = Axis.across(periods, ", ".join(key.name for key in result._keys))
     return Chart("", subtitle, x, axis, marks, legend=pairs[0].bins.feature)

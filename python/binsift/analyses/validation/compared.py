@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from binsift import _core
 from binsift.analyses.validation.recount import Counted, between
 from binsift.binning.bins import Bins
-from binsift.binning.fitted import Fitted
-from binsift.mapping.bin_mapping import Rule
+from binsift.binning.fitted import FittedColumn
+from binsift.mapping.bin_mapping import BinMapping
 from binsift.results import cells
 from binsift.targets.target import Target
 
@@ -25,7 +25,7 @@ class Watched(NamedTuple):
     """A column's bins, and the finer rule that its rows are counted by."""
 
     bins: Bins
-    rule: Rule
+    mapping: BinMapping
     # The bins' edges among those of the rule.
     edges: Sequence[int]
     # If the bins were searched for on the train rows.
@@ -33,27 +33,31 @@ class Watched(NamedTuple):
 
     @classmethod
     def ready(cls, bins: Bins) -> Watched:
-        return cls(bins, bins._rule, range(bins._rule.size + 1))
+        return cls(bins, bins.mapping, range(bins.mapping.size + 1))
 
     @classmethod
-    def fitted(cls, fitted: Fitted, target: Target) -> Watched:
-        (kind, _, edges, _), rule, score = fitted.fit["origin"], fitted.rule, fitted.fit["score"]
-        if kind != "cut" or len(edges) > rule.size:
+    def fitted(cls, fitted: FittedColumn, target: Target) -> Watched:
+        (kind, _, edges, _), mapping, score = (
+            fitted.fit["origin"],
+            fitted.mapping,
+            fitted.fit["score"],
+        )
+        if kind != "cut" or len(edges) > mapping.size:
             return cls.ready(Bins._of(fitted, target.labels))._replace(score=score)
         sums = between(fitted.fit["sums"], edges)
-        return cls(cells.merged(fitted, edges, sums, target), rule, edges, score)
+        return cls(cells.merged(fitted, edges, sums, target), mapping, edges, score)
 
     def unpaid_search(self, train: Counted) -> float:
         """The cost of searching for bins that came fitted, if that was on these `train` rows."""
-        rule, counts = self.rule, self.bins._statistics.counts
+        mapping, counts = self.mapping, self.bins.statistics.counts
         if self.score is not None or tuple(train.sums[: len(counts), 0]) != tuple(counts):
             return 0
-        if rule.groups:
-            return _LEVEL_COST * sum(max(0, len(group) - 1) for group in rule.groups)
-        return _CUT_COST * len(rule.cuts or ())
+        if mapping.groups:
+            return _LEVEL_COST * sum(max(0, len(group) - 1) for group in mapping.groups)
+        return _CUT_COST * len(mapping.cuts or ())
 
     def side(self, counted: Counted, settings: _Settings, unit_rows: float) -> _core.Side:
-        ordered = self.rule.is_cut or self.bins.trend is not None
+        ordered = self.mapping.is_cut or self.bins.trend is not None
         return _core.Side(
             settings,
             counted.sums,

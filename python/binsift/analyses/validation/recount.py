@@ -13,20 +13,20 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.backends.feed import Feed
-from binsift.binning.fitted import Fitted, by_stratum
+from binsift.binning.fitted import FittedColumn, by_stratum
 from binsift.binning.fitter import column_bar
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.fold.driver import fold
 from binsift.fold.plans import UNSCALED, Reading
-from binsift.fold.rows import Sample, Totals
+from binsift.fold.rows import EncodedRows, Totals
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Options
 from binsift.mapping import assign
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.detection import counting
 from binsift.targets.groups import Keys, finder, of_kind
-from binsift.targets.target import Encoded, Target
+from binsift.targets.target import EncodedTable, Target
 
 MAX_PERIODS = 2000
 # The most sums to hold for one column, and for all that are counted together.
@@ -52,9 +52,9 @@ class Counted(NamedTuple):
     singletons: NDArray[Any] | None = None
 
     @classmethod
-    def of(cls, fitted: Fitted) -> Counted:
+    def of(cls, fitted: FittedColumn) -> Counted:
         """The rows that the bins were fitted on."""
-        sums = np.zeros((fitted.rule.unseen + 1, len(fitted.fit["sums"][0])))
+        sums = np.zeros((fitted.mapping.unseen + 1, len(fitted.fit["sums"][0])))
         sums[: len(fitted)] = fitted.fit["sums"]
         return cls(sums, True, None)
 
@@ -67,14 +67,14 @@ class _Classes(NamedTuple):
     new: Counter[str]
 
     @classmethod
-    def of(cls, sample: Sample, rule: Rule) -> _Classes | None:
+    def of(cls, sample: EncodedRows, mapping: BinMapping) -> _Classes | None:
         """Count the rows that take part, by their frequency. None if no row has a target."""
         if sample.target is None or not sample.target.present().any():
             return None
-        numbers = _class_numbers(sample.target, rule, sample.part.threads)
+        numbers = _class_numbers(sample.target, mapping, sample.part.threads)
         times = replace(sample, weights=None).row_weights()
         times = np.ones(len(numbers)) if times is None else times
-        is_new, new = (numbers == rule.unseen) & (times > 0), Counter[str]()
+        is_new, new = (numbers == mapping.unseen) & (times > 0), Counter[str]()
         if is_new.any():
             values = sample.target.series.filter(pl.Series(is_new))
             plain = values.cast(pl.String) if dtypes.is_text(values.dtype) else values
@@ -82,7 +82,7 @@ class _Classes(NamedTuple):
             table = table.group_by("value").sum().top_k(_NAMED_CLASSES, by=["rows", "value"])
             names = labels.texts(table["value"].to_list(), values.dtype)
             new.update(dict(zip(names, map(int, table["rows"]), strict=True)))
-        return cls(np.bincount(numbers, times, rule.unseen + 1), new)
+        return cls(np.bincount(numbers, times, mapping.unseen + 1), new)
 
     def merge(self, other: _Classes) -> _Classes:
         return _Classes(self.rows + other.rows, self.new + other.new)
@@ -109,7 +109,7 @@ class Recount:
     """A period's rows with a target are one stratum, and those without are the next."""
 
     feed: Feed
-    encoded: Encoded
+    encoded: EncodedTable
     periods: Keys | None
     # The rows of each class that the other target lacks. They count as rows without a target.
     new_classes: Mapping[str, int]
@@ -121,12 +121,14 @@ class Recount:
             role: Column.of(c.name, c.series) if role == "target" else c
             for role, c in feed.roles.items()
         }
-        read, find = partial(Sample.of, roles=roles), finder(feed, options)
+        read, find = partial(EncodedRows.of, roles=roles), finder(feed, options)
         samples, is_keyed = feed.parts.map(read), bool(of_kind(roles, "by"))
 
-        def step(sample: Sample) -> tuple[Totals, int, Keys | None, _Classes | None]:
+        def step(sample: EncodedRows) -> tuple[Totals, int, Keys | None, _Classes | None]:
             labelled = sample.with_target().totals().kept if sample.target else 0
-            classes = _Classes.of(sample, like.rule) if like.rule and like.rule.groups else None
+            classes = (
+                _Classes.of(sample, like.mapping) if like.mapping and like.mapping.groups else None
+            )
             return sample.totals(), labelled, find(sample) if is_keyed else None, classes
 
         if (found := samples.reduce(step)) is None:
@@ -143,7 +145,7 @@ class Recount:
             raise DataError(f"by= makes more than {MAX_PERIODS:,} periods; take longer ones")
         strata = 2 * count if periods or labelled < totals.kept else 0
 
-        def code(sample: Sample) -> Sample:
+        def code(sample: EncodedRows) -> EncodedRows:
             coded, known = _matched(sample, like)
             if new_classes and sample.target:
                 values = pl.select(pl.when(known).then(sample.target.series)).to_series()
@@ -157,15 +159,15 @@ class Recount:
             return replace(sample, strata=number.cast(pl.UInt16))
 
         samples, clip = samples.map(code), None
-        if like.rule is None and labelled and options.search_cost:
+        if like.mapping is None and labelled and options.search_cost:
             # These rows may have a wild value of their own, or lack one that the others have.
-            counted = samples.map(Sample.with_target).map(Sample.counted)
+            counted = samples.map(EncodedRows.with_target).map(EncodedRows.counted)
             clip = fold([counting(("survey", "float64", 1))], counted, options.n_jobs)[0]["clip"]
         reading = Reading(
             "weights" in roles, None, strata, None, clip, like.reading.find_dispersion
         )
         target = replace(like, reading=reading, n_effective=labelled, units=None)
-        encoded = Encoded(target, samples, (read, code))
+        encoded = EncodedTable(target, samples, (read, code))
         used = {role: each for role, each in roles.items() if labelled or role != "target"}
         return cls(feed, encoded.in_units(used, options), periods, new_classes)
 
@@ -174,33 +176,33 @@ class Recount:
         """As the sums of one period have it."""
         return self.encoded.target.reading_strata(0)
 
-    def first_period(self) -> Encoded:
+    def first_period(self) -> EncodedTable:
         """The rows of the first period that have a target."""
 
-        def step(sample: Sample) -> Sample:
+        def step(sample: EncodedRows) -> EncodedRows:
             assert sample.strata is not None
             return replace(sample.only(sample.strata == 0), strata=None)
 
         return self.encoded.then(step, self.target)
 
-    def count(self, rules: Mapping[str, Rule]) -> dict[str, list[Counted] | str]:
+    def count(self, mappings: Mapping[str, BinMapping]) -> dict[str, list[Counted] | str]:
         """Each column in each period, or else why it cannot be read by its rule."""
         found: dict[str, list[Counted] | str] = {}
-        names, reading = list(rules), self.encoded.target.reading
+        names, reading = list(mappings), self.encoded.target.reading
         width = 2 * (1 + reading.strata) * (1 + 2 * max(3, len(self.target.labels)))
-        widest = width * max((rule.unseen + 1 for rule in rules.values()), default=1)
+        widest = width * max((mapping.unseen + 1 for mapping in mappings.values()), default=1)
         if widest > 8 * _MAX_SUMS:
             raise DataError("the bins, periods and classes make too large a table; take fewer")
         size = max(1, min(self.feed.width, _MAX_SUMS // widest))
         with column_bar(self.feed, len(names)) as bar:
             for start in range(0, len(names), size):
                 found |= self._count_some(
-                    {name: rules[name] for name in names[start : start + size]}
+                    {name: mappings[name] for name in names[start : start + size]}
                 )
                 bar.reach(len(found))
         return found
 
-    def singletons(self, rules: Mapping[str, Rule]) -> dict[str, NDArray[Any]]:
+    def singletons(self, mappings: Mapping[str, BinMapping]) -> dict[str, NDArray[Any]]:
         """For each column of levels, the sums by bin of the rows that are alone in their level.
 
         With units, those are the levels of about one unit's rows. Only the first period counts.
@@ -208,55 +210,59 @@ class Recount:
         first = replace(self, encoded=self.first_period(), periods=None) if self.periods else self
         most_rows = _ONE_UNIT * (self.target.units.size if self.target.units else 1)
         by_level, bins = {}, {}
-        for name, rule in rules.items():
-            members = [(n, level) for n, levels in rule.members() for level in levels]
+        for name, mapping in mappings.items():
+            members = [(n, level) for n, levels in mapping.members() for level in levels]
             bins[name] = np.array([number for number, _ in members], int)
             levels = tuple((level,) for _, level in members)
-            by_level[name] = Rule(rule.dtype, len(levels), groups=levels, part=rule.part)
+            by_level[name] = BinMapping(
+                mapping.dtype, len(levels), groups=levels, part=mapping.part
+            )
         found = {}
         for name, counts in first.count(by_level).items():
             if not isinstance(counts, str):
                 sums = counts[0].sums[: len(bins[name])]
                 is_alone = sums[:, 0] <= most_rows
-                found[name] = np.zeros((rules[name].unseen + 1, sums.shape[1]))
+                found[name] = np.zeros((mappings[name].unseen + 1, sums.shape[1]))
                 np.add.at(found[name], bins[name][is_alone], sums[is_alone])
         return found
 
-    def _count_some(self, rules: Mapping[str, Rule]) -> dict[str, list[Counted] | str]:
+    def _count_some(self, mappings: Mapping[str, BinMapping]) -> dict[str, list[Counted] | str]:
         likes, found = {}, {}
-        for name, rule in rules.items():
+        for name, mapping in mappings.items():
             try:
-                likes[name] = assign.column(self.feed.columns, name, rule)
+                likes[name] = assign.column(self.feed.columns, name, mapping)
             except UnsupportedTypeError as error:
                 found[name] = str(error)
         target, predicted = self.encoded.target, self.feed.roles.get("prediction")
-        step = partial(_tabulate, likes=likes, rules=rules, target=target, predicted=predicted)
+        step = partial(
+            _tabulate, likes=likes, mappings=mappings, target=target, predicted=predicted
+        )
         sums, predictions, refused = self.encoded.samples.reduce(step, list(likes))
         found |= {name: reasons[0] for name, reasons in refused.items()} | dict(self.feed.refused)
         return {
             name: found.get(name)
-            or _by_period(rule, target.reading, sums[name], predictions.get(name))
-            for name, rule in rules.items()
+            or _by_period(mapping, target.reading, sums[name], predictions.get(name))
+            for name, mapping in mappings.items()
         }
 
 
-def _matched(sample: Sample, like: Target) -> tuple[pl.Series, pl.Series]:
+def _matched(sample: EncodedRows, like: Target) -> tuple[pl.Series, pl.Series]:
     """The target as the core reads the one that it is `like`, and which rows have it."""
     column, part = sample.target, sample.part
     if column is None or not (known := column.present()).any():
         nothing = pl.Series([False]).new_from_index(0, part.height)
-        return nothing.cast(pl.UInt8 if like.rule else pl.Float64), nothing
-    if like.rule is None:
+        return nothing.cast(pl.UInt8 if like.mapping else pl.Float64), nothing
+    if like.mapping is None:
         used = known if sample.keep is None else known & sample.keep
         return _numbers(column, used, "the target").fill_null(like.measure[1]), known
-    numbers = _class_numbers(column, like.rule, part.threads)
-    return pl.Series(numbers.astype(np.uint16)), known & pl.Series(numbers != like.rule.unseen)
+    numbers = _class_numbers(column, like.mapping, part.threads)
+    return pl.Series(numbers.astype(np.uint16)), known & pl.Series(numbers != like.mapping.unseen)
 
 
-def _class_numbers(column: Column, rule: Rule, threads: int) -> NDArray[np.uint32]:
+def _class_numbers(column: Column, mapping: BinMapping, threads: int) -> NDArray[np.uint32]:
     """The number of each row's class, or `rule.missing`, or `rule.unseen` for a new class."""
-    numbers, items = np.empty(len(column.series), np.uint32), np.arange(rule.unseen + 1)
-    assign.assign([(assign.reader(column, rule), items.astype(np.uint32), numbers)], threads)
+    numbers, items = np.empty(len(column.series), np.uint32), np.arange(mapping.unseen + 1)
+    assign.assign([(assign.reader(column, mapping), items.astype(np.uint32), numbers)], threads)
     return numbers
 
 
@@ -271,9 +277,9 @@ def _numbers(column: Column, used: pl.Series, what: str) -> pl.Series:
 
 
 def _tabulate(
-    sample: Sample,
+    sample: EncodedRows,
     likes: Mapping[str, Column],
-    rules: Mapping[str, Rule],
+    mappings: Mapping[str, BinMapping],
     target: Target,
     predicted: Column | None,
 ) -> tuple[dict[str, Any], ...]:
@@ -281,12 +287,12 @@ def _tabulate(
     part, columns, refused = sample.part, {}, {}
     for name, like in likes.items():
         try:
-            source = assign.reader(part.column(like), rules[name])
-            columns[name] = source.values, source.compiled, source.rule.missing
+            source = assign.reader(part.column(like), mappings[name])
+            columns[name] = source.values, source.compiled, source.mapping.missing
         except UnsupportedTypeError as error:
             refused[name] = [str(error)]
 
-    def count(own: Sample, aim: Target) -> dict[str, NDArray[Any]]:
+    def count(own: EncodedRows, aim: Target) -> dict[str, NDArray[Any]]:
         settings, rows = aim.settings(Options()), own.batch().rows
         found: dict[str, NDArray[Any]] = {}
         # Columns that bear the same share of any units are counted together.
@@ -310,15 +316,15 @@ def _tabulate(
 
 
 def _by_period(
-    rule: Rule, reading: Reading, sums: NDArray[Any], predictions: NDArray[Any] | None
+    mapping: BinMapping, reading: Reading, sums: NDArray[Any], predictions: NDArray[Any] | None
 ) -> list[Counted]:
     def by_period(flat: NDArray[Any], *, has_robust: bool) -> NDArray[Any]:
-        met = by_stratum(flat.reshape(rule.unseen + 1, -1), strata, has_robust=has_robust)
+        met = by_stratum(flat.reshape(mapping.unseen + 1, -1), strata, has_robust=has_robust)
         met = met[:, min(1, strata) :]
         bins = np.zeros_like(met)
-        bins[: rule.missing] = met[: rule.missing]
-        bins[rule.of_missing] += met[rule.missing]
-        bins[rule.of_unlisted] += met[rule.unseen]
+        bins[: mapping.missing] = met[: mapping.missing]
+        bins[mapping.of_missing] += met[mapping.missing]
+        bins[mapping.of_unlisted] += met[mapping.unseen]
         return bins.swapaxes(0, 1)
 
     strata, has_units = reading.strata, reading.unit_share is not None

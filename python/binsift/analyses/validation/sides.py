@@ -11,19 +11,20 @@ from numpy.typing import NDArray
 from binsift.analyses.validation.compared import Watched
 from binsift.analyses.validation.recount import Counted, Recount
 from binsift.backends.feed import Feed
+from binsift.backends.registry import open_table
 from binsift.binning.bins import Bins
-from binsift.binning.fitted import Fitted
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter, raising_conflicts, sorted_out
 from binsift.binning.setup import NO_TARGET, Setup, spelled_out
 from binsift.errors import ColumnNotFoundError, DataError, OptionError
 from binsift.fold import driver as fold
-from binsift.fold.rows import Sample
+from binsift.fold.rows import EncodedRows
 from binsift.input.options import Names, Options, Source
 from binsift.input.schema import Schema, is_name
-from binsift.mapping import bin_mapping as rule
+from binsift.mapping.bin_mapping import date_parts_of
 from binsift.targets.detection import counting
 from binsift.targets.groups import first_group
-from binsift.targets.target import Encoded, Target
+from binsift.targets.target import EncodedTable, Target
 
 # A shift inside a bin would not show, so a column's bins are divided at so many quantiles.
 _EVEN_BINS = 10
@@ -57,7 +58,7 @@ class Call:
 
     def predicting(self, setup: Setup, *, must: bool) -> Setup:
         """With the role of any prediction, unless the rows lack it and need not have it."""
-        if self.prediction is None or not (must or _has(setup.dataset.schema, self.prediction)):
+        if self.prediction is None or not (must or _has(setup.backend.schema, self.prediction)):
             return setup
         return setup.having({"prediction": self.prediction})
 
@@ -86,8 +87,8 @@ class Train:
     def of(
         cls, call: Call, data: Any, ready: Mapping[str, Bins] | None, *, has_test: bool
     ) -> Train:
-        rules = {name: each._rule for name, each in (ready or {}).items()}
-        setup = Setup.of(Schema(data, kept=rules), call.target, call.keywords, rules)
+        mappings = {name: each.mapping for name, each in (ready or {}).items()}
+        setup = Setup.of(open_table(data, kept=mappings), call.target, call.keywords, mappings)
         if has_test:
             call.require_columns()
             with suppress(ColumnNotFoundError):
@@ -104,7 +105,7 @@ class Train:
                 for name in names
                 if name in asked and name not in ready
             }
-            absent = (n for n in ready if call.columns is None and n not in setup.dataset.schema)
+            absent = (n for n in ready if call.columns is None and n not in setup.backend.schema)
             skipped |= dict.fromkeys(absent, "the train rows have no such column")
             names = [name for name in names if name in ready]
 
@@ -115,7 +116,7 @@ class Train:
         if not fits_all or "prediction" in feed.roles:
             recount = Recount.of(feed, target, options)
             fitter = fitter if has_test else Fitter(feed, _first_period(recount, options))
-        fitted: list[Fitted] = []
+        fitted: list[FittedColumn] = []
         if ready is None:
             fitted, reasons = _fit(fitter, names, options)
             columns = {each.name: Watched.fitted(each, fitter.target) for each in fitted}
@@ -126,38 +127,40 @@ class Train:
         if recount is None:
             counts = {each.name: [Counted.of(each)] for each in fitted}
         else:
-            counts = recount.count({name: each.rule for name, each in columns.items()})
+            counts = recount.count({name: each.mapping for name, each in columns.items()})
         return cls(setup, feed, target, columns, recount, counts, skipped)
 
     def singletons(self, names: Sequence[str]) -> Mapping[str, NDArray[Any]]:
         """The sums by bin of the rows that are alone in their level. This takes another pass."""
-        rules = {name: self.columns[name].rule for name in names if self.columns[name].rule.groups}
-        if not rules:
+        mappings = {
+            name: self.columns[name].mapping for name in names if self.columns[name].mapping.groups
+        }
+        if not mappings:
             return {}
         recount = self.recount or Recount.of(self.feed, self.target, self.setup.options)
-        return recount.singletons(rules)
+        return recount.singletons(mappings)
 
 
 def _fit(
     fitter: Fitter, names: Sequence[str], options: Options
-) -> tuple[list[Fitted], dict[str, str]]:
+) -> tuple[list[FittedColumn], dict[str, str]]:
     """A number that never varies becomes a level, beside which any other value will show."""
     fitted, reasons = sorted_out(raising_conflicts(fitter.fit(names, options), options))
-    searched = (f for f in fitted if f.kind == "number" and f.rule.size == 1)
+    searched = (f for f in fitted if f.kind == "number" and f.mapping.size == 1)
     constant = [each.name for each in searched if each.fit["remark"] == "constant"]
     as_levels = Options(nominal=constant, n_jobs=options.n_jobs, even=options.even)
     again = {each.name: each for each in sorted_out(fitter.fit(constant, as_levels))[0]}
     return [again.get(each.name, each) for each in fitted], reasons
 
 
-def _first_period(recount: Recount, options: Options) -> Encoded:
+def _first_period(recount: Recount, options: Options) -> EncodedTable:
     assert recount.periods is not None
     keys, encoded = recount.periods.columns(), recount.first_period()
     first = first_group(keys)
     if len(keys[0]) == 1:
         raise DataError(f"by= makes a single period ({first}), which leaves none to compare")
-    lane = counting(("survey", "float64" if encoded.target.rule is None else "integer", 1))
-    (survey,) = fold.fold([lane], encoded.samples.map(Sample.counted), options.n_jobs)
+    lane = counting(("survey", "float64" if encoded.target.mapping is None else "integer", 1))
+    (survey,) = fold.fold([lane], encoded.samples.map(EncodedRows.counted), options.n_jobs)
     if survey["rows"] == 0 or survey["distinct"] is not None:
         raise DataError(
             f"the target {encoded.target.name!r} is constant or missing in the first period "
@@ -169,10 +172,11 @@ def _first_period(recount: Recount, options: Options) -> Encoded:
 def count_test(
     call: Call, data: Any, train: Train
 ) -> tuple[Recount, Mapping[str, Sequence[Counted] | str]]:
-    rules = {name: each.rule for name, each in train.columns.items()}
-    schema, hints = Schema(data, kept=rules).knowing(rule.parts(rules)), {}
-    if is_name(call.target) and train.target.rule:
-        hints[str(call.target)] = train.target.rule.hint
+    mappings = {name: each.mapping for name, each in train.columns.items()}
+    backend, hints = open_table(data, kept=mappings), {}
+    schema = backend.schema.with_parts(date_parts_of(mappings))
+    if is_name(call.target) and train.target.mapping:
+        hints[str(call.target)] = train.target.mapping.hint
     schema.require(
         (name for name in spelled_out(call.columns) if name in train.columns), "columns="
     )
@@ -182,22 +186,22 @@ def count_test(
         if k in ("weights", "frequency", "n_jobs", "progress")
     }
     setup = Setup.of(
-        schema,
+        backend,
         call.target if _has(schema, call.target) else NO_TARGET,
         keywords,
-        rules,
+        mappings,
         hints,
-        {"columns": train.setup.dataset.habits.get("columns", {})},
+        {"columns": train.setup.backend.habits.get("columns", {})},
     )
     setup = call.predicting(
         setup.keyed("by", call.by), must="prediction" not in train.setup.sources
     )
-    excluded = train.setup.dataset.named("exclude=", call.exclude) or ()
+    excluded = train.setup.backend.named("exclude=", call.exclude) or ()
     if call.unit is None:
         setup = setup.in_units_like(train.setup)
     else:
         setup = setup.in_units(call.unit, [name for name in excluded if name in schema.positions])
-    rules = {name: each for name, each in rules.items() if name in schema}
+    mappings = {name: each for name, each in mappings.items() if name in schema}
     options = replace(train.setup.options, inferred_unit=setup.options.inferred_unit)
-    recount = Recount.of(setup.feed(list(rules)), train.target, options)
-    return recount, recount.count(rules)
+    recount = Recount.of(setup.feed(list(mappings)), train.target, options)
+    return recount, recount.count(mappings)

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from binsift.backends.feed import merged
-from binsift.backends.libraries import is_instance
+from binsift.optional import is_instance
 from binsift.progress import Bar
 
 # Each merge takes so many results.

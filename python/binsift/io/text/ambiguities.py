@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from binsift import io as files
 from binsift.errors import DataError
 from binsift.io.dialect import option
+from binsift.io.file import File
 from binsift.io.text.spellings import Spelling
 
 _TOTAL = re.compile(
@@ -24,7 +24,7 @@ _LAST_YEAR = 2045
 class Doubts:
     """About the columns of a `file`, whose `ends` are the first cells of its last few rows."""
 
-    file: files.File
+    file: File
     ends: Sequence[str | None]
 
     def _where(self, name: str) -> str:

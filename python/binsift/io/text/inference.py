@@ -11,9 +11,11 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from binsift import io as files
-from binsift.backends.stream import batches
 from binsift.errors import DataError
+from binsift.input.schema import Schema
+from binsift.io.batches import batches
+from binsift.io.dialect import reading
+from binsift.io.file import File
 from binsift.io.text import spellings
 from binsift.io.text.ambiguities import Doubts
 from binsift.io.text.spellings import MARKS, PLAIN, Spelling
@@ -41,14 +43,19 @@ class TextFile:
 
     def __init__(
         self,
-        file: files.File,
-        positions: Mapping[str, int],
+        file: File,
+        schema: Schema,
         hints: Mapping[str, Hint],
         progress: Progress,
         habits: Mapping[str, Any],
     ) -> None:
         """`habits` are those of the file that bins were fitted on; options overrule them."""
         assert file.text is not None
+        schema.require(file.dialect.text or (), "text=")
+        positions, hints = (
+            schema.positions,
+            {**hints, **dict.fromkeys(file.dialect.text or (), "text")},
+        )
         self._file, self._frame, self._what = file, file.frame, file.what
         self._names, self._progress = file.frame.collect_schema().names(), progress
         shown = spellings.decimal_mark(file.text.layout.columns)
@@ -84,7 +91,7 @@ class TextFile:
         if new := sorted(set(places) - self._chosen.keys()):
             settled = dict(self._chosen)
             try:
-                with files.reading(self._what):
+                with reading(self._what):
                     self._find(new)
             except DataError:
                 # A column that was refused is to be refused again.

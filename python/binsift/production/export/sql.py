@@ -37,7 +37,7 @@ def select(
 
     cases = {}
     for output in outputs:
-        source = column(output.bins._rule.source(output.bins.feature))
+        source = column(output.bins.mapping.source(output.bins.feature))
         cases[output.name] = _case(output, source, engine, refuse=refuse)
     if total is not None:
         cases[total] = " + ".join(cases.values())
@@ -62,17 +62,17 @@ def _refuse_clashes(names: Sequence[str]) -> None:
 
 def _case(output: Output, column: str, dialect: Dialect, *, refuse: bool) -> str:
     """Return the CASE that computes `output` from the quoted `column`."""
-    writer = ColumnWriter(output.bins.feature, column, output.bins._rule, dialect)
-    rule, refused = writer.rule, output.unseen if refuse else []
+    writer = ColumnWriter(output.bins.feature, column, output.bins.mapping, dialect)
+    mapping, refused = writer.mapping, output.unseen if refuse else []
 
     def value(number: int) -> str:
         return "NULL" if number in refused else writer.constant(output.values[number])
 
-    branches = [(writer.is_missing(), rule.of_missing)]
-    for number, levels in rule.members():
+    branches = [(writer.is_missing(), mapping.of_missing)]
+    for number, levels in mapping.members():
         branches += [(test, number) for test in writer.is_among(levels)]
-    for number, cut in enumerate(rule.cuts or ()):
+    for number, cut in enumerate(mapping.cuts or ()):
         branches += [(test, number) for test in writer.is_at_most(cut)]
     lines = [f"WHEN {test} THEN {value(number)}" for test, number in branches]
-    lines.append(f"ELSE {value(rule.size - 1 if rule.is_cut else rule.of_unlisted)}")
+    lines.append(f"ELSE {value(mapping.size - 1 if mapping.is_cut else mapping.of_unlisted)}")
     return "CASE\n    " + "\n    ".join(lines) + "\n  END"

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import ClassVar, Literal
 
-from binsift.errors import DataError, needs
+from binsift.errors import DataError
+from binsift.optional import needs
 
 type Kind = Literal[
     "float",

@@ -11,7 +11,7 @@ import polars as pl
 
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input import dates, dtypes, labels
-from binsift.mapping.bin_mapping import Rule
+from binsift.mapping.bin_mapping import BinMapping
 from binsift.production.export.sql_dialects import Dialect, Kind
 
 _SECOND = 10**9
@@ -27,20 +27,26 @@ class ColumnWriter:
     engine has no value that could meet them.
     """
 
-    def __init__(self, feature: str, column: str, rule: Rule, dialect: Dialect) -> None:
+    def __init__(self, feature: str, column: str, mapping: BinMapping, dialect: Dialect) -> None:
         self._feature, self._dialect = feature, dialect
-        if rule.part:
-            column, rule = _date_part(column, rule.part, dialect), _numbered(rule, rule.part)
-        self.rule, self._column, self._dtype = rule, column, rule.dtype
-        self._is_single = dtypes.domain(rule.dtype) == "float32"
-        self._kind = _kind(rule.dtype)
-        if self._kind not in dialect.literals and not rule.is_empty:
+        if mapping.part:
+            column, mapping = (
+                _date_part(column, mapping.part, dialect),
+                _numbered(mapping, mapping.part),
+            )
+        self.mapping, self._column, self._dtype = mapping, column, mapping.dtype
+        self._is_single = dtypes.domain(mapping.dtype) == "float32"
+        self._kind = _kind(mapping.dtype)
+        if self._kind not in dialect.literals and not mapping.is_empty:
             raise UnsupportedTypeError(
-                f"column {feature!r} is of type {rule.dtype}, for which there is no "
+                f"column {feature!r} is of type {mapping.dtype}, for which there is no "
                 f"{dialect.name} SQL; convert it to a number, in the table and before fitting"
             )
         finer = dialect.finer_kinds.get(self._kind)
-        bounds = [*(rule.cuts or ()), *(level for _, levels in rule.members() for level in levels)]
+        bounds = [
+            *(mapping.cuts or ()),
+            *(level for _, levels in mapping.members() for level in levels),
+        ]
         self._resolution = dialect.resolution
         if finer and any(self._nanoseconds(bound) % self._resolution for bound in bounds):
             self._kind, self._resolution = finer, 1
@@ -50,7 +56,7 @@ class ColumnWriter:
         """Return the condition that a value is NULL or NaN."""
         is_null, is_nan = f"{self._column} IS NULL", self._dialect.is_nan
         # A column that was fitted as integers may be stored as doubles.
-        if is_nan and self._dtype.is_numeric() and not self.rule.part:
+        if is_nan and self._dtype.is_numeric() and not self.mapping.part:
             return f"{is_null} OR {is_nan.format(self._column)}"
         return is_null
 
@@ -179,21 +185,21 @@ def _date_part(column: str, part: dates.DatePart, dialect: Dialect) -> str:
     return template.format(column)
 
 
-def _numbered(rule: Rule, part: dates.DatePart) -> Rule:
+def _numbered(mapping: BinMapping, part: dates.DatePart) -> BinMapping:
     """Return `rule` with the numbers of weekdays or months in place of their names."""
     if part.unit not in dates.LEVELS:
-        return rule
+        return mapping
     numbers = {name: number for number, name in enumerate(dates.LEVELS[part.unit], 1)}
 
     def numbered(names: Sequence[str]) -> tuple[int, ...]:
         return tuple(numbers[name] for name in names if name in numbers)
 
     return replace(
-        rule,
+        mapping,
         dtype=pl.Int8(),
-        groups=rule.groups and tuple(map(numbered, rule.groups)),
-        special=tuple(map(numbered, rule.special)),
-        pooled=rule.pooled and numbered(rule.pooled),
+        groups=mapping.groups and tuple(map(numbered, mapping.groups)),
+        special=tuple(map(numbered, mapping.special)),
+        pooled=mapping.pooled and numbered(mapping.pooled),
     )
 
 

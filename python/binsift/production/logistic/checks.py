@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from binsift.binning.bins import Bins
 from binsift.errors import DataError
-from binsift.production.logistic.reading import Floats, Logistic, sigmoid
+from binsift.ndarrays import Floats
+from binsift.production.logistic.reading import Logistic, sigmoid
 from binsift.production.logistic.rows import Rows
 from binsift.production.model import Model
 
@@ -201,7 +202,7 @@ def _ambiguous_order(rows: Rows, logistic: Logistic) -> DataError:
 def _check_mean(rows: Rows, logistic: Logistic, model: Model, woe: Floats) -> None:
     """Refuse a model that predicts the fitted event rate from raw values, but not from WoE."""
     raw, problem = _raw(rows, logistic, woe)
-    rate = model.bins[logistic.features[0]]._statistics.overall[0]
+    rate = model.bins[logistic.features[0]].statistics.overall[0]
     raw_gap, woe_gap = (
         abs(sigmoid(logistic.intercept + values @ logistic.slopes).mean() - rate)
         for values in (raw, woe)

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from binsift.binning.bins import Bins
 from binsift.errors import DataError, UnsupportedTypeError
+from binsift.ndarrays import Floats
 from binsift.production.cross_fitting import needs_cross_fitting
 from binsift.production.model import Model
-
-Floats = NDArray[np.float64]
 
 # How far a WoE may have moved on its way to the model, through Float32 or rounding.
 _WOE_TOLERANCE = 1e-3
@@ -288,7 +286,7 @@ def _largest_gap(values: Floats, allowed: Floats) -> float:
 
 def _event_covariance(bins: Bins) -> float:
     """Return the covariance of a column's WoE with the event, on the rows it was fitted on."""
-    table = bins._statistics
+    table = bins.statistics
     rows = zip(table.shares, table.means[0], woe_values(bins), strict=False)
     return float(
         sum(

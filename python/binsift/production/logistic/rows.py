@@ -7,24 +7,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift import io as files
 from binsift.backends.date_parts import Derived
-from binsift.backends.libraries import opened
+from binsift.backends.libraries import materialized
 from binsift.backends.table import Table
 from binsift.binning.bins import Bins
 from binsift.errors import DataError, OptionError
 from binsift.forks import require_engine
 from binsift.input.column import attempt
-from binsift.input.schema import is_dask, is_name
+from binsift.input.schema import is_name
 from binsift.mapping import assign
-from binsift.mapping import bin_mapping as rule
-from binsift.production.logistic.reading import (
-    Floats,
-    Logistic,
-    class_key,
-    output_order,
-    woe_values,
-)
+from binsift.mapping.bin_mapping import date_parts_of
+from binsift.ndarrays import Floats
+from binsift.production.logistic.reading import Logistic, class_key, output_order, woe_values
 from binsift.production.model import Model
 from binsift.production.transformer import Transformer
 
@@ -49,11 +43,13 @@ class Rows:
         if len(given) not in (2, 3):
             raise OptionError("data= must be a table, (X, y) or (X, y, sample_weight)")
         X, y, weights = (*given, None)[:3]
-        if files.is_path(X := opened(X, binner._model.inputs)):
-            X = binner._typed(binner._open(X), "target")
-        X, y, weights = map(_in_memory, (X, y, weights))
-        schema = binner._open(X)
-        model, table = binner._model, Table.open(schema.data, schema)
+        model, rows = binner._model, binner._open(X, "target")
+        rows = binner._open(materialized(rows.whole()))
+        y, weights, table = (
+            materialized(y),
+            materialized(weights),
+            Table.open(rows.data, rows.schema),
+        )
         if not table.height:
             raise DataError("data= has no rows")
         amounts = [weights]
@@ -67,7 +63,7 @@ class Rows:
         if product is not None and (product.min() < 0 or not product.any()):
             raise DataError("the weights in data= must be numbers, none negative and not all zero")
         return cls(
-            Derived(table, rule.parts(binner._rules())),
+            Derived(table, date_parts_of(model.selected_mappings)),
             output_order(model, table.schema.names),
             _target(table, y, model, logistic),
             product,
@@ -77,10 +73,10 @@ class Rows:
     def woe(self, bins: Bins) -> Floats:
         """Return the WoE that `bins` give each row."""
         column, values = (
-            assign.column(self.columns, bins.feature, bins._rule),
+            assign.column(self.columns, bins.feature, bins.mapping),
             np.empty(self.height),
         )
-        assign.assign([(assign.reader(column, bins._rule), woe_values(bins), values)], 1)
+        assign.assign([(assign.reader(column, bins.mapping), woe_values(bins), values)], 1)
         return values
 
     def raw(self, feature: str) -> Floats | None:
@@ -90,12 +86,6 @@ class Rows:
             return None
         values = column.series.cast(pl.Float64).to_numpy()
         return values if np.isfinite(values).all() else None
-
-
-def _in_memory(data: Any) -> Any:
-    if isinstance(data, pl.LazyFrame):
-        return data.collect()
-    return data.compute() if is_dask(data) or is_dask(data, "Series") else data
 
 
 def _target(table: Table, y: Any, model: Model, logistic: Logistic) -> Floats | None:

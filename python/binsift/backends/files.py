@@ -1,0 +1,111 @@
+"""The back end for a path, a glob, a folder or a URL: a query whose types may need finding."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Self, override
+
+import polars as pl
+
+from binsift.backends.query import Origin, QueryBackend, renamed
+from binsift.errors import DataError
+from binsift.input.schema import Schema
+from binsift.io.file import File
+from binsift.io.text.inference import TextFile
+from binsift.io.text.layout import without_hash
+
+# The search for the columns of a text file that can be read ends after this many refusals.
+_MAX_REFUSALS = 24
+# Files of fewer bytes in all are read without first counting their rows.
+_SMALL_BYTES = 2**22
+
+
+class FileBackend(QueryBackend):
+    """Files of any format that `binsift.read` takes."""
+
+    data: File
+    takes_hints = True
+
+    @staticmethod
+    @override
+    def accepts(data: object) -> bool:
+        return isinstance(data, File)
+
+    @staticmethod
+    @override
+    def labels_of(data: Any) -> list[Any]:
+        return QueryBackend.labels_of(data.frame)
+
+    @classmethod
+    @override
+    def open(cls, data: Any, names: Iterable[object] | None = None) -> Self:
+        return cls(data, Schema(cls.labels_of(data) if names is None else names, None, data.advice))
+
+    @override
+    def matched_to(self, fitted_names: Sequence[str]) -> Self:
+        if not self.is_text:
+            return self
+        # A text file's names have lost their blanks and any sign of a comment; fitted ones may not.
+        bare = without_hash([name.strip() for name in fitted_names] or [""])
+        fitted = dict(zip(bare, fitted_names, strict=False)) | {name: name for name in fitted_names}
+        return self.open(self.data, (fitted.get(name, name) for name in self.schema.names))
+
+    @cached_property
+    def _text(self) -> TextFile | None:
+        if not self.is_text:
+            return None
+        return TextFile(self.data, self.schema, self.hints, self.progress, self.fitted_habits)
+
+    @cached_property
+    def _stored(self) -> pl.LazyFrame:
+        """The query for files with stored types. Hive partitions have none, so follow the hints."""
+        is_text = {"text": True, "verbatim": True, "value": False}
+        hints = self.hints.items()
+        return self.data.with_partitions({n: is_text[hint] for n, hint in hints if hint in is_text})
+
+    @property
+    @override
+    def _subject(self) -> str:
+        return self.data.what
+
+    @property
+    @override
+    def is_text(self) -> bool:
+        return self.data.text is not None
+
+    @property
+    @override
+    def habits(self) -> dict[str, Any]:
+        return self._text.habits(self.schema.names) if self._text else {}
+
+    @override
+    def query(self, names: Iterable[str]) -> pl.LazyFrame:
+        positions = self.schema.positions
+        return self._text.typed(positions[name] for name in names) if self._text else self._stored
+
+    @override
+    def _origin(self, frame: pl.LazyFrame) -> Origin:
+        # Files give the same rows each time, whatever the plan of their query.
+        if self._text:
+            return "DF" if self._text.is_held else "Csv"
+        return super()._origin(frame) or ("Csv" if self.data.format == "JSON Lines" else "Parquet")
+
+    @override
+    def _is_slow_to_count(self, origin: Origin | None) -> bool:
+        return origin != "DF" and sum(source.size for source in self.data.sources) < _SMALL_BYTES
+
+    @override
+    def whole(self) -> pl.LazyFrame:
+        return renamed(self.query(self.schema.names), self.schema.names)
+
+    @override
+    def readable(self, names: Sequence[str]) -> Sequence[str]:
+        unsure, readable, refusals = [names] if self.is_text else [], set[str](), 0
+        while unsure and refusals < _MAX_REFUSALS:
+            tried = unsure.pop()
+            try:
+                self.query(tried)
+                readable.update(tried)
+            except DataError:
+                half, refusals = len(tried) // 2, refusals + 1
+                unsure += [tried[:half], tried[half:]] if half else []
+        return [name for name in names if name in readable or not self.is_text]

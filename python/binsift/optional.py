@@ -1,0 +1,30 @@
+"""Optional libraries: importing them on demand, and knowing their objects without an import."""
+
+import importlib
+import sys
+from typing import Any
+
+from binsift.errors import MissingExtraError
+
+# The names on PyPI that differ from a module's.
+_LIBRARIES = {"sklearn": "scikit-learn", "python_calamine": "python-calamine"}
+
+
+def needs(module: str, purpose: str) -> Any:
+    """Import an optional `module`, or say which library to install or why it fails."""
+    top = module.partition(".")[0]
+    library = _LIBRARIES.get(top, top)
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        if isinstance(error, ModuleNotFoundError) and (error.name or "").split(".")[0] == top:
+            raise MissingExtraError(f"{purpose} needs {library}: pip install {library}") from None
+        raise MissingExtraError(
+            f"{purpose} needs {library}, which is installed but fails to import: {error}"
+        ) from error
+
+
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    """An isinstance check that never imports the module."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
