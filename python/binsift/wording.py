@@ -70,11 +70,6 @@ def sentence(*parts: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def spread(task: str) -> str:
-    """What `explained` is a share of."""
-    return "entropy" if task == "classification" else "variance"
-
-
 def cell(value: object) -> str:
     """A value as a table shows it."""
     if isinstance(value, list):

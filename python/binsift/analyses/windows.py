@@ -9,7 +9,7 @@ import polars as pl
 
 from binsift.backends.feed import Feed
 from binsift.backends.table import Table, used_as
-from binsift.binning.bins import Bins, Output, OutputKind
+from binsift.binning.bins import Output, OutputKind, outputs_of
 from binsift.binning.by_group import GroupFitter
 from binsift.binning.fitted import FittedColumn
 from binsift.errors import ConstraintError, DataError, NothingToExplainError, OptionError
@@ -101,7 +101,7 @@ class Windows:
 
     def _output(self, fitted: FittedColumn, kind: OutputKind) -> Output:
         assert self.target is not None
-        output, *others = Bins._of(fitted, self.target.labels)._outputs(kind)
+        output, *others = outputs_of(fitted.bins, kind)
         if others:
             raise OptionError(
                 f"output={kind!r} needs two classes, but the target {self.target.name!r} has more; "
@@ -134,7 +134,7 @@ def _by_type(target: Column, options: Options, output: str | None) -> tuple[Opti
 
 def _check_guess(column: Column, target: Target, options: Options, needs_event: bool) -> None:
     """Refuse what would let the task or the event depend on a window's values."""
-    if target.task == "regression" and options.task is None:
+    if not target.kind.has_classes and options.task is None:
         raise OptionError(
             f"in an expression, a target of integers is taken as classes, but {column.name!r} has "
             f"more than {FEW_WHOLE_NUMBERS} values; pass task='regression' or task='classification'"

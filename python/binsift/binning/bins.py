@@ -3,20 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.binning.fitted import FittedColumn
+from binsift.binning import chart
 from binsift.binning.statistics import Statistics
 from binsift.errors import OptionError
-from binsift.input import dtypes, labels
+from binsift.input import dtypes
 from binsift.input.forms import check_choice
 from binsift.mapping import expression
 from binsift.mapping.bin_mapping import BinMapping
+from binsift.plots.output import plotted
 
 type OutputKind = Literal["label", "index", "woe", "mean"]
 
@@ -32,17 +32,9 @@ class Bins:
 
     feature: str
     mapping: BinMapping
-    # The names that the user gave, each with the number of its bin.
-    _names: tuple[tuple[int, str], ...]
     statistics: Statistics
     trend: str | None
     note: str | None
-
-    @classmethod
-    def _of(cls, fitted: FittedColumn, classes: Sequence[str]) -> Bins:
-        fit, names = fitted.fit, tuple(sorted(fitted.names.items()))
-        statistics = Statistics.of(fit, classes)
-        return cls(fitted.name, fitted.mapping, names, statistics, fit["trend"], fitted.note)
 
     @property
     def cuts(self) -> list[Any] | None:
@@ -70,25 +62,9 @@ class Bins:
         return len(self) > self.mapping.missing
 
     @property
-    def _met_missing(self) -> bool:
-        """Whether any value was missing in fitting, be it in a bin of its own or merged."""
-        return self.has_missing or self.mapping.missing_in is not None
-
-    @property
     def labels(self) -> list[str]:
         """The label of each bin of the table."""
-        return list(self._labels[: len(self)])
-
-    @cached_property
-    def _labels(self) -> tuple[str, ...]:
-        mapping = self.mapping
-        intervals = labels.intervals(mapping.cuts or (), mapping.dtype) if mapping.is_cut else []
-        groups = [*(mapping.groups or ()), *mapping.special]
-        names = dict(self._names)
-        own = labels.bins(
-            intervals, groups, mapping.dtype, names, mapping.other, mapping.missing_in
-        )
-        return (*own, labels.MISSING, labels.UNSEEN)
+        return list(self.mapping.labels[: len(self)])
 
     @property
     def table(self) -> pl.DataFrame:
@@ -103,10 +79,7 @@ class Bins:
 
     def plot(self, ax: Any = None, *, kind: Literal["rate", "woe"] = "rate") -> Any:
         """Draw each bin's rows with its rate or mean, or its WoE. Returns the matplotlib axes."""
-        from binsift.binning import chart as charts
-        from binsift.plots import output
-
-        return output.plotted(charts.of_bins(self, kind), ax)
+        return plotted(chart.of_bins(self, kind), ax)
 
     def __len__(self) -> int:
         return len(self.statistics.counts)
@@ -121,7 +94,7 @@ class Bins:
         continuous target). With more than two classes, the last two are `of` one class against the
         rest. Unseen values get the neutral value: a WoE of 0, or the overall mean.
         """
-        outputs, classes = self._outputs(output), self.statistics.classes
+        outputs, classes = outputs_of(self, output), self.statistics.kind.classes
         if len(outputs) > 1 and str(of) in classes:
             return outputs[classes.index(str(of))].expr().alias(self.feature)
         if len(outputs) > 1:
@@ -132,27 +105,6 @@ class Bins:
         if of is not None:
             raise OptionError("of= picks one of more than two classes, for 'woe' or 'mean'")
         return outputs[0].expr()
-
-    def _outputs(self, kind: OutputKind) -> list[Output]:
-        """One column, or one for each of many classes."""
-        check_choice("output", kind, get_args(OutputKind.__value__))
-        statistics, size = self.statistics, self.mapping.unseen + 1
-        if kind in ("label", "index"):
-            return [Output(self.feature, self, self._labels if kind == "label" else range(size))]
-        known = statistics.put_out(kind)
-        if not known:
-            needed = "two classes or more" if kind == "woe" else "a target"
-            raise OptionError(
-                f"output={kind!r} needs {needed}, which the bins of {self.feature!r} were not "
-                "fitted on; use 'label' or 'index'"
-            )
-        names = [f"{self.feature}_{label}" for label in statistics.classes] or [self.feature]
-        outputs = []
-        for name, values, overall in zip(names, known, statistics.overall, strict=True):
-            neutral = 0.0 if kind == "woe" else overall
-            padded = (*values, None, None)[:size]
-            outputs.append(Output(name, self, [neutral if v is None else v for v in padded]))
-        return outputs
 
 
 class Output(NamedTuple):
@@ -175,13 +127,13 @@ class Output(NamedTuple):
 
     @property
     def labels(self) -> Sequence[str] | None:
-        return self.bins._labels if isinstance(self.values[0], str) else None
+        return self.bins.mapping.labels if isinstance(self.values[0], str) else None
 
     @property
     def unseen(self) -> list[int]:
         """The numbers of the bins that stand for values not met in fitting."""
         mapping = self.bins.mapping
-        return [mapping.unseen] if self.bins._met_missing else [mapping.missing, mapping.unseen]
+        return [mapping.unseen] if met_missing(self.bins) else [mapping.missing, mapping.unseen]
 
     def coded(self, storage: type[np.generic]) -> NDArray[Any]:
         """The values as an array, with labels as their numbers."""
@@ -196,3 +148,30 @@ class Output(NamedTuple):
         if not isinstance(self.values, range):
             numbers = expression.pick(pl.Series(self.values, dtype=self.dtype), numbers)
         return numbers.alias(self.name)
+
+
+def met_missing(bins: Bins) -> bool:
+    """Return whether any value was missing in fitting, be it in a bin of its own or merged."""
+    return bins.has_missing or bins.mapping.missing_in is not None
+
+
+def outputs_of(bins: Bins, output: OutputKind) -> list[Output]:
+    """Return the column that `bins` put out, or one for each of more than two classes."""
+    check_choice("output", output, get_args(OutputKind.__value__))
+    feature, statistics = bins.feature, bins.statistics
+    if output in ("label", "index"):
+        numbers = range(bins.mapping.unseen + 1)
+        return [Output(feature, bins, bins.mapping.labels if output == "label" else numbers)]
+    if not (by_class := statistics.put_out(output)):
+        needed = "two classes or more" if output == "woe" else "a target"
+        raise OptionError(
+            f"output={output!r} needs {needed}, which the bins of {feature!r} were not "
+            "fitted on; use 'label' or 'index'"
+        )
+    names = [f"{feature}_{label}" for label in statistics.kind.classes] or [feature]
+    outputs = []
+    for name, values, overall in zip(names, by_class, statistics.overall, strict=True):
+        neutral = 0.0 if output == "woe" else overall
+        padded = (*values, None, None)[: bins.mapping.unseen + 1]
+        outputs.append(Output(name, bins, [neutral if v is None else v for v in padded]))
+    return outputs

@@ -41,7 +41,7 @@ class GroupFitter:
             counting(("survey", encoded.target.domain, 1)),
             encoded.samples.map(EncodedRows.counted),
         )
-        is_clipped = options.search_cost and encoded.target.task == "regression"
+        is_clipped = options.search_cost and not encoded.target.kind.has_classes
         self.groups: list[Group] = []
         for first in range(0, count, _SURVEYED):
             lanes = [lane._replace(group=g) for g in range(first, min(count, first + _SURVEYED))]

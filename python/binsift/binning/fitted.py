@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -11,12 +12,15 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.binning import refusals
+from binsift.binning.bins import Bins
 from binsift.binning.request import Request
+from binsift.binning.statistics import Statistics
 from binsift.input import dtypes, labels
 from binsift.input.column import Kind
 from binsift.input.numerals import Numerals
 from binsift.input.options import Criterion
 from binsift.mapping.bin_mapping import BinMapping
+from binsift.targets.kinds import TargetKind
 
 if TYPE_CHECKING:
     from binsift._core import _Fit
@@ -56,8 +60,7 @@ class FittedColumn:
     kind: Kind
     criterion: Criterion
     mapping: BinMapping
-    # The names that the user gave to bins of values and to special bins, by number.
-    names: dict[int, str]
+    target_kind: TargetKind
     fit: _Fit
     # When binning by frequency, all ordered levels that are listed anywhere, with rows or not.
     order: Sequence[Any] | None
@@ -69,18 +72,19 @@ class FittedColumn:
     numerals: Numerals | None = None
 
     @classmethod
-    def of(cls, request: Request, criterion: Criterion, fit: _Fit) -> FittedColumn:
+    def of(
+        cls, request: Request, criterion: Criterion, target_kind: TargetKind, fit: _Fit
+    ) -> FittedColumn:
         column, special, given = request.column, request.special, request.given
         aside = len(special) + len(fit["sentinels"])
         mapping = request.mapping(fit, len(fit["rows"]) - fit["has_missing"] - aside)
-        if fit["missing_in"] is not None:
-            mapping = replace(mapping, missing_in=fit["missing_in"])
         groups = [*enumerate(given or ()), *enumerate(special, mapping.size)]
-        names = {number: group.name for number, group in groups if group.name is not None}
+        names = tuple((number, group.name) for number, group in groups if group.name is not None)
+        mapping = replace(mapping, missing_in=fit["missing_in"], names=names)
         needs_order = column.kind == "ordinal" and request.options.by_frequency
         order = column.all_levels if needs_order else None
         limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
-        fitted = cls(column.name, column.kind, criterion, mapping, names, fit, order, limits)
+        fitted = cls(column.name, column.kind, criterion, mapping, target_kind, fit, order, limits)
         if given and not request.options.by_frequency and (absent := request.absent(fit["absent"])):
             fitted = fitted.remarking(
                 f"bins= lists {_listed(absent, mapping.dtype)}, which no row has"
@@ -95,6 +99,12 @@ class FittedColumn:
             levels = mapping.groups or ()
             return fitted.sorted(lambda n: (n == mapping.size - 1, n == mapping.other, levels[n]))
         return fitted
+
+    @cached_property
+    def bins(self) -> Bins:
+        """The bins as users get them."""
+        statistics = Statistics.of(self.fit, self.target_kind)
+        return Bins(self.name, self.mapping, statistics, self.fit["trend"], self.note)
 
     def remarking(self, remark: str) -> FittedColumn:
         """Return a copy whose note also says this."""
@@ -161,19 +171,11 @@ class FittedColumn:
         """The same groups, in the order of a `key` of their numbers."""
         mapping, fit = self.mapping, cast(Any, self.fit.copy())
         order = sorted(range(mapping.size), key=key)
-        place = dict(zip(order, range(mapping.size), strict=True))
         for name in _BY_BIN & fit.keys():
             items = fit[name]
             fit[name] = items and [items[number] for number in order] + items[mapping.size :]
         fit["sums"] = fit["sums"][[*order, *range(mapping.size, len(self))]]
-        moved = replace(
-            mapping,
-            groups=tuple((mapping.groups or ())[number] for number in order),
-            other=None if mapping.other is None else place[mapping.other],
-            missing_in=None if mapping.missing_in is None else place[mapping.missing_in],
-        )
-        names = {place.get(number, number): name for number, name in self.names.items()}
-        return replace(self, mapping=moved, names=names, fit=fit)
+        return replace(self, mapping=mapping.reordered(order), fit=fit)
 
 
 def by_stratum(sums: NDArray[Any], strata: int, *, has_robust: bool) -> NDArray[np.float64]:

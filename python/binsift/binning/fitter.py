@@ -123,7 +123,7 @@ def outcome(
     if "conflict" in fit:
         conflict = refusal(name, request.options, fit["conflict"])
         return Skipped(name, str(conflict), conflict)
-    fitted = FittedColumn.of(request, lane.settings["criterion"], fit)
+    fitted = FittedColumn.of(request, lane.settings["criterion"], target.kind, fit)
     if request.may_be_numbers and (numerals := feed.numerals(request.column)):
         fitted = replace(fitted, numerals=numerals) if numerals.is_mostly_numbers else fitted
     if target.units and target.units.inferred and target.units.inferred.key == name:

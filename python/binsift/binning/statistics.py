@@ -1,11 +1,13 @@
 """What is known of the target in each bin."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
+
+from binsift.targets.kinds import TargetKind
 
 if TYPE_CHECKING:
     from binsift._core import _Fit
@@ -18,11 +20,11 @@ Values = tuple[float | None, ...]
 class Statistics:
     """Each tuple of values has an item for each bin of the table."""
 
+    kind: TargetKind
     counts: tuple[int, ...]
     shares: Values
-    # The labels of more than two classes. `means`, `overall` and `woe` have an item for each of
-    # those, or else a single one, or none if the target has no such figure.
-    classes: tuple[str, ...]
+    # `means`, `overall` and `woe` have an item for each of the kind's `mean_columns`, or none if
+    # the target has no such figure.
     means: tuple[Values, ...]
     overall: tuple[float, ...]
     woe: tuple[Values, ...]
@@ -33,18 +35,18 @@ class Statistics:
     shrunk_woe: tuple[Values, ...] = ()
 
     @classmethod
-    def of(cls, fit: _Fit, classes: Sequence[str]) -> Statistics:
+    def of(cls, fit: _Fit, kind: TargetKind) -> Statistics:
         weights, rows = fit["weights"], sum(fit["rows"])
         means: Iterable[Iterable[float]] = filter(None, [fit["means"]])
         woe: Iterable[Iterable[float]] = filter(None, [fit["woe"]])
-        if len(classes) > 2:
+        if kind.classes:
             pairs = zip(fit["classes"], weights, strict=True)
             shares = ([own / (weight or math.nan) for own in counts] for counts, weight in pairs)
             means, woe = zip(*shares, strict=True), zip(*fit["class_woe"], strict=True)
         return cls(
             counts=tuple(fit["rows"]),
             shares=tuple(weight / rows for weight in weights),
-            classes=tuple(classes) if len(classes) > 2 else (),
+            kind=kind,
             means=tuple(map(_values, means)),
             overall=tuple(fit["overall"]),
             woe=tuple(map(_values, woe)),
@@ -76,20 +78,13 @@ class Statistics:
 
     def columns(self) -> list[pl.Series]:
         """The columns of the table, but for the labels."""
-        own: dict[str, Any] = {}
-        if self.classes:
-            own = {f"share_{c}": means for c, means in zip(self.classes, self.means, strict=True)}
-        elif self.woe:
-            own = {"event_rate": self.means[0], "woe": self.woe[0], "iv": self.iv}
-        elif self.means:
-            own = {"target_mean": self.means[0], "target_std": self.deviations}
-        if self.shrunk_means and self.classes:
-            own |= zip((f"shrunk_share_{c}" for c in self.classes), self.shrunk_means, strict=True)
-        elif self.shrunk_woe:
-            own |= {"shrunk_rate": self.shrunk_means[0], "shrunk_woe": self.shrunk_woe[0]}
-        elif self.shrunk_means:
-            own["shrunk_mean"] = self.shrunk_means[0]
-        floats = {"share": self.shares, **own}
+        kind = self.kind
+        details = {"woe": next(iter(self.woe), ()), "iv": self.iv, "target_std": self.deviations}
+        floats = {"share": self.shares, **dict(zip(kind.mean_columns(), self.means, strict=True))}
+        floats |= {name: details[name] for name in kind.detail_columns}
+        floats |= zip(kind.mean_columns("shrunk"), self.shrunk_means, strict=False)
+        if self.shrunk_woe and kind.has_event:
+            floats["shrunk_woe"] = self.shrunk_woe[0]
         return [
             pl.Series("count", self.counts, pl.Int64),
             *(pl.Series(name, values, pl.Float64) for name, values in floats.items()),

@@ -145,7 +145,7 @@ def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) ->
         bins = max(_EVEN_BINS, min(_BINS, int(share) - 2))
         # The guard would leave wide bins where a continuous target varies most. Without it, the
         # default criterion of such a target still keeps bins few.
-        is_guarded = fitter.target.task == "classification"
+        is_guarded = fitter.target.kind.has_classes
         fitted += _fit_as(fitter, numbers, options, max_bins=bins, search_cost=is_guarded)
     return sorted(fitted, key=lambda each: names.index(each.name))
 

@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
 
 import polars as pl
 
 from binsift.errors import UnsupportedTypeError
-from binsift.input import casting, dtypes
+from binsift.input import casting, dtypes, labels
 from binsift.input.dates import DatePart
 from binsift.io.text.inference import Hint
 
@@ -34,6 +35,16 @@ class BinMapping:
     missing_in: int | None = None
     # What the values are derived from, if they are no column of the table.
     part: DatePart | None = None
+    # The names that the user gave to bins, each with the number of its bin.
+    names: tuple[tuple[int, str], ...] = ()
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The label of every bin, `missing` and `unseen` included."""
+        intervals = labels.intervals(self.cuts or (), self.dtype) if self.is_cut else []
+        groups, names = [*(self.groups or ()), *self.special], dict(self.names)
+        known = labels.bins(intervals, groups, self.dtype, names, self.other, self.missing_in)
+        return (*known, labels.MISSING, labels.UNSEEN)
 
     @property
     def missing(self) -> int:
@@ -83,6 +94,19 @@ class BinMapping:
             groups=groups and tuple(tuple(chain(*groups[start:end])) for start, end in spans),
             other=moved(self.other),
             missing_in=moved(self.missing_in),
+            # Bins that were given never merge, so only special bins can move with a name.
+            names=tuple((number - edges[-1] + len(spans), name) for number, name in self.names),
+        )
+
+    def reordered(self, order: Sequence[int]) -> BinMapping:
+        """Return the mapping whose groups of levels are those numbered `order` here."""
+        moved = {old: new for new, old in enumerate(order)}
+        return replace(
+            self,
+            groups=tuple((self.groups or ())[number] for number in order),
+            other=None if self.other is None else moved[self.other],
+            missing_in=None if self.missing_in is None else moved[self.missing_in],
+            names=tuple(sorted((moved.get(number, number), name) for number, name in self.names)),
         )
 
     def source(self, feature: str) -> str:

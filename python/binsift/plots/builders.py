@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from binsift import wording
-from binsift.ndarrays import largest
+from binsift.ndarrays import Floats, largest
 from binsift.plots.chart import BLUE, COLOURS, INK, Axis, Bars, Chart, Heat, Mark, Notes, Numbers
+from binsift.plots.ruler import Ruler
 
 # So many cells can each hold a number.
 _WRITTEN = 400
@@ -90,3 +92,36 @@ def shares(counts: NDArray[Any]) -> NDArray[Any]:
     """Of each row. An empty one has NaN."""
     totals = counts.sum(-1, keepdims=True)
     return np.asarray(counts / np.where(totals > 0, totals, np.nan))
+
+
+def leading(a: Sequence[str], b: Sequence[str], top: int) -> list[str]:
+    """The first so many columns of pairs that come strongest first."""
+    names: dict[str, None] = {}
+    for pair in zip(a, b, strict=True):
+        names |= dict.fromkeys(pair)
+        if len(names) >= top:
+            break
+    return list(names)[:top]
+
+
+EVIDENCE = Axis("evidence (\N{MINUS SIGN}score)")
+
+
+def explained_texts(table: pl.DataFrame) -> list[str]:
+    own = zip(table["informative"], table["explained"], strict=True)
+    return [
+        wording.percent(explained) if is_real else "not informative" for is_real, explained in own
+    ]
+
+
+def from_zero(rates: NDArray[Any]) -> tuple[float, float]:
+    top = float(np.nanmax(rates, initial=0)) or 1
+    return -0.03 * top, 1.05 * top
+
+
+def axis_of(ruler: Ruler, name: str, ends: Floats) -> Axis:
+    """From the first to the last of `ends`, which are physical values."""
+    unit, (low, high) = ruler.unit, ruler.shown(ends[[0, -1]])
+    unit = "UTC" if unit == "date" and getattr(ruler.dtype, "time_zone", None) else unit
+    title = name if unit in (None, "date") else f"{name} ({unit})".strip()
+    return Axis(title, "date" if ruler.unit == "date" else "number", (low, high))

@@ -9,7 +9,7 @@ import polars as pl
 
 from binsift.backends.date_parts import Derived
 from binsift.backends.table import Table
-from binsift.binning.bins import Bins, Output
+from binsift.binning.bins import Bins, Output, met_missing
 from binsift.errors import DataError
 from binsift.input import forms
 from binsift.input.schema import Schema
@@ -115,7 +115,7 @@ class Application:
 
     def _guard(self, bins: Bins, source: assign.Reader, strays: assign.Strays) -> None:
         rows, refuse = strays.rows, self.unseen == "error"
-        if refuse and strays.missing and not bins._met_missing:
+        if refuse and strays.missing and not met_missing(bins):
             raise DataError(
                 f"column {bins.feature!r} is missing in {strays.missing:,} of {rows:,} rows, but "
                 "never was in fitting, and unseen='error'"

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.backends.libraries import opened
-from binsift.binning.bins import Bins, Output, OutputKind
+from binsift.binning.bins import Bins, Output, OutputKind, outputs_of
 from binsift.errors import ColumnNotFoundError, DataError, OptionError, not_fitted, suggest
 from binsift.input import forms
 from binsift.input.options import FixedBins, Missing, Names, Source, Task
@@ -77,7 +77,7 @@ class Binning(Estimator, Transformer):
 
     def _adopt(self, model: Model) -> Self:
         """Take on `model`, unless it cannot give the output asked for."""
-        next(iter(model.bins.values()))._outputs(self._output_kind(model))
+        outputs_of(next(iter(model.bins.values())), self._output_kind(model))
         self._fitted = saved.Lasting(model)
         self._rebinned: tuple[saved.Lasting, ...] = ()
         return self
@@ -140,7 +140,7 @@ class Binning(Estimator, Transformer):
     def _outputs(self) -> list[Output]:
         model = self._model
         kind = self._output_kind(model)
-        return [output for name in model.selected for output in model.bins[name]._outputs(kind)]
+        return [output for name in model.selected for output in outputs_of(model.bins[name], kind)]
 
     def _details(self) -> dict[str, Any]:
         # Weights that were given as values belong to the rows, and an expression has no saved form.
@@ -246,7 +246,7 @@ class Binning(Estimator, Transformer):
             "note": str,
         }
         table = pl.DataFrame(rows, schema, orient="row")
-        return table if len(model.classes) == 2 else table.drop("iv")
+        return table if model.kind.has_event else table.drop("iv")
 
     def scorecard(
         self,
@@ -300,7 +300,7 @@ class Binning(Estimator, Transformer):
                 "a scorecard needs a model of the WoE columns of two classes, but this "
                 f"{type(self).__name__} puts out {output!r}; set output='woe', and refit that"
             )
-        if len(self._model.classes) != 2:
+        if not self._model.kind.has_event:
             raise OptionError("a scorecard needs bins that were fitted on two classes")
         logistic = read_logistic(model, self._model)
         if data is not None:

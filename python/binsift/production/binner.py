@@ -104,7 +104,7 @@ class Binner(Binning):
         return job
 
     def _default_output(self, model: Model) -> OutputKind:
-        return "woe" if len(model.classes) == 2 else "mean"
+        return model.kind.default_output
 
     def _holdout(self, job: Job, validation: object) -> Fitter:
         if (
@@ -126,7 +126,7 @@ class Binner(Binning):
         except BinsiftError as error:
             raise type(error)(f"in validation=, {error}") from None
         own, expected = (each.classes.to_list() for each in (other.fitter.target, target))
-        if len(expected) == 2 and own != expected:
+        if target.kind.has_event and own != expected:
             raise DataError(f"the target in validation= has the classes {own}, not {expected}")
         return other.fitter
 
@@ -136,7 +136,7 @@ class Binner(Binning):
             check_integer("select", select, 1)
         elif isinstance(select, Real):
             check_number("select", select, 0)
-            if len(job.fitter.target.labels) != 2:
+            if not job.fitter.target.kind.has_event:
                 raise OptionError("select= above an information value needs two classes")
         elif not (select is None or (isinstance(select, str) and select == "informative")):
             raise OptionError(

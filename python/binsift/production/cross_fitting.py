@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.binning.bins import Bins, OutputKind
+from binsift.binning.bins import Bins, OutputKind, outputs_of
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
 from binsift.fold.rows import EncodedRows
@@ -51,7 +51,7 @@ def cross_fitted(
             source = assign.reader(
                 assign.column(feed.columns, fitted.name, fitted.mapping), fitted.mapping
             )
-            for output in bins_of(fitted, encoded.target)._outputs(kind):
+            for output in outputs_of(bins_of(fitted), kind):
                 values = np.empty(len(folds))
                 assign.assign([(source, output.coded(np.float64), values)], job.options.n_jobs)
                 made.setdefault(output.name, np.full(len(folds), np.nan))[held] = values[held]

@@ -22,7 +22,6 @@ from binsift.mapping.bin_mapping import date_parts_of, text_hints
 from binsift.production import frames
 from binsift.production.model import Model
 from binsift.targets.notes import target_notes
-from binsift.targets.target import Target
 
 # A missing bin with fewer rows says nothing that could be relied on.
 NEUTRAL_ROWS = 5
@@ -77,7 +76,7 @@ class Job:
         pinned = {
             "unit": False,
             "exclude": None,
-            "task": target.task,
+            "task": target.kind.task,
             "event": target.event,
             "date_parts": False,
         }
@@ -124,7 +123,7 @@ class Job:
         asked = {*spelled_out(self.params["columns"]), *self.options.per_column}
         for outcome in outcomes:
             if isinstance(outcome, FittedColumn):
-                fitted[outcome.name] = bins_of(outcome, target)
+                fitted[outcome.name] = bins_of(outcome)
             elif isinstance(outcome.error, ConstraintError) or outcome.name in asked:
                 raise outcome.error
             else:
@@ -138,7 +137,7 @@ class Job:
             skipped={each.name: each.reason for each in skipped},
             inputs=tuple(self.inputs),
             named=self.named,
-            task=target.task if target.exists else None,
+            task=target.kind.task,
             classes=tuple(target.labels),
             event=target.event,
             weighted=not (self.options.weights is None and self.options.frequency is None),
@@ -150,9 +149,9 @@ class Job:
         )
 
 
-def bins_of(fitted: FittedColumn, target: Target) -> Bins:
+def bins_of(fitted: FittedColumn) -> Bins:
     """A fitted column's bins for production, in which a tiny missing bin is neutral."""
-    bins = Bins._of(fitted, target.labels)
+    bins = fitted.bins
     if bins.has_missing and fitted.fit["missing_rows"] < NEUTRAL_ROWS:
         return replace(bins, statistics=bins.statistics.with_last_neutral())
     return bins

@@ -9,6 +9,7 @@ from binsift.binning.bins import Bins
 from binsift.binning.fitted import IDENTIFIER
 from binsift.input.options import Task
 from binsift.mapping.bin_mapping import BinMapping
+from binsift.targets.kinds import TargetKind, kind_named
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Model:
     # What the rows were taken to come in units of, and all that was found in the table as a whole.
     unit: str | None
     notes: tuple[str, ...]
+
+    @property
+    def kind(self) -> TargetKind:
+        return kind_named(self.task, self.classes)
 
     @property
     def mappings(self) -> dict[str, BinMapping]:

@@ -5,17 +5,19 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
 from binsift._core import __version__
 from binsift.errors import SavedFileError
+from binsift.input.options import Task
 from binsift.io.dialect import Dialect
 from binsift.io.text.inference import HABITS
 from binsift.production import plain, saved_bins
 from binsift.production.model import Model
 from binsift.production.saved_bins import each_of, one_of, require
+from binsift.targets.kinds import kind_named
 
 FORMAT = "binsift"
 VERSION = 4
@@ -69,15 +71,18 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
             )
         require(version in range(1, VERSION + 1), "it has no valid format version")
         require(content.pop("sha256") == _digest(content), "its checksum does not match")
-        bins = {each.feature: each for each in map(saved_bins.decode, content["columns"])}
+        task, classes = content["task"], each_of(content["classes"], str)
+        require(task in (None, *get_args(Task.__value__)), "it has no valid task")
+        columns = (saved_bins.decode(c, kind_named(task, classes)) for c in content["columns"])
+        bins = {column.feature: column for column in columns}
         model = Model(
             bins=bins,
             selected=each_of(content["selected"], str),
             skipped=dict(each_of(own, str) for own in content["skipped"]),
             inputs=each_of(content["inputs"], str),
             named=one_of(content["named"], bool),
-            task=one_of(content["task"], str, None),
-            classes=each_of(content["classes"], str),
+            task=task,
+            classes=classes,
             event=plain.decode(content["event"]),
             weighted=one_of(content["weighted"], bool),
             n_effective=int(content["n_effective"]),
@@ -90,9 +95,6 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
         require(set(model.selected) <= set(bins) != set(), "a column has no bins")
         sources = {mapping.source(name) for name, mapping in model.mappings.items()}
         require(sources <= set(model.inputs), "a fitted column is not among the inputs")
-        known = (each.statistics for each in bins.values())
-        shapes = {(own.classes, len(own.means), len(own.woe)) for own in known}
-        require(len(shapes) == 1, "the columns have different targets")
         return content["kind"], model, {k: plain.decode(v) for k, v in content["options"].items()}
 
 

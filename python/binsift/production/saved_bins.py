@@ -12,6 +12,7 @@ from binsift.binning.statistics import Statistics
 from binsift.input import dtypes
 from binsift.input.dates import DatePart, Unit
 from binsift.mapping.bin_mapping import BinMapping
+from binsift.targets.kinds import TargetKind
 
 _TYPE_PARAMETERS = ("time_unit", "time_zone", "precision", "scale")
 
@@ -55,12 +56,12 @@ def encode(bins: Bins) -> dict[str, Any]:
         "special": texts(mapping.special),
         "missing_in": mapping.missing_in,
         "part": mapping.part and mapping.part._asdict(),
-        "names": bins._names,
+        "names": mapping.names,
         "trend": bins.trend,
         "note": bins.note,
         "counts": statistics.counts,
         "shares": statistics.shares,
-        "classes": statistics.classes,
+        "classes": statistics.kind.classes,
         "means": statistics.means,
         "overall": statistics.overall,
         "woe": statistics.woe,
@@ -71,13 +72,10 @@ def encode(bins: Bins) -> dict[str, Any]:
     }
 
 
-def decode(column: Mapping[str, Any]) -> Bins:
+def decode(column: Mapping[str, Any], kind: TargetKind) -> Bins:
     """The inverse of `encode`."""
-    names = tuple((int(number), one_of(name, str)) for number, name in column["names"])
     texts = (one_of(column[name], str, None) for name in ("trend", "note"))
-    bins = Bins(
-        one_of(column["feature"], str), _mapping(column), names, _statistics(column), *texts
-    )
+    bins = Bins(one_of(column["feature"], str), _mapping(column), _statistics(column, kind), *texts)
     fits = _is_whole(bins.mapping) and len(bins) in (bins.mapping.missing, bins.mapping.missing + 1)
     require(fits and _is_even(bins.statistics), f"the bins of {bins.feature!r} do not add up")
     # This shows whether each value is one of the column's type.
@@ -122,10 +120,11 @@ def _mapping(column: Mapping[str, Any]) -> BinMapping:
         special=groups(column["special"]),
         missing_in=one_of(column["missing_in"], int, None),
         part=part or None,
+        names=tuple((int(number), one_of(name, str)) for number, name in column["names"]),
     )
 
 
-def _statistics(column: Mapping[str, Any]) -> Statistics:
+def _statistics(column: Mapping[str, Any], kind: TargetKind) -> Statistics:
     def floats(numbers: Any, *more: None) -> Any:
         own = tuple(n if n is None else float(n) for n in each_of(numbers, float, int, *more))
         require(all(math.isfinite(n or 0) for n in own), "a figure is not finite")
@@ -133,9 +132,10 @@ def _statistics(column: Mapping[str, Any]) -> Statistics:
 
     counts = tuple(map(int, each_of(column["counts"], int, float)))
     require(all(0 <= count < 2**63 for count in counts), "a count is out of range")
+    require(each_of(column["classes"], str) == kind.classes, "the columns have different targets")
     return Statistics(
         counts=counts,
-        classes=each_of(column["classes"], str),
+        kind=kind,
         overall=floats(column["overall"]),
         **{name: floats(column[name], None) for name in ("shares", "iv", "deviations")},
         **{name: tuple(floats(own, None) for own in column[name]) for name in ("means", "woe")},
@@ -168,10 +168,10 @@ def _is_whole(mapping: BinMapping) -> bool:
 
 def _is_even(known: Statistics) -> bool:
     """Whether it has each figure of its table for every bin and every class."""
-    outputs, size = len(known.classes) or min(1, len(known.means)), len(known.counts)
+    outputs, size = len(known.kind.mean_columns()), len(known.counts)
     return (
         len(known.means) == outputs
-        and len(known.woe) in (outputs, outputs * bool(known.classes))
+        and len(known.woe) == outputs * known.kind.has_classes
         and (not outputs or len(known.overall) == outputs)
         and len(known.iv) in (0, size)
         and (len(known.shrunk_means), len(known.shrunk_woe)) in ((0, 0), (outputs, len(known.woe)))

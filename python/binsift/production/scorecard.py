@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from binsift.binning.bins import Bins, Output
+from binsift.binning.bins import Bins, Output, outputs_of
 from binsift.errors import DataError, OptionError
 from binsift.input.forms import check_integer, check_number
 from binsift.production import saved
@@ -78,8 +78,8 @@ class Scorecard(Transformer):
         """A row a bin: feature, bin, count, woe, points. Unseen values have rows too."""
         rows = []
         for feature, bins in self.bins_.items():
-            counts, woe = (*bins.statistics.counts, 0, 0), bins._outputs("woe")[0].values
-            own = zip(bins._labels, counts, woe, self._points[feature], strict=False)
+            counts, woe = (*bins.statistics.counts, 0, 0), outputs_of(bins, "woe")[0].values
+            own = zip(bins.mapping.labels, counts, woe, self._points[feature], strict=False)
             rows += [
                 (feature, *row) for number, row in enumerate(own) if bins.mapping.gives(number)
             ]

@@ -12,7 +12,7 @@ from binsift import atomic
 from binsift.backends.base import Backend
 from binsift.backends.feed import Part
 from binsift.backends.libraries import is_narwhals
-from binsift.binning.bins import Output
+from binsift.binning.bins import Output, met_missing
 from binsift.errors import SavedFileError
 from binsift.input import forms
 from binsift.input.options import Names, Task
@@ -103,7 +103,7 @@ class Transformer(ABC):
         assign.require_read(feed)
         for feature in mappings:
             strays = found.get(feature, assign.Strays(1, 0, 0))
-            new = strays.unseen + (0 if self._model.bins[feature]._met_missing else strays.missing)
+            new = strays.unseen + (0 if met_missing(self._model.bins[feature]) else strays.missing)
             shares = (new / strays.rows, strays.missing / strays.rows)
             rows.append((feature, *shares, list(strays.examples)))
         types = {

@@ -59,7 +59,7 @@ def _matters(survey: Survey) -> Iterator[str]:
         if near := [own for own in survey.summaries if own.score < 0 and own not in survey.leaks]:
             yield f"{quoted(near[0].feature)} comes nearest, with a score of {near[0].score:.1f}."
     else:
-        whole = wording.spread(survey.screening.task)
+        whole = survey.screening._target.kind.variation_word
         best = [
             f"{quoted(own.feature)} ({percent(own.explained)}{f' of its {whole}' * (not place)})"
             for place, own in enumerate(firm[:3])

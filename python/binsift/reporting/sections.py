@@ -8,18 +8,17 @@ import numpy as np
 import polars as pl
 
 from binsift import wording
-from binsift.analyses.describe import chart as views
-from binsift.analyses.effects import chart as effects
-from binsift.analyses.screening import chart as rankings
+from binsift.analyses.dendrogram.chart import of_dendrogram
+from binsift.analyses.joint.chart import of_interactions, of_subsets
+from binsift.analyses.screening.chart import strength
 from binsift.analyses.screening.summary import Summary
-from binsift.analyses.target_plots import function as functions
-from binsift.analyses.validation import chart as validation
-from binsift.binning import chart as bins
+from binsift.analyses.segments.chart import of_segments
+from binsift.analyses.target_plots.crosstabs import crosstab_panels
+from binsift.binning.chart import MAX_BINS
 from binsift.errors import BinsiftError
 from binsift.reporting import verdicts
 from binsift.reporting.blocks import Card, Cell, Image, Section, Table
 from binsift.reporting.survey import Survey
-from binsift.results.result import skipped_table
 
 # The columns whose cards and cross tables are drawn, and the rows of a table that backs a figure.
 _DRAWN, _ROWS = 6, 100
@@ -65,18 +64,18 @@ def ranking(survey: Survey, links: Mapping[str, str]) -> Section:
         "A lower score is stronger evidence, after paying for the search of the bins. Below "
         "\N{MINUS SIGN}6, a column is informative. Click a heading to sort."
     )
-    image = Image.of(rankings.of_screening(found, 15))
+    image = Image.of(found._chart(15))
     return Section("ranking", lead, [image], [*tables, Table.of(found.skipped, "Skipped")])
 
 
 def cards(survey: Survey, links: Mapping[str, str]) -> Section:
-    drawn = {each.feature for each in survey.firm[:_DRAWN] if each.n_bins <= bins.MAX_BINS}
+    drawn = {each.feature for each in survey.firm[:_DRAWN] if each.n_bins <= MAX_BINS}
 
     def card(summary: Summary) -> Card:
         trend = summary.trend if summary.informative else None
-        facts = wording.sentence(bins.strength(summary), trend or "", summary.note or "")
+        facts = wording.sentence(strength(summary), trend or "", summary.note or "")
         table = Table.of(summary.table, bars=["share", "event_rate", "target_mean"])
-        image = Image.of(bins.of_summary(summary, "rate")) if summary.feature in drawn else None
+        image = Image.of(summary._chart("rate")) if summary.feature in drawn else None
         return Card(
             links[summary.feature], wording.short(summary.feature, 200), facts, table, image
         )
@@ -87,7 +86,7 @@ def cards(survey: Survey, links: Mapping[str, str]) -> Section:
 
 def crosstabs(survey: Survey, _: object) -> Section:
     try:
-        panels = functions.crosstabs(
+        panels = crosstab_panels(
             survey.data, survey.target, survey.screening, _DRAWN, survey.keywords
         )
     except BinsiftError as error:
@@ -106,7 +105,7 @@ _Content = tuple[str, Sequence[Any], Sequence[Table]]
 
 def _subsets(found: Any) -> _Content:
     lead = "The sets whose joint table explains the most, after paying for its size."
-    return lead, [rankings.of_subsets(found, 5)], [Table.of(found.best, "The best of each size")]
+    return lead, [of_subsets(found, 5)], [Table.of(found.best, "The best of each size")]
 
 
 def _interactions(found: Any) -> _Content:
@@ -117,8 +116,8 @@ def _interactions(found: Any) -> _Content:
             [],
             [],
         )
-    charts = [rankings.of_interactions(found, 12)] * (real.height > 1)
-    charts += [rankings.of_joint(found[pair]) for pair in real.head(2)["first", "second"].rows()]
+    charts = [of_interactions(found, 12)] * (real.height > 1)
+    charts += [found[pair]._chart() for pair in real.head(2)["first", "second"].rows()]
     return (
         "Pairs that are more than the sum of their effects.",
         charts,
@@ -132,11 +131,11 @@ def _validation(found: Any) -> _Content:
         Table.of(summary, is_searchable=True),
         Table.of(found.overall, "The target overall, and the 95% interval of its difference"),
         Table.of(found.new_classes, "Left out: classes that only the test rows have"),
-        Table.of(skipped_table(found._skipped), "Skipped"),
+        Table.of(found.skipped, "Skipped"),
     ]
     return (
         f"The same bins on the train and the test rows. {verdicts.legend(found)}",
-        [validation.of_validation(found, None, 4)],
+        [found._chart(None, 4)],
         tables,
     )
 
@@ -147,7 +146,7 @@ def _associations(found: Any) -> _Content:
     )
     return (
         "How strongly each column goes with each other.",
-        [views.of_associations(found, 20)],
+        [found._chart(20)],
         [table],
     )
 
@@ -156,7 +155,7 @@ def _lifts(found: Any) -> _Content:
     table = Table.of(found.table.head(_ROWS), "The greatest lifts", is_searchable=True)
     return (
         "Values that occur together more often than by chance.",
-        [views.of_lifts(found, 15)],
+        [found._chart(15)],
         [table],
     )
 
@@ -164,7 +163,7 @@ def _lifts(found: Any) -> _Content:
 def _dendrogram(found: Any) -> _Content:
     return (
         "The levels and numbers that carry the table's structure.",
-        [views.of_dendrogram(found)],
+        [of_dendrogram(found)],
         [],
     )
 
@@ -174,13 +173,13 @@ def _segments(found: Any) -> _Content:
         f"Groups of similar rows. Their silhouette is {found.silhouette:.2f} and their stability "
         f"{found.stability:.2f}; near 0, they are just one way to slice the table."
     )
-    return lead, [views.of_segments(found, 15)], []
+    return lead, [of_segments(found, 15)], []
 
 
 def _effects(found: Any) -> _Content:
     note = f" Note that {found.performance.note}." if found.performance.note else ""
     lead = f"From {found.model}, on {found.n_sample:,} rows drawn with seed {found.seed}.{note}"
-    return lead, [effects.of_effects(found, None, kind, None) for kind in (None, "ale")], []
+    return lead, [found._chart(None, kind, None) for kind in (None, "ale")], []
 
 
 _CONTENTS: dict[str, Callable[[Any], _Content]] = {

@@ -1,6 +1,6 @@
 """How the target moves across one column's bins, in a sentence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import combinations, pairwise
 
@@ -26,14 +26,9 @@ def shape(summary: Summary) -> str:
     reach = float(np.ptp(means / 2)) or 1
     gaps = (means / 2 - np.array(known.overall)[:, None] / 2) / reach
     number, name = int(np.argmax(gaps**2 @ weights)), wording.quoted(summary.feature)
-    what = f"the mean of {wording.quoted(target.name)}"
-    text: Callable[[float], str] = partial(wording.figure, spread=reach)
-    if target.labels:
-        label = target.labels[number if known.classes else int(target.measure[2])]
-        what, text = (
-            f"the rate of {wording.quoted(target.name)} = {wording.short(label)}",
-            wording.percent,
-        )
+    label = wording.short(target.labels[target.reported[number]]) if target.labels else None
+    what = f"the {target.kind.phrase(wording.quoted(target.name), label)}"
+    text = wording.percent if target.kind.has_classes else partial(wording.figure, spread=reach)
     own = means[number]
     if not (mapping.is_cut and mapping.size > 1):
         # By their intervals, so that a handful of rows makes no extreme.

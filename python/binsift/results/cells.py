@@ -38,11 +38,7 @@ def merged(fitted: FittedColumn, edges: Sequence[int], sums: NDArray[Any], targe
     fit = describe(
         target, sums, mapping.size, ordered=fitted.kind != "nominal", has_missing=has_missing
     )
-    # Bins that were given never merge, so only special bins can have moved with a name.
-    names = {number - edges[-1] + mapping.size: name for number, name in fitted.names.items()}
-    return Bins._of(
-        replace(fitted, mapping=mapping, names=names, fit=fit, limits=""), target.labels
-    )
+    return replace(fitted, mapping=mapping, fit=fit, limits="").bins
 
 
 def table(
@@ -53,7 +49,7 @@ def table(
     more: Sequence[pl.Series] = (),
 ) -> pl.DataFrame:
     """Each column's label, from its `places`; what is known of the target; then any `more`."""
-    statistics = Statistics.of(describe(target, sums, len(sums)), target.labels)
+    statistics = Statistics.of(describe(target, sums, len(sums)), target.kind)
     known = [*(own for own in statistics.columns() if own.name != "iv"), *more]
     columns = {own.name: own for own in known}
     labels: dict[str, pl.Series] = {}
@@ -66,7 +62,5 @@ def estimates(kind: str, values: NDArray[Any], target: Target) -> list[pl.Series
     """Another `kind` of rate or mean. `values` has a column for each class, or one for the mean."""
     if not values.size:
         return []
-    names = {f"{kind}_share_{label}": number for number, label in enumerate(target.labels)}
-    if len(names) <= 2:
-        names = {f"{kind}_rate": int(target.measure[2])} if names else {f"{kind}_mean": 0}
-    return [pl.Series(name, values[:, number], nan_to_null=True) for name, number in names.items()]
+    columns = zip(target.kind.mean_columns(kind), target.reported or [0], strict=True)
+    return [pl.Series(name, values[:, number], nan_to_null=True) for name, number in columns]

@@ -1,7 +1,7 @@
 """What results say about their target, and about the columns that they lack."""
 
 from collections.abc import Container, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -26,7 +26,7 @@ class Result(Shown):
     @property
     def task(self) -> Task:
         """Either "classification" or "regression"."""
-        return self._target.task
+        return cast("Task", self._target.kind.task)
 
     @property
     def event(self) -> Any:
@@ -71,7 +71,7 @@ class Result(Shown):
     def _facts(self) -> dict[str, Any]:
         names = ("target", "task", "event", "criterion", "n_effective", "n_dropped")
         asked = [name for name in ("unit", "n_units", "given", "notes") if getattr(self, name)]
-        return {name: getattr(self, name) for name in (*names, *asked)}
+        return {name: getattr(self, name) for name in (*names, *asked, *self._FACTS)}
 
 
 def skipped_table(reasons: Mapping[str, str]) -> pl.DataFrame:
@@ -93,3 +93,14 @@ def unused(name: str, taken: Container[str], suffix: str) -> str:
     while name in taken:
         name += f" ({suffix})"
     return name
+
+
+class Skipping:
+    """A result for which some columns may not have been analysed."""
+
+    _skipped: Mapping[str, str]
+
+    @property
+    def skipped(self) -> pl.DataFrame:
+        """The columns that took no part, a row each: `feature` and `reason`."""
+        return skipped_table(self._skipped)

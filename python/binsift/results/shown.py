@@ -23,15 +23,18 @@ class Shown(ABC):
 
     # A repr, in text or in a notebook, shows at most this many rows of a table.
     _top = 40
+    # The members that are the result's facts, and its tables, in the order that they are shown.
+    _FACTS: tuple[str, ...] = ()
+    _TABLES: tuple[str, ...] = ()
 
     @abstractmethod
     def _heading(self) -> str: ...
 
-    @abstractmethod
-    def _tables(self) -> Mapping[str, pl.DataFrame]: ...
+    def _facts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._FACTS}
 
-    @abstractmethod
-    def _facts(self) -> dict[str, Any]: ...
+    def _tables(self) -> Mapping[str, pl.DataFrame]:
+        return {name: getattr(self, name) for name in self._TABLES}
 
     def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
         """The tables for someone who is to read so many rows of each, or all."""
@@ -55,13 +58,6 @@ class Shown(ABC):
 
     def _page(self) -> str:
         return template("page.html").render(self._view(None))
-
-    @staticmethod
-    def _plotted(shown: Any, ax: Any) -> Any:
-        """Figures are built on results, so a result loads them only once it is asked for one."""
-        from binsift.plots.output import plotted
-
-        return plotted(shown, ax)
 
     def __repr__(self) -> str:
         return self._text(self._top)

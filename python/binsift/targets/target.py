@@ -16,11 +16,12 @@ from binsift.fold.plans import UNSCALED, Reading
 from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
-from binsift.input.options import Criterion, Options, Task
+from binsift.input.options import Criterion, Options
 from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.clusters import Clustering, Units, keys_of, residuals
 from binsift.targets.coding import Coding
 from binsift.targets.detection import Encoder, Encoding, counting, first_look
+from binsift.targets.kinds import TargetKind, kind_named
 
 if TYPE_CHECKING:
     from binsift._core import _Domain, _Settings, _Task
@@ -32,7 +33,7 @@ class Target:
     """What results say about their target."""
 
     name: str
-    task: Task
+    kind: TargetKind
     criterion: Criterion
     n_effective: int
     n_dropped: int
@@ -40,8 +41,8 @@ class Target:
     classes: pl.Series
     labels: Sequence[str]
     event: Any
-    # False if there is no target, and rows are only counted.
-    exists: bool
+    # Of two classes, the number of the event.
+    event_code: int | None
     # How the core reads the target, and which of its values make each class.
     measure: _Task
     domain: _Domain
@@ -51,6 +52,16 @@ class Target:
     strata: Strata | None = None
     # The rows of each class.
     sizes: Sequence[int] = ()
+
+    @property
+    def event_label(self) -> str | None:
+        """Of two classes, the label of the event."""
+        return None if self.event_code is None else self.labels[self.event_code]
+
+    @property
+    def reported(self) -> Sequence[int]:
+        """The numbers of the classes that have a rate: of two only the event, or else all."""
+        return range(len(self.labels)) if self.event_code is None else [self.event_code]
 
     def settings(self, options: Options, *, validate: bool = False) -> _Settings:
         """What the core needs to fit a column against this target."""
@@ -125,7 +136,7 @@ class EncodedTable(NamedTuple):
 
     def in_units(self, roles: Mapping[str, Column], options: Options) -> EncodedTable:
         """The same, with the units that any of `roles` make."""
-        if not (keys := keys_of(roles)) or not self.target.exists:
+        if not (keys := keys_of(roles)) or not self.target.kind.task:
             return self
         least = 0 if options.inferred_unit else options.least_dependence
         return self._having(
@@ -180,14 +191,17 @@ def encode(feed: Feed, options: Options, readers: int, along: Sequence[Along] = 
     task, classes = encoding.coding.task, dtypes.python_values(encoding.classes, encoding.dtype)
     target = Target(
         name=roles["target"].name if lanes else "",
-        task="classification" if task[0] == "classes" else "regression",
+        kind=kind_named(
+            ("classification" if task[0] == "classes" else "regression") if lanes else None,
+            labels.texts(encoding.classes, encoding.dtype),
+        ),
         criterion=plans.criterion(options, task),
         n_effective=encoding.rows,
         n_dropped=totals.rows - encoding.rows,
         classes=dtypes.typed(encoding.classes, encoding.dtype),
         labels=labels.texts(encoding.classes, encoding.dtype),
         event=classes[int(task[2])] if len(classes) == 2 else None,
-        exists=bool(lanes),
+        event_code=int(task[2]) if len(classes) == 2 else None,
         measure=task,
         domain=encoding.coding.result,
         reading=Reading(

@@ -8,7 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
+from binsift.analyses.associations import chart
 from binsift.analyses.overview.result import View, square
+from binsift.plots.chart import Chart
+from binsift.plots.output import plotted
 
 # By how many of the two columns are numbers.
 _MEASURES = pl.Series(["cramers_v", "eta", "pearson"])
@@ -18,6 +21,9 @@ _READABLE = 10
 
 class Associations(View):
     """The result of `associations`."""
+
+    _FACTS = ("n_rows", "measure")
+    _TABLES = ("pairs", "matrix", "skipped")
 
     def __init__(
         self,
@@ -80,18 +86,16 @@ class Associations(View):
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw the matrix as a heatmap. Returns the matplotlib axes."""
-        from binsift.analyses.describe import chart as charts
+        return plotted(self._chart(self._top if top is None else top), ax)
 
-        return self._plotted(charts.of_associations(self, self._top if top is None else top), ax)
+    def _chart(self, top: int) -> Chart:
+        is_score = self.measure == "score"
+        return chart.of_associations(
+            self, self._matrices["explained" if is_score else "value"], top
+        )
 
     def _heading(self) -> str:
         return f"Associations among {len(self._names):,} columns"
-
-    def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"measure": self.measure}
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"pairs": self.pairs, "matrix": self.matrix, "skipped": self.skipped}
 
     def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
         if rows is None or len(self._names) <= _READABLE:

@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from binsift.analyses.dendrogram import chart
 from binsift.analyses.overview.result import View, square
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer
+from binsift.plots.output import plotted
 
 # The tree in text is so many characters wide.
 _WIDTH = 24
@@ -20,6 +22,8 @@ _LEFT, _RIGHT, _UP, _DOWN = 1, 2, 4, 8
 
 class Dendrogram(View):
     """The result of `dendrogram`. Items are numbered in the order of the tree's leaves."""
+
+    _FACTS = ("n_rows", "n_candidates")
 
     def __init__(
         self,
@@ -98,15 +102,10 @@ class Dendrogram(View):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the tree. Returns the matplotlib axes."""
-        from binsift.analyses.describe import chart as charts
-
-        return self._plotted(charts.of_dendrogram(self), ax)
+        return plotted(chart.of_dendrogram(self), ax)
 
     def _heading(self) -> str:
         return f"Dendrogram of {self._items.height:,} of {self._candidates:,} levels and numbers"
-
-    def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"n_candidates": self.n_candidates}
 
     def _tables(self) -> Mapping[str, pl.DataFrame]:
         require_engine("a view")

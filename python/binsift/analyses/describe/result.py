@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 import polars as pl
 from numpy.typing import NDArray
 
+from binsift.analyses.describe import chart
 from binsift.analyses.overview.columns import Idleness
 from binsift.analyses.overview.result import View
 from binsift.forks import require_engine
-from binsift.input import dtypes, labels
+from binsift.input import dtypes, forms, labels
 from binsift.input.column import Column
+from binsift.input.forms import check_integer
 from binsift.input.numerals import Numerals
+from binsift.plots.output import plotted
 from binsift.plots.ruler import Ruler
+from binsift.results.result import absent
 
 QUANTILES = ("min", "q25", "median", "q75", "max")
 _COLUMNS: dict[str, Any] = {
@@ -79,6 +83,8 @@ class Described(NamedTuple):
 class Description(View):
     """The result of `describe`."""
 
+    _TABLES = ("table", "times", "skipped")
+
     def __init__(
         self,
         columns: Sequence[Described],
@@ -117,18 +123,19 @@ class Description(View):
 
     def plot(self, columns: Any = None, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw each column's distribution and missing share. Returns the matplotlib figure."""
-        from binsift.analyses.describe import chart as charts
-
-        return self._plotted(
-            charts.of_description(self, columns, self._top if top is None else top), ax
+        check_integer("top", top := self._top if top is None else top, 1)
+        known = {column.name: column for column in self._columns}
+        names = forms.column_names("columns", columns) or list(known)[:top]
+        for name in (name for name in names if name not in known):
+            raise absent(name, known, self._skipped, "was not described")
+        shown = [known[name] for name in names]
+        return plotted(
+            chart.of_description(shown, self._rows, len(names) if columns else len(known)), ax
         )
 
     def _heading(self) -> str:
         return f"Description of {len(self._columns):,} columns"
 
     def _facts(self) -> dict[str, Any]:
-        own = ("repeated_share", "repeated_but_for_ids")[: len(self._distinct_rows)]
-        return super()._facts() | {name: getattr(self, name) for name in own}
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"table": self.table, "times": self.times, "skipped": self.skipped}
+        shares = ("repeated_share", "repeated_but_for_ids")[: len(self._distinct_rows)]
+        return {name: getattr(self, name) for name in ("n_rows", *shares)}

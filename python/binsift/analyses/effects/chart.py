@@ -2,38 +2,42 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from binsift import wording
-from binsift.analyses.effects.result import Effects
-from binsift.analyses.target_plots import distributions as target
-from binsift.binning import chart as bins
+from binsift.binning.chart import mean_axis
 from binsift.input import dtypes
 from binsift.input.forms import check_choice, check_integer
 from binsift.ndarrays import largest
-from binsift.plots import builders as rows
+from binsift.plots import builders
+from binsift.plots.builders import axis_of
 from binsift.plots.chart import COLOURS, GREY, INK, Axis, Chart, Curve, Mark, Panels, ReferenceLines
 from binsift.plots.ruler import Ruler
+from binsift.targets.target import Target
+
+if TYPE_CHECKING:
+    from binsift.analyses.effects.result import Effects
+
 
 _METRICS = {"auc": "AUC", "r2": "R²"}
 
 
 def of_effects(
-    result: Effects, feature: Hashable | None, kind: str | None, top: int | None
+    result: Effects, target: Target, feature: Hashable | None, kind: str | None, top: int | None
 ) -> Chart | Panels:
     check_choice(
         "kind", kind, (None, "ale") if feature is not None else (None, "importance", "ale")
     )
     check_integer("top", top := (6 if kind == "ale" else 20) if top is None else top, 1)
     if feature is not None:
-        return _ale(result, str(feature))
+        return _ale(result, target, str(feature))
     table, name = result.importance.head(top), wording.short(result.target, 60)
-    some = wording.first_of(table.height, len(result._curves), "columns")
+    some = wording.first_of(table.height, result.importance.height, "columns")
     if kind == "ale":
-        charts = [(each, _ale(result, each)) for each in table["feature"]]
+        charts = [(each, _ale(result, target, each)) for each in table["feature"]]
         small = [
             replace(
                 own,
@@ -64,14 +68,14 @@ def of_effects(
         Axis(f"{metric} lost when the column is shuffled"),
         list(map(wording.percent, shares)),
     )
-    return rows.ranked(
+    return builders.ranked(
         titles, table["feature"].to_list(), values.to_numpy(), axis, texts, more=[lines], ends=high
     )
 
 
-def _ale(result: Effects, feature: str) -> Chart:
-    table, labels = result.ale(feature), result._target.labels
-    count = len(labels) if len(labels) > 2 else 1
+def _ale(result: Effects, target: Target, feature: str) -> Chart:
+    table, labels = result.ale(feature), target.labels
+    count = len(target.kind.mean_columns())
     values = table["value"].head(table.height // count)
     curves = table["effect", "low", "high"].to_numpy().reshape(count, -1, 3)
     style: Any = "points"
@@ -83,7 +87,7 @@ def _ale(result: Effects, feature: str) -> Chart:
         # The outermost points of the grid are the extremes, which may lie far out.
         inner = at[1:-1] if len(at) > 10 else at
         ruler = Ruler.of(values.dtype, at.tolist(), inner.tolist(), is_whole=False)
-        x = target.axis_of(ruler, feature, np.array([ruler.low, ruler.high]))
+        x = axis_of(ruler, feature, np.array([ruler.low, ruler.high]))
         at, style = ruler.shown(at), "line"
     kept = largest(np.abs(curves[..., 0]).sum(1), len(COLOURS))
     marks: list[Mark] = [ReferenceLines([0], colour=GREY)]
@@ -91,7 +95,7 @@ def _ale(result: Effects, feature: str) -> Chart:
         shift = 0.5 * (turn - (len(kept) - 1) / 2) / len(kept) if style == "points" else 0
         (effect, low, high), name = curves[number].T, labels[number] if count > 1 else None
         marks.append(Curve(at + shift, effect, style, low, high, colour=COLOURS[turn], name=name))
-    axis = bins.measure(result._target)
+    axis = mean_axis(target)
     y = replace(axis, title=f"change in the {axis.title}")
     title = f"How {wording.short(feature, 40)} moves {wording.short(result.target, 40)}"
     subtitle = wording.sentence(

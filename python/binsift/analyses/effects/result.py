@@ -7,13 +7,15 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from binsift.analyses.effects import chart
 from binsift.analyses.effects.ale import Curve
 from binsift.analyses.effects.study import Feature, Study
-from binsift.analyses.overview.result import labels_of
 from binsift.forks import require_engine
 from binsift.input.labels import printable
 from binsift.ndarrays import Floats
-from binsift.results.result import Result, absent, skipped_table
+from binsift.plots.chart import Chart, Panels
+from binsift.plots.output import plotted
+from binsift.results.result import Result, Skipping, absent
 from binsift.results.shown import plain
 
 # A model is too weak to read below so much; and what one without any skill gets.
@@ -41,7 +43,7 @@ class Performance:
 
     @classmethod
     def of(cls, study: Study, qualities: Floats, method: str) -> Performance:
-        metric, notes = "auc" if study.target.labels else "r2", []
+        metric, notes = study.target.kind.metric, []
         value, spread = _summarised(qualities)
         if _is_weak(metric, value, spread):
             notes.append("the model is too weak to read: its importances and effects may be noise")
@@ -65,7 +67,7 @@ class Performance:
         return self.value
 
 
-class Effects(Result):
+class Effects(Result, Skipping):
     """The result of `effects`. It keeps neither the rows nor the model."""
 
     def __init__(
@@ -121,11 +123,6 @@ class Effects(Result):
         table = table.with_columns(share=(gain / gain.sum()).fill_nan(0))
         return table.sort("importance", descending=True, maintain_order=True)
 
-    @property
-    def skipped(self) -> pl.DataFrame:
-        """The columns that took no part: feature, reason."""
-        return skipped_table(self._skipped)
-
     def ale(self, feature: Hashable) -> pl.DataFrame:
         """A column's accumulated local effects: value, effect, and low and high at 95%.
 
@@ -144,9 +141,10 @@ class Effects(Result):
         top: int | None = None,
     ) -> Any:
         """Draw the importances, one column's effect, or with `kind='ale'` those of the `top`."""
-        from binsift.analyses.effects import chart as charts
+        return plotted(self._chart(feature, kind, top), ax)
 
-        return self._plotted(charts.of_effects(self, feature, kind, top), ax)
+    def _chart(self, feature: Hashable | None, kind: str | None, top: int | None) -> Chart | Panels:
+        return chart.of_effects(self, self._target, feature, kind, top)
 
     def _heading(self) -> str:
         return f"Effects on {self.target!r} in {self._model}"
@@ -175,7 +173,7 @@ def _table(study: Study, feature: Feature, curve: Curve) -> pl.DataFrame:
     if feature.binned is None:
         values = printable(study.frame[feature.name].alias("").gather(curve.points))
     else:
-        values = pl.Series(labels_of(feature.binned)).gather(feature.codes[curve.points])
+        values = pl.Series(feature.binned.fitted.bins.labels).gather(feature.codes[curve.points])
     effect, margin, outputs = curve.effect.T.ravel(), curve.margin.T.ravel(), curve.effect.shape[1]
     own = {"value": pl.concat([values] * outputs), "effect": effect}
     table = pl.DataFrame({**own, "low": effect - margin, "high": effect + margin})

@@ -156,8 +156,7 @@ class Study:
     @property
     def classes(self) -> Sequence[int]:
         """Those that a model is to give a figure for: of two, only the event."""
-        count = len(self.target.labels)
-        return [int(self.target.measure[2])] if count == 2 else range(count)
+        return self.target.reported
 
     @property
     def center_and_scale(self) -> tuple[float, float]:

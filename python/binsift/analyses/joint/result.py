@@ -8,13 +8,16 @@ import numpy as np
 import polars as pl
 
 from binsift import _core
+from binsift.analyses.joint import chart
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
 from binsift.errors import ColumnNotFoundError, OptionError
 from binsift.forks import require_engine
 from binsift.input import forms
+from binsift.plots.chart import Chart
+from binsift.plots.output import plotted
 from binsift.results import cells
-from binsift.results.result import Result, absent, skipped_table, unused
+from binsift.results.result import Result, Skipping, absent, unused
 from binsift.targets.target import Target
 
 if TYPE_CHECKING:
@@ -28,6 +31,9 @@ type Search = Literal["exhaustive", "beam"]
 
 class JointTable(Result):
     """How the target behaves across the cells of some columns' bins."""
+
+    _FACTS = ("features", "score", "delta_aic", "informative", "explained", "n_cells")
+    _TABLES = ("table",)
 
     def __init__(self, fitted: Sequence[FittedColumn], crossing: _Counted, target: Target) -> None:
         super().__init__(target)
@@ -96,8 +102,8 @@ class JointTable(Result):
         """
         if len(self._fitted) != 2:
             raise OptionError(f"a two-way table needs two columns, not {self.features}; see table")
-        known = self.table[:, 2:]
-        value = value or next(n for n in ("event_rate", "target_mean", "count") if n in known)
+        known, kind = self.table[:, 2:], self._target.kind
+        value = value or (kind.mean_columns()[0] if kind.has_trend else "count")
         forms.check_choice("value", value, known.columns)
         first, second = self.bins.values()
         numbers = np.full((len(second), len(first)), np.nan)
@@ -108,22 +114,16 @@ class JointTable(Result):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the rate or mean in each cell. Returns the matplotlib axes."""
-        from binsift.analyses.screening import chart as charts
+        return plotted(self._chart(), ax)
 
-        return self._plotted(charts.of_joint(self), ax)
+    def _chart(self) -> Chart:
+        return chart.of_joint(self, self._target, self._places)
 
     def _heading(self) -> str:
         return f"{self.target!r} by {' and '.join(map(repr, self.features))}"
 
-    def _facts(self) -> dict[str, Any]:
-        own = ("features", "score", "delta_aic", "informative", "explained", "n_cells")
-        return super()._facts() | {name: getattr(self, name) for name in own}
 
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"table": self.table}
-
-
-class _Crossed(Result):
+class _Crossed(Result, Skipping):
     """Joint tables, best first. Indexing by names gives a table; iterating gives the names."""
 
     def __init__(
@@ -136,11 +136,6 @@ class _Crossed(Result):
         super().__init__(target)
         self._fitted, self._crossings, self._skipped = fitted, crossings, skipped
         self._numbers = {each.name: number for number, each in enumerate(fitted)}
-
-    @property
-    def skipped(self) -> pl.DataFrame:
-        """The columns that took no part: feature, reason."""
-        return skipped_table(self._skipped)
 
     def _overview(self) -> pl.DataFrame:
         require_engine("a joint table")
@@ -184,6 +179,9 @@ class _Crossed(Result):
 class Subsets(_Crossed):
     """The result of `best_subsets`. `result["a", "b"]` is a set's `JointTable`."""
 
+    _FACTS = ("search", "exhaustive_to")
+    _TABLES = ("best", "ranking", "skipped")
+
     # Which search ran for the largest sets, and up to which size all were tried.
     search: Search | None = None
     exhaustive_to: int | None = None
@@ -201,22 +199,16 @@ class Subsets(_Crossed):
 
     def plot(self, ax: Any = None, *, top: int = 5) -> Any:
         """Draw the `top` sets of each size as bars. Returns the matplotlib axes."""
-        from binsift.analyses.screening import chart as charts
-
-        return self._plotted(charts.of_subsets(self, top), ax)
+        return plotted(chart.of_subsets(self, top), ax)
 
     def _heading(self) -> str:
         return f"Best sets of columns for {self.target!r}"
 
-    def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"search": self.search, "exhaustive_to": self.exhaustive_to}
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"best": self.best, "ranking": self.ranking, "skipped": self.skipped}
-
 
 class Interactions(_Crossed):
     """The result of `interactions`. `result["a", "b"]` is a pair's `JointTable`."""
+
+    _TABLES = ("ranking", "skipped")
 
     @property
     def ranking(self) -> pl.DataFrame:
@@ -227,15 +219,10 @@ class Interactions(_Crossed):
 
     def plot(self, ax: Any = None, *, top: int = 15) -> Any:
         """Draw the informative pairs of the `top` columns as a heatmap. Returns the axes."""
-        from binsift.analyses.screening import chart as charts
-
-        return self._plotted(charts.of_interactions(self, top), ax)
+        return plotted(chart.of_interactions(self, top), ax)
 
     def _heading(self) -> str:
         informative = (self._crossings.overview()["score"] < _core.INFORMATIVE).sum()
         return (
             f"Interactions for {self.target!r}: {informative:,} of {len(self):,} pairs informative"
         )
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"ranking": self.ranking, "skipped": self.skipped}

@@ -5,10 +5,14 @@ from typing import Any
 
 import polars as pl
 
+from binsift.analyses.lifts import chart
 from binsift.analyses.lifts.significance import count_tests
 from binsift.analyses.overview.pairs import Pairs
 from binsift.analyses.overview.result import View, items_of
 from binsift.forks import require_engine
+from binsift.input.forms import check_integer
+from binsift.plots.chart import Chart
+from binsift.plots.output import plotted
 
 # A repr gives two columns, or one with very many levels, one in so many of its rows at first.
 _SHARES = 7
@@ -16,6 +20,9 @@ _SHARES = 7
 
 class Lifts(View):
     """The result of `lifts`."""
+
+    _FACTS = ("n_rows", "n_tests")
+    _TABLES = ("table", "skipped")
 
     def __init__(
         self, pairs: Pairs, cells: pl.DataFrame, rows: int, skipped: Mapping[str, str], top: int
@@ -53,18 +60,14 @@ class Lifts(View):
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw the `highlights` as bars. Returns the matplotlib axes."""
-        from binsift.analyses.describe import chart as charts
+        return plotted(self._chart(self._top if top is None else top), ax)
 
-        return self._plotted(charts.of_lifts(self, self._top if top is None else top), ax)
+    def _chart(self, top: int) -> Chart:
+        check_integer("top", top, 1)
+        return chart.of_lifts(self._varied(top), self._tests, top)
 
     def _heading(self) -> str:
         return f"Lifts: {self._table.height:,} of {self._tests:,} pairs of levels"
-
-    def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"n_tests": self.n_tests}
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"table": self.table, "skipped": self.skipped}
 
     def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
         return {

@@ -1,17 +1,15 @@
 """What the views without a target share."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import polars as pl
 
 from binsift.analyses.overview.columns import Binned
-from binsift.binning.bins import Bins
-from binsift.results.result import skipped_table, unused
+from binsift.results.result import Skipping, unused
 from binsift.results.shown import Shown
 
 
-class View(Shown):
+class View(Shown, Skipping):
     """A view of so many rows, whose repr shows the `top` items."""
 
     def __init__(self, rows: int, skipped: Mapping[str, str], top: int) -> None:
@@ -22,23 +20,10 @@ class View(Shown):
         """The number of rows, counted by their frequency."""
         return self._rows
 
-    @property
-    def skipped(self) -> pl.DataFrame:
-        """The columns that took no part: feature, reason."""
-        return skipped_table(self._skipped)
-
-    def _facts(self) -> dict[str, Any]:
-        return {"n_rows": self.n_rows}
-
-
-def labels_of(column: Binned) -> list[str]:
-    """The label of each bin."""
-    return Bins._of(column.fitted, ()).labels
-
 
 def items_of(columns: Sequence[Binned]) -> pl.DataFrame:
     """A row for each bin of each column: feature, level."""
-    rows = [(each.name, label) for each in columns for label in labels_of(each)]
+    rows = [(each.name, label) for each in columns for label in each.fitted.bins.labels]
     return pl.DataFrame(rows, {"feature": str, "level": str}, orient="row")
 
 

@@ -1,30 +1,28 @@
-"""Columns, sets and pairs, by how well they explain the target."""
+"""The charts of a ranking of columns, of rankings by group, and of one column's summary."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from binsift import wording
-from binsift.analyses.joint.result import Interactions, JointTable, Subsets
-from binsift.analyses.screening.grouped import GroupedScreening
-from binsift.analyses.screening.result import Screening
-from binsift.binning import chart as bins
-from binsift.input.forms import check_integer
-from binsift.plots import builders as rows
-from binsift.plots.chart import BLUE, COLOURS, GREY, ORANGE, Axis, Chart
+from binsift.binning.chart import mean_axis, of_bins, require_drawable
+from binsift.errors import OptionError
+from binsift.input.forms import check_choice, check_integer
+from binsift.ndarrays import Floats, largest
+from binsift.plots import builders
+from binsift.plots.builders import EVIDENCE, explained_texts
+from binsift.plots.chart import BLUE, GREY, ORANGE, Axis, Chart
+from binsift.targets.target import Target
 
-_EVIDENCE = Axis("evidence (\N{MINUS SIGN}score)")
+if TYPE_CHECKING:
+    from binsift.analyses.screening.grouped import GroupedScreening
+    from binsift.analyses.screening.result import Screening
+    from binsift.analyses.screening.summary import Summary
+
+
 _KINDS = {"informative": BLUE, "likely leak": ORANGE, "not informative": GREY}
-_MOST_CELLS = 25
-
-
-def _explains(table: pl.DataFrame) -> list[str]:
-    own = zip(table["informative"], table["explained"], strict=True)
-    return [
-        wording.percent(explained) if is_real else "not informative" for is_real, explained in own
-    ]
 
 
 def _kind(is_leak: bool, is_informative: bool) -> str:
@@ -33,25 +31,27 @@ def _kind(is_leak: bool, is_informative: bool) -> str:
     return "informative" if is_informative else "not informative"
 
 
-def of_screening(result: Screening, top: int) -> Chart:
+def of_screening(result: Screening, target: Target, leaks: Container[str], top: int) -> Chart:
     check_integer("top", top, 1)
     table, title = result.ranking.head(top), f"What explains {wording.short(result.target, 60)}"
     if result.given:
         title += f", given {wording.short(result.given, 40)}"
     if table.is_empty():
-        return rows.nothing(title, "No column could be analysed")
+        return builders.nothing(title, "No column could be analysed")
     verdicts = list(zip(table["informative"], table["feature"], strict=True))
-    kinds = [_kind(result[name]._fitted.is_leak, is_real) for is_real, name in verdicts]
+    kinds = [_kind(name in leaks, is_real) for is_real, name in verdicts]
     subtitle = wording.sentence(
-        f"labels give the share of its {wording.spread(result.task)} that a column explains",
+        f"labels give the share of its {target.kind.variation_word} that a column explains",
         wording.first_of(table.height, len(result), "columns"),
     )
     values = (-table["score"].to_numpy()).clip(0) * table["informative"].to_numpy()
     names = table["feature"].to_list()
-    return rows.ranked((title, subtitle), names, values, _EVIDENCE, _explains(table), kinds, _KINDS)
+    return builders.ranked(
+        (title, subtitle), names, values, EVIDENCE, explained_texts(table), kinds, _KINDS
+    )
 
 
-def of_groups(result: GroupedScreening, top: int) -> Chart:
+def of_groups(result: GroupedScreening, by: Sequence[str], top: int) -> Chart:
     check_integer("top", top, 1)
     keys = sorted(result, key=lambda key: -result[key].n_effective)[:top]
     keys = [key for key in result if key in keys]
@@ -64,8 +64,8 @@ def of_groups(result: GroupedScreening, top: int) -> Chart:
         f"What explains {wording.short(result.target, 60)} in each group",
     )
     if not names:
-        return rows.nothing(title, "No column is informative in any group")
-    found = [[result[key]._summaries.get(name) for key in keys] for name in names]
+        return builders.nothing(title, "No column is informative in any group")
+    found = [[result[key][name] if name in result[key] else None for key in keys] for name in names]
     values = np.array(
         [[s.explained if s and s.informative else np.nan for s in row] for row in found]
     )
@@ -78,103 +78,58 @@ def of_groups(result: GroupedScreening, top: int) -> Chart:
         "(missing)" if key is None else wording.short([*key] if isinstance(key, tuple) else key)
         for key in keys
     ]
-    across = Axis.across(groups, ", ".join(key.name for key in result._keys))
+    across = Axis.across(groups, ", ".join(by))
     scale = Axis("explained", "percent", (0, float(np.nanmax(values, initial=0))))
-    return rows.cells((title, subtitle), Axis.down(names), across, values, scale, wording.percent)
-
-
-def of_subsets(result: Subsets, top: int) -> Chart:
-    check_integer("top", top, 1)
-    table = result.ranking.filter(pl.int_range(pl.len()).over("size") < top)
-    names = [
-        " + ".join(wording.short(n, max(8, 46 // len(own) - 2)) for n in own)
-        for own in table["features"].to_list()
-    ]
-    kinds = [wording.counted(size, "column") for size in table["size"]]
-    sizes = sorted(set(table["size"]))
-    colours = {
-        wording.counted(size, "column"): COLOURS[(size - 1) % len(COLOURS)] for size in sizes
-    }
-    titles = (
-        f"Sets of columns that explain {wording.short(result.target, 60)}",
-        f"The best {top} of each size; labels give the share that a set explains",
+    return builders.cells(
+        (title, subtitle), Axis.down(names), across, values, scale, wording.percent
     )
-    values = (-table["score"].to_numpy()).clip(0)
-    return rows.ranked(titles, names, values, _EVIDENCE, _explains(table), kinds, colours)
 
 
-def leading(a: Sequence[str], b: Sequence[str], top: int) -> list[str]:
-    """The first so many columns of pairs that come strongest first."""
-    names: dict[str, None] = {}
-    for pair in zip(a, b, strict=True):
-        names |= dict.fromkeys(pair)
-        if len(names) >= top:
-            break
-    return list(names)[:top]
+# A Pearson residual beyond this is marked.
+_UNUSUAL = 2
+
+_MOST_CLASSES = 12
 
 
-def of_interactions(result: Interactions, top: int) -> Chart:
-    check_integer("top", top, 2)
-    table, title = (
-        result.ranking.filter("informative"),
-        f"Interactions for {wording.short(result.target, 60)}",
-    )
-    if table.is_empty():
-        return rows.nothing(
-            title, f"None of {wording.counted(len(result), 'pair')} is more than its two effects"
-        )
-    names = leading(table["first"].to_list(), table["second"].to_list(), top)
-    values = np.full((len(names), len(names)), np.nan)
-    shown = table.filter(pl.col("first").is_in(names), pl.col("second").is_in(names))
-    for first, second, score in shown.select("first", "second", "score").rows():
-        a, b = names.index(first), names.index(second)
-        values[a, b] = values[b, a] = -score
+def of_summary(summary: Summary, target: Target, intervals: Floats, kind: str) -> Chart:
+    """Return the chart of one column. `intervals` are as in `of_bins`."""
+    check_choice("kind", kind, ("rate", "woe", "residuals"))
+    require_drawable(summary.bins)
+    if kind == "residuals":
+        if not target.kind.has_classes:
+            raise OptionError("kind='residuals' needs classes; make some with target_bins=")
+        return _residuals(summary, target.labels)
+    chart = of_bins(summary.bins, kind, intervals, mean_axis(target))
+    limits = "lines show 95% intervals" if kind == "rate" else ""
+    subtitle = wording.sentence(strength(summary), limits, chart.subtitle.lower())
+    return replace(chart, title=summary_title(summary), subtitle=subtitle)
+
+
+def summary_title(summary: Summary) -> str:
+    return f"{wording.short(summary.target, 60)} by {wording.short(summary.feature, 60)}"
+
+
+def strength(summary: Summary) -> str:
+    if not summary.informative:
+        return f"not informative (score {summary.score:,.1f})"
+    return f"explains {wording.percent(summary.explained)} (score {summary.score:,.0f})"
+
+
+def _residuals(summary: Any, labels: Sequence[str]) -> Chart:
+    values = summary.pearson_residuals[:, 1:].to_numpy().T
+    kept = largest(summary.counts[:, 1:].to_numpy().sum(1), _MOST_CLASSES)
     subtitle = wording.sentence(
-        "evidence that a pair is more than its two effects",
-        wording.first_of(shown.height, table.height, "informative pairs"),
+        f"* beyond ±{_UNUSUAL}: more (red) or fewer (blue) rows than independence would give",
+        wording.first_of(len(kept), len(labels), "classes", "commonest"),
     )
-    scale = Axis(_EVIDENCE.title, limits=(0, float(np.nanmax(values))))
-    return rows.cells(
-        (title, subtitle), Axis.down(names), Axis.across(names), values, scale, "{:,.0f}".format
+    reach = max(2 * _UNUSUAL, float(np.nanmax(np.abs(values), initial=0)))
+    return builders.cells(
+        (summary_title(summary), subtitle),
+        Axis.down(summary.bins.labels, summary.feature),
+        Axis.across([labels[n] for n in kept], summary.target),
+        values[:, kept],
+        Axis("Pearson residual", limits=(-reach, reach)),
+        lambda value: f"{value:+.1f}{'*' * bool(abs(value) > _UNUSUAL)}",
+        middle=0,
+        is_bold=np.abs(values[:, kept]) > _UNUSUAL,
     )
-
-
-def of_joint(result: JointTable) -> Chart:
-    """With more than two classes, of the commonest."""
-    own, axis = list(result.bins.values()), bins.measure(result._target)
-    known, number = own[0].statistics, int(np.argmax(own[0].statistics.overall))
-    table, count = result.table, len(own)
-    values, sizes = table[:, count + 2 + number].to_numpy(), table[:, count].to_numpy()
-    if known.classes:
-        axis = Axis(
-            f"share of {wording.short(result.target)} = {wording.short(known.classes[number])}",
-            "percent",
-        )
-    written = (
-        wording.percent
-        if axis.style == "percent"
-        else lambda value: wording.figure(value, float(np.ptp(values / 2)))
-    )
-    title = f"{wording.short(result.target, 40)} by {wording.listed([*map(wording.short, result.features)])}"
-    overall = f"overall {written(known.overall[number])}"
-    if count == 2:
-        grid = np.full((len(own[0]), len(own[1])), np.nan)
-        grid[tuple(result._places)] = values
-        down, across = (
-            Axis.down(own[0].labels, own[0].feature),
-            Axis.across(own[1].labels, own[1].feature),
-        )
-        subtitle = wording.sentence(overall, "grey cells have no rows" * bool(np.isnan(grid).any()))
-        return rows.cells((title, subtitle), down, across, grid, axis, written)
-    kept = np.argsort(-sizes, kind="stable")[:_MOST_CELLS]
-    kept = kept[np.argsort(-values[kept], kind="stable")]
-    names = [
-        " | ".join(wording.short(label, 90 // count - 3) for label in row)
-        for row in table[kept, :count].rows()
-    ]
-    texts = [f"{written(values[n])} of {wording.counted(int(sizes[n]), 'row')}" for n in kept]
-    subtitle = wording.sentence(
-        overall, wording.first_of(len(kept), len(sizes), "cells", "largest")
-    )
-    chart = rows.ranked((title, subtitle), names, values[kept], axis, texts)
-    return replace(chart, y=replace(chart.y, letters=90))

@@ -1,13 +1,15 @@
 """A ranking of columns for each group of rows."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from binsift.analyses.screening import chart
 from binsift.analyses.screening.result import Screening, ranking
 from binsift.errors import ColumnNotFoundError, suggest
+from binsift.plots.output import plotted
 from binsift.results.result import Result, unused
 from binsift.targets.notes import chance_notes
 from binsift.targets.target import Target
@@ -18,6 +20,8 @@ class GroupedScreening(Result):
 
     Iterating gives the keys: the values of `by`, as tuples if it has several columns.
     """
+
+    _TABLES = ("ranking", "groups", "skipped")
 
     def __init__(
         self, keys: Sequence[pl.Series], screenings: Sequence[Screening], target: Target
@@ -72,16 +76,11 @@ class GroupedScreening(Result):
 
     def plot(self, ax: Any = None, *, top: int = 20) -> Any:
         """Draw what the `top` columns explain in the `top` groups. Returns the matplotlib axes."""
-        from binsift.analyses.screening import chart as charts
-
-        return self._plotted(charts.of_groups(self, top), ax)
+        return plotted(chart.of_groups(self, [key.name for key in self._keys], top), ax)
 
     def _heading(self) -> str:
         by = ", ".join(repr(key.name) for key in self._keys)
         return f"Screening for {self.target!r} in {len(self):,} groups of {by}"
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"ranking": self.ranking, "groups": self.groups, "skipped": self.skipped}
 
 
 def keyed(keys: Sequence[pl.Series], table: pl.DataFrame, sizes: Sequence[int]) -> pl.DataFrame:

@@ -5,8 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from binsift.analyses.screening import chart
 from binsift.analyses.screening.summary import RegressionTargetSummary, TargetSummary
-from binsift.results.result import Result, absent, skipped_table
+from binsift.plots.chart import Chart
+from binsift.plots.output import plotted
+from binsift.results.result import Result, Skipping, absent
 from binsift.targets.notes import chance_notes
 from binsift.targets.target import Target
 
@@ -31,13 +34,15 @@ def ranking(summaries: Sequence[_Summary], target: Target) -> pl.DataFrame:
         [
             pl.Series(name, [getattr(summary, name) for summary in summaries], dtype)
             for name, dtype in _RANKING.items()
-            if name != "iv" or len(target.labels) == 2
+            if name != "iv" or target.kind.has_event
         ]
     )
 
 
-class Screening(Result):
+class Screening(Result, Skipping):
     """The result of `screen`. `result[name]` is a column's summary; iterating gives the names."""
+
+    _TABLES = ("ranking", "skipped")
 
     def __init__(
         self, summaries: Sequence[_Summary], skipped: Mapping[str, str], target: Target
@@ -51,11 +56,6 @@ class Screening(Result):
     def ranking(self) -> pl.DataFrame:
         """A row a column, best first. `iv` is there for two classes."""
         return ranking(list(self._summaries.values()), self._target)
-
-    @property
-    def skipped(self) -> pl.DataFrame:
-        """The columns that could not be analysed: feature, reason."""
-        return skipped_table(self._skipped)
 
     @property
     def notes(self) -> list[str]:
@@ -79,15 +79,14 @@ class Screening(Result):
 
     def plot(self, ax: Any = None, *, top: int = 20) -> Any:
         """Draw the `top` of the ranking as bars. Returns the matplotlib axes."""
-        from binsift.analyses.screening import chart as charts
+        return plotted(self._chart(top), ax)
 
-        return self._plotted(charts.of_screening(self, top), ax)
+    def _chart(self, top: int) -> Chart:
+        leaks = {name for name, summary in self._summaries.items() if summary._fitted.is_leak}
+        return chart.of_screening(self, self._target, leaks, top)
 
     def _heading(self) -> str:
         informative = sum(summary.informative for summary in self._summaries.values())
         return (
             f"Screening for {self.target!r}: {informative:,} of {len(self):,} columns informative"
         )
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"ranking": self.ranking, "skipped": self.skipped}

@@ -1,8 +1,6 @@
 """How the target behaves across the bins of one column."""
 
 import math
-from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -10,9 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
+from binsift.analyses.screening import chart
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
 from binsift.input.options import Criterion, Options
+from binsift.plots import interactive
+from binsift.plots.chart import Chart
+from binsift.plots.output import plotted
 from binsift.results import cells
 from binsift.results.result import Result, unused
 from binsift.targets.target import Target
@@ -20,6 +22,18 @@ from binsift.targets.target import Target
 
 class Summary(Result):
     """What the summaries of all kinds of target have in common."""
+
+    _FACTS: tuple[str, ...] = (
+        "feature",
+        "score",
+        "delta_aic",
+        "informative",
+        "explained",
+        "trend",
+        "intervals",
+        "note",
+    )
+    _TABLES = ("table",)
 
     def __init__(self, fitted: FittedColumn, target: Target) -> None:
         super().__init__(target)
@@ -78,10 +92,10 @@ class Summary(Result):
         """What else to know: a sentinel code, a likely leak, an identifier and so on."""
         return self._fitted.note
 
-    @cached_property
+    @property
     def bins(self) -> Bins:
         """The bins, to apply to other rows."""
-        return Bins._of(self._fitted, self._target.labels)
+        return self._fitted.bins
 
     @property
     def intervals(self) -> list[Any] | None:
@@ -104,22 +118,20 @@ class Summary(Result):
             return None
         sums = self._fitted.by_stratum(len(strata.cells))
         stratum, own = np.nonzero(sums[:, 1:, 0].T)
-        bins = [*(Bins._of(each, self._target.labels) for each in strata.columns), self.bins]
+        bins = [*(each.bins for each in strata.columns), self.bins]
         places = [*(each[stratum] for each in strata.places()), own]
         return cells.table(bins, places, sums[own, 1 + stratum], self._target)
 
     def plot(self, ax: Any = None, *, kind: Literal["rate", "woe", "residuals"] = "rate") -> Any:
         """Draw each bin's rows with its rate or mean, or its WoE; or else Pearson residuals."""
-        from binsift.binning import chart as charts
+        return plotted(self._chart(kind), ax)
 
-        return self._plotted(charts.of_summary(self, kind), ax)
+    def _chart(self, kind: str) -> Chart:
+        return chart.of_summary(self, self._target, self._intervals(), kind)
 
     def to_plotly_json(self) -> dict[str, Any]:
         """The figure of `plot()`, as the `data` and `layout` that Plotly takes."""
-        from binsift.binning import chart as charts
-        from binsift.plots import interactive
-
-        return interactive.as_json(charts.of_summary(self, "rate"))
+        return interactive.as_json(self._chart("rate"))
 
     def _intervals(self) -> NDArray[np.float64]:
         """For each bin and each rate or mean, the ends of its 95% interval."""
@@ -133,19 +145,14 @@ class Summary(Result):
     def _heading(self) -> str:
         return f"{self.target!r} by {self.feature!r}"
 
-    def _facts(self) -> dict[str, Any]:
-        own = ("score", "delta_aic", "informative", "explained", "trend", "intervals", "note")
-        return super()._facts() | {name: getattr(self, name) for name in ("feature", *own)}
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {"table": self.table}
-
 
 class TargetSummary(Summary):
     """A target of classes across the bins of one column.
 
     In the cross tables the first column is the class, and then there is a column for each bin.
     """
+
+    _FACTS = (*Summary._FACTS, "iv")
 
     @property
     def iv(self) -> float | None:
@@ -196,12 +203,11 @@ class TargetSummary(Summary):
         ]
         return pl.DataFrame({first: self._target.classes} | dict(zip(labels, columns, strict=True)))
 
-    def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"iv": self.iv}
-
 
 class RegressionTargetSummary(Summary):
     """A continuous target across the bins of one column."""
+
+    _FACTS = (*Summary._FACTS, "r_squared")
 
     @property
     def r_squared(self) -> float:
@@ -213,13 +219,10 @@ class RegressionTargetSummary(Summary):
         """A row a bin: bin, count, target_mean and target_std (which divides by the count)."""
         return self.bins.table.drop("share")
 
-    def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"r_squared": self.r_squared}
-
 
 def summarize(fitted: FittedColumn, target: Target) -> TargetSummary | RegressionTargetSummary:
     """The summary that suits the target."""
-    kind = TargetSummary if target.task == "classification" else RegressionTargetSummary
+    kind = TargetSummary if target.kind.has_classes else RegressionTargetSummary
     return kind(fitted, target)
 
 

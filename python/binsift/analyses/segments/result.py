@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from binsift.analyses.overview.columns import Binned
-from binsift.analyses.overview.result import View, labels_of
+from binsift.analyses.overview.result import View
+from binsift.analyses.segments import chart
 from binsift.analyses.segments import rows as segments
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input import labels
+from binsift.plots.output import plotted
 
 if TYPE_CHECKING:
     from binsift._core import _Segments
@@ -28,6 +30,9 @@ _MOSTLY = 0.75
 
 class Segments(View):
     """The result of `segments`. Segments are numbered from 0, the largest first."""
+
+    _FACTS = ("n_rows", "where", "k", "cost", "silhouette", "stability")
+    _TABLES = ("profile", "frequencies", "sizes", "skipped")
 
     def __init__(
         self,
@@ -81,7 +86,7 @@ class Segments(View):
     @property
     def bins(self) -> dict[str, Bins]:
         """Each column's bins, which are those of the whole table."""
-        return {each.name: Bins._of(each.fitted, ()) for each in self._columns}
+        return {each.name: each.fitted.bins for each in self._columns}
 
     @property
     def frequencies(self) -> pl.DataFrame:
@@ -132,20 +137,10 @@ class Segments(View):
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw the profile as a heatmap. Returns the matplotlib axes."""
-        from binsift.analyses.describe import chart as charts
-
-        return self._plotted(charts.of_segments(self, self._top if top is None else top), ax)
+        return plotted(chart.of_segments(self, self._top if top is None else top), ax)
 
     def _heading(self) -> str:
         return f"{self.k} segment{'s' * (self.k > 1)} by {len(self._columns):,} columns"
-
-    def _facts(self) -> dict[str, Any]:
-        own = ("where", "k", "cost", "silhouette", "stability")
-        return super()._facts() | {name: getattr(self, name) for name in own}
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        own = ("profile", "frequencies", "sizes", "skipped")
-        return {name: getattr(self, name) for name in own}
 
     def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
         percent = (100 * pl.col("share")).floor().cast(pl.Int64)
@@ -156,5 +151,5 @@ class Segments(View):
 
 def _ranked(column: Binned) -> list[str]:
     """The labels of the bins, with the rank of those of numbers."""
-    mapping, own = column.fitted.mapping, labels_of(column)
+    mapping, own = column.fitted.mapping, column.fitted.bins.labels
     return labels.ranked(own[: mapping.size]) + own[mapping.size :] if mapping.is_cut else own

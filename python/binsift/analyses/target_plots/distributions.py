@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from binsift import wording
+from binsift.analyses.screening.chart import strength, summary_title
 from binsift.analyses.screening.summary import Summary
 from binsift.analyses.target_plots import stacks
 from binsift.analyses.target_plots.spread import BARS, FINE, Cells
-from binsift.binning import chart as bins
 from binsift.input import labels
 from binsift.ndarrays import Floats, largest
-from binsift.plots import builders as rows
+from binsift.plots import builders
+from binsift.plots.builders import axis_of
 from binsift.plots.chart import (
     BLUE,
     COLOURS,
@@ -30,38 +31,32 @@ from binsift.plots.chart import (
     ReferenceLines,
 )
 from binsift.plots.ruler import FARTHEST, Ruler
+from binsift.targets.target import Target
 
 _FIVE = (0.05, 0.25, 0.5, 0.75, 0.95)
-
-
-def axis_of(ruler: Ruler, name: str, ends: Floats) -> Axis:
-    """From the first to the last of `ends`, which are physical values."""
-    unit, (low, high) = ruler.unit, ruler.shown(ends[[0, -1]])
-    unit = "UTC" if unit == "date" and getattr(ruler.dtype, "time_zone", None) else unit
-    title = name if unit in (None, "date") else f"{name} ({unit})".strip()
-    return Axis(title, "date" if ruler.unit == "date" else "number", (low, high))
 
 
 class Groups(NamedTuple):
     """How a number is spread in each class, or the target in each bin: a row of `counts` each."""
 
     summary: Summary
+    target: Target
     cells: Cells
     counts: Floats
 
     @property
     def are_classes(self) -> bool:
-        return bool(self.summary._target.labels)
+        return self.target.kind.has_classes
 
     def named(self, most: int) -> tuple[list[str], Floats]:
-        names = self.summary._target.labels or self.summary.bins.labels
+        names = self.target.labels or self.summary.bins.labels
         if not self.are_classes:
             return list(names), self.counts
-        names, counts = rows.pooled(names, self.counts.T, most)
+        names, counts = builders.pooled(names, self.counts.T, most)
         return names, counts.T
 
     def colour(self, number: int) -> str:
-        return COLOURS[stacks.shade(self.summary, number)] if self.are_classes else BLUE
+        return COLOURS[stacks.shade(self.target, number)] if self.are_classes else BLUE
 
 
 def spread(groups: Groups, *, is_violin: bool) -> Chart:
@@ -85,8 +80,8 @@ def spread(groups: Groups, *, is_violin: bool) -> Chart:
         look: Any = {"colour": "white", "width": 0.12} if is_violin else {"colour": colour}
         marks.append(Boxes([number], ruler.shown(five)[None], is_flat, **look))
     ends = edges if is_violin or not fives.size else fives.ravel()
-    hidden = _hidden(summary, cells, counts.sum(0), edges if is_violin else None)
-    subtitle = wording.sentence(bins.strength(summary), "whiskers span the middle 90%", *hidden)
+    hidden = _hidden(groups, counts.sum(0), edges if is_violin else None)
+    subtitle = wording.sentence(strength(summary), "whiskers span the middle 90%", *hidden)
     if is_flat:
         ends = _padded(np.append(ends, _cuts(summary, ruler)))
         x, y = axis_of(ruler, summary.feature, ends), Axis.down(names, summary.target)
@@ -96,12 +91,16 @@ def spread(groups: Groups, *, is_violin: bool) -> Chart:
             limits=(len(names) - 0.5, -0.5 - 0.2 * len(names) ** 0.7 * bool(_cuts(summary, ruler))),
         )
         size = 6.0, float(np.clip(0.8 * len(names), 2.8, 7))
-        return Chart(bins.title(summary), subtitle, x, y, [*marks, *_marked(summary, ruler)], size)
+        return Chart(
+            summary_title(summary), subtitle, x, y, [*marks, *_marked(summary, ruler)], size
+        )
     means = np.array(summary.bins.statistics.means[0], float)
     marks.append(Curve(range(len(names)), means, "points", colour=RED, name="mean"))
     y = axis_of(ruler, summary.target, _padded(np.append(ends, means)))
     size = float(np.clip(0.55 * len(names), 4.5, 9)), 3.3
-    return Chart(bins.title(summary), subtitle, Axis.across(names, summary.feature), y, marks, size)
+    return Chart(
+        summary_title(summary), subtitle, Axis.across(names, summary.feature), y, marks, size
+    )
 
 
 def _violin(bars: Floats, edges: Floats, five: Floats, rows: float) -> tuple[Floats, Floats]:
@@ -126,9 +125,9 @@ def histograms(groups: Groups) -> Chart:
     names, counts = [names[number] for number in kept], counts[kept]
     notes = [
         wording.first_of(len(kept), total, "bins", "largest"),
-        *_hidden(summary, cells, counts.sum(0), edges),
+        *_hidden(groups, counts.sum(0), edges),
     ]
-    bars = cells.histogram(np.nan_to_num(rows.shares(counts)), edges)
+    bars = cells.histogram(np.nan_to_num(builders.shares(counts)), edges)
     shown, marks = ruler.shown(edges), list[Mark]()
     for number, (name, own) in enumerate(zip(names, bars, strict=True)):
         colour = groups.colour(number) if groups.are_classes else COLOURS[number % len(COLOURS)]
@@ -137,8 +136,8 @@ def histograms(groups: Groups) -> Chart:
     along, group = (summary.feature, summary.target)[:: 1 if groups.are_classes else -1]
     marks += _marked(summary, ruler) if groups.are_classes else []
     return Chart(
-        bins.title(summary),
-        wording.sentence(bins.strength(summary), *notes),
+        summary_title(summary),
+        wording.sentence(strength(summary), *notes),
         axis_of(ruler, along, edges),
         Axis(
             f"share of each {'class' if groups.are_classes else 'bin'}",
@@ -169,10 +168,10 @@ def density(summary: Summary, x: Cells, y: Cells, counts: Floats) -> Chart:
         steps = x.ruler.shown(np.repeat(ends, 2)[1:-1]), np.repeat(means[: mapping.size], 2)
         marks.append(Curve(*steps, "line", colour=RED, name="mean in each bin"))
     beyond = 1 - grid.sum() if counts.any() else 0
-    subtitle = wording.sentence(bins.strength(summary), *_notes(summary, beyond))
+    subtitle = wording.sentence(strength(summary), *_notes(summary, beyond))
     axes = axis_of(x.ruler, summary.feature, across), axis_of(y.ruler, summary.target, down)
     return Chart(
-        bins.title(summary), subtitle, *axes, [*marks, *_marked(summary, x.ruler)], (5.6, 3.8)
+        summary_title(summary), subtitle, *axes, [*marks, *_marked(summary, x.ruler)], (5.6, 3.8)
     )
 
 
@@ -199,11 +198,11 @@ def _marked(summary: Summary, ruler: Ruler) -> Sequence[Mark]:
     )
 
 
-def _hidden(summary: Summary, cells: Cells, counts: Floats, edges: Floats | None) -> list[str]:
-    shown = counts.sum() if edges is None else cells.histogram(counts, edges).sum()
-    notes = _notes(summary, 1 - shown / counts.sum() if counts.any() else 0)
+def _hidden(groups: Groups, counts: Floats, edges: Floats | None) -> list[str]:
+    shown = counts.sum() if edges is None else groups.cells.histogram(counts, edges).sum()
+    notes = _notes(groups.summary, 1 - shown / counts.sum() if counts.any() else 0)
     # Missing values have a bin of their own among the groups.
-    return notes if summary._target.labels else notes[1:]
+    return notes if groups.are_classes else notes[1:]
 
 
 def _notes(summary: Summary, beyond: float) -> list[str]:

@@ -1,31 +1,28 @@
 """`plot_target` and `plot_crosstabs`: from rows to a figure."""
 
-import math
 import re
-from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from collections.abc import Hashable
 from typing import Any, Literal, Unpack, get_args
 
 import polars as pl
 
 from binsift.analyses.screening.function import fitted_column, screen
-from binsift.analyses.screening.result import Screening
 from binsift.analyses.screening.summary import summarize
-from binsift.analyses.target_plots import distributions as kinds
-from binsift.analyses.target_plots import spread, stacks
+from binsift.analyses.target_plots import distributions, spread, stacks
+from binsift.analyses.target_plots.crosstabs import crosstab_panels
 from binsift.analyses.target_plots.spread import Cells
 from binsift.backends.libraries import opened
-from binsift.binning import chart as bins
+from binsift.binning.chart import require_drawable
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
-from binsift.errors import OptionError, nothing_left
+from binsift.errors import OptionError
 from binsift.forks import require_engine
 from binsift.input import forms
 from binsift.input.forms import check_choice, check_integer
 from binsift.input.options import Keywords, Names, Source
 from binsift.optional import needs
 from binsift.plots import interactive, output
-from binsift.plots.chart import Chart, Panels
+from binsift.plots.chart import Chart
 
 type Kind = Literal["auto", "stacked", "mosaic", "violin", "box", "hist", "density"]
 # More levels make a mosaic.
@@ -84,7 +81,7 @@ def titled(target: Source) -> Any:
 
 
 def _auto(fitter: Fitter, fitted: FittedColumn, *, is_static: bool) -> Kind:
-    if not fitter.target.labels:
+    if not fitter.target.kind.has_classes:
         return "density" if fitted.mapping.is_cut else "box"
     if not fitted.mapping.is_cut:
         levels = sum(map(len, fitted.mapping.groups or ()))
@@ -95,15 +92,15 @@ def _auto(fitter: Fitter, fitted: FittedColumn, *, is_static: bool) -> Kind:
 
 
 def _chart(fitter: Fitter, fitted: FittedColumn, kind: Kind, threads: int) -> Chart:
-    summary, has_classes = summarize(fitted, fitter.target), bool(fitter.target.labels)
-    bins.require_drawable(summary.bins)
+    summary, has_classes = summarize(fitted, fitter.target), fitter.target.kind.has_classes
+    require_drawable(summary.bins)
     where = f"kind={kind!r} needs"
     if kind in ("stacked", "mosaic"):
         if not has_classes:
             raise OptionError(
                 f"{where} classes, but {summary.target!r} is continuous; pass target_bins="
             )
-        return stacks.stacked(summary, is_mosaic=kind == "mosaic")
+        return stacks.stacked(summary, fitter.target, is_mosaic=kind == "mosaic")
     if kind == "density" and has_classes:
         raise OptionError(
             f"{where} a continuous target, but {summary.target!r} has classes; try 'violin'"
@@ -119,14 +116,14 @@ def _chart(fitter: Fitter, fitted: FittedColumn, kind: Kind, threads: int) -> Ch
         y = Cells.of(fitter, None, threads, finely=x is None)
     counts = spread.counted(fitter, fitted, x, y)
     if x and y:
-        return kinds.density(summary, x, y, counts)
+        return distributions.density(summary, x, y, counts)
     cells = x or y
     assert cells is not None
-    groups = kinds.Groups(summary, cells, counts.T if x else counts)
+    groups = distributions.Groups(summary, fitter.target, cells, counts.T if x else counts)
     return (
-        kinds.histograms(groups)
+        distributions.histograms(groups)
         if kind == "hist"
-        else kinds.spread(groups, is_violin=kind == "violin")
+        else distributions.spread(groups, is_violin=kind == "violin")
     )
 
 
@@ -161,32 +158,5 @@ def plot_crosstabs(
     data, target = opened(data), titled(target)
     keywords: dict[str, Any] = {"columns": columns, "exclude": exclude, "unit": unit, **options}
     return output.plotted(
-        crosstabs(data, target, screen(data, target, **keywords), top, keywords), ax
+        crosstab_panels(data, target, screen(data, target, **keywords), top, keywords), ax
     )
-
-
-def crosstabs(
-    data: Any, target: Source, screening: Screening, top: int, keywords: dict[str, Any]
-) -> Panels:
-    """`screening` was made with these `keywords`. Constants and identifiers are left out."""
-    names = [name for name in screening if not screening[name]._fit["remark"]][:top]
-    if not names:
-        raise nothing_left("no column varies, so there is no cross table", screening._skipped)
-    count = len(screening)
-    if screening.task == "regression":
-        own: dict[str, Any] = keywords | {"columns": [], "task": None, "target_bins": "quantile"}
-        mapping = screen(data, target, **own)._target.mapping
-        if mapping and mapping.cuts and mapping.dtype.is_numeric() and mapping.dtype != pl.Decimal:
-            own["target_bins"] = _rounded(mapping.cuts)
-        own["columns"] = names
-        screening = screen(data, target, **own)
-    return bins.crosstabs(screening, names, count)
-
-
-def _rounded(cuts: Sequence[float]) -> Sequence[float]:
-    """To a hundredth or less of the gaps between them, since they label the classes."""
-    gap = min((high - low for low, high in pairwise(cuts)), default=0)
-    if not 0 < gap < math.inf:
-        return cuts
-    digits = 2 - math.floor(math.log10(gap))
-    return [round(cut, digits) for cut in cuts]

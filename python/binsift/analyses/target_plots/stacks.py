@@ -1,37 +1,40 @@
 """The classes in each bin, as stacked bars or a mosaic."""
 
+from typing import Any
+
 import numpy as np
 
 from binsift import wording
+from binsift.analyses.screening.chart import strength, summary_title
 from binsift.analyses.screening.summary import Summary
-from binsift.binning import chart as bins
 from binsift.ndarrays import Floats
-from binsift.plots import builders as rows
+from binsift.plots import builders
 from binsift.plots.chart import COLOURS, INK, Axis, Bars, Chart, Mark, Notes
+from binsift.targets.target import Target
 
 # White text reads better on these.
 _DARK = (0, 2, 5, 7)
 
 
-def stacked(summary: Summary, *, is_mosaic: bool) -> Chart:
+def stacked(summary: Summary, target: Target, *, is_mosaic: bool) -> Chart:
     """In a mosaic, a bin is as wide as its share of the rows."""
-    classes, counts = rows.pooled(summary._target.labels, np.array(summary._fit["classes"]))
-    parts, names = np.nan_to_num(rows.shares(counts)), summary.bins.labels
+    classes, counts = builders.pooled(target.labels, class_counts(summary))
+    parts, names = np.nan_to_num(builders.shares(counts)), summary.bins.labels
     at, widths = np.arange(len(names), dtype=float), np.full(len(names), 0.8)
     x, inches = Axis.across(names, summary.feature), float(np.clip(0.6 * len(names), 4.5, 9))
     if is_mosaic:
-        widths = rows.shares(counts.sum(1))
+        widths = builders.shares(counts.sum(1))
         at = (widths + (gap := 0.08 / len(names))).cumsum() - widths / 2
         named = _with_room(at / (1.08 + gap) * inches, widths)
         x = Axis(summary.feature, "number", (0, 1.08 + gap), [names[n] for n in named], at[named])
     # The event stands on the axis, where its rate can be read.
-    event = int(summary._target.measure[2]) if len(classes) == 2 else 0
+    event = target.event_code or 0
     order = [event, *(number for number in range(len(classes)) if number != event)]
     base = np.zeros(len(names))
     has_room = widths * inches / np.ptp(x.limits or ()) > 0.42
     marks: list[Mark] = []
     for number in order:
-        own, colour = parts[:, number], shade(summary, number)
+        own, colour = parts[:, number], shade(target, number)
         marks.append(
             Bars(at, own, base, widths, texts=names, colour=COLOURS[colour], name=classes[number])
         )
@@ -41,9 +44,11 @@ def stacked(summary: Summary, *, is_mosaic: bool) -> Chart:
         base = base + own
     unnamed = len(names) - len(x.names or ())
     thin = f"{wording.counted(unnamed, 'thin bar')} without a name" * bool(unnamed)
-    subtitle = wording.sentence(bins.strength(summary), "widths show the rows" * is_mosaic, thin)
+    subtitle = wording.sentence(strength(summary), "widths show the rows" * is_mosaic, thin)
     y = Axis("share of the rows", "percent", (0, 1))
-    return Chart(bins.title(summary), subtitle, x, y, marks, (inches, 3.3), legend=summary.target)
+    return Chart(
+        summary_title(summary), subtitle, x, y, marks, (inches, 3.3), legend=summary.target
+    )
 
 
 def _with_room(inches: Floats, widths: Floats) -> list[int]:
@@ -55,7 +60,11 @@ def _with_room(inches: Floats, widths: Floats) -> list[int]:
     return sorted(named)
 
 
-def shade(summary: Summary, number: int) -> int:
+def shade(target: Target, number: int) -> int:
     """An event is always orange."""
-    target = summary._target
-    return int(number == target.measure[2]) if len(target.labels) == 2 else number % len(COLOURS)
+    return int(number == target.event_code) if target.kind.has_event else number % len(COLOURS)
+
+
+def class_counts(summary: Any) -> Floats:
+    """Return the weight of each class in each bin of a `TargetSummary`, a row a bin."""
+    return np.array(summary.counts[:, 1:].to_numpy().T, float)

@@ -43,7 +43,7 @@ class Watched(NamedTuple):
             fitted.fit["score"],
         )
         if kind != "cut" or len(edges) > mapping.size:
-            return cls.ready(Bins._of(fitted, target.labels))._replace(score=score)
+            return cls.ready(fitted.bins)._replace(score=score)
         sums = between(fitted.fit["sums"], edges)
         return cls(cells.merged(fitted, edges, sums, target), mapping, edges, score)
 

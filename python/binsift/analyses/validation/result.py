@@ -9,11 +9,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.analyses.screening.grouped import keyed
+from binsift.analyses.validation import chart
 from binsift.analyses.validation.compared import SIDES, Compared, Pair
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
+from binsift.input.forms import check_integer
 from binsift.input.options import Options
-from binsift.results.result import Result, absent, skipped_table
+from binsift.plots.chart import Chart, Panels
+from binsift.plots.output import plotted
+from binsift.results.result import Result, Skipping, absent
 from binsift.targets.groups import first_group
 from binsift.targets.target import Target
 
@@ -40,8 +44,10 @@ _OVERALL: dict[str, Any] = {
 }
 
 
-class Validation(Result):
+class Validation(Result, Skipping):
     """The result of `validate`. `result[name]` is a column's part of the table."""
+
+    _TABLES = ("summary", "overall", "new_classes", "table", "skipped")
 
     def __init__(
         self,
@@ -75,12 +81,12 @@ class Validation(Result):
         """A row a column, best on the train rows first; with `by`, for each period."""
         require_engine("a validation")
         rows = [pair.summary() for period in self._pairs for pair in period]
-        two = len(self._target.labels) == 2
+        has_event = self._target.kind.has_event
         table = pl.DataFrame(
             [
                 pl.Series(name, [row.get(name) for row in rows], dtype)
                 for name, dtype in _SUMMARY.items()
-                if two or not name.startswith(("iv", "auc"))
+                if has_event or not name.startswith(("iv", "auc"))
             ]
         )
         return keyed(self._periods, table.fill_nan(None), list(map(len, self._pairs)))
@@ -96,7 +102,7 @@ class Validation(Result):
         table = pl.DataFrame([row for period in self._overall for row in period], _OVERALL)
         is_known = pl.col("test").is_not_null()
         table = table.fill_nan(None).with_columns(pl.when(is_known).then("beyond_chance"))
-        if len(labels := self._target.labels) > 2:
+        if labels := self._target.kind.classes:
             table.insert_column(0, pl.Series("class", list(labels) * len(self._overall)))
         return keyed(self._periods, table, list(map(len, self._overall)))
 
@@ -116,16 +122,11 @@ class Validation(Result):
         """The bins of each column."""
         return dict(self._bins)
 
-    @property
-    def skipped(self) -> pl.DataFrame:
-        """The columns that could not be validated: feature, reason."""
-        return skipped_table(self._skipped)
-
     def _table(self, periods: Sequence[Sequence[Pair]]) -> pl.DataFrame:
         require_engine("a validation")
         pairs = [pair for period in periods for pair in period]
         labels, sides = (
-            [pair.bins._labels for pair in pairs],
+            [pair.bins.mapping.labels for pair in pairs],
             [self._side(pairs, s) for s in (0, 1)],
         )
         sizes = list(map(len, labels))
@@ -148,10 +149,10 @@ class Validation(Result):
 
     def _side(self, pairs: Sequence[Pair], side: int) -> dict[str, NDArray[Any]]:
         """The figures of one side, for the bins of all its columns end to end."""
-        labels, names = self._target.labels, ["count", "share"]
-        for own in [f"_{label}" for label in labels] if len(labels) > 2 else [""]:
-            mean = f"share{own}" if own else "event_rate" if labels else "target_mean"
-            names += [mean, f"low{own}", f"high{own}", f"lift{own}"]
+        kind, names = self._target.kind, ["count", "share"]
+        suffixes = [f"_{label}" for label in kind.classes] or [""]
+        for mean, suffix in zip(kind.mean_columns(), suffixes, strict=True):
+            names += [mean, f"low{suffix}", f"high{suffix}", f"lift{suffix}"]
         values = np.concatenate([pair.fits[side]["bins"] for pair in pairs])
         figures = dict(zip(names, values.T, strict=True))
         figures["count"] = figures["count"].astype(np.int64)
@@ -181,9 +182,16 @@ class Validation(Result):
 
     def plot(self, feature: Hashable | None = None, ax: Any = None, *, top: int = 6) -> Any:
         """Draw train beside test, or each period: one column on axes, or the `top` in a figure."""
-        from binsift.analyses.validation import chart as charts
+        return plotted(self._chart(feature, top), ax)
 
-        return self._plotted(charts.of_validation(self, feature, top), ax)
+    def _chart(self, feature: Hashable | None, top: int) -> Chart | Panels:
+        check_integer("top", top, 1)
+        places = range(min(top, len(self))) if feature is None else [self._place(feature)]
+        columns = [[period[place] for period in self._pairs] for place in places]
+        periods = self._keys if self._periods else []
+        if feature is not None:
+            return chart.of_column(columns[0], self._target, periods)
+        return chart.of_columns(columns, self._target, periods, len(self))
 
     def _heading(self) -> str:
         against = (
@@ -196,7 +204,3 @@ class Validation(Result):
         if rows := sum(self._new_classes.values()):
             against += f"; without {rows:,} test row{'s' * (rows > 1)} whose class train lacks"
         return f"Validation for {self.target!r}: {against}"
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        names = "summary", "overall", "new_classes", "table", "skipped"
-        return {name: getattr(self, name) for name in names}

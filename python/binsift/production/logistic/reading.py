@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from binsift.binning.bins import Bins
+from binsift.binning.bins import Bins, outputs_of
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.ndarrays import Floats
 from binsift.production.cross_fitting import needs_cross_fitting
@@ -90,7 +90,7 @@ def read_logistic(estimator: Any, model: Model) -> Logistic:
 
 def woe_values(bins: Bins) -> Floats:
     """Return the WoE that `transform` puts out for each bin, with that of unseen values last."""
-    return np.array(bins._outputs("woe")[0].values, float)
+    return np.array(outputs_of(bins, "woe")[0].values, float)
 
 
 def sigmoid(log_odds: Floats) -> Floats:

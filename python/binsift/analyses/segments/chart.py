@@ -1,0 +1,44 @@
+"""The heatmap of the profile of `Segments`."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from binsift import wording
+from binsift.forks import require_engine
+from binsift.input.forms import check_integer
+from binsift.plots.chart import Axis, Chart, Heat
+
+if TYPE_CHECKING:
+    from binsift.analyses.segments.result import Segments
+
+
+def of_segments(result: Segments, top: int) -> Chart:
+    check_integer("top", top, 1)
+    require_engine("a view")
+    k = min(result.k, 10)
+    table = result.frequencies.filter(pl.col("segment") < k).head(top * k)
+    names, shares = table["feature"][::k].to_list(), table["share"].to_numpy().reshape(-1, k)
+    own = table.select("mode", "share").rows()
+    texts = [f"{wording.short(mode, 22)}\n{wording.percent(share)}" for mode, share in own]
+    width = 0.2 + max(wording.width(line) for text in texts for line in text.splitlines()) / 15
+    scale = Axis("share of the segment with that value", "percent", (0.15, 1))
+    heat = Heat(
+        shares, (0.15, 1.9), False, scale, [texts[n : n + k] for n in range(0, len(texts), k)]
+    )
+    heads = [f"{n} ({wording.percent(share)})" for n, share in enumerate(result.sizes["share"][:k])]
+    subtitle = wording.sentence(
+        "each segment's commonest values",
+        f"rows where {wording.short(result.where, 60)}" if result.where else "",
+        wording.first_of(len(names), len(result.bins), "columns"),
+        wording.first_of(k, result.k, "segments", "largest"),
+    )
+    size = max(2.5, k * max(width, 0.8)), 0.37 * max(4, len(names))
+    return Chart(
+        "Segments",
+        subtitle,
+        Axis.across(heads, "segment (its share of the rows)"),
+        Axis.down(names),
+        [heat],
+        size,
+    )

@@ -1,0 +1,80 @@
+"""The panels of `plot_crosstabs`: the share of each class in each bin of several columns."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from binsift import wording
+from binsift.analyses.screening.function import screen
+from binsift.analyses.screening.result import Screening
+from binsift.analyses.screening.summary import Summary
+from binsift.analyses.target_plots.stacks import class_counts
+from binsift.binning.chart import require_drawable
+from binsift.errors import nothing_left
+from binsift.input.options import Source
+from binsift.plots import builders
+from binsift.plots.chart import INK, Axis, Chart, Heat, Panels, ReferenceLines
+
+
+def crosstab_panels(
+    data: Any, target: Source, screening: Screening, top: int, keywords: dict[str, Any]
+) -> Panels:
+    """`screening` was made with these `keywords`. Constants and identifiers are left out."""
+    names = [name for name in screening if not screening[name]._fit["remark"]][:top]
+    if not names:
+        raise nothing_left("no column varies, so there is no cross table", screening._skipped)
+    count = len(screening)
+    if screening.task == "regression":
+        own: dict[str, Any] = keywords | {"columns": [], "task": None, "target_bins": "quantile"}
+        mapping = screen(data, target, **own)._target.mapping
+        if mapping and mapping.cuts and mapping.dtype.is_numeric() and mapping.dtype != pl.Decimal:
+            own["target_bins"] = _rounded(mapping.cuts)
+        own["columns"] = names
+        screening = screen(data, target, **own)
+    return _panels(screening, names, count)
+
+
+def _rounded(cuts: Sequence[float]) -> Sequence[float]:
+    """To a hundredth or less of the gaps between them, since they label the classes."""
+    gap = min((high - low for low, high in pairwise(cuts)), default=0)
+    if not 0 < gap < math.inf:
+        return cuts
+    digits = 2 - math.floor(math.log10(gap))
+    return [round(cut, digits) for cut in cuts]
+
+
+def _panels(screening: Screening, names: Sequence[str], total: int) -> Panels:
+    """Of these `names` among so many columns, for a target of classes."""
+    classes = screening._target.labels
+    title = f"{wording.short(screening.target, 60)} by each column"
+    subtitle = wording.sentence(
+        "each strip adds up to 100%",
+        "strongest first",
+        wording.first_of(len(names), total, "columns"),
+    )
+    charts = [_crosstab(screening[name], classes) for name in names]
+    return Panels(title, subtitle, charts, 3 if len(classes) <= 3 else 2)
+
+
+def _crosstab(summary: Summary, classes: Sequence[str]) -> Chart:
+    require_drawable(summary.bins)
+    labels, counts = builders.pooled(classes, class_counts(summary))
+    values = builders.shares(np.vstack([counts, counts.sum(0)]))
+    texts = [list(map(wording.percent, row)) for row in values]
+    is_overall = np.arange(values.size).reshape(values.shape) >= counts.size
+    heat = Heat(values, (0, 1), texts=texts, is_bold=is_overall)
+    marks = [heat, ReferenceLines([len(counts) - 0.5], colour=INK)]
+    names = [*(wording.short(label, 26) for label in summary.bins.labels), "overall"]
+    size = max(1.8, 0.52 * len(labels)), 0.23 * len(values)
+    note = (
+        f"explains {wording.percent(summary.explained)}"
+        if summary.informative
+        else "not informative"
+    )
+    return Chart(
+        wording.short(summary.feature, 40), note, Axis.across(labels), Axis.down(names), marks, size
+    )
