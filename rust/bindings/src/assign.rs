@@ -22,8 +22,12 @@ impl Rule {
     ) -> PyResult<Self> {
         let listed = listed.into_iter().map(|(level, bin)| (level.into(), bin)).collect();
         Ok(Self(match cuts {
-            Some(cuts) => core::BinMapping::Cuts(domain(kind)?, Number::values(cuts), listed),
-            None => core::BinMapping::Levels(domain_or_text(kind)?, listed),
+            Some(cuts) => core::BinMapping::Cuts {
+                domain: domain(kind)?,
+                cuts: Number::values(cuts),
+                special: listed,
+            },
+            None => core::BinMapping::Levels { domain: domain_or_text(kind)?, levels: listed },
         }))
     }
 }
@@ -59,5 +63,5 @@ fn fill<T: Element + Copy>(
         assignments.push(Assignment { column, mapping: rule, values, out: out.as_slice_mut()? });
     }
     let assigned = run(py, threads, |workers| core::assign(&mut assignments, workers))?;
-    Ok(assigned.into_iter().map(|each| (each.missing, each.unlisted)).collect())
+    Ok(assigned.into_iter().map(|counts| (counts.missing, counts.unlisted)).collect())
 }

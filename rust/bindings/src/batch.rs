@@ -30,8 +30,16 @@ impl Rows {
 
 impl Rows {
     pub fn view(&self) -> binsift_core::Rows<'_> {
-        let [target, keep, frequency, weights, reach, strata] =
+        let [target, keep, frequency, weights, correlated_weights, strata] =
             self.columns.each_ref().map(|column| Some(column.as_ref()?.get().view()));
-        binsift_core::Rows { len: self.len, target, keep, frequency, weights, reach, strata }
+        binsift_core::Rows {
+            len: self.len,
+            target,
+            keep,
+            frequency,
+            weights,
+            correlated_weights,
+            strata,
+        }
     }
 }

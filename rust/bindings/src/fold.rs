@@ -51,7 +51,10 @@ pub struct Fold(core::Fold);
 impl Fold {
     #[new]
     fn new(plans: Vec<(Bound<'_, PyAny>, Settings)>) -> PyResult<Self> {
-        let read = |(own, settings): (_, Settings)| Ok((plan(&own)?, settings.try_into()?));
+        let read = |(method, settings): (_, Settings)| {
+            let (target, options) = settings.split()?;
+            Ok((plan(&method)?, target, options))
+        };
         Ok(Self(core::Fold::new(plans.into_iter().map(read).collect::<PyResult<_>>()?)))
     }
 

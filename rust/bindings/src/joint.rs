@@ -1,8 +1,6 @@
 //! Joint tables of coded columns, held in the core until one is asked for.
 
-use binsift_core::{
-    self as core, Axis, Error, JointColumns, JointTable, Options, Origin, SubsetSearch,
-};
+use binsift_core::{self as core, Axis, Error, JointColumns, JointTable, Origin, SubsetSearch};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -23,12 +21,16 @@ pub struct Crossings(Vec<JointTable>);
 fn axis<'a>((codes, bins, values, (kind, number, list, hidden)): &'a Coded) -> PyResult<Axis<'a>> {
     let origin = match kind.as_str() {
         "fixed" => Origin::Fixed,
-        "even" => Origin::Even,
-        "cut" => Origin::Cut { candidates: *number, own: list.clone(), hidden: *hidden },
-        "grouped" => Origin::Grouped(list.clone()),
+        "even" => Origin::EqualFrequency,
+        "cut" => Origin::Searched {
+            candidates: *number,
+            best_edges: list.clone(),
+            gain_within_bins: *hidden,
+        },
+        "grouped" => Origin::Grouped { sizes: list.clone() },
         _ => return Err(value_error("unknown origin")),
     };
-    Ok(Axis { codes: codes.as_slice()?, bins: *bins, values: *values, origin })
+    Ok(Axis { codes: codes.as_slice()?, bins: *bins, value_bins: *values, origin })
 }
 
 fn with_joint<T: Send>(
@@ -37,9 +39,9 @@ fn with_joint<T: Send>(
     work: impl FnOnce(&JointColumns) -> core::Result<T> + Send,
 ) -> PyResult<T> {
     let axes: Vec<Axis> = columns.iter().map(axis).collect::<PyResult<_>>()?;
-    let options: Options = settings.try_into()?;
+    let (target, options) = settings.split()?;
     run(py, threads, |workers| {
-        work(&JointColumns::new(&axes, &rows.get().view(), &options, workers)?)
+        work(&JointColumns::new(&axes, &rows.get().view(), &target, &options, workers)?)
     })
 }
 

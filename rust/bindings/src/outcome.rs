@@ -26,23 +26,24 @@ fn numbers(values: &[Value]) -> Vec<Number> {
     values.iter().map(Number::from).collect()
 }
 
-pub fn name(variant: Option<impl std::fmt::Debug>) -> Option<String> {
-    variant.map(|variant| format!("{variant:?}").to_lowercase())
+/// The stable name of an enum's `variant`, which Python expects without underscores.
+pub fn name(variant: Option<impl Into<&'static str>>) -> Option<String> {
+    variant.map(|variant| variant.into().replace('_', ""))
 }
 
 fn names(constraints: &[Constraint]) -> Vec<String> {
-    constraints.iter().filter_map(|each| name(Some(each))).collect()
+    constraints.iter().filter_map(|constraint| name(Some(constraint))).collect()
 }
 
 pub fn layout<'py>(py: Python<'py>, layout: &BinLayout) -> PyResult<Bound<'py, PyDict>> {
     let (mut pooled, mut sentinels) = (None, Vec::new());
     let bins = match layout {
-        BinLayout::Cuts(cuts, codes) => {
+        BinLayout::Cuts { cuts, sentinels: codes } => {
             sentinels = numbers(codes);
             numbers(cuts).into_bound_py_any(py)
         }
         BinLayout::Ranges(ranges) => ranges.into_bound_py_any(py),
-        BinLayout::Groups(groups, levels) => {
+        BinLayout::Groups { groups, pooled: levels } => {
             pooled =
                 levels.as_ref().map(|levels| levels.iter().map(Member::from).collect::<Vec<_>>());
             let groups = groups.iter().map(|group| {
@@ -58,9 +59,11 @@ pub fn fit<'py>(py: Python<'py>, fit: &Bins) -> PyResult<Bound<'py, PyDict>> {
     let found = layout(py, &fit.layout)?;
     let origin = match &fit.origin {
         Origin::Fixed => ("fixed", 0, Vec::new(), 0.0),
-        Origin::Even => ("even", 0, Vec::new(), 0.0),
-        Origin::Cut { candidates, own, hidden } => ("cut", *candidates, own.clone(), *hidden),
-        Origin::Grouped(sizes) => ("grouped", 0, sizes.clone(), 0.0),
+        Origin::EqualFrequency => ("even", 0, Vec::new(), 0.0),
+        Origin::Searched { candidates, best_edges, gain_within_bins } => {
+            ("cut", *candidates, best_edges.clone(), *gain_within_bins)
+        }
+        Origin::Grouped { sizes } => ("grouped", 0, sizes.clone(), 0.0),
     };
     if let Some(ConditionalEffect { adjusted, reverses, varies }) = &fit.conditional {
         dict!(py => &found, adjusted: adjusted, reverses: reverses, varies: varies)?;
@@ -77,7 +80,7 @@ pub fn fit<'py>(py: Python<'py>, fit: &Bins) -> PyResult<Bound<'py, PyDict>> {
         missing_rows: fit.missing_rows,
         rows: &fit.rows,
         weights: &fit.weights,
-        classes: &fit.classes,
+        classes: &fit.class_weights,
         means: &fit.means,
         overall: &fit.overall,
         deviations: &fit.deviations,
@@ -93,7 +96,7 @@ pub fn fit<'py>(py: Python<'py>, fit: &Bins) -> PyResult<Bound<'py, PyDict>> {
         explained: fit.explained,
         trend: name(fit.trend),
         remark: name(fit.remark),
-        limits: names(&fit.limits),
+        limits: names(&fit.binding_constraints),
     )
 }
 

@@ -73,7 +73,7 @@ pub fn domain(kind: &Bound<'_, PyAny>) -> PyResult<Domain> {
         Ok("float64") => Domain::Float64,
         Ok("integer") => Domain::Integer,
         Ok("decimal") => Domain::Decimal,
-        _ => Domain::Time(kind.extract()?),
+        _ => Domain::Time { ticks_per_day: kind.extract()? },
     })
 }
 
@@ -83,17 +83,21 @@ pub fn domain_or_text(kind: &Bound<'_, PyAny>) -> PyResult<Option<Domain>> {
 
 pub fn plan(plan: &Bound<'_, PyAny>) -> PyResult<Plan> {
     let (method, kind, detail): (String, Bound<'_, PyAny>, Bound<'_, PyAny>) = plan.extract()?;
+    let fixed = |cuts| PyResult::Ok(Plan::Fixed { domain: domain(&kind)?, cuts });
     Ok(match method.as_str() {
         "search" => Plan::Search(domain(&kind)?),
-        "survey" => Plan::Survey(domain(&kind)?, detail.extract()?),
-        "cuts" => Plan::Fixed(domain(&kind)?, FixedCuts::Cuts(Number::values(detail.extract()?))),
-        "equal_width" => Plan::Fixed(domain(&kind)?, FixedCuts::EqualWidth(detail.extract()?)),
-        "quantiles" => Plan::Fixed(domain(&kind)?, FixedCuts::Quantiles(detail.extract()?)),
-        "knots" => Plan::Fixed(domain(&kind)?, FixedCuts::Knots(detail.extract()?)),
-        "fd" => Plan::Fixed(domain(&kind)?, FixedCuts::FreedmanDiaconis(detail.extract()?)),
+        "survey" => Plan::Survey { domain: domain(&kind)?, max_distinct: detail.extract()? },
+        "cuts" => fixed(FixedCuts::Given(Number::values(detail.extract()?)))?,
+        "equal_width" => fixed(FixedCuts::EqualWidth(detail.extract()?))?,
+        "quantiles" => fixed(FixedCuts::Quantiles(detail.extract()?))?,
+        "knots" => fixed(FixedCuts::Knots(detail.extract()?))?,
+        "fd" => fixed(FixedCuts::FreedmanDiaconis { max_bins: detail.extract()? })?,
         "ordinal" => Plan::Ordinal,
-        "nominal" => Plan::Nominal(domain_or_text(&kind)?),
-        "groups" => Plan::Groups(domain_or_text(&kind)?, Member::groups(detail.extract()?)),
+        "nominal" => Plan::Nominal { domain: domain_or_text(&kind)? },
+        "groups" => Plan::Groups {
+            domain: domain_or_text(&kind)?,
+            groups: Member::groups(detail.extract()?),
+        },
         _ => return Err(value_error(format!("unknown method {method:?}"))),
     })
 }

@@ -1,8 +1,6 @@
-//! Reads a column's options from a dict. `_core.pyi` describes its form.
+//! Reads a column's target and options from a dict. `_core.pyi` describes its form.
 
-use binsift_core::{
-    BinSize, Criterion, Even, FrequencyBinning, Monotonic, Options, SearchCost, Task,
-};
+use binsift_core::{BinSize, Constraints, FrequencyBinning, Options, Subdivision, Target, Task};
 use pyo3::prelude::*;
 
 use crate::plan::{Member, Number};
@@ -15,19 +13,12 @@ fn size(size: Number) -> PyResult<BinSize> {
     })
 }
 
-fn monotonic(name: &str) -> PyResult<Monotonic> {
-    Ok(match name {
-        "increasing" => Monotonic::Increasing,
-        "decreasing" => Monotonic::Decreasing,
-        "peak" => Monotonic::Peak,
-        "valley" => Monotonic::Valley,
-        "either" => Monotonic::Either,
-        "auto" => Monotonic::Auto,
-        _ => return Err(value_error("unknown trend")),
-    })
+/// The variant of an enum with this `name`.
+fn parse<T: std::str::FromStr>(name: &str, what: &str) -> PyResult<T> {
+    name.parse().map_err(|_| value_error(format!("unknown {what}")))
 }
 
-/// The fields of [`Options`], as the items of a dict.
+/// The fields of [`Target`] and [`Options`], as the items of a dict.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Settings {
@@ -60,64 +51,62 @@ pub struct Settings {
     group_levels: bool,
 }
 
-impl TryFrom<Settings> for Options {
-    type Error = PyErr;
+impl Settings {
+    pub fn target(&self) -> PyResult<Target> {
+        let task = match (self.task.0.as_str(), &self.task.1, &self.task.2) {
+            ("classes", &Number::Int(count), &Number::Int(event))
+                if (0..count).contains(&event) =>
+            {
+                Task::classes(count as usize, event as usize)
+            }
+            ("continuous", &Number::Float(center), &Number::Float(scale)) => {
+                Task::Continuous { center, scale }
+            }
+            _ => return Err(value_error("unknown task")),
+        };
+        let Self { weighted, clip, strata, .. } = *self;
+        Ok(Target {
+            task,
+            weighted,
+            design_effect: self.repeats,
+            cluster_share: self.unit_share,
+            clip,
+            strata,
+        })
+    }
 
-    fn try_from(settings: Settings) -> PyResult<Self> {
-        Ok(Self {
-            task: match (settings.task.0.as_str(), settings.task.1, settings.task.2) {
-                ("classes", Number::Int(count), Number::Int(event))
-                    if (0..count).contains(&event) =>
-                {
-                    Task::Classes { count: count as usize, event: event as usize }
-                }
-                ("continuous", Number::Float(center), Number::Float(scale)) => {
-                    Task::Continuous { center, scale }
-                }
-                _ => return Err(value_error("unknown task")),
-            },
-            weighted: settings.weighted,
-            repeats: settings.repeats,
-            cluster_share: settings.unit_share,
-            clip: settings.clip,
-            find_dispersion: settings.find_dispersion,
-            ignores_clip: false,
-            dispersion: 1.0,
-            find_sentinels: settings.find_sentinels,
-            max_pvalue: settings.max_pvalue,
-            spares_flags: settings.spares_flags,
-            strata: settings.strata,
-            varies: true,
-            even: settings.even.map(|(bins, strong)| Even { bins, strong }),
-            criterion: match settings.criterion.as_str() {
-                "aic" => Criterion::Aic,
-                "bic" => Criterion::Bic,
-                "aicc" => Criterion::Aicc,
-                "iv" => Criterion::Iv,
-                _ => return Err(value_error("unknown criterion")),
-            },
-            search_cost: match settings.search_cost.as_str() {
-                "off" => SearchCost::Off,
-                "on" => SearchCost::On,
-                "auto" => SearchCost::Auto,
-                _ => return Err(value_error("unknown search cost")),
-            },
-            max_bins: settings.max_bins.unwrap_or(usize::MAX),
-            min_bins: settings.min_bins.max(1),
-            min_bin_size: size(settings.min_bin_size)?,
-            max_bin_size: settings.max_bin_size.map(size).transpose()?,
-            min_events: settings.min_events,
-            both_classes: settings.both_classes,
-            min_rate_gap: settings.min_rate_gap,
-            monotonic: settings.monotonic.as_deref().map(monotonic).transpose()?,
-            validate: settings.validate,
-            special: Member::groups(settings.special),
-            merge_missing: settings.merge_missing,
-            frequency: settings.frequency.map(|(quantiles, rows, min_rows, max_levels)| {
+    pub fn split(self) -> PyResult<(Target, Options)> {
+        let target = self.target()?;
+        let constraints = Constraints {
+            merge_missing: self.merge_missing,
+            validate: self.validate,
+            both_classes: self.both_classes,
+            monotonic: self.monotonic.map(|name| parse(&name, "trend")).transpose()?,
+            min_rate_gap: self.min_rate_gap,
+            max_pvalue: self.max_pvalue,
+            min_bin_size: size(self.min_bin_size)?,
+            min_events: self.min_events,
+            max_bin_size: self.max_bin_size.map(size).transpose()?,
+            min_bins: self.min_bins.max(1),
+            max_bins: self.max_bins.unwrap_or(usize::MAX),
+        };
+        let options = Options {
+            constraints,
+            criterion: Some(parse(&self.criterion, "criterion")?),
+            search_cost: parse(&self.search_cost, "search cost")?,
+            find_dispersion: self.find_dispersion,
+            pvalue_exempts_two_values: self.spares_flags,
+            special: Member::groups(self.special),
+            find_sentinels: self.find_sentinels,
+            max_candidates: self.max_candidates,
+            group_levels: self.group_levels,
+            by_frequency: self.frequency.map(|(quantiles, rows, min_rows, max_levels)| {
                 FrequencyBinning { rows, quantiles, min_rows, max_levels }
             }),
-            max_candidates: settings.max_candidates,
-            group_levels: settings.group_levels,
-        })
+            subdivision: self
+                .even
+                .map(|(bins, bins_if_strong)| Subdivision { bins, bins_if_strong }),
+        };
+        Ok((target, options))
     }
 }

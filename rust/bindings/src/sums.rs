@@ -1,6 +1,6 @@
 //! The sums of finished bins: counting them, describing them, and comparing two sets of rows.
 
-use binsift_core::{self as core, Bins, Comparison, Options, OverallChange, TrainScore};
+use binsift_core::{self as core, BinnedColumn, Bins, Comparison, OverallChange, TrainScore};
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -27,11 +27,14 @@ pub fn tabulate<'py>(
     settings: Settings,
     threads: usize,
 ) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
-    let options: Options = settings.try_into()?;
+    let target = settings.target()?;
     let sums = run(py, threads, |workers| {
-        let view =
-            columns.iter().map(|(column, rule, bins)| (column.get().view(), &rule.get().0, *bins));
-        core::tabulate(&view.collect::<Vec<_>>(), &rows.view(), &options, workers)
+        let view = columns.iter().map(|(column, rule, bins)| BinnedColumn {
+            column: column.get().view(),
+            mapping: &rule.get().0,
+            bins: *bins,
+        });
+        core::tabulate(&view.collect::<Vec<_>>(), &rows.view(), &target, workers)
     })?;
     Ok(sums.into_iter().map(|own| PyArray1::from_vec(py, own)).collect())
 }
@@ -46,7 +49,8 @@ pub fn describe<'py>(
     ordered: bool,
     has_missing: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let found = Bins::of_sums(&settings.try_into()?, flat(&sums), values, ordered, has_missing);
+    let (target, options) = settings.split()?;
+    let found = Bins::of_sums(&target, &options, flat(&sums), values, ordered, has_missing);
     fit(py, &found.map_err(value_error)?)
 }
 
@@ -67,8 +71,10 @@ impl Side {
         unit_rows: f64,
         singletons: Option<Sums>,
     ) -> PyResult<Self> {
+        let (target, options) = settings.split()?;
         let side = core::BinnedSample::new(
-            &settings.try_into()?,
+            &target,
+            &options,
             flat(&sums),
             &edges,
             ordered,

@@ -77,7 +77,11 @@ pub fn correlations(
     threads: usize,
 ) -> PyResult<Vec<(f64, bool, f64, f64)>> {
     let found = run(py, threads, |workers| {
-        let own = samples.iter().map(|(ties, ordered, beyond)| (&ties.get().0, *ordered, *beyond));
+        let own = samples.iter().map(|(ties, ordered, beyond)| core::CorrelationQuery {
+            sample: &ties.get().0,
+            tags_are_ordered: *ordered,
+            beyond_neighbours: *beyond,
+        });
         core::ValueSample::correlations(own.collect(), workers)
     })?;
     Ok(found.iter().map(|own| (own.value, own.is_sure, own.size, own.mean_size)).collect())

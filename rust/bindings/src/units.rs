@@ -1,6 +1,6 @@
 //! Units of dependent rows, as picklable Python objects.
 
-use binsift_core::{self as core, Options};
+use binsift_core::{self as core, ClusterKeys};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
@@ -33,11 +33,10 @@ impl UnitSums {
         settings: Settings,
         all_rows: u64,
     ) -> PyResult<Self> {
-        let options: Options = settings.try_into()?;
+        let target = settings.target()?;
         let sums = run(py, 1, |workers| {
-            let columns = views(&keys.0);
-            let keys = (&Vec::from_iter(&columns)[..], keys.1);
-            core::ClusterSums::scan(keys, &rows.view(), &options, all_rows, workers)
+            let keys = ClusterKeys { columns: &views(&keys.0), naming: keys.1 };
+            core::ClusterSums::scan(keys, &rows.view(), &target, all_rows, workers)
         })?;
         Ok(Self(Some(sums)))
     }
@@ -70,7 +69,7 @@ pub struct Units(core::Clusters);
 impl Units {
     /// Their count, their size, the target's correlation within them, and the repeats.
     fn figures(&self) -> (u64, f64, f64, Option<f64>) {
-        (self.0.count, self.0.size, self.0.correlation, self.0.repeats)
+        (self.0.count, self.0.size, self.0.intraclass_correlation, self.0.design_effect)
     }
 
     fn reach<'py>(
@@ -80,7 +79,11 @@ impl Units {
         rows: &Rows,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let reach = run(py, 1, |workers| {
-            self.0.reach((&Vec::from_iter(&views(&keys.0)), keys.1), &rows.view(), workers)
+            self.0.correlated_weights(
+                ClusterKeys { columns: &views(&keys.0), naming: keys.1 },
+                &rows.view(),
+                workers,
+            )
         })?;
         Ok(PyArray1::from_vec(py, reach))
     }

@@ -25,7 +25,7 @@ fn with_coded<T: Send>(
 ) -> PyResult<T> {
     let mut codes = Vec::new();
     for (own, bins, values) in &columns {
-        codes.push(CodedColumn { codes: own.as_slice()?, bins: *bins, values: *values });
+        codes.push(CodedColumn { codes: own.as_slice()?, bins: *bins, value_bins: *values });
     }
     let frequency = frequency.as_ref().map(|own| own.as_slice()).transpose()?;
     run(py, threads, |workers| work(&CodedTable::new(len, codes, frequency)?, workers))
@@ -59,7 +59,7 @@ pub fn moments<'py>(
             scale,
             has_gaps,
         });
-        coded.moments(&views.collect::<Vec<_>>(), workers)
+        coded.cross_products(&views.collect::<Vec<_>>(), workers)
     })?;
     matrix(py, found.sums, found.terms + items)
 }

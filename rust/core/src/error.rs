@@ -1,15 +1,23 @@
-//! Everything that can stop a fold.
+//! Everything that can stop the work of this crate.
 
-/// Why a pass did not finish.
+use crate::Constraint;
+
+/// Why a call did not finish.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The caller asked the workers to stop.
     #[error("interrupted")]
     Interrupted,
-    /// A batch or a scan does not belong to this fold or to this pass.
+    /// The arguments do not fit together, as when a batch does not belong to the fold.
     #[error("{0}")]
     Mismatch(&'static str),
-    /// A search would take too much memory. A fold reports this as that column's outcome.
+    /// A target has nothing to explain, or values that cannot be summed.
+    #[error("the target {0}")]
+    UnusableTarget(&'static str),
+    /// These constraints cannot all hold. A fold reports this as the column's outcome instead.
+    #[error("these constraints cannot all hold: {0:?}")]
+    Conflict(Vec<Constraint>),
+    /// A search would take too much memory. A fold reports this as the column's outcome instead.
     #[error("the search is too large")]
     TooLarge,
 }
@@ -18,5 +26,5 @@ impl Error {
     pub(crate) const OTHER_PASS: Self = Self::Mismatch("the scan is from another pass");
 }
 
-/// The result of a pass.
+/// A result whose error is this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;

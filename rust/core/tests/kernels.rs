@@ -3,18 +3,12 @@
 mod common;
 
 use binsift_core::*;
-use common::{batch, config, cuts, fit};
+use common::{batch, config, cuts, fit, uniform};
 use proptest::prelude::*;
-
-const TWO_CLASSES: Task = Task::Classes { count: 2, event: 1 };
 
 /// A column in one of the shapes that take different paths, and a target that steps and slopes.
 fn table(rows: usize, shape: usize, seed: u64) -> (Vec<f64>, Vec<u16>) {
-    let mut state = seed;
-    let mut uniform = move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 11) as f64 / (1u64 << 53) as f64
-    };
+    let mut uniform = uniform(seed);
     let row = |_| {
         let u = uniform();
         let x = match (shape, uniform()) {
@@ -40,6 +34,10 @@ fn tables() -> impl Strategy<Value = (Vec<f64>, Vec<u16>)> {
     (rows, 0..7usize, any::<u64>()).prop_map(|(rows, shape, seed)| table(rows, shape, seed))
 }
 
+fn quantiles(domain: Domain, bins: usize) -> Plan {
+    Plan::Fixed { domain, cuts: FixedCuts::Quantiles(bins) }
+}
+
 /// The rows of each class in each bin, with a last bin for any missing values.
 fn count_naively(x: &[f64], y: &[u16], cuts: &[f64]) -> Vec<Vec<f64>> {
     let mut counts = vec![vec![0.0; 2]; cuts.len() + 1 + usize::from(x.iter().any(|x| x.is_nan()))];
@@ -55,24 +53,24 @@ proptest! {
 
     #[test]
     fn counts_equal_naive_counts((x, y) in tables(), bins in 1..600usize) {
-        let fixed = |fixed| Plan::Fixed(Domain::Float64, fixed);
+        let fixed = |cuts| Plan::Fixed { domain: Domain::Float64, cuts };
         for plan in [Plan::Search(Domain::Float64), fixed(FixedCuts::Quantiles(bins)), fixed(FixedCuts::EqualWidth(bins))] {
-            let options = Options { find_sentinels: false, ..Options::new(TWO_CLASSES) };
-            let found = fit(plan, &options, &[batch(&x, &y)], 2);
-            prop_assert_eq!(&found.classes, &count_naively(&x, &y, &cuts(&found)));
+            let options = Options { find_sentinels: false, ..Options::default() };
+            let fitted = fit(plan, Task::BINARY, &options, &[batch(&x, &y)], 2);
+            prop_assert_eq!(&fitted.class_weights, &count_naively(&x, &y, &cuts(&fitted)));
         }
     }
 
     #[test]
     fn quantiles_are_even_in_rank((x, y) in tables()) {
-        let plan = Plan::Fixed(Domain::Float64, FixedCuts::Quantiles(4));
-        let found = cuts(&fit(plan, &Options::new(TWO_CLASSES), &[batch(&x, &y)], 1));
+        let plan = quantiles(Domain::Float64, 4);
+        let quartiles = cuts(&fit(plan, Task::BINARY, &Options::default(), &[batch(&x, &y)], 1));
         let mut sorted: Vec<f64> = x.into_iter().filter(|x| !x.is_nan()).collect();
         sorted.sort_by(f64::total_cmp);
         let share = |cut: f64| sorted.partition_point(|&x| x <= cut) as f64 / sorted.len() as f64;
         for quartile in [1, 2, 3].map(|part| sorted[part * (sorted.len() - 1) / 4]) {
             let is_at = |&cut: &f64| (share(cut) - share(quartile)).abs() < 0.005;
-            prop_assert!(found.iter().any(is_at), "{quartile} {found:?}");
+            prop_assert!(quartiles.iter().any(is_at), "{quartile} {quartiles:?}");
         }
     }
 
@@ -85,10 +83,10 @@ proptest! {
         let (other_x, other_y): (Vec<f64>, Vec<u16>) = rows.into_iter().unzip();
         let size = x.len().div_ceil(parts);
         let batches: Vec<_> = other_x.chunks(size).zip(other_y.chunks(size)).map(|(x, y)| batch(x, y)).collect();
-        for plan in [Plan::Search(Domain::Float64), Plan::Fixed(Domain::Float64, FixedCuts::Quantiles(500))] {
-            let whole = fit(plan.clone(), &Options::new(TWO_CLASSES), &[batch(&x, &y)], 1);
-            let split = fit(plan, &Options::new(TWO_CLASSES), &batches, 3);
-            prop_assert_eq!((whole.layout, whole.classes, whole.score), (split.layout, split.classes, split.score));
+        for plan in [Plan::Search(Domain::Float64), quantiles(Domain::Float64, 500)] {
+            let whole = fit(plan.clone(), Task::BINARY, &Options::default(), &[batch(&x, &y)], 1);
+            let split = fit(plan, Task::BINARY, &Options::default(), &batches, 3);
+            prop_assert_eq!((whole.layout, whole.class_weights, whole.score), (split.layout, split.class_weights, split.score));
         }
     }
 
@@ -99,9 +97,9 @@ proptest! {
         let x: Vec<i64> = x.iter().map(|x| (x * 2f64.powi(bits) + center * 2f64.powi(62)) as i64).collect();
         let layout = |size: usize| {
             let batches: Vec<_> = x.chunks(size).map(|x| (Values::I64(x).into(), Rows::new(x.len()))).collect();
-            let plan = Plan::Fixed(Domain::Decimal, FixedCuts::Quantiles(500));
-            let found = fit(plan, &Options::new(Task::Classes { count: 1, event: 0 }), &batches, 1);
-            (found.layout, found.rows)
+            let plan = quantiles(Domain::Decimal, 500);
+            let fitted = fit(plan, Task::ROWS_ONLY, &Options::default(), &batches, 1);
+            (fitted.layout, fitted.rows)
         };
         prop_assert_eq!(layout(x.len()), layout(5000));
     }
@@ -124,14 +122,15 @@ proptest! {
         cuts.sort_unstable();
         cuts.dedup();
 
-        let plan = Plan::Fixed(Domain::Integer, FixedCuts::Cuts(cuts.iter().map(|&cut| Value::Int(cut.into())).collect()));
-        let found = fit(plan, &Options::new(Task::Continuous { center: 1.0, scale: 8.0 }), &[(column, target)], 1);
+        let given = FixedCuts::Given(cuts.iter().map(|&cut| Value::Int(cut.into())).collect());
+        let plan = Plan::Fixed { domain: Domain::Integer, cuts: given };
+        let fitted = fit(plan, Task::Continuous { center: 1.0, scale: 8.0 }, &Options::default(), &[(column, target)], 1);
         let mut bins = vec![Vec::new(); cuts.len() + 2];
         for (x, row) in x.iter().zip(&rows) {
             bins[if row.3 { cuts.partition_point(|cut| cut < x) } else { cuts.len() + 1 }].push(row.2);
         }
-        prop_assert_eq!(found.rows.iter().sum::<u64>(), rows.len() as u64);
-        for ((bin, &count), mean) in bins.iter().zip(&found.rows).zip(&found.means) {
+        prop_assert_eq!(fitted.rows.iter().sum::<u64>(), rows.len() as u64);
+        for ((bin, &count), mean) in bins.iter().zip(&fitted.rows).zip(&fitted.means) {
             prop_assert_eq!(bin.len() as u64, count);
             prop_assert!(count == 0 || (bin.iter().sum::<f64>() / count as f64 - mean).abs() < 1e-12);
         }
@@ -140,7 +139,11 @@ proptest! {
 
 #[test]
 fn a_batch_that_does_not_fit_is_refused() {
-    let fold = Fold::new(vec![(Plan::Search(Domain::Integer), Options::new(TWO_CLASSES))]);
+    let fold = Fold::new(vec![(
+        Plan::Search(Domain::Integer),
+        Target::new(Task::BINARY),
+        Options::default(),
+    )]);
     let (column, rows) = batch(&[1.0], &[0]);
     let scan = fold.scan(&[column], &rows, &Workers::new(1, &|| false));
     assert!(matches!(scan, Err(Error::Mismatch(_))));

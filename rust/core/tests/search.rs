@@ -1,4 +1,5 @@
-//! The dynamic program against brute force.
+//! The dynamic program for several classes, with and without the charge for the search, against
+//! brute force.
 
 mod common;
 
@@ -21,7 +22,7 @@ fn score(cells: &[[u32; CLASSES]], cuts: &[usize], options: &Options, min_rows: 
         [0].into_iter().chain(cuts.iter().map(|cut| cut + 1)).chain([cells.len()]).collect();
     let bins = || edges.windows(2).map(|pair| &cells[pair[0]..pair[1]]);
     let too_small = bins().any(|bin| bin.as_flattened().iter().sum::<u32>() < min_rows);
-    if !cuts.is_empty() && (too_small || cuts.len() >= options.max_bins) {
+    if !cuts.is_empty() && (too_small || cuts.len() >= options.constraints.max_bins) {
         return f64::INFINITY;
     }
     let g = 2.0 * (bins().map(log_likelihood).sum::<f64>() - log_likelihood(cells));
@@ -52,21 +53,22 @@ proptest! {
             }
         }
         let min_bin_size = BinSize::Rows(min_rows.into());
-        let defaults = Options::new(Task::Classes { count: CLASSES, event: 0 });
-        let options = Options { max_bins, min_bin_size, search_cost, ..defaults };
-        let found = fit(Plan::Search(Domain::Float64), &options, &[batch(&x, &y)], 1);
+        let constraints = Constraints { max_bins, min_bin_size, ..Constraints::default() };
+        let options = Options { search_cost, ..constraints.into() };
+        let task = Task::classes(CLASSES, 0);
+        let fitted = fit(Plan::Search(Domain::Float64), task, &options, &[batch(&x, &y)], 1);
 
         let gaps = cells.len() - 1;
         let subset = |mask: usize| (0..gaps).filter(|gap| mask >> gap & 1 == 1).collect::<Vec<_>>();
         let scores = (0..1 << gaps).map(|mask| score(&cells, &subset(mask), &options, min_rows));
         let least = scores.fold(f64::INFINITY, f64::min);
-        let chosen: Vec<usize> = cuts(&found).into_iter().map(|cut| cut as usize).collect();
+        let chosen: Vec<usize> = cuts(&fitted).into_iter().map(|cut| cut as usize).collect();
         let is_best = (score(&cells, &chosen, &options, min_rows) - least).abs() < 1e-8;
         if search_cost == SearchCost::Off {
-            prop_assert!(is_best && (found.score - least).abs() < 1e-8);
+            prop_assert!(is_best && (fitted.score - least).abs() < 1e-8);
         } else {
             // Every value may be a bin if only that is informative, as it takes no search.
-            prop_assert!(is_best || chosen.len() == gaps && found.score < INFORMATIVE);
+            prop_assert!(is_best || chosen.len() == gaps && fitted.score < INFORMATIVE);
         }
     }
 }
@@ -75,6 +77,9 @@ proptest! {
 fn ties_go_to_the_lower_cut() {
     let x: Vec<f64> = (0..60).map(|row| f64::from(row / 20)).collect();
     let y: Vec<u16> = (0..60).map(|row| u16::from(row / 20 == 1)).collect();
-    let options = Options { max_bins: 2, ..Options::new(Task::Classes { count: 2, event: 1 }) };
-    assert_eq!(cuts(&fit(Plan::Search(Domain::Float64), &options, &[batch(&x, &y)], 1)), [0.0]);
+    let options = Options::from(Constraints { max_bins: 2, ..Constraints::default() });
+    assert_eq!(
+        cuts(&fit(Plan::Search(Domain::Float64), Task::BINARY, &options, &[batch(&x, &y)], 1)),
+        [0.0]
+    );
 }

@@ -1,49 +1,54 @@
 //! What a column's bins show once their strata are known.
+//!
+//! It fits three nested models to the table of bins by strata: the strata alone, the strata and the
+//! bins with effects that add up, and a mean for each cell. The second gives the adjusted means.
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{SumsLayout, Tally, add};
+use crate::INFORMATIVE;
+use crate::count::{Tally, add};
 use crate::joint::additive::{TwoWay, free_effects};
+use crate::options::Settings;
 use crate::search::Scorer;
-use crate::{INFORMATIVE, Options};
+use crate::target::CellSums;
 
-/// A column within strata.
+/// The effect of a column within strata.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ConditionalEffect {
     /// For each bin, the mean or the share of each class that it would have if its rows were spread
     /// over the strata as all rows are. The effects of bin and stratum are taken to add up.
     pub adjusted: Vec<Vec<f64>>,
-    /// Whether those and the bins' own means both show an effect, and in opposite directions.
+    /// Whether the adjusted and the observed means both show an effect, and in opposite directions.
     pub reverses: bool,
     /// Whether the effect differs between strata, by as much as makes a column informative.
     pub varies: bool,
 }
 
 impl ConditionalEffect {
-    /// `bins` has all bins, those aside included. Also returns the plain criterion of the table of
-    /// bins by strata, less that of the strata alone.
-    pub(crate) fn new(bins: &Tally, options: &Options) -> (Self, f64) {
-        let (layout, textbook) = (SumsLayout::of(options), options.textbook());
-        let (mut own, delta_aic) =
-            Self::of(&bins.part(SumsLayout::of(&textbook).scored()), &textbook);
+    /// The effect of `bins`, which include those aside. Also returns the plain criterion of the
+    /// table of bins by strata, less that of the strata alone.
+    pub(crate) fn new(bins: &Tally, settings: Settings) -> (Self, f64) {
+        let (layout, plain) = (settings.layout(), settings.for_plain_sums());
+        let (mut effect, delta_aic) = Self::of(&bins.part(plain.layout().scored()), plain);
         if layout.has_robust {
-            let (robust, _) = Self::of(&bins.part(layout.scored()), &options.for_robust_sums());
-            (own.reverses, own.varies) = (robust.reverses, robust.varies);
+            let (robust, _) = Self::of(&bins.part(layout.scored()), settings.for_robust_sums());
+            (effect.reverses, effect.varies) = (robust.reverses, robust.varies);
         }
-        (own, delta_aic)
+        (effect, delta_aic)
     }
 
-    fn of(bins: &Tally, options: &Options) -> (Self, f64) {
-        let (layout, nothing) = (SumsLayout::of(options), Tally::zeros(bins.width(), 1));
-        let (apart, alone) =
-            (Options { varies: true, ..options.clone() }, Options { strata: 0, ..options.clone() });
-        let [apart, alone] = [&apart, &alone].map(|options| Scorer::new(bins, &nothing, options));
-        let (total, sizes) = (&apart.total, [layout.strata, bins.len()]);
+    /// The effect and the criterion of `bins` that have one set of sums.
+    fn of(bins: &Tally, settings: Settings) -> (Self, f64) {
+        let (layout, nothing) = (settings.layout(), Tally::zeros(bins.width(), 1));
+        let [stratified, unstratified] =
+            [Settings { effect_varies: true, ..settings }, settings.without_strata()]
+                .map(|settings| Scorer::new(bins, &nothing, settings));
+        let (total, sizes) = (&stratified.total, [layout.strata, bins.len()]);
 
-        let (mut cells, mut places) = (Tally::zeros(layout.plain(), 0), Vec::new());
+        let (mut cells, mut places) = (Tally::zeros(layout.stratum_width(), 0), Vec::new());
         for (bin, sums) in bins.iter().enumerate() {
-            for (stratum, cell) in sums.chunks_exact(layout.plain()).skip(1).enumerate() {
-                if cell[0] > 0.0 {
+            for (stratum, cell) in layout.by_stratum(sums).enumerate() {
+                if cell.rows() > 0.0 {
                     cells.push(cell);
                     places.push([stratum, bin]);
                 }
@@ -51,40 +56,43 @@ impl ConditionalEffect {
         }
         let table = TwoWay::new(layout, &cells, &places, sizes);
         let (effects, overall) = (table.fit(), Vec::from_iter(layout.means(total)));
-        let strata = || total.chunks_exact(layout.plain()).skip(1).enumerate();
+        let strata = || layout.by_stratum(total).enumerate();
         let adjust = |bin: usize| {
-            let (mut adjusted, mut own) = (vec![0.0; overall.len()], overall.clone());
-            for (stratum, cell) in strata().filter(|(_, cell)| cell[0] > 0.0) {
-                effects.predict([stratum, bin], &mut own);
-                own.iter_mut().for_each(|mean| *mean *= layout.weight(cell) / layout.weight(total));
-                add(&mut adjusted, &own);
+            let (mut adjusted, mut predicted) = (vec![0.0; overall.len()], overall.clone());
+            for (stratum, cell) in strata().filter(|(_, cell)| cell.rows() > 0.0) {
+                effects.predict([stratum, bin], &mut predicted);
+                predicted
+                    .iter_mut()
+                    .for_each(|mean| *mean *= layout.weight(cell) / layout.weight(total));
+                add(&mut adjusted, &predicted);
             }
             if bins.rows(bin) > 0.0 { adjusted } else { vec![f64::NAN; overall.len()] }
         };
         let mut adjusted: Vec<Vec<f64>> = (0..bins.len()).map(adjust).collect();
         let mut agreement = 0.0;
-        for (bin, adjusted) in bins.iter().zip(&adjusted).filter(|(bin, _)| bin[0] > 0.0) {
-            for ((own, adjusted), overall) in layout.means(bin).zip(adjusted).zip(&overall) {
-                agreement += layout.weight(bin) * (own - overall) * (adjusted - overall);
+        for (bin, adjusted) in bins.iter().zip(&adjusted).filter(|(bin, _)| bin.rows() > 0.0) {
+            for ((observed, adjusted), overall) in layout.means(bin).zip(adjusted).zip(&overall) {
+                agreement += layout.weight(bin) * (observed - overall) * (adjusted - overall);
             }
         }
-        adjusted.iter_mut().flatten().for_each(|mean| *mean = options.task.unscaled(*mean));
+        adjusted.iter_mut().flatten().for_each(|mean| *mean = settings.target.task.unscaled(*mean));
 
         // The strata alone, then with the column's effect added, then with a mean for each cell.
-        let gain = apart.gain(bins, false);
+        let gain = stratified.gain(bins, false);
         let evidence = [0.0, (gain - table.misfit(&table.fitted(&effects))).max(0.0), gain]
-            .map(|gain| apart.cost.evidence(gain));
+            .map(|gain| stratified.cost.evidence(gain));
         let parameters = [
-            apart.cost.parameters(1),
-            alone.cost.parameters(free_effects(places.iter().copied(), sizes)),
-            alone.cost.parameters(places.len()),
+            stratified.cost.parameters(1),
+            unstratified.cost.parameters(free_effects(places.iter().copied(), sizes)),
+            unstratified.cost.parameters(places.len()),
         ];
         let pays = |model: usize| {
-            apart.price(parameters[model], parameters[model - 1]) + evidence[model - 1]
+            stratified.price(parameters[model], parameters[model - 1]) + evidence[model - 1]
                 - evidence[model]
                 < INFORMATIVE
         };
-        let reverses = agreement < 0.0 && pays(1) && alone.criterion(bins, true) < INFORMATIVE;
-        (Self { adjusted, reverses, varies: pays(2) }, apart.criterion(bins, false))
+        let reverses =
+            agreement < 0.0 && pays(1) && unstratified.criterion(bins, true) < INFORMATIVE;
+        (Self { adjusted, reverses, varies: pays(2) }, stratified.criterion(bins, false))
     }
 }

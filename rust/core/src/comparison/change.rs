@@ -9,9 +9,10 @@ use super::BinnedSample;
 use super::effects::Effects;
 use super::retention::Retention;
 
-/// An effect is stronger from so many times its size on the train rows,
+/// An effect is stronger from this many times its size on the train rows.
 const STRONGER: f64 = 1.5;
-/// if that is so many standard errors more than its size there.
+/// To be stronger, an effect must also exceed its size on the train rows by this many standard
+/// errors.
 const STRONGER_ERRORS: f64 = 2.6;
 /// The p-value below which bins differ beyond chance.
 const SIGNIFICANCE: f64 = 0.005;
@@ -20,9 +21,9 @@ const LEAST_EXPLAINED: f64 = 0.001;
 /// A shape is another if the part that the train effect cannot give explains this share of what the
 /// greater of the two effects does. So that part is half as large.
 const OTHER_SHAPE: f64 = 0.25;
-/// So many multiples of the train effect are tried as the test effect.
+/// This many multiples of the train effect are tried as the test effect.
 const SLOPES: usize = 64;
-/// A smooth effect shows best in few bins, so ordered bins are also merged into so many.
+/// A smooth effect shows best in few bins, so ordered bins are also merged into this many.
 const COARSE_BINS: usize = 3;
 
 /// Whether a column that is not informative on the train rows has an effect on the test rows.
@@ -37,7 +38,10 @@ pub(super) fn is_new(samples: [&BinnedSample; 2]) -> bool {
     };
     let coarse = samples.map(|sample| sample.coarsened(COARSE_BINS));
     shows(Effects::new(samples, samples.map(|sample| &sample.bins)))
-        || matches!(&coarse, [Some(train), Some(test)] if shows(Effects::new(samples, [train, test])))
+        || coarse[0]
+            .as_ref()
+            .zip(coarse[1].as_ref())
+            .is_some_and(|both| shows(Effects::new(samples, both.into())))
 }
 
 /// Whether a column's train effect is stronger on the test rows, or has another shape there.
@@ -62,11 +66,11 @@ pub(super) fn is_stronger_or_reshaped(
         && [1.0, best].into_iter().chain(slopes).all(|slope| rules_out(&effects, slope, 1))
 }
 
-/// About the share of the target that each side's effect explains, less what its noise adds.
+/// About the share of the target that each sample's effect explains, less what its noise adds.
 struct Sizes {
     train: f64,
     test: f64,
-    /// The same for the product of the two effects, in place of a square.
+    /// The product of the two effects, on the scale of their squares `train` and `test`.
     shared: f64,
 }
 
@@ -77,9 +81,8 @@ impl Sizes {
             let cells = [&bin.train, &bin.test];
             let [train, test] = cells.map(|cell| effects.effect(cell));
             let noise = cells.map(|cell| effects.variances(cell, &cell.means));
-            for (index, rate) in effects.overall.iter().enumerate() {
-                let scale =
-                    bin.share / effects.spread / if effects.is_classes { *rate } else { 1.0 };
+            for index in 0..effects.overall.len() {
+                let scale = bin.share / effects.spread / effects.unit_variance(index);
                 // The overall mean takes up a part of each bin's noise.
                 let kept = 1.0 - bin.share;
                 sizes.train += scale * (train[index].powi(2) - kept * noise[0][index]);
@@ -97,9 +100,9 @@ impl Sizes {
 }
 
 /// Whether a chi-squared test rejects that the test effect is `slope` times the train effect.
-/// So many `fitted` parameters went into that slope.
+/// `fitted` is the number of parameters that went into that slope.
 fn rules_out(effects: &Effects, slope: f64, fitted: usize) -> bool {
-    let Effects { bins, overall, is_classes, .. } = effects;
+    let Effects { bins, overall, .. } = effects;
     // For each component, the sums over the bins of precision times the residual's powers.
     let mut moments = vec![[0.0; 3]; overall.len()];
     for bin in bins {
@@ -108,8 +111,7 @@ fn rules_out(effects: &Effects, slope: f64, fitted: usize) -> bool {
         let noise = [&bin.train, &bin.test].map(|cell| effects.variances(cell, &truth));
         for (index, sums) in moments.iter_mut().enumerate() {
             let residual = test[index] - slope * train[index];
-            // Each class is set against the rest. This factor makes their sum Pearson's statistic.
-            let part = if *is_classes { 1.0 - overall[index] } else { 1.0 };
+            let part = effects.chi_squared_part(index);
             let precision = part / (noise[1][index] + slope * slope * noise[0][index]);
             sums[0] += precision;
             sums[1] += precision * residual;
@@ -117,7 +119,7 @@ fn rules_out(effects: &Effects, slope: f64, fitted: usize) -> bool {
         }
     }
     let statistic: f64 = moments.iter().map(|sums| sums[2] - sums[1] * sums[1] / sums[0]).sum();
-    let freedom = (bins.len() - 1) * (overall.len() - usize::from(*is_classes)) - fitted;
+    let freedom = effects.freedom() - fitted;
     statistic > 0.0
         && ChiSquared::new(freedom as f64).is_ok_and(|law| law.sf(statistic) < SIGNIFICANCE)
 }

@@ -1,93 +1,102 @@
-//! The target by bin on both sides, on one scale and with its noise.
+//! The target by bin in both samples, on one scale and with its noise.
 //!
-//! This is the only place where the tests of an effect read the sums. A "component" is a class, or
-//! the one mean of a continuous target.
+//! The train means are first carried over to the overall level of the test rows, so that a change
+//! of the base rate is no change of effect. This is the only place where the tests of an effect
+//! read the sums, or ask for the kind of target. A "component" is a class, or the one mean of a
+//! continuous target.
 
 use super::BinnedSample;
+use crate::Task;
 use crate::bins::step;
-use crate::cost::Gaussian;
-use crate::count::{SumsLayout, Tally, dot};
+use crate::count::{Tally, dot};
+use crate::target::{CellSums, SumsLayout};
 
-/// A bin's typical weight leans on that of its whole side by so many rows.
+/// A bin's typical weight is drawn towards that of its whole sample, as if by this many rows.
 const PRIOR_ROWS: f64 = 2.0;
 /// The share of the overall rates mixed into a bin's, so that a class that it lacks can be scaled.
 const RATE_FLOOR: f64 = 1e-12;
+/// The most rounds of scaling the train rates towards the test rows' overall rates.
 const MAX_RAKING_ROUNDS: usize = 200;
 
-/// One side's rows in one bin.
+/// One sample's rows in one bin.
 pub(super) struct Cell {
     /// Each component's rate or mean.
     pub means: Vec<f64>,
     /// For each component, one over the number of independent rows that the cell is worth.
     inverse_rows: Vec<f64>,
     /// The variance of a continuous target between the cell's rows, or within all bins of its
-    /// side if that is more. One for classes.
+    /// sample if that is more. One for classes.
     pub variance: f64,
-    /// The same, or that of the bin's rows on both sides if that is more.
+    /// The greater of `variance` and the variance of the bin's rows in both samples.
     pooled_variance: f64,
     weight: f64,
 }
 
-/// A bin that has rows on both sides.
+/// A bin that has rows in both samples.
 pub(super) struct Bin {
-    /// Its share of the test rows.
+    /// The bin's share of the test rows.
     pub share: f64,
     /// The train rows, carried over to the overall level of the test rows.
     pub train: Cell,
     pub test: Cell,
 }
 
-/// A column's effect on both sides. Their overall rates or means are made equal, and are `overall`.
+/// A column's effect in both samples. Their overall rates or means are made equal, and are
+/// `overall`.
 pub(super) struct Effects {
     pub bins: Vec<Bin>,
     pub overall: Vec<f64>,
-    pub is_classes: bool,
+    task: Task,
     /// Twice the entropy of the test rows' classes, or the variance of their continuous target.
     pub spread: f64,
 }
 
 impl Effects {
     /// Reads `tallies`, the sums of both `samples` in the same bins. Bins and classes that only one
-    /// side has are left out. `None` if that leaves nothing to compare.
+    /// sample has are left out. `None` if that leaves nothing to compare.
     pub fn new(samples: [&BinnedSample; 2], tallies: [&Tally; 2]) -> Option<Self> {
         if !samples[1].has_target {
             return None;
         }
-        let (shapes, is_classes) =
-            (samples.map(|sample| sample.layout), samples[0].layout.classes.is_some());
+        let (layouts, task) = (samples.map(|sample| sample.layout), samples[0].layout.task);
         let on_both = |index: usize| tallies.iter().all(|tally| tally.rows(index) > 0.0);
         let shared = Vec::from_iter((0..tallies[0].len()).filter(|&index| on_both(index)));
-        let [train, test] = tallies.map(|tally| tally.select(&shared));
-        let tallies = [train, samples[1].on_scale_of(samples[0], test)];
+        let mut tallies = tallies.map(|tally| tally.select(&shared));
+        layouts[1].rescale(&mut tallies[1], task);
         let totals = tallies.each_ref().map(Tally::total);
-        // A continuous target has its weight where the first class would be.
-        let slots: Vec<usize> = (1..=shapes[0].classes.unwrap_or(1))
-            .filter(|&slot| totals.iter().all(|total| total[slot] > 0.0))
+        let components: Vec<usize> = (0..task.components())
+            .filter(|&component| {
+                totals.iter().all(|total| layouts[0].weights(total)[component] > 0.0)
+            })
             .collect();
         let [train, test] = [0, 1].map(|sample| {
-            let (layout, total, slots) = (shapes[sample], &totals[sample], &slots);
-            tallies[sample].iter().map(move |sums| Cell::new(layout, sums, total, slots))
+            let (layout, total, components) = (layouts[sample], &totals[sample], &components);
+            tallies[sample].iter().map(move |sums| Cell::new(layout, sums, total, components))
         });
         let mut bins: Vec<Bin> = train
             .zip(test)
             .filter(|(train, test)| train.weight > 0.0 && test.weight > 0.0)
             .map(|(train, test)| Bin { share: test.weight, train, test })
             .collect();
-        if bins.len() < 2 || (is_classes && slots.len() < 2) {
+        if bins.len() < 2 {
             return None;
         }
         let weight: f64 = bins.iter().map(|bin| bin.share).sum();
         bins.iter_mut().for_each(|bin| bin.share /= weight);
-        let mut effects = Self { bins, overall: Vec::new(), is_classes, spread: 0.0 };
+        let mut effects = Self { bins, overall: Vec::new(), task, spread: 0.0 };
         effects.overall = effects.average(|bin| &bin.test.means);
-        if is_classes {
-            effects.spread = effects.overall.iter().map(|rate| -2.0 * rate * rate.ln()).sum();
-            effects.carry_odds_ratios();
-        } else {
-            let variances = totals.each_ref().map(|total| Gaussian::moments(total).1);
-            effects.spread = variances[1];
-            effects.carry_differences(samples[0].origin, variances);
-            effects.pool_variances();
+        match task {
+            Task::Classes(_) if components.len() < 2 => return None,
+            Task::Classes(_) => {
+                effects.spread = effects.overall.iter().map(|rate| -2.0 * rate * rate.ln()).sum();
+                effects.carry_odds_ratios();
+            }
+            Task::Continuous { center, scale } => {
+                let variances = totals.each_ref().map(|total| total.moments().variance());
+                effects.spread = variances[1];
+                effects.carry_differences(center / scale, variances);
+                effects.pool_variances();
+            }
         }
         (effects.spread > 0.0).then_some(effects)
     }
@@ -132,8 +141,9 @@ impl Effects {
     /// Gives the train bins the test rows' overall mean, and keeps their differences.
     ///
     /// Amounts that all grow by one factor, as with prices, have their differences grow by it too.
-    /// So the differences are scaled as far as the mean, the deviation and the differences themselves
-    /// all show. The sums count from `origin`, and `variances` are each side's.
+    /// So the differences are scaled as far as the mean, the deviation and the differences
+    /// themselves all show. The sums count from `origin`, and `variances` are those of the two
+    /// samples.
     fn carry_differences(&mut self, origin: f64, variances: [f64; 2]) {
         let (before, now) = (self.average(|bin| &bin.train.means)[0], self.overall[0]);
         let has_one_sign = |bin: &Bin| {
@@ -187,42 +197,82 @@ impl Effects {
         self.overall.iter().zip(&cell.means).map(|(&overall, &mean)| step(overall, mean)).collect()
     }
 
+    /// What to divide the squared effect on a `component` by, to get its part of the evidence.
+    pub fn unit_variance(&self, component: usize) -> f64 {
+        match self.task {
+            Task::Classes(_) => self.overall[component],
+            Task::Continuous { .. } => 1.0,
+        }
+    }
+
+    /// What a `component`'s squared z-score counts for in a chi-squared statistic. Each class is
+    /// set against the rest, and this factor makes their sum Pearson's statistic.
+    pub fn chi_squared_part(&self, component: usize) -> f64 {
+        match self.task {
+            Task::Classes(_) => 1.0 - self.overall[component],
+            Task::Continuous { .. } => 1.0,
+        }
+    }
+
+    /// The degrees of freedom of the effect.
+    pub fn freedom(&self) -> usize {
+        let fixed = self.task.components() - self.task.free_components();
+        (self.bins.len() - 1) * (self.overall.len() - fixed)
+    }
+
+    /// An `effect` on a `component`, on the scale of the score. A class counts by about the
+    /// logarithm of its lift; else a small bin of a rare class would dominate.
+    pub fn on_score_scale(&self, component: usize, effect: f64) -> f64 {
+        match self.task {
+            Task::Classes(_) => (effect / self.overall[component]).asinh(),
+            Task::Continuous { .. } => effect,
+        }
+    }
+
     /// The variance of `dot(contrast, cell.means)`, if the true means are `truth`.
     pub fn contrast_variance(&self, cell: &Cell, truth: &[f64], contrast: &[f64]) -> f64 {
-        if !self.is_classes {
-            return contrast[0].powi(2) * cell.pooled_variance * cell.inverse_rows[0];
+        match self.task {
+            Task::Classes(_) => {
+                let rates = cell.rates_for_variance(truth);
+                let mean = dot(&rates, contrast);
+                let classes = rates.iter().zip(contrast).zip(&cell.inverse_rows);
+                classes
+                    .map(|((rate, value), inverse)| rate * (value - mean).powi(2) * inverse)
+                    .sum()
+            }
+            Task::Continuous { .. } => {
+                contrast[0].powi(2) * cell.pooled_variance * cell.inverse_rows[0]
+            }
         }
-        let rates = cell.rates_for_variance(truth);
-        let mean = dot(&rates, contrast);
-        let classes = rates.iter().zip(contrast).zip(&cell.inverse_rows);
-        classes.map(|((rate, value), inverse)| rate * (value - mean).powi(2) * inverse).sum()
     }
 
     /// The variance of `dot(contrast, bin.test.means)`, if the test rows have no effect.
     pub fn null_variance(&self, bin: &Bin, contrast: &[f64]) -> f64 {
-        if self.is_classes {
-            return self.contrast_variance(&bin.test, &self.overall, contrast);
+        match self.task {
+            Task::Classes(_) => self.contrast_variance(&bin.test, &self.overall, contrast),
+            Task::Continuous { .. } => {
+                contrast[0].powi(2) * bin.test.variance.max(self.spread) * bin.test.inverse_rows[0]
+            }
         }
-        contrast[0].powi(2) * bin.test.variance.max(self.spread) * bin.test.inverse_rows[0]
     }
 
     /// The variance of each of `cell.means`, if the true means are `truth`.
     pub fn variances(&self, cell: &Cell, truth: &[f64]) -> Vec<f64> {
-        if !self.is_classes {
-            return vec![cell.pooled_variance * cell.inverse_rows[0]];
-        }
-        let rates = cell.rates_for_variance(truth);
+        let rates = match self.task {
+            Task::Classes(_) => cell.rates_for_variance(truth),
+            Task::Continuous { .. } => return vec![cell.pooled_variance * cell.inverse_rows[0]],
+        };
         let all = dot(&rates, &cell.inverse_rows);
         let variance = |(rate, inverse): (&f64, &f64)| {
-            let own = rate * inverse;
-            own * (1.0 - rate).powi(2) + (all - own).max(0.0) * rate * rate
+            let of_class = rate * inverse;
+            of_class * (1.0 - rate).powi(2) + (all - of_class).max(0.0) * rate * rate
         };
         rates.iter().zip(&cell.inverse_rows).map(variance).collect()
     }
 }
 
 impl Bin {
-    /// The means that both sides' rows show together.
+    /// The means that the rows of both samples show together.
     pub fn pooled_means(&self) -> Vec<f64> {
         let Self { train, test, .. } = self;
         let pooled = |index: usize| {
@@ -234,38 +284,37 @@ impl Bin {
 }
 
 impl Cell {
-    /// Reads a bin's `sums`, of a side with this `total`. `slots` are where the weights of the
-    /// components are.
-    fn new(layout: SumsLayout, sums: &[f64], total: &[f64], slots: &[usize]) -> Self {
-        let weight: f64 = slots.iter().map(|&slot| sums[slot]).sum();
-        // Without weights, the sums of squared weights are the plain sums.
-        let squared = if layout.weighted { layout.plain() / 2 } else { 0 };
-        let inverse_rows = |&slot: &usize| {
-            let typical = total[slot + squared] / total[slot];
-            let (once, twice) = (sums[slot], sums[slot + squared]);
-            let (own, rows) =
+    /// Reads these `components` of a bin's `sums`, in a sample whose sums are `total`.
+    fn new(layout: SumsLayout, sums: &[f64], total: &[f64], components: &[usize]) -> Self {
+        let weight: f64 = components.iter().map(|&component| layout.weights(sums)[component]).sum();
+        let inverse_rows = |&component: &usize| {
+            let [(once, twice), (total_once, total_twice)] = [sums, total].map(|cell| {
+                (
+                    layout.weights(cell)[component],
+                    layout.weights(layout.by_squared_weight(cell))[component],
+                )
+            });
+            let (typical, rows) =
                 if twice > 0.0 { (twice / once, once * once / twice) } else { (0.0, 0.0) };
-            (rows * own + PRIOR_ROWS * typical) / (rows + PRIOR_ROWS) / weight
+            (rows * typical + PRIOR_ROWS * (total_twice / total_once))
+                / (rows + PRIOR_ROWS)
+                / weight
         };
-        let inverse_rows = slots.iter().map(inverse_rows).collect();
-        if layout.classes.is_some() {
-            let means = slots.iter().map(|&slot| sums[slot] / weight).collect();
-            return Self { means, inverse_rows, variance: 1.0, pooled_variance: 1.0, weight };
-        }
-        let variance = weighted_variance(layout, sums);
-        Self {
-            means: vec![sums[2] / weight],
-            inverse_rows,
-            variance,
-            pooled_variance: variance,
-            weight,
-        }
+        let inverse_rows = components.iter().map(inverse_rows).collect();
+        let means =
+            components.iter().map(|&component| layout.totals(sums)[component] / weight).collect();
+        let variance = match layout.task {
+            Task::Classes(_) => 1.0,
+            Task::Continuous { .. } => weighted_variance(layout, sums),
+        };
+        Self { means, inverse_rows, variance, pooled_variance: variance, weight }
     }
 
-    /// The rates a third of the way from `truth` to the cell's own. With the variance taken there,
-    /// a z-score is close to that of the likelihood ratio, even for a handful of events.
+    /// The rates a third of the way from `truth` to the observed ones. With the variance taken
+    /// there, a z-score is close to that of the likelihood ratio, even for a handful of events.
     fn rates_for_variance(&self, truth: &[f64]) -> Vec<f64> {
-        let between = |(own, truth): (&f64, &f64)| ((2.0 * truth + own) / 3.0).max(RATE_FLOOR);
+        let between =
+            |(observed, truth): (&f64, &f64)| ((2.0 * truth + observed) / 3.0).max(RATE_FLOOR);
         let rates: Vec<f64> = self.means.iter().zip(truth).map(between).collect();
         let sum: f64 = rates.iter().sum();
         rates.into_iter().map(|rate| rate / sum).collect()
@@ -275,10 +324,9 @@ impl Cell {
 /// The variance of a continuous target in a cell, with each row counted by its squared weight.
 /// Divided by the cell's effective rows, that is the variance of its mean.
 pub(super) fn weighted_variance(layout: SumsLayout, sums: &[f64]) -> f64 {
-    let (mean, variance) = Gaussian::moments(sums);
     if !layout.weighted {
-        return variance;
+        return sums.moments().variance();
     }
-    let (heavy_mean, heavy_variance) = Gaussian::moments(&sums[3..]);
-    heavy_variance + step(mean, heavy_mean).powi(2)
+    let squared = sums.squared_weight_moments();
+    squared.variance() + step(sums.moments().mean(), squared.mean()).powi(2)
 }

@@ -1,14 +1,14 @@
-//! The same bins on two sets of rows: whether their sizes and their effect hold.
+//! The same bins on a train and a test sample: whether their sizes and their effect hold.
 //!
 //! | file | job |
 //! |---|---|
 //! | `sample` | one set of rows in a column's bins, and its figures |
 //! | `shift` | whether rows have moved between bins |
-//! | `effects` | the target by bin on both sides, on one scale and with its noise |
+//! | `effects` | the target by bin in both samples, on one scale and with its noise |
 //! | `retention` | how much of the train effect the test rows show |
 //! | `change` | whether the test rows show an effect that the train rows lack |
 //! | `verdict` | the one word that sums those up |
-//! | `overall` | the target's rate or mean on both sides |
+//! | `overall` | the target's rate or mean in both samples |
 //! | `interval` | confidence intervals |
 
 mod change;
@@ -29,24 +29,24 @@ pub use sample::BinnedSample;
 use shift::Shift;
 pub use verdict::{TrainScore, Verdict};
 
-/// The test rows against the train rows.
+/// How a column's test rows differ from its train rows.
 pub struct Comparison {
     /// The population stability index.
     pub psi: f64,
-    /// The same in the finer bins.
+    /// The population stability index in the finer bins that the rows were counted in.
     pub psi_fine: f64,
     /// For two classes, the area under the ROC curve of the train rates, on train and on test.
     pub auc: [Option<f64>; 2],
     /// The slope of the test rows' effect on the train rows': one if all of it holds.
     pub retained: Option<f64>,
-    /// Whether neighbouring bins, or any two if they have no order, rank alike on both sides.
+    /// Whether neighbouring bins, or any two if they have no order, rank alike in both samples.
     pub order_holds: Option<bool>,
     /// What became of the column.
     pub verdict: Verdict,
 }
 
 impl Comparison {
-    /// Compares the two sides of one column, which has this `score` on the train rows.
+    /// Compares the two samples of one column, which has this `score` on the train rows.
     pub fn new(train: &BinnedSample, test: &BinnedSample, score: TrainScore) -> Result<Self> {
         train.require_same_bins(test)?;
         let samples = [train, test];
@@ -58,8 +58,7 @@ impl Comparison {
         Ok(Self {
             psi: shifts[0].psi,
             psi_fine: shifts[1].psi,
-            auc: samples
-                .map(|sample| (sample.layout.classes == Some(2)).then(|| sample.auc(&rates))?),
+            auc: samples.map(|sample| sample.layout.task.event().and_then(|_| sample.auc(&rates))),
             retained: retention.as_ref().map(|retention| retention.slope),
             order_holds: test.has_target.then(|| order_holds(train, test)).flatten(),
             verdict: Verdict::new(samples, score, &shifts, retention.as_ref()),
@@ -67,8 +66,9 @@ impl Comparison {
     }
 }
 
+/// Whether the bins of values rank alike in both samples; `None` if the test bins are all equal.
 fn order_holds(train: &BinnedSample, test: &BinnedSample) -> Option<bool> {
-    let pairs = train.fit.means.iter().zip(&test.fit.means).take(train.values);
+    let pairs = train.fit.means.iter().zip(&test.fit.means).take(train.value_bins);
     let mut means: Vec<(f64, f64)> =
         pairs.map(|(&a, &b)| (a, b)).filter(|(a, b)| !(a + b).is_nan()).collect();
     if !train.ordered {

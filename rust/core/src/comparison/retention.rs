@@ -7,18 +7,19 @@ use crate::count::dot;
 pub(super) struct Retention {
     /// One if all of the effect holds, zero if none does.
     pub slope: f64,
-    /// Its standard error if the test rows have no effect.
+    /// The slope's standard error if the test rows have no effect.
     pub error_at_zero: f64,
-    /// Its standard error if both sides have the same effect. This counts the rows of both.
+    /// The slope's standard error if both samples have the same effect. This counts the rows of
+    /// both.
     pub error_at_one: f64,
 }
 
 impl Retention {
-    /// `None` if the train rows have no effect at all.
+    /// Estimates the slope; `None` if the train rows have no effect at all.
     pub fn new(effects: &Effects) -> Option<Self> {
-        let (mut found, mut expected, mut at_zero, mut at_one) = (0.0, 0.0, 0.0, 0.0);
+        let (mut observed, mut expected, mut at_zero, mut at_one) = (0.0, 0.0, 0.0, 0.0);
         for (bin, contrast) in effects.bins.iter().zip(contrasts(effects)) {
-            found += dot(&contrast, &effects.effect(&bin.test));
+            observed += dot(&contrast, &effects.effect(&bin.test));
             expected += dot(&contrast, &effects.effect(&bin.train));
             at_zero += effects.null_variance(bin, &contrast);
             let pooled = bin.pooled_means();
@@ -26,7 +27,7 @@ impl Retention {
                 + effects.contrast_variance(&bin.test, &pooled, &contrast);
         }
         (expected > 0.0).then(|| Self {
-            slope: found / expected,
+            slope: observed / expected,
             error_at_zero: at_zero.sqrt() / expected,
             error_at_one: at_one.sqrt() / expected,
         })
@@ -35,18 +36,17 @@ impl Retention {
 
 /// What each bin and component counts for in the slope: its train effect, times its share.
 ///
-/// A class counts by about the logarithm of its lift, as in the score; else a small bin of a rare
-/// class would dominate. So would a bin in the tail of a continuous target, which therefore counts
-/// for less as its variance is greater.
+/// A bin in the tail of a continuous target would dominate, so it counts for less as its variance
+/// is greater.
 fn contrasts(effects: &Effects) -> Vec<Vec<f64>> {
-    let Effects { bins, overall, is_classes, .. } = effects;
+    let Effects { bins, overall, .. } = effects;
     let mut contrasts: Vec<Vec<f64>> = bins.iter().map(|bin| effects.effect(&bin.train)).collect();
     let weights: Vec<f64> = bins.iter().map(|bin| bin.share / bin.train.variance).collect();
     let total: f64 = weights.iter().sum();
-    for (index, rate) in overall.iter().enumerate() {
-        if *is_classes {
-            contrasts.iter_mut().for_each(|values| values[index] = (values[index] / rate).asinh());
-        }
+    for index in 0..overall.len() {
+        contrasts
+            .iter_mut()
+            .for_each(|values| values[index] = effects.on_score_scale(index, values[index]));
         let sum: f64 =
             contrasts.iter().zip(&weights).map(|(values, weight)| values[index] * weight).sum();
         for (values, weight) in contrasts.iter_mut().zip(&weights) {

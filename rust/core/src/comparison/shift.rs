@@ -1,15 +1,17 @@
-//! Whether a column's rows have moved between its bins.
+//! Whether a column's rows have moved between its bins: the population stability index, and a
+//! G-test of whether chance explains it.
 
 use super::BinnedSample;
 use crate::INFORMATIVE;
 use crate::cost::g_term;
 use crate::count::dot;
+use crate::target::CellSums;
 
-/// How far the shares of the bins differ between the two sides.
+/// How far the shares of the bins differ between the two samples.
 pub(super) struct Shift {
     /// The population stability index.
     pub psi: f64,
-    /// Whether the bins would be informative about the side that a row is on.
+    /// Whether the bins would be informative about the sample that a row is in.
     is_beyond_chance: bool,
 }
 
@@ -29,8 +31,8 @@ impl Shift {
 
     fn new(samples: [&BinnedSample; 2], [train, test]: [Vec<f64>; 2]) -> Self {
         let totals = samples.map(|sample| sample.bins.total());
-        let rows = [totals[0][0], totals[1][0]];
-        // A column may be constant within units, whatever their targets do.
+        let rows = totals.each_ref().map(|total| total.rows());
+        // A column may be constant within clusters, whatever their targets do.
         let effective_rows = [0, 1].map(|sample| {
             samples[sample]
                 .layout
@@ -42,7 +44,7 @@ impl Shift {
             if shares == [0.0; 2] {
                 continue;
             }
-            // An empty bin counts as half a row, unless the other side's share is less than that.
+            // An empty bin counts as half a row, unless the other sample's share is less than that.
             let [a, b] = [0, 1].map(|sample| {
                 let is_empty = shares[sample] == 0.0;
                 if is_empty { shares[1 - sample].min(0.5 / rows[sample]) } else { shares[sample] }

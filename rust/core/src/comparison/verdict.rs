@@ -1,38 +1,43 @@
-//! The one word for what became of a column.
+//! The one word for what became of a column between its train rows and its test rows.
+
+use strum::IntoStaticStr;
 
 use super::retention::Retention;
 use super::shift::Shift;
 use super::{BinnedSample, change};
 use crate::INFORMATIVE;
 
-/// The customary limits of the population stability index: a moderate shift, and a major one.
+/// The customary population stability index of a moderate shift.
 const MODERATE_SHIFT: f64 = 0.1;
+/// The customary population stability index of a major shift.
 const MAJOR_SHIFT: f64 = 0.25;
 /// An effect is weaker if less than this share of it is retained.
 const WEAKER: f64 = 2.0 / 3.0;
 /// An effect is reversed if it is retained by less than this.
 const REVERSED: f64 = -0.25;
-/// The test rows show an effect that is so many standard errors from zero.
+/// The test rows show an effect if it is this many standard errors from zero.
 const SHOWN_ERRORS: f64 = 2.0;
-/// They fall short of the train effect from so many standard errors on: one time in 100 by chance.
+/// The test rows fall short of the train effect from this many standard errors on: one time in 100
+/// by chance.
 const SHORT_ERRORS: f64 = 2.33;
 
 /// What became of a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Verdict {
-    /// The test rows show its effect, and nothing says that it has changed.
+    /// The test rows show the train effect, and nothing says that it has changed.
     Stable,
-    /// Its rows have moved between bins.
+    /// The rows have moved between bins.
     Shifted,
-    /// The test rows show its effect, but clearly less of it.
+    /// The test rows show the train effect, but clearly less of it.
     Weaker,
-    /// Its effect is lost or reversed.
+    /// The train effect is lost or reversed.
     Overfit,
-    /// Its effect is new, stronger or of another shape.
+    /// The test effect is new, stronger or of another shape.
     Changed,
-    /// The test rows neither show its effect nor rule it out.
+    /// The test rows neither show the train effect nor rule it out.
     Inconclusive,
-    /// It has no effect on the train rows, and no new one on the test rows.
+    /// There is no effect on the train rows, and no new one on the test rows.
     NoSignal,
 }
 

@@ -1,28 +1,34 @@
-//! The cost for a continuous target, with its guard against outliers.
+//! The cost for a continuous target: a normal likelihood with a mean for each bin and one variance.
+//!
+//! A bin's gain is its part of the explained sum of squares. It is discounted if the bin has very
+//! few rows or a far greater variance than the target, since an outlier would then explain it.
 
-use super::{BinSums, Cost, weight_guard};
-use crate::Options;
+use super::{Cost, weight_discount};
+use crate::Target;
 use crate::runtime::simd::vectorized;
+use crate::target::{BinSums, CellSums, Moments};
 
 /// The share of the variance that counts as left over, however good the fit.
 const RSS_FLOOR: f64 = 1e-12;
 /// Below this share left over, rounding in the sums would pass for signal in a linear comparison.
 const SLOPE_FLOOR: f64 = 1e-8;
-/// The guard gives nothing for a bin with fewer rows.
-const GUARD_ROWS: f64 = 5.0;
-/// The guard discounts a bin whose variance is more than this many times the target's.
-const GUARD_VARIANCE: f64 = 2.0;
-/// The score of a finished table is stricter than the search, which a discount would steer.
+/// A bin with fewer rows has no discounted gain.
+const FEWEST_ROWS: f64 = 5.0;
+/// The search discounts a bin whose variance is more than this many times the target's.
+const SEARCH_VARIANCE: f64 = 2.0;
+/// The score of a finished table discounts a bin from this many times the target's variance on. It
+/// is stricter than the search, which a discount would steer.
 const TABLE_VARIANCE: f64 = 1.25;
-/// A small bin's variance may be low by chance, so it counts as if from so many rows fewer.
+/// A small bin's variance may be low by chance, so it counts as if from this many rows fewer.
 const UNSURE_ROWS: f64 = 4.0;
 
-/// A continuous target. The gain is a bin's part of the explained sum of squares.
-pub(crate) struct Gaussian {
+/// The Gaussian cost, with the statistics of the whole target.
+pub(super) struct Gaussian {
     weighted: bool,
     has_clusters: bool,
     mean: f64,
     variance: f64,
+    /// The total sum of squares.
     squares: f64,
     /// `sum(w) / sum(w²)`
     lightness: f64,
@@ -31,81 +37,79 @@ pub(crate) struct Gaussian {
     effective_rows: f64,
 }
 
-/// The sum of squares about `mean`, from the sums of `w`, `wd` and `wd²`.
-#[inline(always)]
-pub(crate) fn squares_about(mean: f64, [weight, sum, squares]: [f64; 3]) -> f64 {
-    squares - mean * (2.0 * sum - mean * weight)
-}
-
 impl Gaussian {
-    pub(super) fn new(options: &Options, total: &[f64]) -> Self {
-        let weighted = options.weighted;
-        let (mean, variance) = Self::moments(total);
-        let squares = (variance * total[1]).max(f64::MIN_POSITIVE);
-        let twice =
-            if weighted { squares_about(mean, [total[4], total[5], total[6]]) } else { squares };
-        let factor = if twice > 0.0 { squares / twice } else { 1.0 };
-        let lightness = if weighted { total[1] / total[4] } else { 1.0 };
+    pub fn new(target: &Target, total: &[f64]) -> Self {
+        let (weighted, moments) = (target.weighted, total.moments());
+        let (mean, variance) = (moments.mean(), moments.variance());
+        let squares = (variance * moments.weight).max(f64::MIN_POSITIVE);
+        let (by_squared_weight, lightness) = if weighted {
+            let squared = total.squared_weight_moments();
+            (squared.squares_about(mean), moments.weight / squared.weight)
+        } else {
+            (squares, 1.0)
+        };
+        let factor = if by_squared_weight > 0.0 { squares / by_squared_weight } else { 1.0 };
         Self {
             weighted,
-            has_clusters: options.repeats.is_some(),
+            has_clusters: target.design_effect.is_some(),
             mean,
             variance,
             squares,
             lightness,
-            mean_weight: total[1] / total[0],
-            effective_rows: total[1] * factor,
+            mean_weight: moments.weight / total.rows(),
+            effective_rows: moments.weight * factor,
         }
     }
 
-    /// The mean and variance of a bin. A variance within rounding of zero is zero.
-    pub fn moments(bin: &[f64]) -> (f64, f64) {
-        let (mean, square) = (bin[2] / bin[1], bin[3] / bin[1]);
-        let variance = square - mean * mean;
-        (mean, if variance < 1e-13 * square { 0.0 } else { variance })
+    /// A bin's weighted excess over the overall mean, its gain, and its sum of squares within.
+    #[inline(always)]
+    fn decompose(&self, bin: Moments) -> (f64, f64, f64) {
+        let excess = bin.sum - self.mean * bin.weight;
+        let gain = excess * excess / bin.weight;
+        (excess, gain, bin.squares_about(self.mean) - gain)
     }
 }
 
 impl Cost for Gaussian {
-    fn gains(&self, sums: BinSums, guarded: bool, out: &mut [f64]) {
+    fn gains(&self, sums: BinSums, discounted: bool, out: &mut [f64]) {
         let bins = out.len();
-        let [rows, weight, sum, squares] = [0, 1, 2, 3].map(|index| sums.get(index, bins));
-        let [heavy, heavy_sum, heavy_squares] =
-            [4, 5, 6].map(|index| sums.get(if self.weighted { index } else { 0 }, bins));
+        let (rows, [weight, sum, squares]) = (sums.rows(bins), sums.moments(bins));
+        let [squared_weight, squared_weight_sum, squared_weight_squares] =
+            if self.weighted { sums.squared_weight_moments(bins) } else { [rows; 3] };
         let slope = self.slope(0.0);
         vectorized(
             #[inline(always)]
             move || {
                 for i in 0..bins {
-                    let excess = sum[i] - self.mean * weight[i];
-                    let gain = excess * excess / weight[i];
-                    let within = squares_about(self.mean, [weight[i], sum[i], squares[i]]) - gain;
-                    let mut allowed = GUARD_VARIANCE * self.variance * weight[i];
-                    // One unit's rows are no more than one outlier.
-                    let units = weight[i] * weight[i] / heavy[i] + 1e-9;
-                    let independent = if self.has_clusters { units } else { rows[i] };
+                    let (excess, gain, within) =
+                        self.decompose([weight[i], sum[i], squares[i]].into());
+                    let mut allowed = SEARCH_VARIANCE * self.variance * weight[i];
+                    // The rows of one cluster are no more than one outlier.
+                    let effective_rows = weight[i] * weight[i] / squared_weight[i] + 1e-9;
+                    let independent = if self.has_clusters { effective_rows } else { rows[i] };
                     if self.weighted {
-                        // A row that outweighs its bin drags the mean to itself, and hides the spread.
-                        allowed *= (1.0 - heavy[i] / (weight[i] * weight[i])).abs()
+                        // A row that outweighs its bin drags the mean to itself, and hides the
+                        // spread.
+                        allowed *= (1.0 - squared_weight[i] / (weight[i] * weight[i])).abs()
                             / (1.0 - 1.0 / independent);
                     }
                     let factor = if within > allowed { allowed / within } else { 1.0 };
-                    let mut kept = if independent < GUARD_ROWS { 0.0 } else { gain * factor };
+                    let mut kept = if independent < FEWEST_ROWS { 0.0 } else { gain * factor };
                     if self.weighted {
-                        // Light rows that happen to agree are no surer than the rows they replace, unless
-                        // the bin's own spread bears them out.
-                        let (evidence, spread) = (
-                            slope * kept,
-                            squares_about(self.mean, [heavy[i], heavy_sum[i], heavy_squares[i]]),
-                        );
+                        // Light rows that happen to agree are no surer than the rows they replace,
+                        // unless the spread within the bin bears them out.
+                        let squared =
+                            [squared_weight[i], squared_weight_sum[i], squared_weight_squares[i]];
+                        let (evidence, spread) =
+                            (slope * kept, Moments::from(squared).squares_about(self.mean));
                         let light = (weight[i] / (rows[i] * self.mean_weight))
                             .max(excess * excess / (spread * evidence));
-                        kept *= weight_guard(
-                            light.min(weight[i] / (heavy[i] * self.lightness)),
+                        kept *= weight_discount(
+                            light.min(weight[i] / (squared_weight[i] * self.lightness)),
                             evidence,
                         );
                     }
-                    out[i] = if guarded { kept } else { gain };
+                    out[i] = if discounted { kept } else { gain };
                 }
             },
         );
@@ -114,20 +118,18 @@ impl Cost for Gaussian {
     /// Welch's test, in effect. A bin that varies widely counts for less, also in the mean that all
     /// bins are measured from; else its noise would make the others seem to differ.
     fn table_gain(&self, sums: BinSums, bins: usize) -> f64 {
-        let mut guarded = vec![0.0; bins];
-        self.gains(sums, true, &mut guarded);
-        let [rows, weight, sum, squares] = [0, 1, 2, 3].map(|index| sums.get(index, bins));
+        let mut discounted = vec![0.0; bins];
+        self.gains(sums, true, &mut discounted);
+        let (rows, [weight, sum, squares]) = (sums.rows(bins), sums.moments(bins));
         let (mut total, mut drift, mut counted) = (0.0, 0.0, 0.0);
-        for i in (0..bins).filter(|&i| rows[i] >= GUARD_ROWS) {
-            let excess = sum[i] - self.mean * weight[i];
-            let gain = excess * excess / weight[i];
-            let within = squares_about(self.mean, [weight[i], sum[i], squares[i]]) - gain;
+        for i in (0..bins).filter(|&i| rows[i] >= FEWEST_ROWS) {
+            let (excess, gain, within) = self.decompose([weight[i], sum[i], squares[i]].into());
             let independent = if self.has_clusters {
-                weight[i] * weight[i] / sums.get(4, bins)[i]
+                weight[i] * weight[i] / sums.squared_weight_moments(bins)[0][i]
             } else {
                 rows[i]
             };
-            let sure = 1.0 - UNSURE_ROWS / independent.max(GUARD_ROWS);
+            let sure = 1.0 - UNSURE_ROWS / independent.max(FEWEST_ROWS);
             let allowed = TABLE_VARIANCE * self.variance * weight[i] * sure;
             let factor = if within > allowed { allowed / within } else { 1.0 };
             // The likelihood ratio of such a bin grows more slowly than its squared t-statistic.
@@ -135,7 +137,7 @@ impl Cost for Gaussian {
                 (gain / within, within > TABLE_VARIANCE * self.variance * weight[i]);
             let factor =
                 if is_wide && ratio > 0.0 { factor * ratio.ln_1p() / ratio } else { factor };
-            let factor = if guarded[i] < factor * gain { guarded[i] / gain } else { factor };
+            let factor = if discounted[i] < factor * gain { discounted[i] / gain } else { factor };
             total += factor * gain;
             drift += factor * excess;
             counted += factor * weight[i];
@@ -144,7 +146,7 @@ impl Cost for Gaussian {
     }
 
     fn most_evidence(&self, bin: &[f64]) -> f64 {
-        if bin[0] < GUARD_ROWS { 0.0 } else { f64::INFINITY }
+        if bin.rows() < FEWEST_ROWS { 0.0 } else { f64::INFINITY }
     }
 
     fn evidence(&self, gain: f64) -> f64 {

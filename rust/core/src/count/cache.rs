@@ -21,7 +21,7 @@ pub(crate) struct Probe<'a, const N: usize> {
 }
 
 impl<const N: usize> Cache<N> {
-    /// A cache for a scan of so many rows.
+    /// A cache that suits a scan of this many `rows`.
     pub fn new(rows: usize) -> Self {
         // A slot is free while it holds a word that belongs elsewhere. Zeros belong in slot 0, and
         // a leading one does not.

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, Locator, SumsLayout, Tally};
+use super::{Counter, Locator, Tally};
 use crate::Result;
 use crate::fold::ColumnSlice;
 use crate::input::{Key, with_key};
 use crate::sketch::Run;
+use crate::target::CellSums;
 
 /// The keys `lo..=hi`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,10 +78,9 @@ impl Cells {
     /// Counts the rows of `slice` in increasing `spans`, which must hold them all. With
     /// `tighten`, the spans of the result are narrowed to the keys met.
     pub fn count(spans: &[Span], tighten: bool, slice: &ColumnSlice) -> Result<Self> {
-        let ColumnSlice { rows, options, .. } = slice;
         let cuts: Vec<i128> = spans[..spans.len() - 1].iter().map(|span| span.hi).collect();
-        let missing = spans.len() + options.special.len();
-        let mut counter = Counter::new(missing, SumsLayout::of(options), rows, options);
+        let missing = spans.len() + slice.options.special.len();
+        let mut counter = Counter::new(missing, &slice.target, slice.rows);
         let spans = with_key!(slice.key_type().holding(&cuts), K => {
             let mut locator = Locator::<K>::new(slice, &cuts, missing);
             // Rows in gaps get extents too, which spares the loop a branch on them.
@@ -90,7 +90,7 @@ impl Cells {
                 extents.iter_mut().for_each(|extents| extents.add(keys, codes));
                 counter.add(range, None, codes);
             })?;
-            extents.map_or_else(|| spans.to_vec(), |extents| extents.spans()[..spans.len()].to_vec())
+            extents.map_or_else(|| spans.to_vec(), |met| met.spans()[..spans.len()].to_vec())
         });
         Ok(Self::new(spans, counter.finish()))
     }
@@ -100,12 +100,15 @@ impl Cells {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.spans.iter_mut().zip(&other.spans).for_each(|(span, &more)| *span = span.join(more));
+        self.spans
+            .iter_mut()
+            .zip(&other.spans)
+            .for_each(|(span, &other_span)| *span = span.join(other_span));
         self.tally.merge(&other.tally);
         self.aside.merge(&other.aside);
     }
 
-    /// No cells, but the same rows aside.
+    /// A copy without cells, but with the rows that are set aside.
     pub fn cleared(&self) -> Self {
         Self {
             spans: Vec::new(),
@@ -114,7 +117,7 @@ impl Cells {
         }
     }
 
-    /// Appends those of `cells` of `source` that hold rows.
+    /// Appends the non-empty ones among these `cells` of `source`.
     pub fn extend(&mut self, source: &Self, cells: Range<usize>) {
         for index in cells.filter(|&index| source.tally.rows(index) > 0.0) {
             self.spans.push(source.spans[index]);
@@ -122,7 +125,7 @@ impl Cells {
         }
     }
 
-    /// Those of `cells` that hold rows.
+    /// A copy with only the non-empty ones among these `cells`.
     pub fn occupied(&self, cells: Range<usize>) -> Self {
         let mut occupied = self.cleared();
         occupied.extend(self, cells);
@@ -141,10 +144,11 @@ impl Cells {
         }
     }
 
+    /// The span and the rows of each cell.
     pub fn runs(&self) -> impl Iterator<Item = Run> {
         self.spans
             .iter()
             .zip(self.tally.iter())
-            .map(|(&span, sums)| Run { span, rows: sums[0] as u64 })
+            .map(|(&span, sums)| Run { span, rows: sums.rows() as u64 })
     }
 }

@@ -1,43 +1,49 @@
 //! The inner loop that adds each row's target to its cell.
+//!
+//! Rows first go to short-lived slots of four sums, or of one count, which vectorise and stay in
+//! the cache. Every so often the slots are flushed to the tally, in the order of its `SumsLayout`.
 
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::{SumsLayout, Tally};
+use super::Tally;
 use crate::input::{BLOCK, Column, FromNumber, Rows};
 use crate::runtime::simd::{Aligned, Prefetch, for_each_unrolled, vectorized};
-use crate::{Options, Task};
+use crate::target::SumsLayout;
+use crate::{Target, Task};
 
 /// Successive rows add to separate copies of a cell, so that ties do not wait on each other.
 const LANES: usize = 2;
-/// Plain counts are small, and afford more.
+/// The copies of a cell that only counts rows. Counts are small, so they afford more than
+/// [`LANES`].
 const COUNT_LANES: usize = 4;
 
 /// Adds blocks of coded rows to a tally. The code `cells` is missing; `cells + 1` is ignored.
 pub(crate) struct Counter<'a> {
     rows: &'a Rows<'a>,
     layout: SumsLayout,
-    center: f64,
-    inverse_scale: f64,
-    /// The limits of the target.
+
+    /// The limits to clip the target to.
     clip: Option<[f64; 2]>,
-    /// How much of a row's reach beyond its own weight counts.
+    /// How much counts of a row's correlated weight beyond its weight.
     cluster_share: f64,
-    /// Counts the same rows for the robust sums, if the shape has any.
+    /// Counts the same rows for the robust sums, if the layout has any.
     robust: Option<Box<Self>>,
     tally: Tally,
     /// Recent sums, by cell, class and lane. Moving them out now and then keeps rounding small.
     recent: Vec<[f64; 4]>,
-    /// Recent counts in the same order, when rows count once and have classes.
+    /// Recent counts by cell, class and lane. They replace `recent` for classes without weights or
+    /// frequencies.
     counts: Vec<u32>,
     lanes: usize,
+    /// The rows that were added since the last flush.
     pending: usize,
     slots: Aligned<[u32; BLOCK]>,
     classes: [u16; BLOCK],
     values: [f64; BLOCK],
     frequency: [f64; BLOCK],
     weights: [f64; BLOCK],
-    reach: [f64; BLOCK],
+    correlated_weights: [f64; BLOCK],
 }
 
 #[inline(always)]
@@ -47,7 +53,10 @@ fn accumulate(sums: &mut [f64; 4], row: [f64; 4]) {
 
 /// The slots that a cell has in each lane.
 fn parts(layout: SumsLayout) -> usize {
-    layout.classes.unwrap_or(1 + usize::from(layout.weighted))
+    match layout.task {
+        Task::Classes(classes) => classes.count(),
+        Task::Continuous { .. } => 1 + usize::from(layout.weighted),
+    }
 }
 
 /// Reads `range` of a column, if there is one, and moves the picked items to the front.
@@ -65,41 +74,39 @@ fn read<T: FromNumber>(
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(cells: usize, layout: SumsLayout, rows: &'a Rows, options: &Options) -> Self {
-        let single = SumsLayout { has_robust: false, ..layout };
-        let robust = layout.has_robust.then(|| {
-            let cluster_share = options.cluster_share.unwrap_or(1.0);
-            let task = options.for_robust_sums().task;
+    pub fn new(cells: usize, target: &Target, rows: &'a Rows) -> Self {
+        let robust = target.layout().has_robust.then(|| {
+            let (clip, cluster_share) = (target.clip, target.cluster_share.unwrap_or(1.0));
             Box::new(Self {
-                clip: options.clip,
+                clip,
                 cluster_share,
-                ..Self::of(cells, single, rows, task)
+                ..Self::single(cells, target.for_robust_sums(), rows)
             })
         });
-        let cluster_share = if options.cluster_share.is_some() { 0.0 } else { 1.0 };
-        Self { robust, cluster_share, ..Self::of(cells, single, rows, options.task) }
+        let cluster_share = if target.cluster_share.is_some() { 0.0 } else { 1.0 };
+        Self { robust, cluster_share, ..Self::single(cells, target.for_plain_sums(), rows) }
     }
 
-    fn of(cells: usize, layout: SumsLayout, rows: &'a Rows, task: Task) -> Self {
-        let (center, scale) = match task {
-            Task::Continuous { center, scale } => (center, scale),
-            Task::Classes { .. } => (0.0, 1.0),
+    /// A counter for a `target` that has one set of sums.
+    fn single(cells: usize, target: Target, rows: &'a Rows) -> Self {
+        let layout = target.layout();
+        let only_counts = match layout.task {
+            Task::Classes(_) => !layout.weighted && rows.frequency.is_none(),
+            Task::Continuous { .. } => false,
         };
-        let whole = layout.classes.is_some() && !layout.weighted && rows.frequency.is_none();
-        let lanes = if whole { COUNT_LANES } else { LANES };
+        let lanes = if only_counts { COUNT_LANES } else { LANES };
         let strata = layout.strata.max(1);
         let slots = (cells + 2) * strata * lanes * parts(layout);
         Self {
             rows,
             layout,
-            center,
-            inverse_scale: 1.0 / scale,
+
             clip: None,
             cluster_share: 1.0,
             robust: None,
-            tally: Tally::zeros(layout.plain(), (cells + 1) * strata),
-            recent: vec![[0.0; 4]; if whole { 0 } else { slots }],
-            counts: vec![0; if whole { slots } else { 0 }],
+            tally: Tally::zeros(layout.stratum_width(), (cells + 1) * strata),
+            recent: vec![[0.0; 4]; if only_counts { 0 } else { slots }],
+            counts: vec![0; if only_counts { slots } else { 0 }],
             lanes,
             pending: 0,
             slots: Aligned([0; BLOCK]),
@@ -107,7 +114,7 @@ impl<'a> Counter<'a> {
             values: [0.0; BLOCK],
             frequency: [1.0; BLOCK],
             weights: [1.0; BLOCK],
-            reach: [1.0; BLOCK],
+            correlated_weights: [1.0; BLOCK],
         }
     }
 
@@ -117,7 +124,7 @@ impl<'a> Counter<'a> {
             robust.add(range.clone(), picks, codes);
         }
         let Some(last) = (self.layout.strata as u32).checked_sub(1) else {
-            return self.add_plain(range, picks, codes);
+            return self.add_unstratified(range, picks, codes);
         };
         let (mut strata, mut crossed) = ([0u16; BLOCK], [0; BLOCK]);
         read(self.rows.strata.as_ref(), &range, picks, &mut strata);
@@ -130,39 +137,45 @@ impl<'a> Counter<'a> {
                 }
             },
         );
-        self.add_plain(range, picks, &crossed[..codes.len().min(BLOCK)]);
+        self.add_unstratified(range, picks, &crossed[..codes.len().min(BLOCK)]);
     }
 
-    fn add_plain(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
-        let Rows { target, frequency, weights, reach, .. } = self.rows;
+    fn add_unstratified(&mut self, range: Range<usize>, picks: Option<&[u16]>, codes: &[u32]) {
+        let Rows { target, frequency, weights, correlated_weights, .. } = self.rows;
         read(frequency.as_ref(), &range, picks, &mut self.frequency);
         if self.layout.weighted {
             read(weights.as_ref(), &range, picks, &mut self.weights);
-            read(reach.as_ref().or(weights.as_ref()), &range, picks, &mut self.reach);
+            read(
+                correlated_weights.as_ref().or(weights.as_ref()),
+                &range,
+                picks,
+                &mut self.correlated_weights,
+            );
             if self.cluster_share < 1.0 {
-                for (reach, weight) in self.reach.iter_mut().zip(&self.weights) {
-                    *reach = weight + self.cluster_share * (*reach - weight);
+                for (correlated, weight) in self.correlated_weights.iter_mut().zip(&self.weights) {
+                    *correlated = weight + self.cluster_share * (*correlated - weight);
                 }
-            }
-        }
-        match self.layout.classes {
-            None => read(target.as_ref(), &range, picks, &mut self.values),
-            Some(count) => {
-                read(target.as_ref().filter(|_| count > 1), &range, picks, &mut self.classes)
             }
         }
         let codes = &codes[..codes.len().min(BLOCK)];
         let ahead =
             target.as_ref().map_or_else(Prefetch::default, |target| target.ahead(range.start));
-        match self.layout.classes {
-            Some(count) => vectorized(
-                #[inline(always)]
-                || self.add_classes(codes, count as u32, ahead),
-            ),
-            None => vectorized(
-                #[inline(always)]
-                || self.add_values(codes, ahead),
-            ),
+        match self.layout.task {
+            Task::Classes(classes) => {
+                let count = classes.count();
+                read(target.as_ref().filter(|_| count > 1), &range, picks, &mut self.classes);
+                vectorized(
+                    #[inline(always)]
+                    || self.add_classes(codes, count as u32, ahead),
+                );
+            }
+            Task::Continuous { center, scale } => {
+                read(target.as_ref(), &range, picks, &mut self.values);
+                vectorized(
+                    #[inline(always)]
+                    || self.add_values(codes, center, 1.0 / scale, ahead),
+                );
+            }
         }
         self.pending += codes.len();
         let limit = if self.counts.is_empty() { 32 * self.recent.len().max(512) } else { 1 << 31 };
@@ -183,9 +196,9 @@ impl<'a> Counter<'a> {
         }
         if self.counts.is_empty() {
             let recent = &mut self.recent[..];
-            let weights = self.weights.iter().zip(&self.reach);
-            for ((&slot, &f), (&w, &reach)) in slots.iter().zip(&self.frequency).zip(weights) {
-                accumulate(&mut recent[slot as usize], [f, f * w, f * w * reach, 0.0]);
+            let weights = self.weights.iter().zip(&self.correlated_weights);
+            for ((&slot, &f), (&w, &correlated)) in slots.iter().zip(&self.frequency).zip(weights) {
+                accumulate(&mut recent[slot as usize], [f, f * w, f * w * correlated, 0.0]);
             }
         } else {
             let counts = &mut self.counts[..];
@@ -194,8 +207,7 @@ impl<'a> Counter<'a> {
     }
 
     #[inline(always)]
-    fn add_values(&mut self, codes: &[u32], ahead: Prefetch) {
-        let (center, inverse_scale) = (self.center, self.inverse_scale);
+    fn add_values(&mut self, codes: &[u32], center: f64, inverse_scale: f64, ahead: Prefetch) {
         if let Some([low, high]) = self.clip {
             self.values.iter_mut().for_each(|value| *value = value.max(low).min(high));
         }
@@ -205,11 +217,11 @@ impl<'a> Counter<'a> {
         let recent = &mut self.recent[..];
         if self.layout.weighted {
             let rows = codes.iter().zip(&self.values).zip(&self.frequency).enumerate();
-            for ((row, ((&code, &d), &f)), (&w, &reach)) in
-                rows.zip(self.weights.iter().zip(&self.reach))
+            for ((row, ((&code, &d), &f)), (&w, &correlated)) in
+                rows.zip(self.weights.iter().zip(&self.correlated_weights))
             {
                 let slot = 2 * LANES * code as usize + row % LANES;
-                let (once, twice) = (f * w, f * w * reach);
+                let (once, twice) = (f * w, f * w * correlated);
                 accumulate(&mut recent[slot], [f, once, once * d, once * d * d]);
                 accumulate(&mut recent[slot + LANES], [twice, twice * d, twice * d * d, 0.0]);
             }
@@ -234,6 +246,7 @@ impl<'a> Counter<'a> {
         }
     }
 
+    /// Moves the recent sums into the tally.
     fn flush(&mut self) {
         let parts = parts(self.layout);
         for index in 0..self.tally.len() {
@@ -246,14 +259,15 @@ impl<'a> Counter<'a> {
                     Some(counts) => sums = [f64::from(counts.iter().sum::<u32>()); 4],
                     None => self.recent[lanes].iter().for_each(|&lane| accumulate(&mut sums, lane)),
                 }
-                if self.layout.classes.is_none() {
-                    super::add(&mut cell[4 * part..], &sums);
-                    continue;
-                }
-                cell[0] += sums[0];
-                cell[1 + part] += sums[1];
-                if self.layout.weighted {
-                    cell[1 + parts + part] += sums[2];
+                match self.layout.task {
+                    Task::Classes(_) => {
+                        cell[0] += sums[0];
+                        cell[1 + part] += sums[1];
+                        if self.layout.weighted {
+                            cell[1 + parts + part] += sums[2];
+                        }
+                    }
+                    Task::Continuous { .. } => super::add(&mut cell[4 * part..], &sums),
                 }
             }
         }

@@ -1,15 +1,16 @@
-//! A further pass that looks closely inside a few spans and skips all other rows.
+//! A further pass that splits a few spans into fine cells, and skips all other rows. It resolves a
+//! crowded bucket of the sketch, or finds where in a cell a threshold lies.
 
 use serde::{Deserialize, Serialize};
 
 use super::cells::Extents;
-use super::{Cells, Counter, Grid, Span, SumsLayout};
-use crate::Result;
+use super::{Cells, Counter, Grid, Span};
 use crate::fold::ColumnSlice;
 use crate::input::{BLOCK, Block, Key, with_key};
 use crate::runtime::simd::for_each_where;
+use crate::{Result, Target};
 
-/// Unweighted sums that a zoom may hold, over all its spans.
+/// The unweighted sums that a fine grid may hold, over all its spans.
 const BUDGET: usize = 1 << 15;
 /// The fewest cells a span is split into.
 const MIN_CELLS: usize = 64;
@@ -18,9 +19,9 @@ const MIN_CELLS: usize = 64;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FineGrid {
     spans: Vec<Span>,
-    /// Cells for each span.
+    /// The number of cells in each span.
     cells: usize,
-    layout: SumsLayout,
+    target: Target,
 }
 
 /// Maps the keys of a span onto `0..cells`, in order.
@@ -54,16 +55,17 @@ impl<K: Key> SpanDivider<K> {
 }
 
 impl FineGrid {
-    /// A zoom into `spans`, the fullest of which holds `rows`.
-    pub fn new(spans: Vec<Span>, rows: u64, layout: SumsLayout) -> Self {
+    /// A grid that counts `target` within `spans`, the fullest of which holds `rows`.
+    pub fn new(spans: Vec<Span>, rows: u64, target: Target) -> Self {
         // Weights must not change the cells: equal ones are to give the bins that none give.
         let affordable = BUDGET
-            / SumsLayout { weighted: false, has_robust: false, ..layout }.width()
+            / Target { weighted: false, ..target.for_plain_sums() }.layout().width()
             / spans.len();
         let cells = affordable.min((rows as usize).saturating_mul(32)).max(MIN_CELLS);
-        Self { spans, cells, layout }
+        Self { spans, cells, target }
     }
 
+    /// Counts the rows of `slice` in the fine cells.
     pub fn count(&self, slice: &ColumnSlice) -> Result<Cells> {
         // The cells between these edges alternate: outside, inside. Nothing is below the least key.
         let edges = self.spans.iter().flat_map(|span| [span.lo.checked_sub(1), Some(span.hi)]);
@@ -72,14 +74,14 @@ impl FineGrid {
     }
 
     fn count_keys<K: Key>(&self, edges: &[i128], slice: &ColumnSlice) -> Result<Cells> {
-        let ColumnSlice { column, rows, options, .. } = slice;
+        let ColumnSlice { column, rows, .. } = slice;
         let (mut grid, skipped) = (Grid::<K>::new(edges), edges.len() % 2);
         let inside = |code: u32| (code ^ skipped as u32) & 1 == 1;
-        let lenses: Vec<SpanDivider<K>> =
+        let dividers: Vec<SpanDivider<K>> =
             self.spans.iter().map(|&span| SpanDivider::new(span, self.cells)).collect();
 
         let total = self.spans.len() * self.cells;
-        let mut counter = Counter::new(total, self.layout, rows, options);
+        let mut counter = Counter::new(total, &self.target, rows);
         let mut extents = Extents::new(total);
         let (mut block, mut codes, mut picks) =
             (Block::<K>::new(slice.special), [0; BLOCK], [0u16; BLOCK]);
@@ -95,7 +97,7 @@ impl FineGrid {
             for (place, &row) in picks[..picked].iter().enumerate() {
                 let (key, span) =
                     (keys[usize::from(row)], (codes[usize::from(row)] as usize + skipped) / 2);
-                let cell = span * self.cells + lenses[span].cell(key).min(self.cells - 1);
+                let cell = span * self.cells + dividers[span].cell(key).min(self.cells - 1);
                 (keys[place], codes[place]) = (key, cell as u32);
             }
             if picked > 0 {
@@ -106,9 +108,9 @@ impl FineGrid {
         Ok(Cells::new(extents.spans(), counter.finish()))
     }
 
-    /// The occupied cells that `counted` holds for `span`, if this zoom looked into it.
+    /// The occupied cells that `counted` holds for `span`, if that is one of this grid's spans.
     pub fn inside(&self, span: Span, counted: &Cells) -> Option<Cells> {
-        let index = self.spans.binary_search_by_key(&span.lo, |own| own.lo).ok()?;
+        let index = self.spans.binary_search_by_key(&span.lo, |candidate| candidate.lo).ok()?;
         Some(counted.occupied(index * self.cells..(index + 1) * self.cells))
     }
 }

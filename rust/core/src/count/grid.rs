@@ -1,4 +1,8 @@
 //! Finds each key's cell: a table look-up in place of a binary search.
+//!
+//! A scale that is linear near the bulk of the cuts and logarithmic beyond maps a key to a table
+//! entry, which says how many cuts lie below it. Keys that the table leaves in doubt get a binary
+//! search, and if many are, every key gets a few halving steps first.
 
 use crate::input::{BLOCK, Key};
 use crate::runtime::simd::{Prefetch, for_each_where, vectorized};
@@ -19,7 +23,7 @@ struct Scale {
     middle: u32,
 }
 
-/// How far a value that is so many knees from the center lies from it on the scale.
+/// How far a value that is this many `knees` from the center lies from it on the scale.
 #[inline(always)]
 fn steps(knees: f32) -> u32 {
     (knees.abs() + 1.0).to_bits().wrapping_sub(1f32.to_bits())
@@ -36,8 +40,8 @@ impl Scale {
         let entries = (ENTRIES_PER_CUT * cuts.len()).clamp(1 << 10, 1 << 15) as u32;
         let scale = |center: f64, knee: f64| {
             let inverse_knee = 1.0 / knee.clamp(f64::MIN_POSITIVE, 1e300);
-            let reach = (at(8) - center).abs().max((at(0) - center).abs());
-            let steps = steps((reach * inverse_knee) as f32);
+            let radius = (at(8) - center).abs().max((at(0) - center).abs());
+            let steps = steps((radius * inverse_knee) as f32);
             let shift = (steps / entries).max(2).ilog2() + 1;
             Self { center, inverse_knee, shift, middle: ((steps >> shift) + 2) << shift }
         };
@@ -102,6 +106,7 @@ impl<K: Key> Grid<K> {
         grid
     }
 
+    /// Builds the table for this `depth`.
     fn index(&mut self, depth: u32) {
         let (scale, Scale { shift, .. }) = (self.scale, self.scale);
         self.depth = depth;
@@ -114,15 +119,15 @@ impl<K: Key> Grid<K> {
             _ => cell,
         };
         let mut below = 0;
-        for own in positions.chunk_by(|a, b| a >> shift == b >> shift) {
-            let is_crowded = own.len() >= 1 << depth.max(1);
-            self.table.resize((own[0] >> shift) as usize, item(below, !0));
+        for in_entry in positions.chunk_by(|a, b| a >> shift == b >> shift) {
+            let is_crowded = in_entry.len() >= 1 << depth.max(1);
+            self.table.resize((in_entry[0] >> shift) as usize, item(below, !0));
             self.table.push(if is_crowded {
                 item(self.len as u32 + 1, !0)
             } else {
-                item(below, own[0])
+                item(below, in_entry[0])
             });
-            below += own.len() as u32;
+            below += in_entry.len() as u32;
         }
         self.table.resize(2 * (scale.middle >> shift) as usize, item(below, !0));
         if depth == 0 {
@@ -142,24 +147,25 @@ impl<K: Key> Grid<K> {
         if !any_doubt {
             return;
         }
-        let (mut rows, mut found) = ([0u16; BLOCK], 0);
+        let (mut rows, mut doubtful) = ([0u16; BLOCK], 0);
         for_each_where(
             codes,
             |code| code > len as u32,
             |row| {
-                rows[found] = row as u16;
-                found += 1;
+                rows[doubtful] = row as u16;
+                doubtful += 1;
             },
         );
-        for row in rows[..found].iter().map(|&row| usize::from(row)) {
+        for row in rows[..doubtful].iter().map(|&row| usize::from(row)) {
             codes[row] = self.cuts[..len].partition_point(|&cut| cut < keys[row]) as u32;
         }
-        if found > BLOCK / 16 {
+        if doubtful > BLOCK / 16 {
             self.index(self.depth + 1);
         }
     }
 
-    /// The same, but a cell in doubt is written as one beyond the last. Says whether any is.
+    /// Writes the cell of each key, or a cell beyond the last if it is in doubt. Says whether any
+    /// is.
     #[inline(always)]
     fn look_up(&self, keys: &[K], codes: &mut [u32], ahead: Prefetch) -> bool {
         let (cuts, table, scale, depth) = (&self.cuts[..], &self.table[..], self.scale, self.depth);

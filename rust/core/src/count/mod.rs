@@ -1,4 +1,7 @@
-//! Counting the target in cells: the stretches between candidate cuts, or levels.
+//! Counts the target in cells: the stretches between candidate cuts, or levels.
+//!
+//! A `Locator` finds the cell of each row of a block, a `Counter` adds the rows' targets to those
+//! cells, and the result is a `Tally`.
 
 mod cache;
 mod cells;
@@ -14,4 +17,4 @@ pub(crate) use counter::Counter;
 pub(crate) use fine_grid::FineGrid;
 use grid::Grid;
 pub(crate) use locator::Locator;
-pub(crate) use tally::{SumsLayout, Tally, add, dot};
+pub(crate) use tally::{Tally, add, dot};

@@ -11,13 +11,15 @@ use crate::input::{BLOCK, FromNumber, Gaps, Number, Values};
 use crate::runtime::simd::vectorized;
 use crate::{Column, Error, Result, Rows, Workers};
 
-/// So many rows of each column are read at a time.
+/// This many rows of each column are read at a time.
 const STRETCH: usize = 32 * BLOCK;
 const LANES: usize = 16;
+/// The mark of a missing value.
 const MISSING: f64 = 0.618;
 /// The share of their size by which the sums of the same rows may differ. Centring a column
 /// magnifies the rounding of its mean, so this is well above the precision of a float.
 const ROUNDING: f64 = 1e-10;
+/// The share by which the sums may differ if 32-bit floats took part.
 const SINGLE_ROUNDING: f64 = 1e-6;
 
 /// The sum over rows of a column's mark times the mark of the row's target and weights.
@@ -31,7 +33,7 @@ pub struct Digest {
 }
 
 impl Digest {
-    /// The digest of the rows of both.
+    /// Combines the digests of two sets of rows.
     pub fn merge(self, other: Self) -> Self {
         Self {
             rows: self.rows + other.rows,
@@ -48,6 +50,7 @@ impl Digest {
         self.rows == other.rows && (self.sum - other.sum).abs() <= rounding * size
     }
 
+    /// Adds a block of a column's `marks`, each times the mark that its row has in `shared`.
     fn add(&mut self, marks: &[Mark; BLOCK], shared: &[f64; BLOCK]) {
         let (sums, squares) = vectorized(
             #[inline(always)]

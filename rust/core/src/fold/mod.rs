@@ -1,24 +1,31 @@
-//! The engine: passes over batches, each a scan that merges, until every column has its bins.
+//! The engine: passes over batches of rows, until every column has its bins.
+//!
+//! A [`Fold`] holds a state for each column. In a pass, each batch is read into a [`Scan`], the
+//! scans merge in any order, and the merged scan advances every state. The states themselves are in
+//! `numbers` and `levels`. Folds and scans serialise, so batches may be scanned in other processes.
 
+mod bin_column;
 mod digest;
-pub(crate) mod validation;
+mod validation;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{Cells, SumsLayout, Tally};
-use crate::fold::validation::Validation;
+use crate::count::{Cells, Tally};
 use crate::input::KeyType;
 use crate::levels::{LevelCounts, Levels};
 use crate::numbers::Numbers;
-use crate::search::slack;
+use crate::options::Settings;
+use crate::search::tie_tolerance;
 use crate::sketch::Sketch;
 use crate::{
     BinLayout, Bins, Column, Domain, Error, Level, Options, Outcome, Plan, Refusal, Result, Rows,
-    ValueSample, Workers,
+    Target, ValueSample, Workers,
 };
+pub use bin_column::{ColumnValues, TargetValues, bin_column};
 pub use digest::{Digest, digest};
+pub(crate) use validation::{Holdout, Validation};
 
 /// About what one column's step between passes costs, in values scanned.
 const ADVANCE_EFFORT: usize = 1 << 15;
@@ -29,6 +36,7 @@ pub(crate) struct ColumnSlice<'a> {
     pub column: &'a Column<'a>,
     pub rows: &'a Rows<'a>,
     pub range: Range<usize>,
+    pub target: Target,
     pub options: &'a Options,
     pub workers: &'a Workers<'a>,
     /// The type to read keys as, if an earlier pass or the plan has settled it.
@@ -42,16 +50,19 @@ impl<'a> ColumnSlice<'a> {
         column: &'a Column,
         rows: &'a Rows,
         range: Range<usize>,
+        target: Target,
         options: &'a Options,
         workers: &'a Workers,
     ) -> Self {
-        Self { column, rows, range, options, workers, keys: None, special: &[] }
+        Self { column, rows, range, target, options, workers, keys: None, special: &[] }
     }
 
+    /// Calls `visit` with each block of the slice's rows.
     pub fn blocks(&self, visit: impl FnMut(Range<usize>)) -> Result<()> {
         self.workers.blocks(self.range.clone(), visit)
     }
 
+    /// The type to read the column's keys as.
     pub fn key_type(&self) -> KeyType {
         self.keys.unwrap_or_else(|| self.column.key_type(self.range.clone()))
     }
@@ -78,7 +89,7 @@ pub(crate) enum ColumnScan {
     Cells(Cells),
     LevelCounts(LevelCounts),
     Tally(Tally),
-    /// The same, for a column that may be an identifier.
+    /// Another scan, and a sample of the values that shows whether the column is an identifier.
     WithSample(Box<Self>, ValueSample),
 }
 
@@ -87,14 +98,18 @@ impl ColumnScan {
         match (&mut self, other) {
             (_, Self::Nothing) => {}
             (Self::Nothing, other) => return Ok(other),
-            (Self::Sketch(own), Self::Sketch(more)) => own.merge(more),
-            (Self::WithSample(own, ties), Self::WithSample(more, other)) => {
-                **own = std::mem::replace(&mut **own, Self::Nothing).merge(*more)?;
-                ties.merge(other);
+            (Self::Sketch(sketch), Self::Sketch(other)) => sketch.merge(other),
+            (Self::WithSample(scan, sample), Self::WithSample(other_scan, other_sample)) => {
+                **scan = std::mem::replace(&mut **scan, Self::Nothing).merge(*other_scan)?;
+                sample.merge(other_sample);
             }
-            (Self::Cells(own), Self::Cells(more)) if own.len() == more.len() => own.merge(&more),
-            (Self::LevelCounts(own), Self::LevelCounts(more)) => own.merge(&more),
-            (Self::Tally(own), Self::Tally(more)) if own.len() == more.len() => own.merge(&more),
+            (Self::Cells(cells), Self::Cells(other)) if cells.len() == other.len() => {
+                cells.merge(&other)
+            }
+            (Self::LevelCounts(counts), Self::LevelCounts(other)) => counts.merge(&other),
+            (Self::Tally(tally), Self::Tally(other)) if tally.len() == other.len() => {
+                tally.merge(&other)
+            }
             _ => return Err(Error::Mismatch("the scans are from different passes")),
         }
         Ok(self)
@@ -105,25 +120,25 @@ impl ColumnScan {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scan {
     pass: usize,
-    /// One for each pending column.
-    partials: Vec<ColumnScan>,
+    /// The scan of each pending column.
+    columns: Vec<ColumnScan>,
 }
 
 impl Scan {
-    /// The scan of the rows of both.
+    /// Combines the scans of two sets of rows from the same pass.
     pub fn merge(self, other: Self) -> Result<Self> {
-        if (self.pass, self.partials.len()) != (other.pass, other.partials.len()) {
+        if (self.pass, self.columns.len()) != (other.pass, other.columns.len()) {
             return Err(Error::Mismatch("the scans are from different passes"));
         }
-        let pairs = self.partials.into_iter().zip(other.partials);
+        let pairs = self.columns.into_iter().zip(other.columns);
         Ok(Self {
             pass: self.pass,
-            partials: pairs.map(|(own, more)| own.merge(more)).collect::<Result<_>>()?,
+            columns: pairs.map(|(first, second)| first.merge(second)).collect::<Result<_>>()?,
         })
     }
 }
 
-/// Where a column stands.
+/// How far a column has come on the way to its bins.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum ColumnState {
     Numbers(Numbers),
@@ -133,7 +148,7 @@ pub(crate) enum ColumnState {
 }
 
 impl ColumnState {
-    pub fn fit(fit: Bins) -> Self {
+    pub fn done(fit: Bins) -> Self {
         Self::Done(Outcome::Bins(Box::new(fit)))
     }
 
@@ -141,30 +156,38 @@ impl ColumnState {
         Self::Done(Outcome::Refused(refusal))
     }
 
-    fn advance(self, partial: ColumnScan, options: &Options, workers: &Workers) -> Result<Self> {
-        match (self, partial) {
-            (Self::Numbers(mut numbers), ColumnScan::WithSample(partial, ties)) => {
-                numbers.identified(ties.is_identifier());
-                numbers.advance(*partial, options, workers)
+    fn advance(
+        self,
+        column_scan: ColumnScan,
+        settings: Settings,
+        workers: &Workers,
+    ) -> Result<Self> {
+        match (self, column_scan) {
+            (Self::Numbers(mut numbers), ColumnScan::WithSample(column_scan, sample)) => {
+                numbers.identified(sample.is_identifier());
+                numbers.advance(*column_scan, settings, workers)
             }
-            (Self::Levels(mut levels), ColumnScan::WithSample(partial, ties)) => {
-                levels.is_identifier = Some(ties.is_identifier());
-                levels.advance(*partial, options, workers)
+            (Self::Levels(mut levels), ColumnScan::WithSample(column_scan, sample)) => {
+                levels.is_identifier = Some(sample.is_identifier());
+                levels.advance(*column_scan, settings, workers)
             }
-            (Self::Numbers(numbers), partial) => numbers.advance(partial, options, workers),
-            (Self::Levels(levels), partial) => levels.advance(partial, options, workers),
-            (Self::Validation(validation), partial) => {
-                validation.advance(partial, options, workers)
+            (Self::Numbers(numbers), column_scan) => {
+                numbers.advance(column_scan, settings, workers)
+            }
+            (Self::Levels(levels), column_scan) => levels.advance(column_scan, settings, workers),
+            (Self::Validation(validation), column_scan) => {
+                validation.advance(column_scan, settings, workers)
             }
             _ => Err(Error::OTHER_PASS),
         }
     }
 
-    /// Of two ways on from the same pass, one that wants a closer look, or else the better bins.
-    fn or(self, other: Self) -> Self {
+    /// Chooses between the states that two variants of the settings led to: one that wants another
+    /// pass, or else the better bins.
+    fn better_of(self, other: Self) -> Self {
         match (&self, &other) {
-            (Self::Done(Outcome::Bins(own)), Self::Done(Outcome::Bins(variant)))
-                if own.score <= variant.score + slack(variant.score) =>
+            (Self::Done(Outcome::Bins(first)), Self::Done(Outcome::Bins(second)))
+                if first.score <= second.score + tie_tolerance(second.score) =>
             {
                 self
             }
@@ -181,31 +204,31 @@ impl ColumnState {
 /// for [validation](Self::validating).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fold {
-    options: Vec<Options>,
+    setups: Vec<(Target, Options)>,
     pass: usize,
     columns: Vec<ColumnState>,
 }
 
 impl Fold {
-    /// A fold with one column for each plan.
-    pub fn new(plans: Vec<(Plan, Options)>) -> Self {
-        let start = |(plan, options): (Plan, Options)| {
+    /// A fold with one column for each plan. Each column's options must pass [`Options::check`] for
+    /// its kind of target, or a later [`Self::advance`] may panic.
+    pub fn new(plans: Vec<(Plan, Target, Options)>) -> Self {
+        let start = |(plan, target, options): (Plan, Target, Options)| {
+            let numbers = |plan, domain| ColumnState::Numbers(Numbers::new(plan, domain, &options));
             let column = match plan {
-                Plan::Nominal(domain) => ColumnState::Levels(Levels::new(domain, None)),
-                Plan::Groups(domain, groups) => {
+                Plan::Nominal { domain } => ColumnState::Levels(Levels::new(domain, None)),
+                Plan::Groups { domain, groups } => {
                     ColumnState::Levels(Levels::new(domain, Some(groups)))
                 }
-                Plan::Ordinal => {
-                    ColumnState::Numbers(Numbers::new(plan, Domain::Integer, &options))
-                }
-                Plan::Search(domain) | Plan::Fixed(domain, _) | Plan::Survey(domain, _) => {
-                    ColumnState::Numbers(Numbers::new(plan, domain, &options))
+                Plan::Ordinal => numbers(plan, Domain::Integer),
+                Plan::Search(domain) | Plan::Fixed { domain, .. } | Plan::Survey { domain, .. } => {
+                    numbers(plan, domain)
                 }
             };
-            (column, options)
+            (column, (target, options))
         };
-        let (columns, options) = plans.into_iter().map(start).unzip();
-        Self { options, pass: 0, columns }
+        let (columns, setups) = plans.into_iter().map(start).unzip();
+        Self { setups, pass: 0, columns }
     }
 
     /// The columns that take part in the next pass.
@@ -228,7 +251,7 @@ impl Fold {
     pub fn validating(&self) -> Vec<&BinLayout> {
         let cells = |index: usize| match &self.columns[index] {
             ColumnState::Validation(validation) => Some(&validation.cells),
-            _ => None,
+            ColumnState::Numbers(_) | ColumnState::Levels(_) | ColumnState::Done(_) => None,
         };
         self.pending().into_iter().filter_map(cells).collect()
     }
@@ -238,7 +261,8 @@ impl Fold {
         self.scan_groups(columns, &vec![0..rows.len; columns.len()], rows, workers)
     }
 
-    /// The same, but each column is fitted on its own range of the rows, which may be empty.
+    /// Scans one batch in which each pending column has its separate range of the rows. A range may
+    /// be empty.
     pub fn scan_groups(
         &self,
         columns: &[Column],
@@ -253,7 +277,7 @@ impl Fold {
         for (&index, range) in pending.iter().zip(ranges) {
             // Validation rows may have weights or not, whatever the others have.
             rows.check(
-                &self.options[index],
+                &self.setups[index].0,
                 matches!(self.columns[index], ColumnState::Validation(_)),
             )?;
             if range.end > rows.len {
@@ -264,14 +288,15 @@ impl Fold {
         let shares: Vec<_> =
             ranges.iter().map(|range| workers.split(range.clone(), values)).collect();
         let tasks = pending.iter().zip(columns).zip(&shares);
-        let tasks: Vec<_> =
-            tasks.flat_map(|(task, own)| own.iter().map(move |range| (task, range))).collect();
+        let tasks: Vec<_> = tasks
+            .flat_map(|(task, ranges)| ranges.iter().map(move |range| (task, range)))
+            .collect();
         let merges = tasks.len() - pending.len();
         let effort = values + columns.len() * ADVANCE_EFFORT / 4;
         let parts = workers.map(tasks, effort, |((&index, column), range)| {
-            let slice =
-                ColumnSlice::new(column, rows, range.clone(), &self.options[index], workers);
-            let (partial, needs_ties) = match &self.columns[index] {
+            let (target, options) = &self.setups[index];
+            let slice = ColumnSlice::new(column, rows, range.clone(), *target, options, workers);
+            let (column_scan, needs_sample) = match &self.columns[index] {
                 _ if range.is_empty() => return Ok(ColumnScan::Nothing),
                 ColumnState::Numbers(numbers) => (numbers.scan(&slice)?, numbers.may_identify),
                 ColumnState::Levels(levels) => {
@@ -280,32 +305,33 @@ impl Fold {
                 ColumnState::Validation(validation) => (validation.scan(&slice)?, false),
                 ColumnState::Done(_) => unreachable!("only pending columns are scanned"),
             };
-            if !needs_ties {
-                return Ok(partial);
+            if !needs_sample {
+                return Ok(column_scan);
             }
-            let ties = ValueSample::scan(&[column], None, rows, range.clone(), workers)?;
-            Ok(ColumnScan::WithSample(Box::new(partial), ties))
+            let sample = ValueSample::scan(&[column], None, rows, range.clone(), workers)?;
+            Ok(ColumnScan::WithSample(Box::new(column_scan), sample))
         })?;
         let mut parts = parts.into_iter();
         let by_column: Vec<Vec<ColumnScan>> =
-            shares.iter().map(|own| parts.by_ref().take(own.len()).collect()).collect();
-        let partials = workers.map(by_column, merges * ADVANCE_EFFORT, |parts| {
+            shares.iter().map(|ranges| parts.by_ref().take(ranges.len()).collect()).collect();
+        let merged = workers.map(by_column, merges * ADVANCE_EFFORT, |parts| {
             parts.into_iter().try_fold(ColumnScan::Nothing, ColumnScan::merge)
         })?;
-        Ok(Scan { pass: self.pass, partials })
+        Ok(Scan { pass: self.pass, columns: merged })
     }
 
     /// Ends a pass, given the merged scan of all its batches. After an error the fold is unchanged.
     pub fn advance(&mut self, scan: Scan, workers: &Workers) -> Result<()> {
         let pending = self.pending();
-        if (scan.pass, scan.partials.len()) != (self.pass, pending.len()) {
+        if (scan.pass, scan.columns.len()) != (self.pass, pending.len()) {
             return Err(Error::OTHER_PASS);
         }
-        self.step(pending.into_iter().zip(scan.partials).collect(), workers)
+        self.step(pending.into_iter().zip(scan.columns).collect(), workers)
     }
 
-    /// Spares columns their first pass, which needs no target. `scan` is the first of a fold that
-    /// only counted the same rows; each of `places` pairs a column here with the same one there.
+    /// Spares columns their first pass, which needs no target. `scan` is the first scan of a fold
+    /// that only counted the same rows. Each of `places` pairs the number of a column in this fold
+    /// with its number in that one.
     pub fn resume(
         &mut self,
         scan: &Scan,
@@ -313,34 +339,36 @@ impl Fold {
         workers: &Workers,
     ) -> Result<()> {
         let task = |&(here, there): &(usize, usize)| {
-            let mut partial = scan.partials.get(there)?.clone();
-            let options = self.options.get(here)?;
-            if let ColumnScan::LevelCounts(level_counts) = &mut partial
-                && SumsLayout::of(options) != SumsLayout::ROWS
+            let mut column_scan = scan.columns.get(there)?.clone();
+            let (target, _) = self.setups.get(here)?;
+            if let ColumnScan::LevelCounts(level_counts) = &mut column_scan
+                && target.layout() != Target::ROWS_ONLY.layout()
             {
                 level_counts.forget_sums();
             }
-            (self.pass == 0 && scan.pass == 0).then_some((here, partial))
+            (self.pass == 0 && scan.pass == 0).then_some((here, column_scan))
         };
         self.step(places.iter().map(task).collect::<Option<_>>().ok_or(Error::OTHER_PASS)?, workers)
     }
 
+    /// Advances each column of `tasks` by its scan, under every variant of its settings.
     fn step(&mut self, tasks: Vec<(usize, ColumnScan)>, workers: &Workers) -> Result<()> {
         let effort = tasks.len() * ADVANCE_EFFORT;
-        let advanced = workers.map(tasks, effort, |(index, partial)| {
-            let (column, options) = (&self.columns[index], &self.options[index]);
-            let mut variants = options.variants();
-            let last = variants.pop().expect("the options are among their rivals");
-            let advance = |options| column.clone().advance(partial.clone(), options, workers);
-            let others: Vec<ColumnState> = variants.iter().map(advance).collect::<Result<_>>()?;
-            let last = column.clone().advance(partial, &last, workers)?;
-            Ok((index, others.into_iter().rfold(last, |later, own| own.or(later))))
+        let advanced = workers.map(tasks, effort, |(index, column_scan)| {
+            let (column, (target, options)) = (&self.columns[index], &self.setups[index]);
+            let mut variants = Settings::new(target, options).variants();
+            let last = variants.pop().expect("the settings are among their variants");
+            let advance = |settings| column.clone().advance(column_scan.clone(), settings, workers);
+            let others: Vec<ColumnState> =
+                variants.into_iter().map(advance).collect::<Result<_>>()?;
+            let last = column.clone().advance(column_scan, last, workers)?;
+            Ok((index, others.into_iter().rfold(last, |later, earlier| earlier.better_of(later))))
         })?;
         for (index, next) in advanced {
             if let ColumnState::Numbers(numbers) = &next
                 && let codes @ [_, ..] = &numbers.sentinels()[..]
             {
-                let options = &mut self.options[index];
+                let (_, options) = &mut self.setups[index];
                 options.special = codes.iter().map(|&code| vec![Level::Number(code)]).collect();
                 options.find_sentinels = false;
             }

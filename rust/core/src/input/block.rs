@@ -23,6 +23,7 @@ impl Gaps {
         Self { marks: [0; BLOCK], any: false }
     }
 
+    /// Marks the null and the dropped rows of the block `range`.
     pub fn load(&mut self, column: &Column, rows: &Rows, range: Range<usize>) {
         if std::mem::take(&mut self.any) {
             self.marks.fill(0);

@@ -54,6 +54,24 @@ impl<'a> Text<'a> {
     /// The longest string that a view holds itself.
     const INLINE: usize = 12;
 
+    /// Borrows `strings`, and keeps a view of each in `views`.
+    pub fn new(strings: impl IntoIterator<Item = &'a str>, views: &'a mut Vec<u128>) -> Self {
+        let mut buffers = Vec::new();
+        views.clear();
+        for string in strings.into_iter().map(str::as_bytes) {
+            let mut view = (string.len() as u128).to_le_bytes();
+            if string.len() <= Self::INLINE {
+                view[4..][..string.len()].copy_from_slice(string);
+            } else {
+                view[4..8].copy_from_slice(&string[..4]);
+                view[8..12].copy_from_slice(&(buffers.len() as u32).to_le_bytes());
+                buffers.push(string);
+            }
+            views.push(u128::from_le_bytes(view));
+        }
+        Self { views, buffers }
+    }
+
     /// Whether a view does not hold its string itself.
     #[inline(always)]
     pub(crate) fn is_outside(view: u128) -> bool {
@@ -135,7 +153,7 @@ impl Values<'_> {
         )
     }
 
-    /// One of the numbers.
+    /// The number in one `row`.
     pub(crate) fn get<T: FromNumber>(&self, row: usize) -> T {
         match_numbers!(self, slice => T::from_number(slice[row]),
             Values::Bool(bits) => T::from_number(u8::from(bits.get(row))),
@@ -227,6 +245,7 @@ impl<'a> Column<'a> {
         matches!(self.first(), Some(Values::F32(_) | Values::F64(_)))
     }
 
+    /// Whether the column holds 32-bit floats.
     pub(crate) fn is_single(&self) -> bool {
         matches!(self.first(), Some(Values::F32(_)))
     }
@@ -234,8 +253,9 @@ impl<'a> Column<'a> {
     /// The narrowest type for the keys of `rows`.
     pub(crate) fn key_type(&self, rows: Range<usize>) -> KeyType {
         // Most decimals fit 64 bits, and the kernels gain more from that than this check costs.
-        let is_wide = |(chunk, start, place): (&Chunk, usize, Range<usize>)| match chunk.values {
-            Values::I128(values) => vectorized(
+        let is_wide = |(chunk, start, place): (&Chunk, usize, Range<usize>)| {
+            let Values::I128(values) = chunk.values else { return false };
+            vectorized(
                 #[inline(always)]
                 || {
                     let excess = |&value: &i128| (value >> 64) as i64 ^ (value as i64 >> 63);
@@ -245,8 +265,7 @@ impl<'a> Column<'a> {
                         .fold(0, |any, bits| any | bits)
                         != 0
                 },
-            ),
-            _ => false,
+            )
         };
         match self.first() {
             _ if self.is_float() => KeyType::Float,

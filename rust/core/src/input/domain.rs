@@ -34,8 +34,11 @@ pub enum Domain {
     Integer,
     /// The unscaled value of decimals, between which there are no fractions.
     Decimal,
-    /// Days, or times with so many ticks in a day.
-    Time(i64),
+    /// Dates and times.
+    Time {
+        /// The ticks in a day: one for dates.
+        ticks_per_day: i64,
+    },
 }
 
 impl Domain {
@@ -61,6 +64,7 @@ impl Domain {
         codes.filter_map(|(code, bin)| Some((code.key(self)?, bin))).collect()
     }
 
+    /// The value that a `key` stands for.
     pub(crate) fn value(self, key: i128) -> Value {
         if self.is_float() { Value::Float(FloatKey(key as i64).value()) } else { Value::Int(key) }
     }
@@ -82,15 +86,15 @@ impl Domain {
     /// The cut with the fewest digits, and of those the lowest, whose key is in `lo..=hi`.
     pub(crate) fn shortest(self, lo: i128, hi: i128) -> Value {
         match self {
-            Self::Time(day) => Value::Int(roundest_time(lo, hi, day.into())),
+            Self::Time { ticks_per_day } => Value::Int(roundest_time(lo, hi, ticks_per_day.into())),
             _ if lo <= 0 && 0 <= hi => self.value(0),
             Self::Integer | Self::Decimal => Value::Int(shortest_integer(lo, hi)),
-            _ => Value::Float(self.shortest_float(lo, hi)),
+            Self::Float32 | Self::Float64 => Value::Float(self.shortest_float(lo, hi)),
         }
     }
 
     fn shortest_float(self, lo: i128, hi: i128) -> f64 {
-        // A Float32 column holds nothing between its own values, so the window may move down to them.
+        // A Float32 column holds nothing between its values, so the window may move down to them.
         let floor = |key: i128| match self.value(key).to_f64() {
             value if self == Self::Float64 => value,
             value if f64::from(value as f32) > value => (value as f32).next_down().into(),
@@ -177,6 +181,6 @@ mod tests {
         assert_eq!(between(Domain::Float32, f64::NEG_INFINITY, 0.0), -2.0);
         assert_eq!(between(Domain::Integer, 1234.0, 1900.0), 1300.0);
         assert_eq!(between(Domain::Integer, -1900.0, -1234.0), -1900.0);
-        assert_eq!(between(Domain::Time(86_400), 3601.0, 80_000.0), 7200.0);
+        assert_eq!(between(Domain::Time { ticks_per_day: 86_400 }, 3601.0, 80_000.0), 7200.0);
     }
 }

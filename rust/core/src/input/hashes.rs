@@ -20,7 +20,7 @@ struct Word(u64);
 
 /// The word of a missing value. It mixes to [`NO_VALUE`].
 const MISSING: Word = Word(0);
-/// Moves the number zero away from that.
+/// Moves the word of the number zero away from [`MISSING`].
 const OFFSET: u64 = 0x5851_F42D_4C95_7F2D;
 
 impl FromNumber for Word {
@@ -63,8 +63,8 @@ impl Hasher {
         Self { words: [MISSING; BLOCK], gaps: Gaps::new() }
     }
 
-    /// Adds each value in `range` to a row's sum in `out`, which [`mixed`] turns into its hash.
-    /// Columns in other `places` add other numbers.
+    /// Adds each value in `range` to a row's sum in `out`, which [`mixed`] turns into its hash. The
+    /// same value adds another number for each `place` that its column has among the keys.
     pub fn add(&mut self, column: &Column, place: usize, range: Range<usize>, out: &mut [u64]) {
         let Self { words, gaps } = self;
         let words = &mut words[..range.len()];
@@ -74,14 +74,20 @@ impl Hasher {
         }
         for (chunk, start, place) in column.pieces(range) {
             let Values::Text(text) = &chunk.values else { break };
-            let (views, own) = (&text.views[start..][..place.len()], &mut words[place.clone()]);
+            let (views, chunk_words) =
+                (&text.views[start..][..place.len()], &mut words[place.clone()]);
             vectorized(
                 #[inline(always)]
-                || own.iter_mut().zip(views).for_each(|(word, &view)| *word = short_word(view)),
+                || {
+                    chunk_words
+                        .iter_mut()
+                        .zip(views)
+                        .for_each(|(word, &view)| *word = short_word(view))
+                },
             );
             for_each_where(views, Text::is_outside, |row| {
                 if gaps.is_present(place.start + row) {
-                    own[row] = word(text, views[row]);
+                    chunk_words[row] = word(text, views[row]);
                 }
             });
         }
@@ -115,7 +121,8 @@ pub(crate) fn mixed(sums: [u64; BLOCK]) -> [u64; BLOCK] {
     )
 }
 
-/// One number that is not missing as an integer, unless it is a float that is none. Text is zero.
+/// The number in a `row` that is not missing, as an integer; `None` for a float with a fraction.
+/// Text is zero.
 pub(crate) fn whole(column: &Column, row: usize) -> Option<i128> {
     let (chunk, start, _) = column.pieces(row..row + 1).next().expect("the row is in the column");
     if column.is_text() {
@@ -130,10 +137,12 @@ pub(crate) fn whole(column: &Column, row: usize) -> Option<i128> {
 /// value is the least.
 pub(crate) fn comparable(column: &Column, row: usize) -> f64 {
     let (chunk, start, _) = column.pieces(row..row + 1).next().expect("the row is in the column");
-    let value = match &chunk.values {
-        _ if chunk.validity.is_some_and(|valid| !valid.get(start)) => f64::NAN,
-        Values::Text(text) => (mix(word(text, text.views[start]).0) >> 11) as f64,
-        values => values.get(start),
+    let value = if chunk.validity.is_some_and(|valid| !valid.get(start)) {
+        f64::NAN
+    } else if let Values::Text(text) = &chunk.values {
+        (mix(word(text, text.views[start]).0) >> 11) as f64
+    } else {
+        chunk.values.get(start)
     };
     if value.is_nan() { f64::NEG_INFINITY } else { value + 0.0 }
 }

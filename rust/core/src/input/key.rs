@@ -45,7 +45,9 @@ pub(crate) trait Key: FromNumber + Ord + Default + Send + Sync {
     const OCTAVES: usize;
     const IS_FLOAT: bool = false;
 
+    /// Converts from the `i128` form.
     fn narrow(key: i128) -> Self;
+    /// Converts to the `i128` form.
     fn wide(self) -> i128;
     /// The value, or a float near it. It never decreases as the key grows.
     fn float(self) -> f64;
@@ -62,11 +64,12 @@ pub(crate) trait Key: FromNumber + Ord + Default + Send + Sync {
     }
 }
 
-/// Some consecutive keys, held so that one subtraction and one comparison tell them from others.
+/// A range of keys, held so that one subtraction and one comparison tell them from others.
 #[derive(Clone, Copy)]
 pub(crate) struct KeyRange<K> {
-    /// What takes the first of them to the least key, and where that takes the one after the last.
+    /// What to subtract to take the first key of the range to the least key.
     offset: K,
+    /// The key after the last, less `offset`.
     end: K,
 }
 

@@ -1,12 +1,14 @@
-//! Tells how much of a column of text is numbers, which a stray word has kept from being read so.
+//! Counts how much of a column of text spells numbers, to find numbers that a stray word has turned
+//! into text.
 
 use crate::input::Values;
 use crate::{Column, Error, Result};
 
-/// So many different numbers, and different other values, are kept.
+/// This many different numbers, and different other values, are kept.
 const EXAMPLES: usize = 11;
+/// The characters that may stand before or after a number.
 const SYMBOLS: [char; 7] = [' ', '%', '$', '€', '£', '¥', '₹'];
-/// So many rows of a chunk show whether it has any numbers to count.
+/// This many rows of a chunk show whether it has any numbers to count.
 const PROBES: usize = 64;
 
 /// The values of a column of text, sorted into numbers and others.
@@ -26,7 +28,7 @@ impl NumeralCounts {
     /// Counts the numbers in a column of text. A chunk whose probes meet none is taken to have
     /// none, which spares a column of words the pass.
     pub fn of(column: &Column) -> Result<Self> {
-        let mut found = Self::default();
+        let mut counts = Self::default();
         for (chunk, _, rows) in column.pieces(0..column.len()) {
             let Values::Text(text) = &chunk.values else {
                 return Err(Error::Mismatch("only text can spell numbers"));
@@ -44,10 +46,10 @@ impl NumeralCounts {
                 with_text(row, &mut |value| has_numbers |= is_number(value));
             }
             for row in (0..len).filter(is_valid).take(if has_numbers { len } else { PROBES }) {
-                with_text(row, &mut |value| found.add(value));
+                with_text(row, &mut |value| counts.add(value));
             }
         }
-        Ok(found)
+        Ok(counts)
     }
 
     fn add(&mut self, value: &str) {

@@ -1,7 +1,7 @@
 //! What all columns of a batch share: the target, the weights, and which rows take part.
 
 use super::Column;
-use crate::{Error, Options, Result, Task};
+use crate::{Error, Result, Target, Task};
 
 /// The rows of one batch.
 #[derive(Clone, Debug)]
@@ -17,15 +17,15 @@ pub struct Rows<'a> {
     pub frequency: Option<Column<'a>>,
     /// Relative weights: positive and at most about one in the rows kept.
     pub weights: Option<Column<'a>>,
-    /// If rows come in units, the weight that moves with each row: its own, and a part of the rest
-    /// of its unit's.
-    pub reach: Option<Column<'a>>,
+    /// If rows come in clusters, the weight that moves with each row: its weight, plus the
+    /// intraclass correlation times that of the rest of its cluster.
+    pub correlated_weights: Option<Column<'a>>,
     /// The number of each row's stratum.
     pub strata: Option<Column<'a>>,
 }
 
 impl Rows<'_> {
-    /// So many plain rows without a target.
+    /// A batch of `len` plain rows without a target.
     pub fn new(len: usize) -> Self {
         Self {
             len,
@@ -33,20 +33,29 @@ impl Rows<'_> {
             keep: None,
             frequency: None,
             weights: None,
-            reach: None,
+            correlated_weights: None,
             strata: None,
         }
     }
 
-    pub(crate) fn check(&self, options: &Options, any_weights: bool) -> Result<()> {
+    /// Checks that the batch has what `target` promises. With `any_weights`, it may have weights or
+    /// not.
+    pub(crate) fn check(&self, target: &Target, any_weights: bool) -> Result<()> {
         let fits = |column: &Column| column.len() == self.len && !column.is_text();
-        let has_target = !matches!(options.task, Task::Classes { count: 1, .. });
-        let columns =
-            [&self.target, &self.keep, &self.frequency, &self.weights, &self.reach, &self.strata];
+        let has_target = target.task != Task::ROWS_ONLY;
+        let columns = [
+            &self.target,
+            &self.keep,
+            &self.frequency,
+            &self.weights,
+            &self.correlated_weights,
+            &self.strata,
+        ];
         if columns.into_iter().flatten().all(fits)
             && self.target.is_some() == has_target
-            && self.strata.is_some() == (options.strata > 0)
-            && (any_weights || (self.weights.is_some() || self.reach.is_some()) == options.weighted)
+            && self.strata.is_some() == (target.strata > 0)
+            && (any_weights
+                || (self.weights.is_some() || self.correlated_weights.is_some()) == target.weighted)
         {
             Ok(())
         } else {

@@ -1,16 +1,23 @@
-//! The model in which two columns each have an effect of their own, and the effects add up.
+//! The model in which two columns each have a main effect, and the effects add up.
+//!
+//! For a mean or for rates, that is weighted least squares on the cells of a two-way table, solved
+//! by conjugate gradients. For log-odds, damped Newton steps each solve such a problem.
 
+use crate::Task;
 use crate::cost::g_term;
-use crate::count::{SumsLayout, Tally, dot};
+use crate::count::{Tally, dot};
+use crate::target::{CellSums, SumsLayout};
 
 /// Least squares stop at this share of the first gradient's squared norm.
 const SOLVED: f64 = 1e-24;
 /// Log-odds stop at a step that gains less than this share of the weight.
 const SETTLED: f64 = 1e-14;
-/// A class that is absent from some cells sends its log-odds off without end.
+/// The most Newton steps. A class that is absent from some cells sends its log-odds off without
+/// end.
 const ROUNDS: usize = 60;
 /// The least share of a class that added rates may give.
 const LEAST_SHARE: f64 = 1e-6;
+/// How often added rates are fitted again with new weights.
 const REWEIGHTINGS: usize = 3;
 /// No cell counts as having less than this share of a class's overall variance.
 const LEAST_VARIANCE: f64 = 0.15;
@@ -19,7 +26,8 @@ const LEAST_VARIANCE: f64 = 0.15;
 pub(crate) struct TwoWay<'a> {
     layout: SumsLayout,
     cells: &'a Tally,
-    /// The bins of the second column are numbered on from those of the first.
+    /// The two bins of each cell. Those of the second column are numbered on from those of the
+    /// first.
     places: Vec<[usize; 2]>,
     sizes: [usize; 2],
     weights: Vec<f64>,
@@ -28,11 +36,12 @@ pub(crate) struct TwoWay<'a> {
 /// For each class, or for the mean, an effect for each bin of both columns.
 pub(crate) struct Effects {
     values: Vec<Vec<f64>>,
+    /// The number of bins of the first column.
     first: usize,
     link: Link,
 }
 
-#[derive(PartialEq)]
+/// The scale on which effects add up.
 enum Link {
     Mean,
     Rates,
@@ -42,8 +51,8 @@ enum Link {
 impl Effects {
     /// Writes the mean, or the share of each class, at a pair of bins.
     pub fn predict(&self, [first, second]: [usize; 2], out: &mut [f64]) {
-        for (out, own) in out.iter_mut().zip(&self.values) {
-            *out = own[first] + own[self.first + second];
+        for (out, by_bin) in out.iter_mut().zip(&self.values) {
+            *out = by_bin[first] + by_bin[self.first + second];
         }
         match self.link {
             Link::Mean => return,
@@ -72,7 +81,15 @@ impl<'a> TwoWay<'a> {
 
     /// Effects that add up in the log-odds of classes, or in the mean.
     pub fn fit(&self) -> Effects {
-        self.layout.classes.map_or_else(|| self.linear(), |count| self.logistic(count))
+        self.nonlinear().unwrap_or_else(|| self.linear())
+    }
+
+    /// Effects that add up on the target's natural scale, unless that is the [`Self::linear`] one.
+    pub fn nonlinear(&self) -> Option<Effects> {
+        match self.layout.task {
+            Task::Classes(classes) => Some(self.logistic(classes.count())),
+            Task::Continuous { .. } => None,
+        }
     }
 
     /// Effects that add up in the rates of classes, or in the mean.
@@ -81,30 +98,37 @@ impl<'a> TwoWay<'a> {
             let gradients = self.cells.iter().map(|cell| self.layout.totals(cell)[index]);
             self.solve(&self.weights, &gradients.collect::<Vec<_>>())
         };
-        let values = (0..self.layout.classes.unwrap_or(1)).map(solve).collect();
-        let link = if self.layout.classes.is_some() { Link::Rates } else { Link::Mean };
+        let values = (0..self.layout.task.components()).map(solve).collect();
+        let link = match self.layout.task {
+            Task::Classes(_) => Link::Rates,
+            Task::Continuous { .. } => Link::Mean,
+        };
         Effects { values, first: self.sizes[0], link }
     }
 
-    /// Added rates of classes, fitted again with each cell weighed by its precision. Plain least
-    /// squares would let the noise of the other cells push a low rate to nothing.
-    pub fn reweighted(&self, mut effects: Effects) -> Effects {
-        let overall = Vec::from_iter(self.layout.means(&self.cells.total()));
+    /// Fits added rates again, with each cell weighed by its precision; `None` for means, which are
+    /// equally precise. Plain least squares would let the noise of the other cells push a low rate
+    /// to nothing.
+    pub fn reweighted(&self, mut effects: Effects) -> Option<Effects> {
+        let overall = match self.layout.task {
+            Task::Classes(_) => Vec::from_iter(self.layout.means(&self.cells.total())),
+            Task::Continuous { .. } => return None,
+        };
         for _ in 0..REWEIGHTINGS {
             let fitted = self.fitted(&effects);
-            for (class, (own, share)) in effects.values.iter_mut().zip(&overall).enumerate() {
+            for (class, (by_bin, share)) in effects.values.iter_mut().zip(&overall).enumerate() {
                 let least = (LEAST_VARIANCE * share * (1.0 - share)).max(LEAST_SHARE);
                 let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
                 let (weights, gradients): (Vec<f64>, Vec<f64>) = cells
                     .map(|((cell, shares), weight)| {
                         let variance = (shares[class] * (1.0 - shares[class])).max(least);
-                        (weight / variance, cell[1 + class] / variance)
+                        (weight / variance, cell.class_weight(class) / variance)
                     })
                     .unzip();
-                *own = self.solve(&weights, &gradients);
+                *by_bin = self.solve(&weights, &gradients);
             }
         }
-        effects
+        Some(effects)
     }
 
     /// What `effects` give for each cell.
@@ -116,14 +140,18 @@ impl<'a> TwoWay<'a> {
         fitted
     }
 
-    /// The gain of the cells' own means or shares over those `fitted`.
+    /// The gain of the cells' observed means or shares over those `fitted`.
     pub fn misfit(&self, fitted: &Tally) -> f64 {
         let cells = self.cells.iter().zip(fitted.iter()).zip(&self.weights);
         let misfit = |((cell, fitted), weight): ((&[f64], &[f64]), &f64)| {
             let pairs = self.layout.totals(cell).iter().zip(fitted);
-            match self.layout.classes {
-                Some(_) => pairs.map(|(&own, share)| g_term(own, share * weight)).sum(),
-                None => (cell[2] - fitted[0] * weight).powi(2) / weight,
+            match self.layout.task {
+                Task::Classes(_) => {
+                    pairs.map(|(&observed, share)| g_term(observed, share * weight)).sum()
+                }
+                Task::Continuous { .. } => {
+                    (cell.moments().sum - fitted[0] * weight).powi(2) / weight
+                }
             }
         };
         cells.map(misfit).sum()
@@ -138,20 +166,21 @@ impl<'a> TwoWay<'a> {
             cells().map(|(&place, weight)| weight * (value(place) - mean).powi(2)).sum::<f64>()
         };
         let (mut apart, mut together) = (0.0, 0.0);
-        for own in &effects.values {
-            apart += spread(&|[a, _]| own[a]) + spread(&|[_, b]| own[b]);
-            together += spread(&|[a, b]| own[a] + own[b]);
+        for by_bin in &effects.values {
+            apart += spread(&|[a, _]| by_bin[a]) + spread(&|[_, b]| by_bin[b]);
+            together += spread(&|[a, b]| by_bin[a] + by_bin[b]);
         }
         if apart > together && together > 0.0 { apart / together } else { 1.0 }
     }
 
-    /// Newton's method for one class at a time, with steps so damped that each one gains.
+    /// Effects on the log-odds of `count` classes, by Newton's method for one class at a time, with
+    /// steps damped enough that each one gains.
     fn logistic(&self, count: usize) -> Effects {
         let values = vec![vec![0.0; self.sizes[0] + self.sizes[1]]; count];
         let mut effects = Effects { values, first: self.sizes[0], link: Link::LogOdds };
         let total = self.cells.total();
-        for (own, share) in effects.values.iter_mut().zip(self.layout.means(&total)) {
-            own[..self.sizes[0]].fill(share.max(f64::MIN_POSITIVE).ln());
+        for (by_bin, share) in effects.values.iter_mut().zip(self.layout.means(&total)) {
+            by_bin[..self.sizes[0]].fill(share.max(f64::MIN_POSITIVE).ln());
         }
         for _ in 0..ROUNDS {
             // A step changes one class's odds in each cell, and their total.
@@ -166,20 +195,21 @@ impl<'a> TwoWay<'a> {
                         let share = (odds[class] / total).min(1.0);
                         (
                             weight * (share * (1.0 - share) + SETTLED),
-                            cell[1 + class] - weight * share,
+                            cell.class_weight(class) - weight * share,
                         )
                     })
                     .unzip();
                 let step = self.solve(&curvatures, &gradients);
                 let moves: Vec<f64> = self.places.iter().map(|&[a, b]| step[a] + step[b]).collect();
-                let longest = moves.iter().fold(f64::MIN_POSITIVE, |most, own| own.abs().max(most));
+                let longest =
+                    moves.iter().fold(f64::MIN_POSITIVE, |most, change| change.abs().max(most));
                 let damping = longest.ln_1p() / longest;
                 gained += dot(&moves, &gradients);
-                for (own, step) in effects.values[class].iter_mut().zip(&step) {
-                    *own += damping * step;
+                for (effect, step) in effects.values[class].iter_mut().zip(&step) {
+                    *effect += damping * step;
                 }
-                for ((total, odds), own) in totals.iter_mut().zip(odds.iter()).zip(&moves) {
-                    *total += odds[class] * (damping * own).exp_m1();
+                for ((total, odds), change) in totals.iter_mut().zip(odds.iter()).zip(&moves) {
+                    *total += odds[class] * (damping * change).exp_m1();
                 }
             }
             if gained <= SETTLED * self.layout.weight(&total) {
@@ -201,8 +231,10 @@ impl<'a> TwoWay<'a> {
             }
             margins
         };
-        let inverse: Vec<f64> =
-            margins(weights).iter().map(|&own| if own > 0.0 { 1.0 / own } else { 0.0 }).collect();
+        let inverse: Vec<f64> = margins(weights)
+            .iter()
+            .map(|&margin| if margin > 0.0 { 1.0 / margin } else { 0.0 })
+            .collect();
         let mut effects = margins(gradients);
         let scale: f64 = effects
             .iter()
@@ -210,7 +242,7 @@ impl<'a> TwoWay<'a> {
             .map(|(gradient, inverse)| gradient * gradient * inverse)
             .sum();
         let mut gradient = effects.clone();
-        effects.iter_mut().zip(&inverse).for_each(|(own, inverse)| *own *= inverse);
+        effects.iter_mut().zip(&inverse).for_each(|(effect, inverse)| *effect *= inverse);
         effects[split..].fill(0.0);
         gradient[..split].fill(0.0);
         let cells = || self.places.iter().zip(weights);
@@ -220,7 +252,7 @@ impl<'a> TwoWay<'a> {
             (vec![0.0; len], vec![0.0; len], f64::INFINITY);
         for _ in 0..2 * self.sizes[0].min(self.sizes[1]) + 8 {
             let norm: f64 =
-                gradient.iter().zip(&inverse).map(|(own, inverse)| own * own * inverse).sum();
+                gradient.iter().zip(&inverse).map(|(slope, inverse)| slope * slope * inverse).sum();
             if norm <= SOLVED * scale {
                 break;
             }

@@ -1,4 +1,9 @@
 //! Joint tables of columns that are coded in a byte a row: the best sets, and interactions.
+//!
+//! `table_counter` counts the target in the cells that several columns' bins form. `coarsen` merges
+//! each column's bins while that improves the table's score. `subsets` looks for the sets of
+//! columns with the best tables, and `interactions` for the pairs that `additive` effects explain
+//! worst.
 
 pub(crate) mod additive;
 mod coarsen;
@@ -10,9 +15,11 @@ mod table_counter;
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::{SumsLayout, Tally};
-use crate::search::{Scorer, slack};
-use crate::{Error, Options, Origin, Result, Rows, Workers};
+use crate::count::Tally;
+use crate::options::Settings;
+use crate::search::{Scorer, tie_tolerance};
+use crate::target::{CellSums, SumsLayout};
+use crate::{Error, Options, Origin, Result, Rows, Target, Workers};
 use coarsen::Coarsening;
 use starting_bins::{MergedBins, StartingBins};
 pub use subsets::{SubsetSearch, Subsets};
@@ -31,8 +38,9 @@ pub struct Axis<'a> {
     pub codes: &'a [u8],
     /// The number of bins, up to 256.
     pub bins: usize,
-    /// How many of them, from the first on, hold values. The special and missing bins never merge.
-    pub values: usize,
+    /// How many of the bins, from the first on, hold values. The special and missing bins never
+    /// merge.
+    pub value_bins: usize,
     /// How the bins of values came about.
     pub origin: Origin,
 }
@@ -42,15 +50,15 @@ pub struct Axis<'a> {
 pub struct JointTable {
     /// The columns, in order.
     pub columns: Vec<usize>,
-    /// For each, the edges among its bins of values that are left.
+    /// For each column, the edges among its bins of values that are left after merging.
     pub edges: Vec<Vec<usize>>,
     /// For each non-empty cell in turn, its bin of each column.
     pub places: Vec<u8>,
-    /// For each such cell in turn, its sums.
+    /// For each non-empty cell in turn, its sums.
     pub sums: Vec<f64>,
     /// For an interaction, each cell's mean or shares of classes if the two effects added up.
     pub expected: Vec<f64>,
-    /// The criterion with the guard and the cost of the search.
+    /// The criterion, with outliers discounted and the search charged for.
     pub score: f64,
     /// The plain criterion.
     pub delta_aic: f64,
@@ -62,53 +70,53 @@ pub struct JointTable {
 pub struct JointColumns<'a> {
     axes: &'a [Axis<'a>],
     rows: &'a Rows<'a>,
-    options: &'a Options,
+    settings: Settings<'a>,
     workers: &'a Workers<'a>,
     layout: SumsLayout,
     /// The sums of each bin of each column.
     margins: Vec<Tally>,
-    nothing: Tally,
-    /// The options for `delta_aic`.
-    textbook: Options,
+    /// An empty list of set-aside rows: a joint table treats all bins alike.
+    nothing_aside: Tally,
 }
 
 impl<'a> JointColumns<'a> {
-    /// Checks the columns, and counts each.
+    /// Checks the columns, and counts the target in the bins of each.
     pub fn new(
         axes: &'a [Axis],
         rows: &'a Rows,
+        target: &Target,
         options: &'a Options,
         workers: &'a Workers,
     ) -> Result<Self> {
-        rows.check(options, false)?;
+        rows.check(target, false)?;
         let fits = |axis: &Axis| {
-            let is_whole = match &axis.origin {
-                Origin::Cut { candidates, own, .. } => {
-                    *candidates + 1 >= axis.values
-                        && own.is_sorted()
-                        && own.last() == Some(&axis.values)
-                        && own[0] == 0
+            let origin_fits = match &axis.origin {
+                Origin::Searched { candidates, best_edges, .. } => {
+                    *candidates + 1 >= axis.value_bins
+                        && best_edges.is_sorted()
+                        && best_edges.last() == Some(&axis.value_bins)
+                        && best_edges[0] == 0
                 }
-                Origin::Grouped(sizes) => sizes.len() == axis.values && !sizes.contains(&0),
-                _ => true,
+                Origin::Grouped { sizes } => sizes.len() == axis.value_bins && !sizes.contains(&0),
+                Origin::Fixed | Origin::EqualFrequency => true,
             };
             let greatest = axis.codes.iter().fold(0, |most, &code| code.max(most));
-            is_whole
+            origin_fits
                 && axis.codes.len() == rows.len
-                && (axis.values.max(usize::from(greatest) + 1)..=256).contains(&axis.bins)
+                && (axis.value_bins.max(usize::from(greatest) + 1)..=256).contains(&axis.bins)
         };
         if axes.is_empty()
             || rows.len == 0
             || rows.keep.is_some()
-            || options.strata > 0
+            || target.strata > 0
             || !axes.iter().all(fits)
         {
             return Err(Error::Mismatch("the codes do not match their bins or their rows"));
         }
-        let layout = SumsLayout::of(options);
-        let nothing = Tally::zeros(layout.width(), 1);
-        let (margins, textbook) = (Vec::new(), options.textbook());
-        let mut joint = Self { axes, rows, options, workers, layout, margins, nothing, textbook };
+        let (settings, layout) = (Settings::new(target, options), target.layout());
+        let nothing_aside = Tally::zeros(layout.width(), 1);
+        let mut joint =
+            Self { axes, rows, settings, workers, layout, margins: Vec::new(), nothing_aside };
         joint.margins =
             workers.map((0..axes.len()).collect(), axes.len() * rows.len, |column| {
                 TableCounter::new(&joint, &[])?.count(&[column])
@@ -123,13 +131,13 @@ impl<'a> JointColumns<'a> {
         self.workers.map((0..columns).collect(), self.effort(columns * columns / 2), |first| {
             let width = starts[columns] - starts[first + 1];
             let mut counts = vec![0.0; self.axes[first].bins * width];
-            TableCounter::new(self, &[first])?.each(
+            TableCounter::new(self, &[first])?.for_each_table(
                 &Vec::from_iter(first + 1..columns),
                 |table| {
                     let start = starts[table.columns[1]] - starts[first + 1];
                     for (place, cell) in table.places().zip(table.sums.iter()) {
                         counts[usize::from(place[0]) * width + start + usize::from(place[1])] =
-                            cell[0];
+                            cell.rows();
                     }
                     Ok(())
                 },
@@ -138,15 +146,12 @@ impl<'a> JointColumns<'a> {
         })
     }
 
-    fn scorer(&self) -> Scorer<'_> {
-        Scorer::new(&self.margins[0], &self.nothing, self.options)
+    /// A scorer for the target of all rows, under these `settings`.
+    fn scorer<'s>(&'s self, settings: Settings<'s>) -> Scorer<'s> {
+        Scorer::new(&self.margins[0], &self.nothing_aside, settings)
     }
 
-    fn textbook_scorer(&self) -> Scorer<'_> {
-        Scorer::new(&self.margins[0], &self.nothing, &self.textbook)
-    }
-
-    /// The work of so many tables, in values scanned.
+    /// The work of counting and scoring this many tables, in values scanned.
     fn effort(&self, tables: usize) -> usize {
         tables.saturating_mul(self.rows.len + TABLE_EFFORT)
     }
@@ -159,10 +164,10 @@ impl JointTable {
     }
 
     fn new(fine: &SparseTable, coarse: Coarsening, delta_aic: f64, explained: f64) -> Self {
-        let table = fine.merged(&coarse.edges).sorted();
+        let table = fine.merged(&coarse.merges).sorted();
         Self {
             columns: table.columns,
-            edges: coarse.edges.into_iter().map(|own| own.edges).collect(),
+            edges: coarse.merges.into_iter().map(|merged| merged.edges).collect(),
             places: table.places,
             sums: table.sums.into_sums(),
             expected: Vec::new(),
@@ -173,10 +178,11 @@ impl JointTable {
     }
 }
 
-/// Sorts by score. Scores that tie go by their columns.
+/// Sorts `items` by the score that `key` gives. Scores that tie go by their columns.
 fn rank<T>(items: &mut [T], key: impl Fn(&T) -> (f64, &[usize])) {
     items.sort_unstable_by(|a, b| key(a).0.total_cmp(&key(b).0));
-    let ties = |a: &T, b: &T| key(a).0 == key(b).0 || key(b).0 - key(a).0 <= slack(key(a).0);
+    let ties =
+        |a: &T, b: &T| key(a).0 == key(b).0 || key(b).0 - key(a).0 <= tie_tolerance(key(a).0);
     for tied in items.chunk_by_mut(ties) {
         tied.sort_unstable_by(|a, b| key(a).1.cmp(key(b).1));
     }

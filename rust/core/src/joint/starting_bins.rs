@@ -1,13 +1,14 @@
-//! Coarser forms of a column's bins, for a search to start from.
+//! Coarser forms of a column's bins, for the search over a joint table to start from.
 
 use super::{Axis, JointColumns};
 use crate::count::Tally;
-use crate::search::{ActiveConstraints, Scorer, best_cuts, divide};
-use crate::{Options, Origin, Result};
+use crate::search::{ActiveConstraints, Scorer, best_cuts, subdivide};
+use crate::{Constraints, Origin, Result};
 
 /// Which of a column's bins of values have merged.
 #[derive(Clone, PartialEq)]
 pub(super) struct MergedBins {
+    /// The edges that are left among the bins of values.
     pub edges: Vec<usize>,
     /// The new number of each bin, those aside included.
     numbers: Vec<u8>,
@@ -22,16 +23,18 @@ impl AsRef<Self> for MergedBins {
 impl MergedBins {
     pub fn new(axis: &Axis, edges: Vec<usize>) -> Self {
         let number = |bin: usize| {
-            edges[1..].partition_point(|&edge| edge <= bin) + bin.saturating_sub(axis.values)
+            edges[1..].partition_point(|&edge| edge <= bin) + bin.saturating_sub(axis.value_bins)
         };
         Self { numbers: (0..axis.bins).map(|bin| number(bin) as u8).collect(), edges }
     }
 
+    /// The new number of an original `bin`.
     #[inline(always)]
     pub fn bin(&self, bin: u8) -> u8 {
         self.numbers[usize::from(bin)]
     }
 
+    /// The number of bins after merging, those aside included.
     pub fn bins(&self) -> usize {
         usize::from(self.numbers[self.numbers.len() - 1]) + 1
     }
@@ -42,41 +45,47 @@ impl MergedBins {
     }
 }
 
-/// Where a search starts from: a column in 2 bins, in 4, in its own best ones, and in all.
+/// The four starts of a search: a column in 2 bins, in 4, in the best bins for it alone, and in
+/// all.
 pub(super) struct StartingBins(pub [MergedBins; 4]);
 
 impl StartingBins {
+    /// The number of the start that keeps all bins.
     pub const ALL: usize = 3;
 }
 
 impl JointColumns<'_> {
-    /// The ladder of each column. With `by_target`, a column with an effect keeps most of that.
+    /// The starts of each column. With `by_target`, a column with an effect keeps most of that
+    /// effect.
     pub(super) fn starting_bins(&self, by_target: bool) -> Result<Vec<StartingBins>> {
         let column_starts = |(axis, margin): (&Axis, &Tally)| {
-            let (all, mut cells) = (Vec::from_iter(0..=axis.values), margin.clone());
-            cells.split_off(axis.values);
-            let rung = |bins: usize| -> Result<Vec<usize>> {
+            let (all, mut cells) = (Vec::from_iter(0..=axis.value_bins), margin.clone());
+            cells.split_off(axis.value_bins);
+            let merged_into = |bins: usize| -> Result<Vec<usize>> {
                 Ok(match axis.origin {
                     Origin::Fixed => all.clone(),
-                    _ if axis.values <= bins => all.clone(),
-                    Origin::Cut { .. } | Origin::Grouped(_) if by_target => {
-                        let options =
-                            Options { min_bins: bins, max_bins: bins, ..self.options.clone() };
-                        let scorer = Scorer::new(margin, &self.nothing, &options);
+                    _ if axis.value_bins <= bins => all.clone(),
+                    Origin::Searched { .. } | Origin::Grouped { .. } if by_target => {
+                        let scorer = Scorer::new(margin, &self.nothing_aside, self.settings);
                         let constraints = ActiveConstraints::new(&scorer, None).for_merging(bins);
-                        let found = best_cuts(&scorer, &cells, &constraints, self.workers)?;
-                        found.map_or_else(|| all.clone(), |best| best.found.edges)
+                        let constraints =
+                            constraints.with(Constraints { max_bins: bins, ..*constraints });
+                        let best = best_cuts(&scorer, &cells, &constraints, self.workers)?;
+                        best.map_or_else(|| all.clone(), |best| best.partition.edges)
                     }
-                    _ => divide(&cells, vec![0, axis.values], bins, 1.0, bins),
+                    Origin::Searched { .. } | Origin::Grouped { .. } | Origin::EqualFrequency => {
+                        subdivide(&cells, vec![0, axis.value_bins], bins, 1.0, bins)
+                    }
                 })
             };
-            let own = match &axis.origin {
-                Origin::Cut { own, .. } => own.clone(),
-                Origin::Even => rung(2)?,
-                _ => all.clone(),
+            let best_edges = match &axis.origin {
+                Origin::Searched { best_edges, .. } => best_edges.clone(),
+                Origin::EqualFrequency => merged_into(2)?,
+                Origin::Fixed | Origin::Grouped { .. } => all.clone(),
             };
             Ok(StartingBins(
-                [rung(2)?, rung(4)?, own, all.clone()].map(|edges| MergedBins::new(axis, edges)),
+                [merged_into(2)?, merged_into(4)?, best_edges, all.clone()]
+                    .map(|edges| MergedBins::new(axis, edges)),
             ))
         };
         self.workers.map(

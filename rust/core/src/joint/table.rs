@@ -2,10 +2,11 @@
 
 use hashbrown::HashMap;
 
+use super::additive::free_effects;
 use super::{Axis, MergedBins};
-use crate::cost::{BinSums, Cost, transposed};
+use crate::cost::Cost;
 use crate::count::{Tally, add};
-use crate::joint::additive::free_effects;
+use crate::target::{BinSums, transposed};
 
 /// Numbers keys in the order in which they are met.
 pub(super) struct Numbering {
@@ -15,7 +16,7 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    /// For so many `items`, with keys below `keys`.
+    /// A numbering for this many `items`, with keys below `keys`.
     pub fn new(keys: u128, items: usize) -> Self {
         let dense = if keys <= 4 * items as u128 + 1024 { keys as usize } else { 0 };
         Self { dense: vec![u32::MAX; dense], sparse: HashMap::default(), len: 0 }
@@ -35,6 +36,7 @@ impl Numbering {
     }
 }
 
+/// The non-empty cells of the joint table of some `columns`.
 #[derive(Clone)]
 pub(super) struct SparseTable {
     pub columns: Vec<usize>,
@@ -52,39 +54,41 @@ impl SparseTable {
         self.places.chunks_exact(self.columns.len())
     }
 
-    /// The same cells with other sums.
+    /// A table of the same cells with other `sums`.
     pub fn holding(&self, sums: Tally) -> Self {
         Self { columns: self.columns.clone(), places: self.places.clone(), sums }
     }
 
-    /// The cell that each cell falls in, once bins have merged and one column may be `ignored`,
-    /// and the number of those.
+    /// The new cell that each cell falls in, after `merges` and with any column `ignored`, and the
+    /// number of new cells.
     pub fn numbers(
         &self,
-        edges: &[impl AsRef<MergedBins>],
+        merges: &[impl AsRef<MergedBins>],
         ignored: Option<usize>,
     ) -> (Vec<u32>, usize) {
         let mut keys = vec![0u128; self.len()];
         let mut size = 1u128;
-        for (axis, edges) in edges.iter().enumerate().filter(|&(axis, _)| Some(axis) != ignored) {
-            let edges = edges.as_ref();
+        for (axis, merged) in merges.iter().enumerate().filter(|&(axis, _)| Some(axis) != ignored) {
+            let merged = merged.as_ref();
             for (key, place) in keys.iter_mut().zip(self.places()) {
-                *key += size * u128::from(edges.bin(place[axis]));
+                *key += size * u128::from(merged.bin(place[axis]));
             }
-            size = size.saturating_mul(edges.bins() as u128);
+            size = size.saturating_mul(merged.bins() as u128);
         }
         let mut numbering = Numbering::new(size, self.len());
         (keys.into_iter().map(|key| numbering.number(key)).collect(), numbering.len)
     }
 
-    /// The table once the bins between `edges` have merged.
-    pub fn merged(&self, edges: &[impl AsRef<MergedBins>]) -> Self {
-        let (numbers, len) = self.numbers(edges, None);
+    /// The table after these `merges`.
+    pub fn merged(&self, merges: &[impl AsRef<MergedBins>]) -> Self {
+        let (numbers, len) = self.numbers(merges, None);
         let mut sums = Tally::zeros(self.sums.width(), len);
-        let mut places = Vec::with_capacity(len * edges.len());
+        let mut places = Vec::with_capacity(len * merges.len());
         for ((&number, cell), place) in numbers.iter().zip(self.sums.iter()).zip(self.places()) {
-            if number as usize * edges.len() == places.len() {
-                places.extend(edges.iter().zip(place).map(|(edges, &bin)| edges.as_ref().bin(bin)));
+            if number as usize * merges.len() == places.len() {
+                places.extend(
+                    merges.iter().zip(place).map(|(merged, &bin)| merged.as_ref().bin(bin)),
+                );
             }
             add(sums.cell_mut(number as usize), cell);
         }
@@ -92,18 +96,18 @@ impl SparseTable {
     }
 
     /// Whether some column adds no cell to the others.
-    pub fn has_idle_column(&self, edges: &[impl AsRef<MergedBins>]) -> bool {
-        let cells = self.numbers(edges, None).1;
-        (0..edges.len()).any(|axis| self.numbers(edges, Some(axis)).1 == cells)
+    pub fn has_idle_column(&self, merges: &[impl AsRef<MergedBins>]) -> bool {
+        let cells = self.numbers(merges, None).1;
+        (0..merges.len()).any(|axis| self.numbers(merges, Some(axis)).1 == cells)
     }
 
-    /// For two of `axes`, the parameters of their effects, counted in bins.
+    /// For a table of two of `axes`, the parameters of their additive effects, counted in bins.
     pub fn free_effects(&self, axes: &[Axis]) -> usize {
         let sizes = [0, 1].map(|axis| axes[self.columns[axis]].bins);
         free_effects(self.places().map(|place| [place[0].into(), place[1].into()]), sizes)
     }
 
-    /// The same, with the cells in the order of their bins.
+    /// This table with its cells in the order of their bins.
     pub fn sorted(self) -> Self {
         let places: Vec<&[u8]> = self.places().collect();
         let mut order: Vec<usize> = (0..self.len()).collect();
@@ -113,10 +117,10 @@ impl SparseTable {
     }
 
     /// The total gain of the cells.
-    pub fn gain(&self, cost: &dyn Cost, guarded: bool) -> f64 {
+    pub fn gain(&self, cost: &dyn Cost, discounted: bool) -> f64 {
         let values = transposed(&Vec::from_iter(self.sums.iter()));
         let sums = BinSums { values: &values, stride: self.len() };
-        if guarded {
+        if discounted {
             return cost.table_gain(sums, self.len());
         }
         let mut gains = vec![0.0; self.len()];

@@ -1,4 +1,8 @@
-//! Counts the tables that some columns form with one more.
+//! Counts the tables that some columns form with one further column.
+//!
+//! A row's cell is a number whose digits are its columns' bins. Where most cells would be empty,
+//! the occupied ones are renumbered first. Several small tables are counted in one pass as a larger
+//! one, from which each is then summed out.
 
 use std::ops::Range;
 
@@ -11,9 +15,9 @@ use crate::{Error, Result};
 
 /// The most sums in a table.
 pub(super) const MAX_SUMS: usize = 1 << 24;
-/// So many sums stay in the cache while rows are added to them.
+/// This many sums stay in the cache while rows are added to them.
 const CACHED_SUMS: usize = 1 << 12;
-/// A cell costs about as much to clear and to read as so many rows cost to count.
+/// A cell costs about as much to clear and to read as this many rows cost to count.
 const CELL_ROWS: usize = 48;
 
 /// Numbers the cells of some columns' table. Where most would be empty, it lists those with rows.
@@ -21,9 +25,11 @@ const CELL_ROWS: usize = 48;
 pub(super) struct TableCounter<'a> {
     joint: &'a JointColumns<'a>,
     columns: Vec<usize>,
-    /// How many of the columns have their cells listed, the bins of each, and each row's cell.
+    /// How many of the columns, from the first on, have their cells listed.
     listed: usize,
+    /// For each listed cell in turn, its bin of each of those columns.
     places: Vec<u8>,
+    /// The listed cell of each row.
     numbers: Vec<u32>,
     /// The number of cells, listed ones times the bins of the other columns.
     cells: usize,
@@ -51,23 +57,23 @@ impl<'a> TableCounter<'a> {
     /// The table of all of `columns`.
     pub fn table(joint: &JointColumns, columns: &[usize]) -> Result<SparseTable> {
         let (&last, others) = columns.split_last().ok_or(Error::Mismatch("no column"))?;
-        let mut found = Err(Error::TooLarge);
-        TableCounter::new(joint, others)?.each(&[last], |table| {
-            found = Ok(table);
+        let mut counted = Err(Error::TooLarge);
+        TableCounter::new(joint, others)?.for_each_table(&[last], |table| {
+            counted = Ok(table);
             Ok(())
         })?;
-        found
+        counted
     }
 
-    /// Calls `visit` with the table that each of `more` forms with the columns, unless that is too
+    /// Calls `visit` with the table that each of `extra` forms with the columns, unless that is too
     /// large. Where rows are many, one pass counts several small tables as a larger one.
-    pub fn each(
+    pub fn for_each_table(
         &self,
-        mut more: &[usize],
+        mut extra: &[usize],
         mut visit: impl FnMut(SparseTable) -> Result<()>,
     ) -> Result<()> {
         let JointColumns { axes, rows, layout, .. } = self.joint;
-        while let Some(&next) = more.first() {
+        while let Some(&next) = extra.first() {
             let cells = self.cells * axes[next].bins;
             if cells > rows.len.max(CACHED_SUMS) || cells * layout.width() > MAX_SUMS {
                 let mut sparse = self.clone();
@@ -78,44 +84,44 @@ impl<'a> TableCounter<'a> {
                         visit(sparse.occupied(&listed.and_then(|()| sparse.count(&[]))?, None))?
                     }
                 }
-                more = &more[1..];
+                extra = &extra[1..];
                 continue;
             }
             let most = (CACHED_SUMS / layout.width()).min(rows.len / CELL_ROWS);
-            let sizes = more.iter().scan(self.cells, |cells, &column| {
+            let sizes = extra.iter().scan(self.cells, |cells, &column| {
                 *cells *= axes[column].bins;
                 (*cells <= most).then_some(())
             });
-            let bundle = more.split_off(..sizes.count().max(1)).expect("so many are left");
+            let bundle = extra.split_off(..sizes.count().max(1)).expect("the bundle is among them");
             let mut counted = self.count(bundle)?;
             // The last column moves fastest. Take its table, and then sum it away.
             for &column in bundle.iter().rev() {
                 let (bins, width) = (axes[column].bins, layout.width());
                 let (len, between) = (counted.len() / bins, counted.len() / bins / self.cells);
-                let (mut own, mut rest) =
+                let (mut table, mut rest) =
                     (Tally::zeros(width, self.cells * bins), Tally::zeros(width, len));
                 for outer in 0..len {
                     let first = outer / between * bins;
                     for bin in 0..bins {
                         let cell = counted.cell(outer * bins + bin);
-                        add(own.cell_mut(first + bin), cell);
+                        add(table.cell_mut(first + bin), cell);
                         add(rest.cell_mut(outer), cell);
                     }
                 }
-                visit(self.occupied(&own, Some(column)))?;
+                visit(self.occupied(&table, Some(column)))?;
                 counted = rest;
             }
         }
         Ok(())
     }
 
-    /// The sums of every cell of the table with `more` columns.
-    pub fn count(&self, more: &[usize]) -> Result<Tally> {
-        let JointColumns { axes, rows, options, layout, workers, .. } = self.joint;
-        let cells = more.iter().fold(self.cells, |cells, &column| cells * axes[column].bins);
-        let (mut counter, mut codes) = (Counter::new(cells, *layout, rows, options), [0; BLOCK]);
+    /// The sums of every cell of the table with `extra` columns.
+    pub fn count(&self, extra: &[usize]) -> Result<Tally> {
+        let JointColumns { axes, rows, settings, workers, .. } = self.joint;
+        let cells = extra.iter().fold(self.cells, |cells, &column| cells * axes[column].bins);
+        let (mut counter, mut codes) = (Counter::new(cells, &settings.target, rows), [0; BLOCK]);
         workers.blocks(0..rows.len, |range| {
-            let codes = self.code(more, range.clone(), &mut codes);
+            let codes = self.code(extra, range.clone(), &mut codes);
             counter.add(range, None, codes);
         })?;
         let mut counted = counter.finish();
@@ -128,7 +134,8 @@ impl<'a> TableCounter<'a> {
         self.cells *= self.joint.axes[column].bins;
     }
 
-    fn code<'c>(&self, more: &[usize], range: Range<usize>, codes: &'c mut [u32]) -> &'c [u32] {
+    /// Writes the cell of each row of `range` in the table with `extra` columns.
+    fn code<'c>(&self, extra: &[usize], range: Range<usize>, codes: &'c mut [u32]) -> &'c [u32] {
         let codes = &mut codes[..range.len()];
         vectorized(
             #[inline(always)]
@@ -137,7 +144,7 @@ impl<'a> TableCounter<'a> {
                     Some(numbers) => codes.copy_from_slice(numbers),
                     None => codes.fill(0),
                 }
-                for &column in self.columns[self.listed..].iter().chain(more) {
+                for &column in self.columns[self.listed..].iter().chain(extra) {
                     let axis = &self.joint.axes[column];
                     let bins = axis.bins as u32;
                     for (code, &bin) in codes.iter_mut().zip(&axis.codes[range.clone()]) {
@@ -161,6 +168,7 @@ impl<'a> TableCounter<'a> {
         listed.copy_from_slice(&self.places[cell * self.listed..][..self.listed]);
     }
 
+    /// Renumbers the cells so that only those with rows are left.
     fn list(&mut self) -> Result<()> {
         let JointColumns { rows, layout, workers, .. } = self.joint;
         let mut numbering = Numbering::new(self.cells as u128, rows.len);
@@ -180,22 +188,22 @@ impl<'a> TableCounter<'a> {
         if self.cells * layout.width() > MAX_SUMS { Err(Error::TooLarge) } else { Ok(()) }
     }
 
-    /// The table of those cells of `counted` that have rows, with any `last` column among the others
-    /// in their order.
+    /// The table of those cells of `counted` that have rows, with any `last` column among the
+    /// others in their order.
     fn occupied(&self, counted: &Tally, last: Option<usize>) -> SparseTable {
         let unsorted: Vec<usize> = self.columns.iter().copied().chain(last).collect();
         let mut order: Vec<usize> = (0..unsorted.len()).collect();
         order.sort_unstable_by_key(|&axis| unsorted[axis]);
         let bins = last.map_or(1, |last| self.joint.axes[last].bins);
         let mut cells = Vec::with_capacity(counted.len());
-        let (mut places, mut own) = (Vec::with_capacity(counted.len() * order.len()), Vec::new());
+        let (mut places, mut place) = (Vec::with_capacity(counted.len() * order.len()), Vec::new());
         for outer in 0..self.cells {
-            own.clear();
-            self.locate(outer, &mut own);
-            own.push(0);
+            place.clear();
+            self.locate(outer, &mut place);
+            place.push(0);
             for bin in (0..bins).filter(|bin| counted.rows(outer * bins + bin) > 0.0) {
-                own[self.columns.len()] = bin as u8;
-                places.extend(order.iter().map(|&axis| own[axis]));
+                place[self.columns.len()] = bin as u8;
+                places.extend(order.iter().map(|&axis| place[axis]));
                 cells.push(outer * bins + bin);
             }
         }

@@ -4,19 +4,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Coder, Dictionary};
-use crate::count::{Counter, SumsLayout, Tally, add};
+use crate::Result;
+use crate::count::{Counter, Tally, add};
 use crate::fold::ColumnSlice;
 use crate::input::BLOCK;
-use crate::value_sample::labels_rows;
-use crate::{Options, Result};
+use crate::options::Settings;
+use crate::target::CellSums;
+use crate::value_sample::is_mostly_distinct;
 
-/// Any level with more than one in so many rows is sure to be in the sketch.
+/// Any level with more than `1 / CAPACITY` of the rows is sure to be in the sketch.
 const CAPACITY: usize = 1 << 16;
 /// The most pairs of a level and a stratum to count.
 const STRATIFIED: usize = 1 << 19;
 /// The most sums to count for one column, which binds beyond about a hundred classes.
 const MOST_SUMS: usize = 1 << 23;
-/// When levels are pooled, so is any with fewer independent rows than this.
+/// When levels are pooled, so is any level with fewer independent rows than this.
 pub(super) const RARE_ROWS: u64 = 10;
 /// The most sums to keep during the first pass.
 const EARLY_SUMS: usize = 1 << 13;
@@ -39,9 +41,9 @@ pub(crate) struct LevelCounts {
 
 impl LevelCounts {
     pub fn scan(slice: &ColumnSlice) -> Result<Self> {
-        let layout = SumsLayout::of(slice.options);
+        let layout = slice.target.layout();
         let cells = (EARLY_SUMS / layout.width()).min(slice.range.len());
-        let mut counter = Some(Counter::new(cells, layout, slice.rows, slice.options));
+        let mut counter = Some(Counter::new(cells, &slice.target, slice.rows));
         let (mut level_counts, mut coder) = (Self::default(), Coder::new(slice));
         let (mut slots, mut frequency) = ([0; BLOCK], [1; BLOCK]);
         slice.blocks(|range| {
@@ -86,23 +88,25 @@ impl LevelCounts {
         Ok(level_counts)
     }
 
+    /// Takes the counts of the first `levels` levels, and of all rows, from `counted`.
     fn take_counts(&mut self, counted: &Tally, levels: usize) {
         self.counts = (0..levels).map(|code| counted.rows(code) as u64).collect();
-        self.rows = counted.sum(0..counted.len())[0] as u64;
+        self.rows = counted.sum(0..counted.len()).rows() as u64;
     }
 
     /// If there are too many levels, takes the same amount off every count and forgets those left
-    /// with nothing. Each time, more than `CAPACITY` counts lose that amount, which bounds the error.
+    /// with nothing. Each time, more than `CAPACITY` counts lose that amount, which bounds the
+    /// error.
     fn prune(&mut self) -> bool {
         if self.levels.len() <= 2 * CAPACITY {
             return false;
         }
-        let toll = *self.counts.clone().select_nth_unstable_by(CAPACITY, |a, b| b.cmp(a)).1;
+        let decrement = *self.counts.clone().select_nth_unstable_by(CAPACITY, |a, b| b.cmp(a)).1;
         let kept: Vec<usize> =
-            (0..self.counts.len()).filter(|&code| self.counts[code] > toll).collect();
+            (0..self.counts.len()).filter(|&code| self.counts[code] > decrement).collect();
         self.levels = self.levels.select(&kept);
-        self.counts = kept.iter().map(|&code| self.counts[code] - toll).collect();
-        self.error += toll;
+        self.counts = kept.iter().map(|&code| self.counts[code] - decrement).collect();
+        self.error += decrement;
         self.tally = None;
         true
     }
@@ -110,25 +114,25 @@ impl LevelCounts {
     pub fn merge(&mut self, other: &Self) {
         let codes = self.include(&other.levels);
         codes.iter().zip(&other.counts).for_each(|(&code, count)| self.counts[code] += count);
-        self.tally = self.tally.take().zip(other.tally.as_ref()).map(|(mut own, more)| {
+        self.tally = self.tally.take().zip(other.tally.as_ref()).map(|(mut tally, other_tally)| {
             let cells = std::iter::once(0).chain(codes.iter().map(|code| code + 1));
-            cells.zip(more.iter()).for_each(|(cell, sums)| add(own.cell_mut(cell), sums));
-            own
+            cells.zip(other_tally.iter()).for_each(|(cell, sums)| add(tally.cell_mut(cell), sums));
+            tally
         });
         self.error += other.error;
         self.rows += other.rows;
         self.prune();
     }
 
-    /// Drops the sums, if they are not those of the target.
+    /// Drops the sums, for when they are not those of the fold's target.
     pub fn forget_sums(&mut self) {
         self.tally = None;
     }
 
-    /// The rows that a level needs to escape the pool, if up to so many may all stay.
-    pub fn min_rows(&self, max_levels: usize, options: &Options) -> u64 {
-        let roomy = (MOST_SUMS / SumsLayout::of(options).width()).max(1);
-        let capacity = CAPACITY.min(STRATIFIED / options.strata.max(1)).min(roomy);
+    /// The rows that a level needs to escape the pool. Up to `max_levels` levels all stay.
+    pub fn min_rows(&self, max_levels: usize, settings: Settings) -> u64 {
+        let roomy = (MOST_SUMS / settings.layout().width()).max(1);
+        let capacity = CAPACITY.min(STRATIFIED / settings.target.strata.max(1)).min(roomy);
         if self.error == 0 && self.levels.len() <= max_levels.min(capacity) {
             1
         } else {
@@ -136,9 +140,10 @@ impl LevelCounts {
         }
     }
 
-    /// Whether text with these levels is an identifier, unless they were too many to count.
+    /// Whether a column with these levels is an identifier; `None` if they were too many to count.
     pub fn is_identifier(&self) -> Option<bool> {
-        (self.error == 0).then(|| labels_rows(self.counts.iter().sum(), self.levels.len() as u64))
+        (self.error == 0)
+            .then(|| is_mostly_distinct(self.counts.iter().sum(), self.levels.len() as u64))
     }
 
     /// How many of `levels` have been met.
@@ -157,8 +162,8 @@ impl LevelCounts {
         codes
     }
 
-    /// The levels under `min_rows`, bar the `named` ones. None if they are too many to list, or if
-    /// most rows have a level of their own: a new level is then the rule, and a list of the old
+    /// The levels under `min_rows`, bar the `named` ones. `None` if they are too many to list, or
+    /// if most rows have a level to themselves: a new level is then the rule, and a list of the old
     /// ones would only give the rows away.
     pub fn pooled(&self, min_rows: u64, named: &Dictionary) -> Option<Vec<&[u8]>> {
         let rare = (0..self.counts.len()).filter(|&code| self.counts[code] < min_rows);
@@ -173,8 +178,9 @@ impl LevelCounts {
         Some(levels)
     }
 
-    /// The `named` levels, then those that may have `min_rows` in a fixed order. If their sums are
-    /// known already, also those, followed by the sums of all other levels and of the missing rows.
+    /// The `named` levels, then the levels that may have `min_rows`, in a fixed order. If their
+    /// sums are known already, also those sums, followed by the sums of all other levels and of the
+    /// missing rows.
     pub fn shortlist(
         &mut self,
         min_rows: u64,
@@ -191,14 +197,16 @@ impl LevelCounts {
         listed
             .sort_unstable_by_key(|&code| (key(self.levels.level(code)), self.levels.level(code)));
         let listed = [first, listed].concat();
-        let tally = self.tally.as_ref().map(|own| {
-            let mut tally = Tally::zeros(own.width(), listed.len() + 1);
+        let tally = self.tally.as_ref().map(|counted| {
+            let mut tally = Tally::zeros(counted.width(), listed.len() + 1);
             listed
                 .iter()
                 .enumerate()
-                .for_each(|(place, code)| add(tally.cell_mut(place), own.cell(code + 1)));
-            others.iter().for_each(|code| add(tally.cell_mut(listed.len()), own.cell(code + 1)));
-            tally.push(own.cell(0));
+                .for_each(|(place, code)| add(tally.cell_mut(place), counted.cell(code + 1)));
+            others
+                .iter()
+                .for_each(|code| add(tally.cell_mut(listed.len()), counted.cell(code + 1)));
+            tally.push(counted.cell(0));
             tally
         });
         (self.levels.select(&listed), tally)

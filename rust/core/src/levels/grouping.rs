@@ -1,13 +1,17 @@
-//! Groups levels by running the dynamic program along their order.
+//! Groups levels by running the dynamic program along their order by target.
+//!
+//! The charge for a grouping depends on the size of each group, and the evidence need not be linear
+//! in the gain. So the search runs on the evidence's tangent, and again at each new result until
+//! the slope settles.
 
 use super::order::positions;
-use crate::cost::BinSums;
 use crate::count::Tally;
 use crate::search::{
     ActiveConstraints, InformationValue, Objective, Partition, Scorer, Search, ln_factorial,
-    merge_alike, slack,
+    merge_alike, tie_tolerance,
 };
 use crate::sketch::thin;
+use crate::target::{BinSums, CellSums};
 use crate::{Result, Workers};
 
 /// The most times to search again with the slope of the evidence at the last result.
@@ -18,7 +22,8 @@ pub(super) struct Grouping {
     /// The levels of each group.
     pub members: Vec<Vec<usize>>,
     /// The group that the missing rows are to join, if the nearest will not do.
-    pub host: Option<usize>,
+    pub missing_in: Option<usize>,
+    /// The charge for the search that found the groups.
     pub charge: f64,
 }
 
@@ -78,7 +83,7 @@ pub(super) enum Goal {
     Information,
 }
 
-/// The best grouping found of `levels`, if the rules allow any.
+/// The best grouping of `levels` that the search finds, if the constraints allow any.
 pub(super) fn group(
     goal: Goal,
     scorer: &Scorer,
@@ -86,27 +91,29 @@ pub(super) fn group(
     constraints: &ActiveConstraints,
     workers: &Workers,
 ) -> Result<Option<Grouping>> {
-    let options = scorer.options;
+    let settings = scorer.settings;
     let by_information = goal == Goal::Information;
     let positions = positions(scorer, levels, !by_information && constraints.monotonic.is_none());
     let mut order: Vec<usize> = (0..levels.len()).collect();
     order.sort_by_key(|&level| positions[level]);
     let sorted = levels.select(&order);
 
-    // Levels in the same place stay together, so that their names cannot matter, unless the rules
-    // may need them apart.
-    let may_part = constraints.min_bins > 1 || constraints.max_rows.is_finite();
+    // Levels in the same place stay together, so that their names cannot matter, unless the
+    // constraints may need them apart.
+    let may_part = constraints.min_bins > 1 || constraints.max_bin_size.is_some();
     let moves =
         (1..order.len()).filter(|&i| may_part || positions[order[i - 1]] < positions[order[i]]);
     let places: Vec<usize> = std::iter::once(0).chain(moves).chain([order.len()]).collect();
-    let thinned =
-        thin(sorted.between(&places).iter().map(|place| place[0] as u64), options.max_candidates);
+    let thinned = thin(
+        sorted.between(&places).iter().map(|place| place.rows() as u64),
+        settings.options.max_candidates,
+    );
     let starts: Vec<usize> = thinned.into_iter().map(|place| places[place]).collect();
     let cells = sorted.between(&starts);
     let refunds: Vec<f64> =
         (0..=order.len()).map(|size| scorer.charge(ln_factorial(size))).collect();
 
-    let weight = if goal == Goal::LighterScore { scorer.weight() } else { 1.0 };
+    let weight = if goal == Goal::LighterScore { scorer.penalty_weight() } else { 1.0 };
     let is_charged = goal != Goal::Criterion;
     let score = |groups: usize, charge: f64, gain: f64| {
         let charge = if is_charged { charge } else { 0.0 };
@@ -114,9 +121,9 @@ pub(super) fn group(
     };
     let (mut least, mut best) = (f64::INFINITY, None);
     let whole = cells.between(&[0, cells.len()]);
-    if !by_information && constraints.keep(&whole) {
-        least = score(1, 0.0, scorer.gain(&whole, options.guarded()));
-        best = Some(Grouping { members: vec![order.clone()], host: None, charge: 0.0 });
+    if !by_information && constraints.hold_unsearched(&whole) {
+        least = score(1, 0.0, scorer.gain(&whole, settings.is_corrected()));
+        best = Some(Grouping { members: vec![order.clone()], missing_in: None, charge: 0.0 });
     }
     // Start from the most that can be explained, where the evidence is steepest.
     let mut tangent = Tangent {
@@ -129,21 +136,25 @@ pub(super) fn group(
     };
     let information = InformationValue::new(scorer);
     for _ in 0..ROUNDS {
-        let objective: &dyn Objective = if by_information { &information } else { &tangent };
-        let found =
+        let objective: &dyn Objective = match &information {
+            Some(information) if by_information => information,
+            _ => &tangent,
+        };
+        let partition =
             Search::new(&cells, objective, constraints, workers)?.best(constraints.phases())?;
-        let found =
-            found.map_or(Ok(None), |own| merge_alike(scorer, &cells, own, constraints, workers))?;
-        let Some(Partition { edges, host, .. }) = found else { break };
+        let partition = partition.map_or(Ok(None), |searched| {
+            merge_alike(scorer, &cells, searched, constraints, workers)
+        })?;
+        let Some(Partition { edges, missing_in, .. }) = partition else { break };
         let members: Vec<Vec<usize>> =
             edges.windows(2).map(|pair| order[starts[pair[0]]..starts[pair[1]]].to_vec()).collect();
         let refund: f64 = members.iter().map(|group| refunds[group.len()]).sum();
         let charge = if members.len() > 1 { tangent.charge(members.len()) - refund } else { 0.0 };
         let bins = cells.between(&edges);
-        let gain = scorer.gain(&bins, options.guarded());
+        let gain = scorer.gain(&bins, settings.is_corrected());
         let score = score(members.len(), charge, gain);
-        if best.is_none() || score < least - slack(score) {
-            (least, best) = (score, Some(Grouping { members, host, charge }));
+        if best.is_none() || score < least - tie_tolerance(score) {
+            (least, best) = (score, Some(Grouping { members, missing_in, charge }));
         }
         if scorer.cost.slope(gain) == scorer.cost.slope(tangent.gain) {
             break;

@@ -1,7 +1,7 @@
 //! The passes that a column of unordered levels goes through.
 //!
 //! One pass is enough for a few levels. With many, it only finds the frequent ones, and a second
-//! pass counts those.
+//! pass counts those. Rare levels are pooled in one cell, and the cells are then kept or grouped.
 
 mod bins;
 mod coder;
@@ -18,33 +18,40 @@ pub use coder::Level;
 pub(crate) use counts::LevelCounts;
 pub(crate) use dictionary::Dictionary;
 
-use crate::count::{Counter, SumsLayout, Tally, add};
-use crate::fold::validation::{Holdout, Validation};
-use crate::fold::{ColumnScan, ColumnSlice, ColumnState};
-use crate::{Domain, Error, FrequencyBinning, Options, Pooled, Result, Workers};
+use crate::count::{Counter, Tally, add};
+use crate::fold::{ColumnScan, ColumnSlice, ColumnState, Holdout, Validation};
+use crate::options::Settings;
+use crate::target::CellSums;
+use crate::{Domain, Error, FrequencyBinning, Pooled, Result, Workers};
 use bins::LevelCells;
 use counts::RARE_ROWS;
-pub(crate) use order::first_axis;
+
 pub use shrinkage::ShrunkMeans;
 
-/// Before more levels than this are grouped, the rare ones are pooled, however many bins there may be.
+/// Before more levels than this are grouped, the rare ones are pooled, however many bins there may
+/// be.
 const FEW_LEVELS: usize = 100;
 
 /// The levels that may deserve a place of their own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Shortlist {
-    /// First those that the options name, which are never pooled.
+    /// The levels, starting with the `named` ones of given groups and special bins, which are never
+    /// pooled.
     levels: Dictionary,
     named: usize,
-    /// Those that turn out to have fewer rows are pooled.
+    /// Levels that turn out to have fewer rows are pooled.
     min_rows: u64,
     pooled: Pooled,
 }
 
+/// What the next pass over a column of levels does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Pass {
+    /// Finds the levels and how often they occur.
     LevelCounts,
+    /// Counts the target of the shortlisted levels.
     Count(Shortlist),
+    /// Waits for the validation rows to be counted in these cells.
     Validate(LevelCells),
 }
 
@@ -55,7 +62,7 @@ pub(crate) struct Levels {
     /// The groups that the user gave.
     given: Option<Vec<Vec<Level>>>,
     pass: Pass,
-    /// None while the next pass has yet to show it.
+    /// Whether the column is an identifier; `None` while the next pass has yet to show it.
     pub is_identifier: Option<bool>,
 }
 
@@ -70,8 +77,7 @@ impl Levels {
             return LevelCounts::scan(slice).map(ColumnScan::LevelCounts);
         };
         let (other, mut coder) = (levels.len(), Coder::new(slice));
-        let mut counter =
-            Counter::new(other + 1, SumsLayout::of(slice.options), slice.rows, slice.options);
+        let mut counter = Counter::new(other + 1, &slice.target, slice.rows);
         slice.blocks(|range| {
             let codes = coder
                 .code(range.clone(), other + 1, |level| levels.get(level).unwrap_or(other as u32));
@@ -82,15 +88,15 @@ impl Levels {
 
     pub fn advance(
         mut self,
-        partial: ColumnScan,
-        options: &Options,
+        column_scan: ColumnScan,
+        settings: Settings,
         workers: &Workers,
     ) -> Result<ColumnState> {
         let (shortlist, tally) =
-            match (std::mem::replace(&mut self.pass, Pass::LevelCounts), partial) {
+            match (std::mem::replace(&mut self.pass, Pass::LevelCounts), column_scan) {
                 (Pass::LevelCounts, ColumnScan::LevelCounts(level_counts)) => {
                     self.is_identifier = level_counts.is_identifier();
-                    self.shortlist(level_counts, options)
+                    self.shortlist(level_counts, settings)
                 }
                 (Pass::Count(shortlist), ColumnScan::Tally(tally)) => (shortlist, Some(tally)),
                 _ => return Err(Error::OTHER_PASS),
@@ -98,50 +104,55 @@ impl Levels {
         let Some(tally) = tally else {
             return Ok(ColumnState::Levels(Self { pass: Pass::Count(shortlist), ..self }));
         };
-        let counted = self.sort_out(shortlist, &tally, options);
-        if self.given.is_some() || options.frequency.is_some() || counted.groups.is_empty() {
-            Ok(counted.ungrouped(options))
-        } else if options.validate {
+        let counted = self.pool_rare(shortlist, &tally, settings);
+        if self.given.is_some()
+            || settings.options.by_frequency.is_some()
+            || counted.groups.is_empty()
+        {
+            Ok(counted.ungrouped(settings))
+        } else if settings.options.constraints.validate {
             let cells = counted.layout();
             Ok(Validation::of(
                 ColumnState::Levels(Self { pass: Pass::Validate(counted), ..self }),
                 cells,
             ))
         } else {
-            counted.search(None, options, workers)
+            counted.search(None, settings, workers)
         }
     }
 
+    /// Searches the counted levels, now that the validation rows are known.
     pub fn validated(
         self,
         holdout: &Holdout,
-        options: &Options,
+        settings: Settings,
         workers: &Workers,
     ) -> Result<ColumnState> {
         let Pass::Validate(counted) = self.pass else { return Err(Error::OTHER_PASS) };
-        counted.search(Some(holdout), options, workers)
+        counted.search(Some(holdout), settings, workers)
     }
 
+    /// The levels that may escape the pool, and their sums if the first pass has them already.
     fn shortlist(
         &self,
         mut level_counts: LevelCounts,
-        options: &Options,
+        settings: Settings,
     ) -> (Shortlist, Option<Tally>) {
-        let named = self.given.iter().flatten().chain(&options.special).flatten();
+        let named = self.given.iter().flatten().chain(&settings.options.special).flatten();
         let named =
             Dictionary::from(named.map(|level| level.to_bytes(self.domain)).collect::<Vec<_>>());
-        let min_rows = match options.frequency {
+        let min_rows = match settings.options.by_frequency {
             _ if self.given.is_some() => u64::MAX,
             Some(FrequencyBinning { min_rows, max_levels, .. }) => {
-                min_rows.max(level_counts.min_rows(max_levels.unwrap_or(usize::MAX), options))
+                min_rows.max(level_counts.min_rows(max_levels.unwrap_or(usize::MAX), settings))
             }
             None => {
-                let few = options.max_bins.min(if options.group_levels {
-                    FEW_LEVELS
-                } else {
-                    usize::MAX
-                });
-                level_counts.min_rows(few.saturating_add(level_counts.known(&named)), options)
+                let few = settings
+                    .options
+                    .constraints
+                    .max_bins
+                    .min(if settings.options.group_levels { FEW_LEVELS } else { usize::MAX });
+                level_counts.min_rows(few.saturating_add(level_counts.known(&named)), settings)
             }
         };
         let pooled = level_counts.pooled(min_rows, &named).map(|levels| {
@@ -151,11 +162,15 @@ impl Levels {
         (Shortlist { levels, named: named.len(), min_rows, pooled }, tally)
     }
 
-    /// `tally` has a cell for each listed level, one for all others, and one for missing rows.
-    fn sort_out(&self, shortlist: Shortlist, tally: &Tally, options: &Options) -> LevelCells {
+    /// Forms the cells: given groups, levels with enough rows, and the pool of all others. `tally`
+    /// has a cell for each listed level, one for all others, and one for missing rows.
+    fn pool_rare(&self, shortlist: Shortlist, tally: &Tally, settings: Settings) -> LevelCells {
         let Shortlist { levels, named, mut min_rows, mut pooled } = shortlist;
-        if let Some(most) =
-            options.frequency.and_then(|own| own.max_levels).filter(|_| min_rows > 1)
+        if let Some(most) = settings
+            .options
+            .by_frequency
+            .and_then(|binning| binning.max_levels)
+            .filter(|_| min_rows > 1)
         {
             // Levels with equally many rows fare alike, so that their names cannot matter.
             let mut rows: Vec<u64> =
@@ -169,8 +184,8 @@ impl Levels {
             let codes = groups.iter().map(|group| group.iter().filter_map(code).collect());
             tally.grouped(&codes.collect::<Vec<_>>())
         };
-        let (given, layout) = (self.given.as_deref().unwrap_or_default(), SumsLayout::of(options));
-        let (mut cells, mut aside) = (sums(given), sums(&options.special));
+        let (given, layout) = (self.given.as_deref().unwrap_or_default(), settings.layout());
+        let (mut cells, mut aside) = (sums(given), sums(&settings.options.special));
         aside.push(tally.last());
         let mut groups: Vec<Vec<Option<Level>>> =
             given.iter().map(|group| group.iter().cloned().map(Some).collect()).collect();
@@ -182,12 +197,12 @@ impl Levels {
         let absent = given.iter().flatten().filter(is_absent).cloned().collect();
         let mut other = tally.cell(levels.len()).to_vec();
         for (level, cell) in levels.iter().zip(tally.iter()).skip(named) {
-            // Many rows of a few units make a level no less rare.
+            // Many rows of a few clusters make a level no less rare.
             let is_thin = min_rows > 1
-                && options.repeats.is_some()
+                && settings.target.design_effect.is_some()
                 && layout.effective_rows(&cell[layout.scored()]) < RARE_ROWS as f64 - 1e-9;
             let (is_rare, level) =
-                (cell[0] < min_rows as f64, Level::from_bytes(level, self.domain));
+                (cell.rows() < min_rows as f64, Level::from_bytes(level, self.domain));
             if !(is_rare || is_thin) {
                 groups.push(vec![Some(level)]);
                 cells.push(cell);
@@ -198,7 +213,7 @@ impl Levels {
                 pooled.push(level);
             }
         }
-        if other[0] > 0.0 {
+        if other.rows() > 0.0 {
             groups.push(vec![None]);
             cells.push(&other);
         }

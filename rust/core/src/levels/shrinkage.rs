@@ -1,28 +1,34 @@
-//! Levels that were grouped by their own rates overstate them. This is what to expect of new rows.
+//! What to expect of new rows in groups of levels.
+//!
+//! Levels that were grouped by their observed rates overstate their differences. Empirical Bayes
+//! shrinks each level towards the overall mean, by how few rows it has and how little levels
+//! differ.
 
 use serde::{Deserialize, Serialize};
 
 use super::grouping::Grouping;
-use super::order::first_axis;
-use crate::count::{SumsLayout, Tally, dot};
+use crate::Bins;
+use crate::count::{Tally, dot};
 use crate::search::Scorer;
-use crate::{Bins, Task};
+use crate::target::SumsLayout;
 
 /// Groups that keep this share of their effect are left as they are.
 const RELIABLE: f64 = 0.9;
 
-/// For each bin of a [`Bins`], an item for the event, for the mean, or for each of many classes.
+/// The shrunken statistics of each bin. A bin has one item for the event or the mean, or else one
+/// for each of more than two classes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShrunkMeans {
-    /// The rate, the mean or the share.
+    /// The event rate, the mean, or the share of each class.
     pub means: Vec<Vec<f64>>,
-    /// Its weight of evidence; none for a continuous target.
+    /// The weight of evidence of those; none for a continuous target.
     pub woe: Vec<Vec<f64>>,
 }
 
 impl ShrunkMeans {
-    /// Each of `levels` keeps the part of its effect that empirical Bayes gives it, and a group has
-    /// the mean of its levels. The `pool` of rare levels says nothing of how much levels differ.
+    /// Shrinks the groups of `fit`, unless they are reliable as they are. Each of `levels` keeps
+    /// the part of its effect that empirical Bayes gives it, and a group has the mean of its
+    /// levels. The `pool` of rare levels says nothing of how much levels differ.
     pub(super) fn of(
         scorer: &Scorer,
         levels: &Tally,
@@ -30,8 +36,10 @@ impl ShrunkMeans {
         grouping: &Grouping,
         fit: &Bins,
     ) -> Option<Self> {
-        let (layout, task) = (SumsLayout::of(scorer.options), scorer.options.task);
-        if layout.strata > 0 || !scorer.options.guarded() || grouping.members.len() == levels.len()
+        let (layout, task) = (scorer.settings.layout(), scorer.settings.target.task);
+        if layout.strata > 0
+            || !scorer.settings.is_corrected()
+            || grouping.members.len() == levels.len()
         {
             return None;
         }
@@ -67,10 +75,8 @@ impl ShrunkMeans {
             return None;
         }
 
-        let (outputs, groups) = match task {
-            Task::Classes { count: 2, event } => (event..event + 1, grouping.members.len()),
-            _ => (0..overall.len(), grouping.members.len()),
-        };
+        let outputs = task.event().map_or(0..overall.len(), |event| event..event + 1);
+        let groups = grouping.members.len();
         let log_odds = |share: f64| (share / (1.0 - share)).ln();
         let mut shrunk = Self { means: Vec::new(), woe: Vec::new() };
         for (bin, means) in means.iter().enumerate() {
@@ -92,10 +98,7 @@ impl ShrunkMeans {
 /// are scored along the axis that the levels were ordered by.
 fn intraclass_correlation(layout: SumsLayout, levels: &Tally) -> f64 {
     let total = levels.total();
-    let (scores, variance) = match layout.classes {
-        Some(count) => (first_axis(levels, &total[1..=count], 0), 1.0),
-        None => (vec![1.0], layout.variance(&total)),
-    };
+    let (scores, variance) = layout.component_scores(levels, &total);
     let mean = |cell: &[f64]| dot(&scores, layout.totals(cell)) / layout.weight(cell);
     let (mut between, mut rows, mut squares) = (0.0, 0.0, 0.0);
     for level in levels.iter() {

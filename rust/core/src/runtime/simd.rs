@@ -17,7 +17,7 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
 pub struct Aligned<T>(pub T);
 
 /// Items that are to be read soon. Kernels pause between blocks for too long for the CPU to see a
-/// stream of its own accord. They may lie beyond their slice, as they are never read from here.
+/// stream by itself. The items may lie beyond their slice, as they are never read from here.
 #[derive(Clone, Copy)]
 pub struct Prefetch {
     address: usize,
@@ -32,7 +32,7 @@ impl Default for Prefetch {
 }
 
 impl Prefetch {
-    /// Those from `first` on.
+    /// The `items` from `first` on.
     pub fn of<T>(items: &[T], first: usize) -> Self {
         Self { address: items.as_ptr().wrapping_add(first).addr(), size: size_of::<T>() }
     }
@@ -51,7 +51,7 @@ impl Prefetch {
     }
 }
 
-/// Asks for so many `items` from `first` on at once. The CPU waits for most of them.
+/// Asks for `count` of `items` from `first` on at once. The CPU waits for most of them.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], first: usize, count: usize) {
     let (ahead, line) = (Prefetch::of(items, first), 64 / size_of::<T>());

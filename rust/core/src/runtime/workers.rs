@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use crate::input::BLOCK;
 use crate::{Error, Result};
 
+/// How often to ask whether the user wants to stop.
 const POLL: Duration = Duration::from_millis(50);
 /// Fewer values than this do not pay for a thread.
 const MIN_SHARE: usize = 1 << 16;
@@ -24,7 +25,8 @@ pub struct Workers<'a> {
 }
 
 impl<'a> Workers<'a> {
-    /// `interrupted` is asked about every 50 ms, and only on the calling thread.
+    /// Up to `threads` workers. `interrupted` is asked about every 50 ms, and only on the calling
+    /// thread.
     pub fn new(threads: usize, interrupted: &'a (dyn Fn() -> bool + Sync)) -> Self {
         Self {
             threads: threads.max(1),

@@ -1,44 +1,12 @@
 //! Runs a search under the user's constraints, and says why if they leave no bins or just one.
+//!
+//! To find the constraints to blame, it relaxes each in turn and searches again. Those whose
+//! relaxation does not help stay relaxed, so the ones that are left form a minimal set.
 
 use serde::{Deserialize, Serialize};
 
 use super::ActiveConstraints;
-use crate::{Error, Result};
-
-/// One of the constraints in [`crate::Options`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each variant is named for its option")]
-pub enum Constraint {
-    MergeMissing,
-    Validation,
-    BothClasses,
-    Monotonic,
-    MinRateGap,
-    MaxPvalue,
-    MinBinSize,
-    MinEvents,
-    MaxBinSize,
-    MinBins,
-    MaxBins,
-}
-
-impl Constraint {
-    /// In the order in which to try leaving them out of a conflict. Without a limit on the bins
-    /// a search is slow, so that goes last.
-    pub(crate) const ALL: [Self; 11] = [
-        Self::MergeMissing,
-        Self::Validation,
-        Self::BothClasses,
-        Self::Monotonic,
-        Self::MinRateGap,
-        Self::MaxPvalue,
-        Self::MinBinSize,
-        Self::MinEvents,
-        Self::MaxBinSize,
-        Self::MinBins,
-        Self::MaxBins,
-    ];
-}
+use crate::{Constraint, Error, Result};
 
 /// Why a column got no bins.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,37 +17,36 @@ pub enum Refusal {
     TooLarge,
 }
 
-/// Bins, and if there is just one, the constraints that together prevented a split.
-pub(crate) type Choice<T> = std::result::Result<(T, Vec<Constraint>), Refusal>;
+/// The result of a search and, if it has just one bin, the constraints that together prevented a
+/// split; or else why there is no result.
+pub(crate) type Explained<T> = std::result::Result<(T, Vec<Constraint>), Refusal>;
 
-/// What `search` finds under `constraints`, which has so many `bins`.
-pub(crate) fn choose<T>(
+/// Runs `search` under `constraints`. `count_bins` gives the number of bins in one of its results.
+pub(crate) fn search_and_explain<T>(
     constraints: &ActiveConstraints,
-    bins: impl Fn(&T) -> usize,
+    count_bins: impl Fn(&T) -> usize,
     search: impl Fn(&ActiveConstraints) -> Result<Option<T>>,
-) -> Result<Choice<T>> {
+) -> Result<Explained<T>> {
     let attempt = || {
-        let Some(found) = search(constraints)? else {
-            let conflict = blame(constraints, ActiveConstraints::without, |constraints| {
-                Ok(search(constraints)?.is_some())
-            })?;
-            return Ok(Err(Refusal::Conflict(conflict)));
+        let Some(best) = search(constraints)? else {
+            let is_feasible = |relaxed: &ActiveConstraints| Ok(search(relaxed)?.is_some());
+            return Ok(Err(Refusal::Conflict(blame(
+                constraints,
+                ActiveConstraints::without,
+                is_feasible,
+            )?)));
         };
-        let splits = |constraints: &ActiveConstraints| {
-            Ok(search(constraints)?.is_some_and(|found| bins(&found) > 1))
+        let splits = |relaxed: &ActiveConstraints| {
+            Ok(search(relaxed)?.is_some_and(|best| count_bins(&best) > 1))
         };
-        let plain = Constraint::ALL
-            .into_iter()
-            .fold(constraints.clone(), |constraints, each| constraints.eased(each));
-        let is_held_back = bins(&found) == 1 && plain != *constraints && splits(&plain)?;
-        Ok(Ok((
-            found,
-            if is_held_back {
-                blame(constraints, ActiveConstraints::eased, splits)?
-            } else {
-                Vec::new()
-            },
-        )))
+        if count_bins(&best) == 1
+            && let eased = constraints.all_eased()
+            && eased != *constraints
+            && splits(&eased)?
+        {
+            return Ok(Ok((best, blame(constraints, ActiveConstraints::eased, splits)?)));
+        }
+        Ok(Ok((best, Vec::new())))
     };
     match attempt() {
         Err(Error::TooLarge) => Ok(Err(Refusal::TooLarge)),
@@ -87,20 +54,21 @@ pub(crate) fn choose<T>(
     }
 }
 
-/// Relaxes each constraint that the trouble outlasts, and returns those that are left.
+/// The constraints that must stay as they are for the search to fail: with any one of them
+/// changed by `relax`, it `succeeds`.
 fn blame(
     constraints: &ActiveConstraints,
     relax: impl Fn(&ActiveConstraints, Constraint) -> ActiveConstraints,
-    is_over: impl Fn(&ActiveConstraints) -> Result<bool>,
+    succeeds: impl Fn(&ActiveConstraints) -> Result<bool>,
 ) -> Result<Vec<Constraint>> {
-    let (mut constraints, mut needed) = (constraints.clone(), Vec::new());
-    for constraint in Constraint::ALL {
+    let (mut constraints, mut blamed) = (constraints.clone(), Vec::new());
+    for &constraint in Constraint::ALL {
         let relaxed = relax(&constraints, constraint);
-        if relaxed != constraints && is_over(&relaxed)? {
-            needed.push(constraint);
+        if relaxed != constraints && succeeds(&relaxed)? {
+            blamed.push(constraint);
         } else {
             constraints = relaxed;
         }
     }
-    Ok(needed)
+    Ok(blamed)
 }

@@ -1,7 +1,11 @@
-//! The table of the dynamic program when each bin depends on the one before.
+//! The table of the dynamic program when each bin depends on the one before, as under a trend.
 //!
-//! Of all the bins that start at a cell, one is worth remembering only if no bin that is easier to
-//! step to leads to as much gain. Those that are left form a front.
+//! The best continuation from a cell then depends on the mean of the bin that ends there. Of all
+//! the bins that start at a cell, one is worth remembering only if no bin that is easier to step to
+//! leads to as much gain. Those that are left form a Pareto front of mean against gain, sorted by
+//! mean. A bin finds its best continuation as the last entry of the next front that it can step to.
+//!
+//! A falling step is treated as a rising one on negated means, which are called heights.
 
 use std::cell::Cell;
 
@@ -20,22 +24,24 @@ const LANES: usize = 8;
 type Gains = [[f64; LANES]];
 const NOTHING: [f64; LANES] = [f64::NEG_INFINITY; LANES];
 
-/// Raises each of `gains` to at least `more`.
+/// Raises each of `gains` to at least its `floor`.
 #[inline(always)]
-fn raise(gains: &mut Gains, more: &Gains) {
-    for (own, more) in gains.iter_mut().zip(more) {
-        *own = std::array::from_fn(|i| max(more[i], own[i]));
+fn raise(gains: &mut Gains, floor: &Gains) {
+    for (gain, floor) in gains.iter_mut().zip(floor) {
+        *gain = std::array::from_fn(|i| max(floor[i], gain[i]));
     }
 }
 
 /// The bins that one step can lead to at one cell, the highest first.
 #[derive(Clone, Default)]
 struct ParetoFront {
+    /// The heights of each bin.
     heights: Vec<Means>,
-    /// For each, the best that it or any bin that is at least as high leads to.
+    /// For each bin, the best gains that it or any bin that is at least as high leads to.
     gains: Vec<[f64; LANES]>,
+    /// The vectors of gains that each bin has.
     vectors: usize,
-    /// How many were high enough last time. The next bin to ask differs by only one cell.
+    /// How many bins were high enough last time. The next bin to ask differs by only one cell.
     reached: Cell<usize>,
 }
 
@@ -59,7 +65,8 @@ impl ParetoFront {
         self.among(count, floors[1], validates, visit);
     }
 
-    /// The same among the first `count` bins, for a floor on the validation rows alone.
+    /// Calls `visit` with enough gains to cover every one of the first `count` bins that reaches
+    /// `floor` on the validation rows.
     #[inline(always)]
     fn among(&self, count: usize, floor: f64, validates: bool, mut visit: impl FnMut(&Gains)) {
         // A bin's gains cover those of each earlier bin that is no lower on the validation rows.
@@ -76,6 +83,7 @@ impl ParetoFront {
     }
 }
 
+/// The Pareto fronts of every start and every kind of step.
 pub(super) struct ParetoTable {
     cells: usize,
     gap: f64,
@@ -85,12 +93,13 @@ pub(super) struct ParetoTable {
     /// Whether no phase turns, so that the bins before a step go the same way as it does.
     straight: bool,
     steps: Vec<Step>,
-    /// By start, then by step.
+    /// The fronts by start, then by step.
     fronts: Vec<ParetoFront>,
     /// The gains of all cells, by step. They depend only on the step's phase.
     whole: Vec<Vec<[f64; LANES]>>,
     /// The most bins that the cells from any start so far could be cut into.
     longest: usize,
+    /// The number of gains that all fronts hold.
     size: usize,
     /// The bins of the row being filled that lead anywhere, by mean: the key of that, the bin's
     /// length less one, and a bit for each step that can follow it.
@@ -114,8 +123,8 @@ impl ParetoTable {
         }
         Self {
             cells,
-            gap: constraints.gap,
-            validates: constraints.validates(),
+            gap: constraints.gap(),
+            validates: constraints.validate,
             max_bins,
             straight: phases.iter().all(|phase| Phase::STRAIGHT.contains(phase)),
             fronts: vec![ParetoFront::default(); cells * steps.len()],
@@ -128,15 +137,17 @@ impl ParetoTable {
         }
     }
 
-    /// Where the gain of so many bins is listed.
+    /// Where the gain of `bins` bins is listed.
     fn lane(&self, bins: usize) -> usize {
         if self.max_bins.is_some() { bins } else { 1 }
     }
 
+    /// The number of `step` among the table's steps.
     fn place(&self, step: &Step) -> usize {
-        self.steps.iter().position(|own| own == step).expect("the phases were given")
+        self.steps.iter().position(|known| known == step).expect("the phases were given")
     }
 
+    /// For each bin of `row` and each step, looks up the best gains of the cells after that bin.
     #[inline(always)]
     fn look_ahead(&mut self, start: usize, row: &TableRow, vectors: usize) {
         let (steps, none_left) = (self.steps.len(), self.lane(0));
@@ -212,12 +223,14 @@ impl ParetoTable {
             });
             let (mut improves, mut carried) = (false, f64::NEG_INFINITY);
             for ((known, a), b) in known.iter_mut().zip(a).zip(b) {
-                let own: [f64; LANES] = std::array::from_fn(|i| gain + max(a[i], b[i]));
+                let with_bin: [f64; LANES] = std::array::from_fn(|i| gain + max(a[i], b[i]));
                 let shifted: [f64; LANES] = match self.max_bins {
-                    Some(_) => std::array::from_fn(|i| if i == 0 { carried } else { own[i - 1] }),
-                    None => own,
+                    Some(_) => {
+                        std::array::from_fn(|i| if i == 0 { carried } else { with_bin[i - 1] })
+                    }
+                    None => with_bin,
                 };
-                carried = own[LANES - 1];
+                carried = with_bin[LANES - 1];
                 improves |= (0..LANES).fold(false, |any, i| any | (shifted[i] > known[i]));
                 *known = std::array::from_fn(|i| max(shifted[i], known[i]));
             }

@@ -1,11 +1,12 @@
-//! The gains and means of all the bins that start at one cell.
+//! Computes the gains and means of all the bins that start at one cell: one row of the dynamic
+//! program.
 
 use super::Search;
 use super::table::TableRow;
 use super::trend::Means;
-use crate::cost::BinSums;
 use crate::count::add;
 use crate::runtime::simd::vectorized;
+use crate::target::{BinSums, CellSums};
 
 /// Works out the [`TableRow`] of each start.
 ///
@@ -28,12 +29,14 @@ impl<'a> RowBuilder<'a> {
         let stride = search.cells.len() + 8;
         let sums = vec![0.0; search.cells.width() * stride];
         let (nothing, mut before) = (vec![0.0; search.cells.width()], Vec::new());
-        for earlier in
-            [Some(&nothing[..]), search.joining].into_iter().flatten().filter(|_| with_means)
+        for earlier in [Some(&nothing[..]), search.missing_to_place]
+            .into_iter()
+            .flatten()
+            .filter(|_| with_means)
         {
             let mut running = earlier.to_vec();
             for cell in search.cells.iter().chain([&nothing[..]]) {
-                before.push((running[0] > 0.0).then(|| search.constraints.means(&running)));
+                before.push((running.rows() > 0.0).then(|| search.constraints.means(&running)));
                 add(&mut running, cell);
             }
         }
@@ -43,21 +46,22 @@ impl<'a> RowBuilder<'a> {
     /// The edges that a path through `nodes` amounts to, and the bin with the missing rows.
     pub fn partition(&self, nodes: &[usize]) -> (Vec<usize>, Option<usize>) {
         let half = self.search.cells.len() + 1;
-        let host = nodes[1..].iter().position(|&node| node >= half);
-        (nodes.iter().map(|node| node % half).collect(), host)
+        let missing_in = nodes[1..].iter().position(|&node| node >= half);
+        (nodes.iter().map(|node| node % half).collect(), missing_in)
     }
 
-    /// The row of `start`, when the last was that of the next cell.
+    /// The row of `start`. The row before must have been that of the next cell, whose sums it
+    /// reuses.
     pub fn step_back(&mut self, start: usize) -> &TableRow {
-        if self.search.joining.is_some() {
+        if self.search.missing_to_place.is_some() {
             return self.jump(start);
         }
         vectorized(
             #[inline(always)]
             || {
                 let cell = self.search.cells.cell(start);
-                for (sums, own) in self.sums.chunks_exact_mut(self.stride).zip(cell) {
-                    sums[start..].iter_mut().for_each(|sum| *sum += own);
+                for (sums, cell_sum) in self.sums.chunks_exact_mut(self.stride).zip(cell) {
+                    sums[start..].iter_mut().for_each(|sum| *sum += cell_sum);
                 }
             },
         );
@@ -72,7 +76,7 @@ impl<'a> RowBuilder<'a> {
         self.begin(node);
         self.sum_from(node % half, &[]);
         self.extend(node % half);
-        if let Some(missing) = self.search.joining.filter(|_| node < half) {
+        if let Some(missing) = self.search.missing_to_place.filter(|_| node < half) {
             self.row.gains.resize(half, f64::NEG_INFINITY);
             self.sum_from(node, missing);
             self.extend(node);
@@ -82,6 +86,7 @@ impl<'a> RowBuilder<'a> {
         &self.row
     }
 
+    /// Computes the sums of the bins that start at cell `start`, each with the sums `also` added.
     fn sum_from(&mut self, start: usize, also: &[f64]) {
         let cells = self.search.cells;
         let mut running = vec![0.0; cells.width()];

@@ -1,11 +1,11 @@
 //! `max_pvalue`: merges bins until each differs from its neighbours beyond chance.
 
 use super::{ActiveConstraints, InformationValue, Objective, Partition, Scorer, Search};
-use crate::cost::BinSums;
 use crate::count::{Tally, add};
-use crate::{Criterion, Result, Workers};
+use crate::target::BinSums;
+use crate::{Constraints, Criterion, Result, Workers};
 
-/// The greatest gain, whatever it costs.
+/// The objective of the greatest gain, without a penalty.
 struct Gain<'a>(&'a Scorer<'a>);
 
 impl Objective for Gain<'_> {
@@ -22,37 +22,40 @@ impl Objective for Gain<'_> {
     }
 }
 
-/// `found` if its neighbours differ, or else the best among its own cuts in ever fewer bins until
-/// they do. The dynamic program cannot hold this rule, which depends on the sizes of two bins.
+/// Returns `partition` if its neighbours differ, or else the best subset of its cuts, in ever fewer
+/// bins until they do. The dynamic program cannot hold this constraint, which depends on the sizes
+/// of two bins.
 pub(crate) fn merge_alike(
     scorer: &Scorer,
     cells: &Tally,
-    found: Partition,
+    partition: Partition,
     constraints: &ActiveConstraints,
     workers: &Workers,
 ) -> Result<Option<Partition>> {
-    let differ = |found: &Partition| {
-        let mut bins = cells.between(&found.edges);
-        match found.host.zip(constraints.joining.as_ref()) {
-            Some((host, missing)) => add(bins.cell_mut(host), missing),
-            None => bins = constraints.merged(bins),
+    let differ = |partition: &Partition| {
+        let mut bins = cells.between(&partition.edges);
+        match partition.missing_in.zip(constraints.missing_to_merge()) {
+            Some((missing_in, missing)) => add(bins.cell_mut(missing_in), missing),
+            None => bins = constraints.with_missing_merged(bins),
         }
         constraints.neighbours_differ(&bins)
     };
-    if differ(&found) {
-        return Ok(Some(found));
+    if differ(&partition) {
+        return Ok(Some(partition));
     }
-    let (bins, information) = (cells.between(&found.edges), InformationValue::new(scorer));
-    let objective: &dyn Objective =
-        if scorer.options.criterion == Criterion::Iv { &information } else { &Gain(scorer) };
-    for most in (constraints.min_bins..bins.len()).rev() {
-        let constraints = constraints.with_max_bins(most);
+    let (bins, information) = (cells.between(&partition.edges), InformationValue::new(scorer));
+    let objective: &dyn Objective = match &information {
+        Some(information) if scorer.settings.criterion() == Criterion::Iv => information,
+        _ => &Gain(scorer),
+    };
+    for max_bins in (constraints.min_bins..bins.len()).rev() {
+        let constraints = constraints.with(Constraints { max_bins, ..**constraints });
         let Some(mut fewer) =
             Search::new(&bins, objective, &constraints, workers)?.best(constraints.phases())?
         else {
             break;
         };
-        fewer.edges.iter_mut().for_each(|edge| *edge = found.edges[*edge]);
+        fewer.edges.iter_mut().for_each(|edge| *edge = partition.edges[*edge]);
         if differ(&fewer) {
             return Ok(Some(fewer));
         }

@@ -1,4 +1,7 @@
 //! Sharp thresholds that fall inside a cell, and would leave it as a sliver bin.
+//!
+//! A cell beside a cut is suspect if its target lies apart from both its sides while each side is
+//! level. The fold then counts it in fine cells, of which the few around the best split are kept.
 
 use std::ops::Range;
 
@@ -23,6 +26,7 @@ struct Contrast<'a> {
 }
 
 impl Contrast<'_> {
+    /// The evidence that the cells `a` differ from the cells `b`.
     fn between(&self, a: Range<usize>, b: Range<usize>) -> f64 {
         let (mut a, b) = (self.cells.sum(a), self.cells.sum(b));
         let gain = |bin: &[f64]| self.scorer.cost.gain(bin, false);
@@ -31,6 +35,7 @@ impl Contrast<'_> {
         self.slope * (apart - gain(&a))
     }
 
+    /// The evidence that the two halves of `cells` differ.
     fn within(&self, cells: Range<usize>) -> f64 {
         let middle = cells.start.midpoint(cells.end);
         self.between(cells.start..middle, middle..cells.end)
@@ -56,7 +61,11 @@ impl Contrast<'_> {
 }
 
 /// The cells beside the chosen `edges` that seem to hide a threshold, in order.
-pub(crate) fn suspects(scorer: &Scorer, cells: &Cells, edges: &[usize]) -> Vec<usize> {
+pub(crate) fn cells_hiding_thresholds(
+    scorer: &Scorer,
+    cells: &Cells,
+    edges: &[usize],
+) -> Vec<usize> {
     let slope = scorer.cost.slope(scorer.gain(&cells.tally.between(edges), false));
     let contrast = Contrast { scorer, cells: &cells.tally, slope };
     let mut beside: Vec<usize> =
@@ -75,7 +84,7 @@ pub(crate) fn suspects(scorer: &Scorer, cells: &Cells, edges: &[usize]) -> Vec<u
     beside
 }
 
-/// Reduces `fine`, a close look at `cell`, to the few cells that are worth being candidates.
+/// Reduces `fine`, the fine cells within `cell`, to the few that are worth being candidates.
 pub(crate) fn sharpen(scorer: &Scorer, cells: &Tally, cell: usize, fine: &Cells) -> Cells {
     let mut left = cells.sum(cell.saturating_sub(1)..cell);
     let all = cells.sum(cell.saturating_sub(1)..cells.len().min(cell + 2));

@@ -9,10 +9,15 @@ const EQUAL: f64 = 1e-12;
 /// What the bins from here on must do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
+    /// The means may go either way.
     Free,
+    /// The means may only rise.
     Up,
+    /// The means may only fall.
     Down,
+    /// The means may rise, and then turn down.
     Peak,
+    /// The means may fall, and then turn up.
     Valley,
 }
 
@@ -20,7 +25,7 @@ pub(crate) enum Phase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Step {
     pub rises: bool,
-    /// The phase of that bin.
+    /// The phase of the bin that the step leads to.
     pub then: Phase,
 }
 
@@ -68,8 +73,8 @@ impl Step {
     /// The least heights of a bin that follows one with these means.
     #[inline(always)]
     pub fn floors(self, means: Means, gap: f64) -> Means {
-        let [own, held] = self.heights(means);
-        [own + gap - EQUAL * (own.abs() + gap), held - EQUAL * held.abs()]
+        let [fitted, validation] = self.heights(means);
+        [fitted + gap - EQUAL * (fitted.abs() + gap), validation - EQUAL * validation.abs()]
     }
 }
 

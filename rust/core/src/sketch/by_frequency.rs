@@ -4,7 +4,7 @@ use super::Run;
 use super::ranks::Ranks;
 use crate::FrequencyBinning;
 
-/// The runs of a column, to be cut into bins of about one in `quantiles` of all `rows`.
+/// The runs of a column, to be cut into bins that each hold about `1 / quantiles` of all `rows`.
 pub(crate) struct FrequencyCuts<'a> {
     runs: &'a [Run],
     rows: u64,

@@ -1,11 +1,14 @@
 //! Which cuts the search may choose among.
+//!
+//! They are about evenly spaced in rank, denser in the tails, and on both sides of every heavily
+//! repeated value. Each may move a little to a number with fewer digits.
 
 use super::Run;
 use super::ranks::Ranks;
 use crate::Domain;
 use crate::count::Span;
 
-/// The smallest cell worth having in a tail: the guard ignores bins under this size.
+/// The smallest cell worth having in a tail: the score discounts bins under this size.
 const TAIL_ROWS: f64 = 5.0;
 /// Tail cells grow at least this fast towards the bulk.
 const TAIL_GROWTH: f64 = 1.4;
@@ -48,10 +51,11 @@ pub(crate) fn candidates(domain: Domain, runs: &[Run], budget: usize) -> Vec<i12
 
 /// Zero, then how many of `rows` lie below each of `budget` cuts, then `rows`.
 fn positions(rows: f64, budget: usize) -> Vec<f64> {
-    let reach = 2.0 * rows / budget as f64;
-    let growth = TAIL_GROWTH.max((reach / TAIL_ROWS).powf(8.0 / budget as f64));
+    let tail_rows = 2.0 * rows / budget as f64;
+    let growth = TAIL_GROWTH.max((tail_rows / TAIL_ROWS).powf(8.0 / budget as f64));
     let tail = std::iter::successors(Some(TAIL_ROWS), |position| Some(position * growth));
-    let tail: Vec<f64> = tail.take_while(|&position| position < reach).take(budget / 8).collect();
+    let tail: Vec<f64> =
+        tail.take_while(|&position| position < tail_rows).take(budget / 8).collect();
     let edge = tail.last().copied().unwrap_or(0.0);
     let cells = budget - 2 * tail.len() + 1;
     let bulk = (1..cells).map(|cell| edge + (rows - 2.0 * edge) * cell as f64 / cells as f64);
@@ -59,7 +63,7 @@ fn positions(rows: f64, budget: usize) -> Vec<f64> {
     lower.clone().chain(bulk).chain(lower.rev().map(|position| rows - position)).collect()
 }
 
-/// Edges, from 0 to the number of cells, that merge cells of so many `rows` down to about `budget`.
+/// Edges, from 0 to the number of cells, that merge cells with these `rows` down to about `budget`.
 pub(crate) fn thin(rows: impl Iterator<Item = u64>, budget: usize) -> Vec<usize> {
     let runs: Vec<Run> =
         rows.zip(0..).map(|(rows, index)| Run { span: Span::point(index), rows }).collect();

@@ -9,10 +9,10 @@ use crate::input::{FloatKey, Key};
 use crate::runtime::simd::vectorized;
 
 const STEPS_PER_UNIT: [f64; 7] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6];
-/// Below so many steps, floats tell each from the next.
+/// Below this many steps, floats tell each step from the next.
 const EXACT_STEPS: f64 = 1e11;
 
-/// For each number of decimals, whether every value so far has at most so many.
+/// For each number of decimals, whether every value so far has at most that many.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct DecimalPlaces([bool; STEPS_PER_UNIT.len()]);
 
@@ -39,7 +39,7 @@ impl DecimalPlaces {
         self.0 = std::array::from_fn(|decimals| self.0[decimals] && other.0[decimals]);
     }
 
-    /// The nearest such values at or below the key `left`, and at or above `right`.
+    /// The nearest rounded values at or below the key `left`, and at or above `right`.
     pub fn widen(self, left: i128, right: i128) -> (i128, i128) {
         let Some(decimals) = self.0.iter().position(|&holds| holds) else { return (left, right) };
         let steps = STEPS_PER_UNIT[decimals];
@@ -53,7 +53,7 @@ impl DecimalPlaces {
         (beyond(left, -1.0), beyond(right, 1.0))
     }
 
-    /// Makes each run that has room for only one such value a run of that value.
+    /// Makes each run that has room for only one rounded value a run of that value.
     pub fn narrow(self, runs: &mut [Run]) {
         let Some(decimals) = self.0.iter().position(|&holds| holds) else { return };
         let steps = STEPS_PER_UNIT[decimals];

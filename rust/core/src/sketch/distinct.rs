@@ -10,6 +10,7 @@ use crate::runtime::simd::vectorized;
 /// Up to this many values, comparing with each in turn is faster than hashing.
 const FEW_VALUES: usize = 8;
 
+/// The distinct keys met so far, and the rows of each.
 pub(super) struct Distinct<K> {
     keys: Vec<K>,
     counts: Vec<u64>,
@@ -45,7 +46,7 @@ impl<K: Key> Distinct<K> {
         sorted(self.counts().map(|(key, rows)| (key.wide(), rows)).collect())
     }
 
-    /// Adds a block.
+    /// Adds a block of `keys`, each of which occurs once or else as many `times` as given.
     pub fn add(&mut self, keys: &[K], times: Option<&[i64]>) {
         if times.is_none() && self.len() <= FEW_VALUES && self.add_known(keys) {
             return;
@@ -80,18 +81,18 @@ impl<K: Key> Distinct<K> {
 
     /// Adds `keys` if all of them have been seen before.
     fn add_known(&mut self, keys: &[K]) -> bool {
-        let mut found = [0; FEW_VALUES];
+        let mut matches = [0; FEW_VALUES];
         vectorized(
             #[inline(always)]
             || {
-                for (found, known) in found.iter_mut().zip(&self.keys) {
-                    *found = keys.iter().map(|key| u64::from(key == known)).sum();
+                for (matches, known) in matches.iter_mut().zip(&self.keys) {
+                    *matches = keys.iter().map(|key| u64::from(key == known)).sum();
                 }
             },
         );
-        let complete = found.iter().sum::<u64>() == keys.len() as u64;
+        let complete = matches.iter().sum::<u64>() == keys.len() as u64;
         if complete {
-            self.counts.iter_mut().zip(found).for_each(|(count, found)| *count += found);
+            self.counts.iter_mut().zip(matches).for_each(|(count, matches)| *count += matches);
         }
         complete
     }

@@ -1,22 +1,23 @@
-//! Cuts that owe nothing to the target.
+//! Cuts that do not depend on the target: of equal width, or at quantiles.
 
 use super::Run;
 use super::ranks::{interpolate, quantiles};
 use crate::{Domain, FixedCuts, Value};
 
-/// The cuts that `fixed` asks for. Of computed cuts, those that repeat or divide nothing are dropped.
+/// The cuts that `fixed` asks for. Of computed cuts, those that repeat or divide nothing are
+/// dropped.
 pub(crate) fn fixed_cuts(domain: Domain, fixed: &FixedCuts, runs: &[Run]) -> Vec<Value> {
     let mut cuts = match *fixed {
-        FixedCuts::Cuts(ref cuts) => return cuts.clone(),
+        FixedCuts::Given(ref cuts) => return cuts.clone(),
         _ if runs.is_empty() => return Vec::new(),
         FixedCuts::Quantiles(bins) | FixedCuts::Knots(bins) => quantiles(domain, runs, bins as u64),
         FixedCuts::EqualWidth(bins) => equal_width(domain, runs, |_| bins as u64),
-        FixedCuts::FreedmanDiaconis(limit) => equal_width(domain, runs, |range| {
+        FixedCuts::FreedmanDiaconis { max_bins } => equal_width(domain, runs, |range| {
             let (quartiles, rows) =
                 (quantiles(domain, runs, 4), runs.iter().map(|run| run.rows).sum::<u64>());
             let width =
                 2.0 * (quartiles[2].to_f64() - quartiles[0].to_f64()) / (rows as f64).cbrt();
-            ((range / width).ceil() as u64).min(limit as u64)
+            ((range / width).ceil() as u64).min(max_bins as u64)
         }),
     };
     cuts.dedup_by(|cut, before| domain.key(*cut) <= domain.key(*before));

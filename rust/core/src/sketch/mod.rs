@@ -1,6 +1,8 @@
 //! The first pass over an ordered column, and the cuts that follow from it.
 //!
-//! A sketch depends only on which values occur how often: not on their order or their batches.
+//! A sketch counts each distinct value while they are few, and else keeps a histogram with 1,024
+//! buckets in each power of two. It depends only on which values occur how often: not on their
+//! order or their batches.
 
 mod by_frequency;
 mod candidates;
@@ -49,6 +51,7 @@ enum Counts {
 pub(crate) struct Sketch {
     counts: Counts,
     pub decimal_places: DecimalPlaces,
+    /// The most distinct values that are counted exactly.
     limit: usize,
     float: bool,
 }
@@ -89,15 +92,17 @@ impl Sketch {
 
     pub fn merge(&mut self, other: Self) {
         self.decimal_places.merge(other.decimal_places);
-        let own = std::mem::replace(&mut self.counts, Counts::Exact(Vec::new()));
-        self.counts = match (own, other.counts) {
-            (Counts::Exact(own), Counts::Exact(more)) => match sorted([own, more].concat()) {
-                all if all.len() <= self.limit => Counts::Exact(all),
-                all => Counts::Binned(self.binned(Counts::Exact(all))),
-            },
-            (own, more) => {
-                let mut octaves = self.binned(own);
-                octaves.merge(&self.binned(more));
+        let counts = std::mem::replace(&mut self.counts, Counts::Exact(Vec::new()));
+        self.counts = match (counts, other.counts) {
+            (Counts::Exact(counts), Counts::Exact(other_counts)) => {
+                match sorted([counts, other_counts].concat()) {
+                    all if all.len() <= self.limit => Counts::Exact(all),
+                    all => Counts::Binned(self.binned(Counts::Exact(all))),
+                }
+            }
+            (counts, other_counts) => {
+                let mut octaves = self.binned(counts);
+                octaves.merge(&self.binned(other_counts));
                 Counts::Binned(octaves)
             }
         };
@@ -108,7 +113,8 @@ impl Sketch {
             Counts::Binned(octaves) => octaves,
             Counts::Exact(counts) => {
                 with_key!(if self.float { KeyType::Float } else { KeyType::Wide }, K => {
-                    OctaveBuilder::starting_with(counts.iter().map(|&(key, rows)| (K::narrow(key), rows))).finish()
+                    let counts = counts.iter().map(|&(key, rows)| (K::narrow(key), rows));
+                    OctaveBuilder::starting_with(counts).finish()
                 })
             }
         }

@@ -5,9 +5,9 @@ use super::windows::Windows;
 use crate::input::{BLOCK, Key, KeyRange};
 use crate::runtime::simd::{Prefetch, vectorized};
 
-/// Windows are first chosen after so many rows, and again each time the rows have doubled.
+/// Windows are first chosen after this many rows, and again each time the rows have doubled.
 const FIRST_PLAN: usize = 1 << 13;
-/// While they hold nearly all rows, that waits until the rows have grown so many times.
+/// While the windows hold nearly all rows, they stay until the rows have grown this many times.
 const PATIENCE: usize = 16;
 
 /// A [`Stretch`] as the inner loop reads it.
@@ -44,7 +44,7 @@ impl<K: Key> OctaveBuilder<K> {
         builder
     }
 
-    /// Adds a block.
+    /// Adds a block of `keys`, each of which occurs once or else as many `times` as given.
     pub fn add(&mut self, keys: &[K], times: Option<&[i64]>, ahead: Prefetch) {
         self.rows += keys.len();
         if self.rows >= self.next_plan {
@@ -66,6 +66,7 @@ impl<K: Key> OctaveBuilder<K> {
         }
     }
 
+    /// Chooses the windows anew.
     fn plan(&mut self) {
         self.close_windows();
         let stretches = self.octaves.stretches();
@@ -78,6 +79,7 @@ impl<K: Key> OctaveBuilder<K> {
         self.next_plan = self.rows + wait.min(Windows::<K>::MAX_ROWS);
     }
 
+    /// Moves the counts of the windows into the octaves.
     fn close_windows(&mut self) {
         if let Some(windows) = self.windows.take() {
             for (span, shift, counts) in windows.counts() {

@@ -30,7 +30,7 @@ fn slot(bucket: i128) -> usize {
 impl Octave {
     /// Calls `visit` with each occupied bucket and its count, in order.
     #[inline(always)]
-    fn each(&self, ring: &Ring, mut visit: impl FnMut(i128, u64)) {
+    fn for_each_bucket(&self, ring: &Ring, mut visit: impl FnMut(i128, u64)) {
         let (first, last) = (self.span.lo >> self.shift, self.span.hi >> self.shift);
         let (start, len) = (slot(first), (last - first) as usize + 1);
         let (front, back) = (
@@ -46,10 +46,14 @@ impl Octave {
         }
     }
 
+    /// Adds the counts of `ring` to the ring `into`, whose buckets have the coarser `shift`.
     fn pour(&self, ring: &Ring, shift: u32, into: &mut Ring) {
-        self.each(ring, |bucket, rows| into[slot(bucket >> (shift - self.shift))] += rows);
+        self.for_each_bucket(ring, |bucket, rows| {
+            into[slot(bucket >> (shift - self.shift))] += rows
+        });
     }
 
+    /// Extends the octave over `span`, with coarser buckets if need be.
     fn widen(&mut self, span: Span, ring: &mut Ring) {
         let span = self.span.join(span);
         let mut shift =
@@ -121,15 +125,16 @@ impl Octaves {
         self.stretch(place)
     }
 
-    /// Adds the `counts` of the buckets of `span`, which was made of whole [`Stretch`]es of this `shift`.
+    /// Adds the `counts` of the buckets of `span`, which was made of whole [`Stretch`]es of this
+    /// `shift`.
     pub fn add_buckets(&mut self, span: Span, shift: u32, counts: &[u32]) {
         let start = span.lo >> shift;
-        for (own, ring) in self.octaves.iter().zip(self.rings.as_chunks_mut::<BUCKETS>().0) {
-            let (lo, hi) = (own.span.lo.max(span.lo), own.span.hi.min(span.hi));
+        for (octave, ring) in self.octaves.iter().zip(self.rings.as_chunks_mut::<BUCKETS>().0) {
+            let (lo, hi) = (octave.span.lo.max(span.lo), octave.span.hi.min(span.hi));
             if lo > hi {
                 continue;
             }
-            let (first, coarser) = (lo >> shift, own.shift - shift);
+            let (first, coarser) = (lo >> shift, octave.shift - shift);
             let counts = &counts[(first - start) as usize..=((hi >> shift) - start) as usize];
             if coarser == 0 {
                 counts
@@ -147,16 +152,17 @@ impl Octaves {
 
     pub fn merge(&mut self, other: &Self) {
         for (index, octave) in other.octaves.iter().enumerate() {
-            let known = self.octaves.iter().position(|own| own.id == octave.id);
+            let known = self.octaves.iter().position(|known| known.id == octave.id);
             let place = known.unwrap_or_else(|| self.open(octave.id, octave.span.lo));
-            let (own, ring) = self.widen(place, octave.span);
-            octave.pour(other.ring(index), own.shift, ring);
+            let (known, ring) = self.widen(place, octave.span);
+            octave.pour(other.ring(index), known.shift, ring);
         }
     }
 
     /// Rounds the spans of whole octaves out to their edges, so that neighbours touch, and
     /// returns the places of all in order. The least and greatest key stay exact. More keys never
-    /// undo the grounds for rounding, so the final histogram does not depend on when this was called.
+    /// undo the grounds for rounding, so the final histogram does not depend on when this was
+    /// called.
     fn tidy(&mut self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.octaves.len()).collect();
         order.sort_unstable_by_key(|&place| self.octaves[place].id);
@@ -171,7 +177,7 @@ impl Octaves {
         order
     }
 
-    /// One for each octave, in order, with its rows.
+    /// The stretch of each octave, in order, with its rows.
     pub fn stretches(&mut self) -> Vec<(Stretch, u64)> {
         let order = self.tidy().into_iter();
         order.map(|place| (self.stretch(place), self.ring(place).iter().sum())).collect()
@@ -182,7 +188,7 @@ impl Octaves {
         for place in self.tidy() {
             let octave @ Octave { span, shift, .. } = self.octaves[place];
             let (width, first) = (1 << shift, runs.len());
-            octave.each(self.ring(place), |bucket, rows| {
+            octave.for_each_bucket(self.ring(place), |bucket, rows| {
                 runs.push(Run {
                     span: Span { lo: bucket * width, hi: bucket * width + (width - 1) },
                     rows,

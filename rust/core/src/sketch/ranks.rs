@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 use crate::count::Span;
 use crate::{Domain, Value};
 
-/// So many rows, somewhere in a span of keys.
+/// A number of rows, somewhere in a span of keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Run {
     pub span: Span,
     pub rows: u64,
 }
 
-/// For each stretch between `cuts` that `runs` reach into, the narrowest span sure to hold its rows.
+/// For each stretch between `cuts` that `runs` reach into, the narrowest span sure to hold its
+/// rows.
 pub(crate) fn cell_spans(mut runs: &[Run], cuts: &[i128]) -> Vec<Span> {
     let (mut spans, mut lo) = (Vec::with_capacity(cuts.len() + 1), i128::MIN);
     for &hi in cuts.iter().chain([&i128::MAX]) {
@@ -29,7 +30,7 @@ pub(crate) fn cell_spans(mut runs: &[Run], cuts: &[i128]) -> Vec<Span> {
 /// Walks along runs to the key at each rank asked for, taking rows as evenly spread in a run.
 pub(super) struct Ranks<'a> {
     runs: &'a [Run],
-    /// Runs with so many rows or more are left out of the ranking.
+    /// Runs with at least this many rows are left out of the ranking.
     skip: u64,
     index: usize,
     below: u64,
@@ -58,7 +59,7 @@ impl<'a> Ranks<'a> {
         (self.index, rank - self.below)
     }
 
-    /// The key of that row.
+    /// The key of the row with `rank` rows before it.
     pub fn key(&mut self, rank: u64) -> i128 {
         let (index, before) = self.run(rank);
         let Run { span, rows } = self.runs[index];

@@ -6,16 +6,17 @@ use crate::Domain;
 
 /// The most codes at one end.
 const MOST_CODES: usize = 4;
-/// The codes of an end have so many rows together, and this share of all rows.
+/// The fewest rows that the codes of one end have together.
 const FEWEST_ROWS: u64 = 5;
+/// The least share of all rows that the codes of one end have together.
 const LEAST_SHARE: f64 = 0.01;
-/// A tenth of that share will do for codes that lie so many times the range of the values away.
+/// Codes that lie this many times the range of the values away need as many times less of a share.
 const FAR: f64 = 10.0;
 /// Beside fewer values than this, any value may be far from the next, as on a list of prices.
 const FEW_VALUES: usize = 8;
-/// The gap before a code is at least so many times the widest between the other values.
+/// The gap before a code is at least this many times the widest between the other values.
 const STEPS: f64 = 4.0;
-/// The bulk of the values leaves out one in so many rows at each end.
+/// The bulk of the values leaves out `1 / STRAYS` of the rows at each end.
 const STRAYS: u64 = 200;
 
 /// How many of the first and of the last `runs` are codes, if each holds a single value.
@@ -45,7 +46,8 @@ impl Values<'_> {
         self.domain.value(key).to_f64()
     }
 
-    /// Whether these runs, which lie below the values or else above, are codes. None are.
+    /// Whether the runs `codes`, which lie below the values or else above, are sentinels. It is
+    /// true of an empty list.
     fn sets_apart(&self, codes: &[Run], is_below: bool) -> bool {
         let (first, last) = (self.runs[0], self.runs[self.runs.len() - 1]);
         let (inner, neighbour) = match codes {
@@ -62,7 +64,7 @@ impl Values<'_> {
             return false;
         }
         let gap = self.gap(if is_below { [inner, &neighbour] } else { [&neighbour, inner] });
-        let is_time = matches!(self.domain, Domain::Time(_));
+        let is_time = matches!(self.domain, Domain::Time { .. });
         let value = |code: &Run| self.value(if is_below { code.span.lo } else { code.span.hi });
         if codes.iter().map(value).any(|code| !code.is_finite() || code == 0.0 && !is_time) {
             return false;

@@ -18,11 +18,12 @@ pub struct Survey {
     pub range: Option<(Value, Value)>,
     /// About the median.
     pub center: f64,
-    /// If the values have a heavy tail, the limits that tame it.
+    /// If the values have a heavy tail, the limits to clip them to.
     pub clip: Option<[f64; 2]>,
     /// The sentinel codes, if they were looked for.
     pub sentinels: Vec<Value>,
-    /// Whether the values are integers that could each be in one row alone.
+    /// Whether the values are integers that could each be in one row alone, as those of an
+    /// identifier are.
     pub may_identify: bool,
 }
 

@@ -5,9 +5,9 @@ use crate::Domain;
 
 /// The tail is this share of the rows that differ from the median, and at least one.
 const TAIL_SHARE: f64 = 0.005;
-/// It is heavy if it holds more than this share of their squared distances from the median.
+/// A tail is heavy if it holds more than this share of all squared distances from the median.
 const HEAVY_SHARE: f64 = 0.25;
-/// That is, if its mean square is more than so many times that of the other rows.
+/// The mean square of a heavy tail is then more than this many times that of the other rows.
 const RATIO: f64 = HEAVY_SHARE / TAIL_SHARE * (1.0 - TAIL_SHARE) / (1.0 - HEAVY_SHARE);
 
 /// For a heavy tail, the limits around the median within which no row's square is more than
@@ -21,14 +21,15 @@ pub(super) fn clip(domain: Domain, runs: &[Run], middle: usize, median: f64) -> 
     let sides = runs[..middle].iter().rev().chain(&runs[middle + 1..]);
     let mut rows: Vec<(f64, f64)> = sides.map(distance).collect();
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let count: f64 = rows.iter().map(|own| own.1).sum();
+    let count: f64 = rows.iter().map(|(_, rows)| rows).sum();
     let tail = (TAIL_SHARE * count).max(1.0);
     let (rest, mut nearer) = (count - tail, 0.0);
-    let passes_half = |own: &&(f64, f64)| {
-        nearer += own.1;
+    let passes_half = |(_, rows): &&(f64, f64)| {
+        nearer += rows;
         nearer >= count / 2.0
     };
-    let unit = rows.iter().find(passes_half).filter(|own| rest > 0.0 && own.0 > 0.0)?.0;
+    let unit =
+        rows.iter().find(passes_half).filter(|(distance, _)| rest > 0.0 && *distance > 0.0)?.0;
 
     // Outwards, until the limit lies before the next row.
     let (mut nearer, mut squares, mut in_tail, mut limit) = (0.0, 0.0, 0.0, None);

@@ -12,7 +12,8 @@ use crate::runtime::simd::{Aligned, Prefetch, for_each_unrolled, for_each_where,
 
 /// The first counter takes the rows outside, which keeps the inner loop free of branches.
 const OUTSIDE: u32 = 0;
-/// The next ones take the rows of a heavily repeated value, which would else wait on each other.
+/// This many counters after the first take the rows of a heavily repeated value, which would else
+/// wait on each other.
 const SPARE: u32 = 16;
 const MAX_BUCKETS: i128 = 128 * BUCKETS as i128;
 
@@ -43,27 +44,28 @@ impl<K: Key> Window<K> {
     }
 }
 
-/// Two stretches with counters of their own, which are narrow so that they stay in the cache.
+/// Two stretches with separate counters, which are narrow so that they stay in the cache.
 pub(super) struct Windows<K> {
     windows: [Window<K>; 2],
     counts: Vec<u32>,
     slots: Aligned<[u32; BLOCK]>,
-    /// Their share of the rows that they were chosen by.
+    /// The share of the rows that the windows held when they were chosen.
     pub share: f64,
 }
 
 impl<K: Key> Windows<K> {
-    /// They must be closed before they have taken many more rows.
+    /// Windows must be closed before they have taken many more rows than this, or a counter could
+    /// overflow.
     pub const MAX_ROWS: usize = 1 << 30;
 
     /// The two fullest of ordered `stretches`, joined where they touch, if those hold most rows.
     pub fn over(mut stretches: Vec<(Stretch, u64)>) -> Option<Self> {
-        stretches.dedup_by(|(next, more), (own, rows)| {
-            let joins = own.shift == next.shift
-                && own.span.hi + 1 == next.span.lo
-                && (next.span.hi - own.span.lo) >> own.shift < MAX_BUCKETS;
+        stretches.dedup_by(|(next, next_rows), (kept, rows)| {
+            let joins = kept.shift == next.shift
+                && kept.span.hi + 1 == next.span.lo
+                && (next.span.hi - kept.span.lo) >> kept.shift < MAX_BUCKETS;
             if joins {
-                (own.span.hi, *rows) = (next.span.hi, *rows + *more);
+                (kept.span.hi, *rows) = (next.span.hi, *rows + *next_rows);
             }
             joins
         });
@@ -77,8 +79,9 @@ impl<K: Key> Windows<K> {
         let second = Window::new(stretches[1.min(stretches.len() - 1)].0, first.counters().end);
         let (windows, counts) = ([first, second], vec![0; second.counters().end]);
         // The widest buckets of integers leave a key too few bits for the number of a counter.
-        let fits =
-            |own: &Window<K>| counts.len().ilog2() + own.stretch.shift < 8 * size_of::<K>() as u32;
+        let fits = |window: &Window<K>| {
+            counts.len().ilog2() + window.stretch.shift < 8 * size_of::<K>() as u32
+        };
         windows.iter().all(fits).then_some(Self {
             windows,
             counts,
@@ -118,10 +121,10 @@ impl<K: Key> Windows<K> {
         left as usize
     }
 
-    /// The span of each, the shift of its buckets, and their counts.
+    /// For each window, its span, the shift of its buckets, and their counts.
     pub fn counts(&self) -> impl Iterator<Item = (Span, u32, &[u32])> {
-        self.windows
-            .iter()
-            .map(|own| (own.stretch.span, own.stretch.shift, &self.counts[own.counters()]))
+        self.windows.iter().map(|window| {
+            (window.stretch.span, window.stretch.shift, &self.counts[window.counters()])
+        })
     }
 }

@@ -1,4 +1,7 @@
 //! How far the rows of one value agree in another column: the intraclass correlation.
+//!
+//! It is the mean product of two residuals within a value, over the variance. The other column,
+//! whose values are the rows' tags, is read as ranks or as classes, so outliers do not matter.
 
 use foldhash::HashMap;
 
@@ -10,22 +13,35 @@ use crate::{Result, Workers};
 const FEWEST_VALUES: usize = 25;
 /// Levels are told apart as this many classes.
 const CLASSES: usize = 16;
-/// The correlation must be so many standard errors above zero. Every column of a table is tried.
+/// The correlation must be this many standard errors above zero, as every column of a table is
+/// tried.
 const ERRORS: f64 = 4.0;
-/// A sampled row takes about as long as scanning so many values.
+/// A sampled row takes about as long as scanning this many values.
 const ENTRY_EFFORT: usize = 16;
 
 /// The agreement between rows that share a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct IntraclassCorrelation {
-    /// At most 1. It is NaN if too few values repeat, or the other column does not vary.
+    /// The correlation, at most 1. It is NaN if too few values repeat, or the tags do not vary.
     pub value: f64,
-    /// Whether it is above zero beyond chance.
+    /// Whether the correlation is above zero beyond chance.
     pub is_sure: bool,
     /// The rows of the value that a row has, on average.
     pub size: f64,
     /// The rows for each distinct value.
     pub mean_size: f64,
+}
+
+/// Asks for the intraclass correlation of a sample's tags.
+#[derive(Clone, Copy, Debug)]
+pub struct CorrelationQuery<'a> {
+    /// The sampled values, with their tagged rows.
+    pub sample: &'a ValueSample,
+    /// Whether to correlate the ranks of the tags, and not just their equality.
+    pub tags_are_ordered: bool,
+    /// Whether to count only what a value's rows do not also share with those of the values beside
+    /// it, since a mere trend makes those agree too.
+    pub beyond_neighbours: bool,
 }
 
 /// The residuals of the rows of one value.
@@ -37,27 +53,23 @@ struct Group<const N: usize> {
 }
 
 impl ValueSample {
-    /// [`Self::correlation`] for each of several samples, with its arguments.
+    /// Answers each of `queries`.
     pub fn correlations(
-        samples: Vec<(&Self, bool, bool)>,
+        queries: Vec<CorrelationQuery>,
         workers: &Workers,
     ) -> Result<Vec<IntraclassCorrelation>> {
-        let effort = samples.iter().map(|(ties, ..)| ties.entries.len() * ENTRY_EFFORT).sum();
-        workers.map(
-            samples,
-            effort,
-            |(ties, ordered, beyond)| Ok(ties.correlation(ordered, beyond)),
-        )
+        let effort = queries.iter().map(|query| query.sample.entries.len() * ENTRY_EFFORT).sum();
+        workers.map(queries, effort, |query| {
+            Ok(query.sample.correlation(query.tags_are_ordered, query.beyond_neighbours))
+        })
     }
 
-    /// The correlation of the tags: of their ranks if they `are_ordered`, and else of their equality.
-    /// With `beyond_neighbours`, only what a value's rows do not also share with those of the values
-    /// beside it counts, since a mere trend makes those agree too.
+    /// The correlation of the tags, as a [`CorrelationQuery`] with these fields asks for it.
     fn correlation(&self, are_ordered: bool, beyond_neighbours: bool) -> IntraclassCorrelation {
         let sizes = || self.counts.values().filter(|&&rows| rows <= MOST_ROWS);
         let rows = sizes().sum::<u64>() as f64;
         let size = sizes().map(|rows| rows * rows).sum::<u64>() as f64 / rows.max(1.0);
-        let none = IntraclassCorrelation {
+        let unknown = IntraclassCorrelation {
             value: f64::NAN,
             is_sure: false,
             size,
@@ -68,20 +80,21 @@ impl ValueSample {
             || is_mostly_common
             || self.has_fractions
         {
-            return none;
+            return unknown;
         }
         let entries = self.uncommon();
         if are_ordered {
-            Self::agreement(&groups::<1>(&entries), beyond_neighbours, none)
+            Self::agreement(&groups::<1>(&entries), beyond_neighbours, unknown)
         } else {
-            Self::agreement(&groups::<CLASSES>(&entries), beyond_neighbours, none)
+            Self::agreement(&groups::<CLASSES>(&entries), beyond_neighbours, unknown)
         }
     }
 
+    /// The correlation within `groups`, or else `unknown`, which has their sizes.
     fn agreement<const N: usize>(
         groups: &[Group<N>],
         beyond_neighbours: bool,
-        none: IntraclassCorrelation,
+        unknown: IntraclassCorrelation,
     ) -> IntraclassCorrelation {
         let rows: f64 = groups.iter().map(|group| group.rows).sum();
         let variance = groups.iter().map(|group| group.squares).sum::<f64>() / rows;
@@ -105,9 +118,9 @@ impl ValueSample {
         // With a rare event, a few rows can agree by chance for more than that variance suggests.
         let is_sure = excess > ERRORS * by_chance.max(observed / 2.0).sqrt();
         if variance < 1e-12 || most <= 0.0 {
-            return none;
+            return unknown;
         }
-        IntraclassCorrelation { value: (excess / most).min(1.0), is_sure, ..none }
+        IntraclassCorrelation { value: (excess / most).min(1.0), is_sure, ..unknown }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A sampled value comes with all its rows, so the sample shows how often values repeat and what
 //! their rows have in common. It is small, it merges, and it does not depend on the order of rows.
+//! It serves to find identifiers, keys of clusters, and rows that are copies.
 
 mod correlation;
 mod duplicates;
@@ -16,30 +17,30 @@ use serde::{Deserialize, Serialize};
 use crate::input::{BLOCK, Gaps, Hasher, NO_VALUE, comparable, whole};
 use crate::runtime::simd::for_each_where;
 use crate::{Column, Error, Result, Rows, Workers};
-pub use correlation::IntraclassCorrelation;
+pub use correlation::{CorrelationQuery, IntraclassCorrelation};
 pub use duplicates::DuplicateRows;
-pub(crate) use identifier::{labels_rows, may_identify};
+pub(crate) use identifier::{is_mostly_distinct, may_identify};
 
-/// About so many rows are sampled.
+/// About this many rows are sampled.
 const SAMPLE_ROWS: u64 = 1 << 13;
-/// A value in more rows than this is a common one, and no unit of dependent rows.
+/// A value in more rows than this is a common one, and no cluster of dependent rows.
 pub(crate) const MOST_ROWS: u64 = 500;
 
-/// So many rows are looked at to tell whether a column has few values.
-const GLANCE: usize = 256;
+/// This many rows are looked at to tell whether a column has few values.
+const PROBED_ROWS: usize = 256;
 
-/// Whether rows that are spread over `range` show so few values that most must be common.
+/// Whether rows that are spread over `range` show few enough values that most must be common.
 fn has_few_values(column: &Column, range: Range<usize>) -> bool {
-    let most = (GLANCE / 4).min(range.len() / (2 * MOST_ROWS as usize));
+    let most = (PROBED_ROWS / 4).min(range.len() / (2 * MOST_ROWS as usize));
     // An irrational stride, which no period in the rows can follow.
     let place = |step: usize| (step as f64 * GOLDEN_RATIO).fract() * range.len() as f64;
     let value = |step| comparable(column, range.start + place(step) as usize);
-    let mut values = Vec::from_iter((0..GLANCE).filter(|_| most > 0).map(value));
+    let mut values = Vec::from_iter((0..PROBED_ROWS).filter(|_| most > 0).map(value));
     values.sort_unstable_by(f64::total_cmp);
     values.dedup();
     // Large integers may differ where their floats do not.
     (1..=most).contains(&values.len())
-        && !values.iter().any(|own| own.is_finite() && own.abs() > 9.1e15)
+        && !values.iter().any(|value| value.is_finite() && value.abs() > 9.1e15)
 }
 
 /// A sampled row.
@@ -57,22 +58,24 @@ struct Entry {
 pub struct ValueSample {
     /// All rows that were scanned. The more there are, the lower a hash must be to be sampled.
     scanned: u64,
-    /// Those of them that were passed over, as nearly all had common values.
+    /// The scanned rows that were passed over, as nearly all had common values.
     skipped: u64,
     /// The rows of each sampled hash.
     counts: HashMap<u64, u64>,
-    /// Those rows; for a common value, only the first of them.
+    /// The sampled rows; for a common value, only the first of them.
     entries: Vec<Entry>,
-    /// Whether the values are text, or else whether they are integers.
+    /// Whether the values are text.
     is_text: bool,
+    /// Whether the values are integers.
     is_integer: bool,
-    /// Whether some have fractions. They are then no key, and only a few are counted.
+    /// Whether some values have fractions. They are then no key, and only a few are counted.
     has_fractions: bool,
 }
 
 impl ValueSample {
-    /// The ties of each of several `samples`: the key columns, and any column to tag the rows with.
-    /// With `skips_common`, rows in which a key plainly has only a few values are not read.
+    /// Draws a sample for each of `samples`, which has its key columns and any column to tag the
+    /// rows with. With `skips_common`, rows in which a key plainly has only a few values are not
+    /// read.
     pub fn of(
         samples: &[(Vec<&Column>, Option<&Column>)],
         skips_common: bool,
@@ -85,7 +88,8 @@ impl ValueSample {
         }
         let values = rows.len * samples.len();
         let ranges = workers.split(0..rows.len, values);
-        let tasks = samples.iter().flat_map(|own| ranges.iter().map(move |range| (own, range)));
+        let tasks =
+            samples.iter().flat_map(|request| ranges.iter().map(move |range| (request, range)));
         let parts = workers.map(tasks.collect(), values, |((keys, tag), range)| {
             if skips_common && has_few_values(keys[0], range.clone()) {
                 let rows = range.len() as u64;
@@ -97,7 +101,7 @@ impl ValueSample {
         Ok(samples.iter().map(|_| Self::merged(parts.by_ref().take(ranges.len()))).collect())
     }
 
-    /// The ties of `keys` in a `range` of the rows. Rows without any value are left out.
+    /// Samples the values of `keys` in a `range` of the rows. Rows without any value are left out.
     pub(crate) fn scan(
         keys: &[&Column],
         tag: Option<&Column>,
@@ -106,9 +110,9 @@ impl ValueSample {
         workers: &Workers,
     ) -> Result<Self> {
         let only = if let [only] = keys { Some(*only) } else { None };
-        let (mut ties, mut hasher) = (Self::for_rows(range.len()), Hasher::new());
-        ties.is_text = only.is_some_and(Column::is_text);
-        ties.is_integer = only.is_some_and(|only| !only.is_text() && !only.is_float());
+        let (mut sample, mut hasher) = (Self::for_rows(range.len()), Hasher::new());
+        sample.is_text = only.is_some_and(Column::is_text);
+        sample.is_integer = only.is_some_and(|only| !only.is_text() && !only.is_float());
         let mut dropped = Gaps::new();
         workers.blocks(range, |range| {
             let mut hashes = hasher.rows(keys, range.clone());
@@ -117,8 +121,9 @@ impl ValueSample {
             let read = |column: Option<&Column>, row| {
                 column.map_or(0.0, |column| comparable(column, range.start + row))
             };
-            let times = |row| rows.frequency.as_ref().map_or(1.0, |own| read(Some(own), row));
-            ties.add(
+            let times =
+                |row| rows.frequency.as_ref().map_or(1.0, |frequency| read(Some(frequency), row));
+            sample.add(
                 &hashes,
                 |row| times(row) as u64,
                 |row| {
@@ -127,9 +132,10 @@ impl ValueSample {
                 },
             );
         })?;
-        Ok(ties)
+        Ok(sample)
     }
 
+    /// An empty sample for this many `scanned` rows.
     fn for_rows(scanned: usize) -> Self {
         let room = scanned.min(SAMPLE_ROWS as usize * 9 / 8);
         let counts = HashMap::with_capacity_and_hasher(room, Default::default());
@@ -153,7 +159,7 @@ impl ValueSample {
     }
 
     /// Adds a block, given how many `times` each row occurs, and how to `read` its value and tag.
-    /// There are none for a fraction.
+    /// `read` gives `None` for a fraction.
     fn add(
         &mut self,
         hashes: &[u64; BLOCK],
@@ -179,7 +185,7 @@ impl ValueSample {
         }
     }
 
-    /// Adds the ties of other rows.
+    /// Adds the sample of other rows.
     pub fn merge(&mut self, other: Self) {
         self.scanned += other.scanned;
         self.skipped += other.skipped;

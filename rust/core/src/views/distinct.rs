@@ -1,4 +1,4 @@
-//! The distinct rows of coded columns, or a sample of them that owes nothing to their order.
+//! The distinct rows of coded columns, or a sample of them that does not depend on their order.
 
 use hashbrown::HashMap;
 
@@ -24,9 +24,10 @@ pub(super) struct Distinct {
 }
 
 impl Distinct {
-    /// At most `limit` rows: those with the least hashes.
+    /// At most `limit` distinct rows of `coded`: those with the least hashes.
     pub fn of(coded: &CodedTable, limit: usize, seed: u64, workers: &Workers) -> Result<Self> {
-        let mut found: HashMap<u64, (usize, f64), foldhash::fast::FixedState> = HashMap::default();
+        let mut by_hash: HashMap<u64, (usize, f64), foldhash::fast::FixedState> =
+            HashMap::default();
         let (mut hashes, mut bound) = ([0; BLOCK], u64::MAX);
         workers.blocks(0..coded.len, |range| {
             let hashes = &mut hashes[..range.len()];
@@ -35,8 +36,9 @@ impl Distinct {
                 || {
                     hashes.fill(seed);
                     for columns in coded.columns.chunks(8) {
-                        for (byte, own) in columns.iter().enumerate() {
-                            for (hash, &code) in hashes.iter_mut().zip(&own.codes[range.clone()]) {
+                        for (byte, column) in columns.iter().enumerate() {
+                            for (hash, &code) in hashes.iter_mut().zip(&column.codes[range.clone()])
+                            {
                                 *hash ^= u64::from(code) << (8 * byte);
                             }
                         }
@@ -50,29 +52,30 @@ impl Distinct {
                 |place| {
                     let row = range.start + place;
                     if coded.times(row) > 0.0 {
-                        found.entry(hashes[place]).or_insert((row, 0.0)).1 += coded.times(row);
+                        by_hash.entry(hashes[place]).or_insert((row, 0.0)).1 += coded.times(row);
                     }
                 },
             );
-            while found.len() > limit {
+            while by_hash.len() > limit {
                 bound /= 2;
-                found.retain(|&hash, _| hash <= bound);
+                by_hash.retain(|&hash, _| hash <= bound);
             }
         })?;
-        let mut found = Vec::from_iter(found);
-        found.sort_unstable_by_key(|&(hash, _)| hash);
-        let (rows, frequency): (Vec<usize>, _) = found.into_iter().map(|(_, own)| own).unzip();
-        let picked = |own: &CodedColumn| rows.iter().map(|&row| own.codes[row]).collect();
+        let mut by_hash = Vec::from_iter(by_hash);
+        by_hash.sort_unstable_by_key(|&(hash, _)| hash);
+        let (rows, frequency): (Vec<usize>, _) =
+            by_hash.into_iter().map(|(_, entry)| entry).unzip();
+        let picked = |column: &CodedColumn| rows.iter().map(|&row| column.codes[row]).collect();
         let codes = coded.columns.iter().map(picked).collect();
         Ok(Self { codes, frequency, is_whole: bound == u64::MAX })
     }
 
     /// These rows of the columns of `like`.
     pub fn coded<'a>(&'a self, like: &CodedTable) -> CodedTable<'a> {
-        let own = like.columns.iter().zip(&self.codes);
+        let columns = like.columns.iter().zip(&self.codes);
         CodedTable {
             len: self.frequency.len(),
-            columns: own.map(|(like, codes)| CodedColumn { codes, ..*like }).collect(),
+            columns: columns.map(|(like, codes)| CodedColumn { codes, ..*like }).collect(),
             frequency: Some(&self.frequency),
             starts: like.starts.clone(),
         }

@@ -8,14 +8,14 @@ mod segments;
 
 use std::ops::Range;
 
-use crate::{Axis, Error, JointColumns, Options, Origin, Result, Rows, Task, Values, Workers};
+use crate::{Axis, Error, JointColumns, Options, Origin, Result, Rows, Target, Values, Workers};
 pub use moments::{CrossProducts, ScaledColumn};
 pub use segments::{MAX_SEGMENTS, Segments};
 
-/// Sums are taken for so many columns, or segments, at a time.
+/// Sums are taken for this many columns, or segments, at a time.
 const LANES: usize = 8;
 
-/// Aligned, so that an update touches one cache line.
+/// [`LANES`] sums, aligned so that an update touches one cache line.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 struct Lanes([f64; LANES]);
@@ -27,8 +27,8 @@ pub struct CodedColumn<'a> {
     pub codes: &'a [u8],
     /// The number of bins, up to 256.
     pub bins: usize,
-    /// How many of them, from the first on, hold values. Rows in the others match nothing.
-    pub values: usize,
+    /// How many of the bins, from the first on, hold values. Rows in the others match nothing.
+    pub value_bins: usize,
 }
 
 /// Coded columns of the same rows. An item is one bin of one column, numbered column by column.
@@ -42,23 +42,24 @@ pub struct CodedTable<'a> {
 }
 
 impl<'a> CodedTable<'a> {
-    /// Checks the columns of so many rows, which occur so often, or else once each.
+    /// Checks the `columns` of `len` rows, each of which occurs once or else as often as
+    /// `frequency` says.
     pub fn new(
         len: usize,
         columns: Vec<CodedColumn<'a>>,
         frequency: Option<&'a [f64]>,
     ) -> Result<Self> {
-        let fits = |own: &CodedColumn| {
-            let greatest = own.codes.iter().fold(0, |most, &code| code.max(most));
-            own.codes.len() == len
-                && (usize::from(greatest) + 1..=256).contains(&own.bins)
-                && (1..=own.bins).contains(&own.values)
+        let fits = |column: &CodedColumn| {
+            let greatest = column.codes.iter().fold(0, |most, &code| code.max(most));
+            column.codes.len() == len
+                && (usize::from(greatest) + 1..=256).contains(&column.bins)
+                && (1..=column.bins).contains(&column.value_bins)
         };
-        if !columns.iter().all(fits) || frequency.is_some_and(|own| own.len() != len) {
+        if !columns.iter().all(fits) || frequency.is_some_and(|frequency| frequency.len() != len) {
             return Err(Error::Mismatch("the codes do not match their bins or their rows"));
         }
         let mut starts = vec![0];
-        columns.iter().for_each(|own| starts.push(starts[starts.len() - 1] + own.bins));
+        columns.iter().for_each(|column| starts.push(starts[starts.len() - 1] + column.bins));
         Ok(Self { len, columns, frequency, starts })
     }
 
@@ -67,17 +68,18 @@ impl<'a> CodedTable<'a> {
         if self.columns.is_empty() {
             return Ok(Vec::new());
         }
-        let axis = |&CodedColumn { codes, bins, values }| Axis {
+        let axis = |&CodedColumn { codes, bins, value_bins }| Axis {
             codes,
             bins,
-            values,
+            value_bins,
             origin: Origin::Fixed,
         };
         let axes: Vec<Axis> = self.columns.iter().map(axis).collect();
-        let frequency = self.frequency.map(|own| Values::F64(own).into());
+        let frequency = self.frequency.map(|frequency| Values::F64(frequency).into());
         let rows = Rows { frequency, ..Rows::new(self.len) };
-        let options = Options::new(Task::Classes { count: 1, event: 0 });
-        JointColumns::new(&axes, &rows, &options, workers)?.pairs(&self.starts)
+
+        JointColumns::new(&axes, &rows, &Target::ROWS_ONLY, &Options::default(), workers)?
+            .pairs(&self.starts)
     }
 
     fn items(&self) -> usize {
@@ -85,13 +87,14 @@ impl<'a> CodedTable<'a> {
     }
 
     /// The items of a column that hold values.
-    fn values(&self, column: usize) -> Range<usize> {
-        self.starts[column]..self.starts[column] + self.columns[column].values
+    fn value_items(&self, column: usize) -> Range<usize> {
+        self.starts[column]..self.starts[column] + self.columns[column].value_bins
     }
 
+    /// How often a `row` occurs.
     #[inline(always)]
     fn times(&self, row: usize) -> f64 {
-        self.frequency.map_or(1.0, |own| own[row])
+        self.frequency.map_or(1.0, |frequency| frequency[row])
     }
 
     /// The work of reading every code once.

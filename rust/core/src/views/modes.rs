@@ -1,4 +1,7 @@
 //! k-modes from one start: each row joins the modes that it matches in the most columns.
+//!
+//! Rows are assigned and modes updated in turn until neither changes. The counts behind the modes
+//! are updated only for the rows that change segments.
 
 use std::ops::Range;
 
@@ -7,7 +10,7 @@ use crate::input::BLOCK;
 use crate::runtime::simd::{for_each_where, vectorized};
 use crate::{Result, Workers};
 
-/// After so many single moves, a descent only goes on until its modes are those of its segments.
+/// After this many single moves, a descent only goes on until its modes are those of its segments.
 const MAX_MOVES: usize = 100;
 
 /// How a row stands to a segment that it matches best: it matches no other so well, or it ties and
@@ -16,14 +19,15 @@ const SOLE: usize = 0;
 const FIRST: usize = 1;
 const LATER: usize = 2;
 
-/// For each row of a block, its most matches with any modes, and a bit for each that have so many.
+/// For each row of a block, its most matches with any segment's modes, and a bit for each segment
+/// that has that many.
 pub(super) struct Nearest {
     pub matches: [u16; BLOCK],
     pub winners: [u64; BLOCK],
 }
 
 impl Nearest {
-    /// `modes` has a bin of each column for each segment in turn.
+    /// Matches the rows of `range`. `modes` has a bin of each column for each segment in turn.
     pub fn of(coded: &CodedTable, modes: &[u8], range: Range<usize>) -> Self {
         let mut nearest = Self { matches: [0; BLOCK], winners: [0; BLOCK] };
         vectorized(
@@ -32,27 +36,29 @@ impl Nearest {
                 for (segment, modes) in modes.chunks(coded.columns.len()).enumerate() {
                     let mut matches = [0u16; BLOCK];
                     for (columns, modes) in coded.columns.chunks(255).zip(modes.chunks(255)) {
-                        let mut some = [0u8; BLOCK];
-                        for (own, &mode) in columns.iter().zip(modes) {
-                            let add = |(some, &code): (&mut u8, _)| *some += u8::from(code == mode);
+                        let mut partial = [0u8; BLOCK];
+                        for (column, &mode) in columns.iter().zip(modes) {
+                            let add =
+                                |(partial, &code): (&mut u8, _)| *partial += u8::from(code == mode);
                             // A whole block has a length that the compiler knows.
-                            match own.codes[range.clone()].as_array::<BLOCK>() {
-                                Some(codes) => some.iter_mut().zip(codes).for_each(add),
-                                None => {
-                                    some.iter_mut().zip(&own.codes[range.clone()]).for_each(add)
-                                }
+                            match column.codes[range.clone()].as_array::<BLOCK>() {
+                                Some(codes) => partial.iter_mut().zip(codes).for_each(add),
+                                None => partial
+                                    .iter_mut()
+                                    .zip(&column.codes[range.clone()])
+                                    .for_each(add),
                             }
                         }
                         matches
                             .iter_mut()
-                            .zip(some)
-                            .for_each(|(all, some)| *all += u16::from(some));
+                            .zip(partial)
+                            .for_each(|(all, partial)| *all += u16::from(partial));
                     }
                     let rows = nearest.matches.iter_mut().zip(&mut nearest.winners);
-                    for ((most, winners), own) in rows.zip(matches) {
-                        let kept = if own > *most { 0 } else { *winners };
-                        *winners = kept | u64::from(own >= *most) << segment;
-                        *most = own.max(*most);
+                    for ((most, winners), count) in rows.zip(matches) {
+                        let kept = if count > *most { 0 } else { *winners };
+                        *winners = kept | u64::from(count >= *most) << segment;
+                        *most = count.max(*most);
                     }
                 }
             },
@@ -67,7 +73,7 @@ impl Nearest {
     }
 }
 
-/// Modes on their way to a local optimum, with counts that follow the rows that change sides.
+/// Modes on their way to a local optimum, with counts that follow the rows that change segments.
 pub(super) struct Descent<'a> {
     coded: &'a CodedTable<'a>,
     pub modes: Vec<u8>,
@@ -82,8 +88,8 @@ impl<'a> Descent<'a> {
         Self { coded, modes, winners: vec![0; coded.len], counts }
     }
 
-    /// Each step lowers the cost. Where ties hide a better mode from the usual step, which goes by
-    /// each segment's own rows, a single move finds it.
+    /// Descends to a local optimum; each step lowers the cost. Where ties hide a better mode from
+    /// the usual step, which goes by the rows in each segment, a single move finds it.
     pub fn run(&mut self, workers: &Workers) -> Result<()> {
         let mut moves = 0;
         loop {
@@ -115,25 +121,27 @@ impl<'a> Descent<'a> {
         standings.iter().map(|standing| self.counts[(3 * segment + standing) * items + item]).sum()
     }
 
-    /// Each mode that another bin beats, with that bin and its lead. A new mode `gains` a match in
-    /// its rows of some standings, and the old one `loses` one in its own.
+    /// Each mode that another bin beats, with that bin and its lead. A new mode wins a match in its
+    /// rows of the standings `gains`, and the old one loses a match in its rows of the standings
+    /// `loses`.
     fn improvements(&self, gains: &[usize], loses: &[usize]) -> Vec<(usize, u8, f64)> {
-        let (coded, mut found) = (self.coded, Vec::new());
+        let (coded, mut improved) = (self.coded, Vec::new());
         for (place, &mode) in self.modes.iter().enumerate() {
             let (segment, column) = (place / coded.columns.len(), place % coded.columns.len());
             let loss = self.count(segment, loses, coded.starts[column] + usize::from(mode));
             let mut best = (place, mode, 0.0);
-            for (bin, item) in coded.values(column).enumerate() {
+            for (bin, item) in coded.value_items(column).enumerate() {
                 let lead = self.count(segment, gains, item) - loss;
                 if lead > best.2 && bin != usize::from(mode) {
                     best = (place, bin as u8, lead);
                 }
             }
-            found.extend((best.1 != mode).then_some(best));
+            improved.extend((best.1 != mode).then_some(best));
         }
-        found
+        improved
     }
 
+    /// Assigns each row to the current modes, and updates the counts.
     fn reassign(&mut self, workers: &Workers) -> Result<()> {
         let (coded, items) = (self.coded, self.coded.items());
         let (mut changes, mut differences) = (Vec::new(), [0; BLOCK]);
@@ -167,8 +175,8 @@ impl<'a> Descent<'a> {
                     old[row] = new[row];
                 },
             );
-            for (own, &start) in coded.columns.iter().zip(&coded.starts) {
-                let (codes, counts) = (&own.codes[range.clone()], &mut self.counts[start..]);
+            for (column, &start) in coded.columns.iter().zip(&coded.starts) {
+                let (codes, counts) = (&column.codes[range.clone()], &mut self.counts[start..]);
                 for &(row, first, times) in &changes {
                     counts[first + usize::from(codes[row])] += times;
                 }

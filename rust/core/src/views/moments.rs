@@ -38,6 +38,7 @@ pub struct CrossProducts {
 /// A block of rows of `LANES` terms.
 type Panel = [Lanes; BLOCK];
 
+/// Sums the products of `numbers`, a panel at a time.
 struct ProductSummer<'a> {
     coded: &'a CodedTable<'a>,
     numbers: &'a [ScaledColumn<'a>],
@@ -47,12 +48,16 @@ struct ProductSummer<'a> {
 }
 
 impl CodedTable<'_> {
-    /// The moments of `numbers`, which have the same rows as the codes.
-    pub fn moments(&self, numbers: &[ScaledColumn], workers: &Workers) -> Result<CrossProducts> {
-        if numbers.iter().any(|own| own.column.len() != self.len || own.column.is_text()) {
+    /// The cross-products of `numbers`, which have the same rows as the codes.
+    pub fn cross_products(
+        &self,
+        numbers: &[ScaledColumn],
+        workers: &Workers,
+    ) -> Result<CrossProducts> {
+        if numbers.iter().any(|number| number.column.len() != self.len || number.column.is_text()) {
             return Err(Error::Mismatch("the numbers do not match their rows"));
         }
-        let terms = numbers.len() + numbers.iter().filter(|own| own.has_gaps).count() + 1;
+        let terms = numbers.len() + numbers.iter().filter(|number| number.has_gaps).count() + 1;
         let summer = ProductSummer { coded: self, numbers, terms, plain: terms.div_ceil(LANES) };
         let effort = self.len * summer.panels() * (terms + self.columns.len());
         let (ranges, shares) = match summer.panels() {
@@ -67,13 +72,14 @@ impl CodedTable<'_> {
 
         let (width, padded) = (terms + numbers.len(), summer.plain * LANES);
         let mut sums = vec![0.0; (terms + self.items()) * width];
-        for (&panel, own) in parts.iter().flat_map(|(panels, sums)| panels.iter().zip(sums)) {
+        for (&panel, panel_sums) in parts.iter().flat_map(|(panels, sums)| panels.iter().zip(sums))
+        {
             let columns = match panel.checked_sub(summer.plain) {
                 None => panel * LANES..terms,
                 Some(squares) => terms + squares * LANES..width,
             };
             for (row, lanes) in
-                sums.chunks_mut(width).zip(own[..terms].iter().chain(&own[padded..]))
+                sums.chunks_mut(width).zip(panel_sums[..terms].iter().chain(&panel_sums[padded..]))
             {
                 crate::count::add(&mut row[columns.clone()], &lanes.0);
             }
@@ -90,7 +96,8 @@ impl ProductSummer<'_> {
         self.plain + self.numbers.len().div_ceil(LANES)
     }
 
-    /// For each of `chosen` panels, its products with the terms up to its own, and with the items.
+    /// For each of the `chosen` panels, its products with the terms up to that panel, and with the
+    /// items.
     fn sum(
         &self,
         rows: Range<usize>,
@@ -103,7 +110,7 @@ impl ProductSummer<'_> {
             (vec![[Lanes::default(); BLOCK]; self.plain], vec![0; BLOCK * count]);
         let mut weighed: Panel = [Lanes::default(); BLOCK];
         let (mut order, whole): (Vec<usize>, Vec<usize>) = (0..count)
-            .partition(|&column| coded.columns[column].values < coded.columns[column].bins);
+            .partition(|&column| coded.columns[column].value_bins < coded.columns[column].bins);
         let with_gaps = order.len();
         order.extend(whole);
         for start in rows.clone().step_by(BLOCK) {
@@ -147,13 +154,14 @@ impl ProductSummer<'_> {
         Ok(sums)
     }
 
+    /// Writes the terms of the block `range` to `panels`.
     fn load(&self, range: Range<usize>, panels: &mut [Panel]) {
         let (mut values, mut gaps) = ([0.0; BLOCK], Gaps::new());
         let (values, every) = (&mut values[..range.len()], Rows::new(self.coded.len));
         let mut put = |term: usize, values: &[f64], read: &dyn Fn(&[f64], &mut [f64])| {
-            let mut own = [0.0; BLOCK];
-            read(values, &mut own);
-            for (lanes, value) in panels[term / LANES].iter_mut().zip(own) {
+            let mut terms = [0.0; BLOCK];
+            read(values, &mut terms);
+            for (lanes, value) in panels[term / LANES].iter_mut().zip(terms) {
                 lanes.0[term % LANES] = value;
             }
         };
@@ -169,7 +177,9 @@ impl ProductSummer<'_> {
             let z = |value: f64| if value.is_finite() { value * shrink - shift } else { 0.0 };
             put(term, values, &|values, out| map(values, out, z));
             if *has_gaps {
-                put(next, values, &|values, out| map(values, out, |own| own.is_finite().into()));
+                put(next, values, &|values, out| {
+                    map(values, out, |value| value.is_finite().into())
+                });
                 next += 1;
             }
         }
@@ -189,9 +199,9 @@ fn map(values: &[f64], out: &mut [f64], function: impl Fn(f64) -> f64) {
 fn multiply(left: &Panel, right: &[Lanes], sums: &mut [Lanes]) {
     let mut recent = [Lanes::default(); LANES];
     for (left, right) in left.iter().zip(right) {
-        for (own, &term) in recent.iter_mut().zip(&left.0) {
-            own.add(right, term);
+        for (lanes, &term) in recent.iter_mut().zip(&left.0) {
+            lanes.add(right, term);
         }
     }
-    sums.iter_mut().zip(&recent).for_each(|(sums, own)| sums.add(own, 1.0));
+    sums.iter_mut().zip(&recent).for_each(|(sums, lanes)| sums.add(lanes, 1.0));
 }

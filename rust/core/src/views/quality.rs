@@ -10,19 +10,20 @@ use crate::runtime::simd::vectorized;
 use crate::{Result, Workers};
 
 impl CodedTable<'_> {
-    /// For each of several sets of modes, how often a row differs from its own in a column.
+    /// For each of several sets of `modes`, how often a row differs from its nearest modes in a
+    /// column.
     pub(super) fn costs(&self, modes: &[Vec<u8>], workers: &Workers) -> Result<Vec<f64>> {
         self.summed(modes.len(), workers, |range, costs| {
             for (modes, cost) in modes.iter().zip(costs) {
                 let matches = Nearest::of(self, modes, range.clone()).matches;
                 let misses = matches[..range.len()]
                     .iter()
-                    .map(|&own| self.columns.len() as u32 - u32::from(own));
+                    .map(|&count| self.columns.len() as u32 - u32::from(count));
                 *cost += match self.frequency {
                     None => f64::from(misses.sum::<u32>()),
                     Some(times) => misses
                         .zip(&times[range.clone()])
-                        .map(|(own, times)| f64::from(own) * times)
+                        .map(|(count, times)| f64::from(count) * times)
                         .sum(),
                 };
             }
@@ -41,12 +42,14 @@ impl CodedTable<'_> {
     ) -> Result<Vec<f64>> {
         let (k, width) = (counts.len(), self.columns.len() as f64);
         let sizes: Vec<f64> =
-            counts.iter().map(|own| own[..self.columns[0].bins].iter().sum()).collect();
-        // For each item, its share of each segment; and last 1, to count a row's matches with itself.
+            counts.iter().map(|items| items[..self.columns[0].bins].iter().sum()).collect();
+        // For each item, its share of each segment; and last 1, to count a row's matches with
+        // itself.
         let mut shares = vec![vec![Lanes::default(); self.items()]; (k + 1).div_ceil(LANES)];
-        for item in (0..self.columns.len()).flat_map(|column| self.values(column)) {
+        for item in (0..self.columns.len()).flat_map(|column| self.value_items(column)) {
             for lane in 0..=k {
-                let share = counts.get(lane).map_or(1.0, |own| own[item] / sizes[lane].max(1.0));
+                let share =
+                    counts.get(lane).map_or(1.0, |items| items[item] / sizes[lane].max(1.0));
                 shares[lane / LANES][item].0[lane % LANES] = share;
             }
         }
@@ -56,8 +59,10 @@ impl CodedTable<'_> {
                 #[inline(always)]
                 || {
                     for (matches, shares) in matches.iter_mut().zip(&shares) {
-                        for (own, &start) in self.columns.iter().zip(&self.starts) {
-                            for (sums, &code) in matches.iter_mut().zip(&own.codes[range.clone()]) {
+                        for (column, &start) in self.columns.iter().zip(&self.starts) {
+                            for (sums, &code) in
+                                matches.iter_mut().zip(&column.codes[range.clone()])
+                            {
                                 sums.add(&shares[start + usize::from(code)], 1.0);
                             }
                         }
@@ -67,12 +72,14 @@ impl CodedTable<'_> {
             let nearest = Nearest::of(self, modes, range.clone());
             for (row, place) in range.enumerate() {
                 let distance = |lane: usize| width - matches[lane / LANES][row].0[lane % LANES];
-                let own = nearest.segment(row);
-                let within = (sizes[own] * distance(own) - distance(k)) / (sizes[own] - 1.0);
-                let others = (0..k).map(|other| if other == own { width } else { distance(other) });
+                let segment = nearest.segment(row);
+                let within =
+                    (sizes[segment] * distance(segment) - distance(k)) / (sizes[segment] - 1.0);
+                let others =
+                    (0..k).map(|other| if other == segment { width } else { distance(other) });
                 let between = others.fold(width, f64::min);
-                if sizes[own] > 1.0 && within.max(between) > 0.0 {
-                    sums[own] += self.times(place) * (between - within) / within.max(between);
+                if sizes[segment] > 1.0 && within.max(between) > 0.0 {
+                    sums[segment] += self.times(place) * (between - within) / within.max(between);
                 }
             }
         })?;
@@ -83,7 +90,8 @@ impl CodedTable<'_> {
     pub(super) fn agreement(&self, first: &[u8], second: &[u8], workers: &Workers) -> Result<f64> {
         let k = first.len() / self.columns.len();
         let table = self.summed(k * k, workers, |range, table| {
-            let [first, second] = [first, second].map(|own| Nearest::of(self, own, range.clone()));
+            let [first, second] =
+                [first, second].map(|modes| Nearest::of(self, modes, range.clone()));
             for row in 0..range.len() {
                 table[first.segment(row) * k + second.segment(row)] +=
                     self.times(range.start + row);
@@ -99,7 +107,7 @@ impl CodedTable<'_> {
         Ok(if both == most { 1.0 } else { (both - chance) / (most - chance) })
     }
 
-    /// So many sums, to which `visit` adds each block of rows.
+    /// Returns `len` sums, to which `visit` adds each block of rows.
     fn summed(
         &self,
         len: usize,

@@ -1,13 +1,16 @@
 //! The best of several seeded starts of k-modes.
+//!
+//! Each start is chosen as in greedy k-means++, and descends on a sample of the distinct rows. The
+//! best then goes on with all rows.
 
 use super::CodedTable;
 use super::distinct::{Distinct, mix};
 use super::modes::{Descent, Nearest};
 use crate::{Error, Result, Workers};
 
-/// A row's nearest segments are bits of a word.
+/// The most segments. A row's nearest segments are bits of a word.
 pub const MAX_SEGMENTS: usize = 64;
-/// Starts run on at most so many distinct rows, and only the best goes on with all.
+/// Starts run on at most this many distinct rows, and only the best goes on with all.
 const START_ROWS: usize = 1 << 15;
 
 /// Segments, the largest first.
@@ -29,7 +32,7 @@ pub struct Segments {
 struct Draws(u64);
 
 impl Draws {
-    /// A place among `weights`, with a chance in proportion to its own.
+    /// A place among `weights`, with a chance in proportion to its weight.
     fn pick(&mut self, weights: &[f64]) -> usize {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mut left =
@@ -43,7 +46,7 @@ impl Draws {
 }
 
 impl CodedTable<'_> {
-    /// So many segments, from so many starts.
+    /// Finds `k` segments, as the best of this many `starts`.
     pub fn segments(
         &self,
         k: usize,
@@ -53,26 +56,27 @@ impl CodedTable<'_> {
     ) -> Result<Segments> {
         self.check_modes(k)?;
         let distinct = Distinct::of(self, START_ROWS, mix(seed), workers)?;
-        let some = &distinct.coded(self);
-        if some.len == 0 || starts == 0 {
+        let sample = &distinct.coded(self);
+        if sample.len == 0 || starts == 0 {
             return Err(Error::Mismatch("segments need a row and a start"));
         }
-        let all = if distinct.is_whole { some } else { self };
+        let all = if distinct.is_whole { sample } else { self };
         let descended = |coded, modes| {
             let mut descent = Descent::new(coded, modes);
             descent.run(workers).map(|()| descent)
         };
-        let commonest = descended(some, vec![0; self.columns.len()])?.modes;
-        let mut found =
-            workers.map((0..starts as u64).collect(), 8 * starts * some.effort(), |start| {
-                let modes = some.spread(k, &commonest, Draws(mix(mix(seed) ^ start)), workers)?;
-                Ok(descended(some, modes)?.modes)
+        let commonest = descended(sample, vec![0; self.columns.len()])?.modes;
+        let mut descents =
+            workers.map((0..starts as u64).collect(), 8 * starts * sample.effort(), |start| {
+                let modes = sample.spread(k, &commonest, Draws(mix(mix(seed) ^ start)), workers)?;
+                Ok(descended(sample, modes)?.modes)
             })?;
-        let costs = all.costs(&found, workers)?;
+        let costs = all.costs(&descents, workers)?;
         let best = (0..starts).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).expect("a start ran");
 
         // Ties go to the first segment, so sorting by size moves rows, which may change the order.
-        let mut descent = Descent::new(all, some.by_size(&descended(some, found.remove(best))?));
+        let mut descent =
+            Descent::new(all, sample.by_size(&descended(sample, descents.remove(best))?));
         descent.run(workers)?;
         for _ in 0..k {
             let sorted = all.by_size(&descent);
@@ -87,8 +91,8 @@ impl CodedTable<'_> {
         Ok(Segments {
             cost: all.costs(std::slice::from_ref(&modes), workers)?[0],
             silhouettes: all.silhouettes(&modes, &counts, workers)?,
-            agreements: workers.map(found, starts * some.effort(), |other| {
-                some.agreement(&modes, &other, workers)
+            agreements: workers.map(descents, starts * sample.effort(), |other| {
+                sample.agreement(&modes, &other, workers)
             })?,
             modes,
             counts,
@@ -112,14 +116,15 @@ impl CodedTable<'_> {
         fits.then_some(()).ok_or(Error::Mismatch("the segments or columns are too few or too many"))
     }
 
+    /// The modes of `descent`, the largest segment first.
     fn by_size(&self, descent: &Descent) -> Vec<u8> {
         let mut modes: Vec<_> = descent.modes.chunks(self.columns.len()).enumerate().collect();
         modes.sort_by(|a, b| descent.size(b.0).total_cmp(&descent.size(a.0)));
-        modes.into_iter().flat_map(|(_, own)| own).copied().collect()
+        modes.into_iter().flat_map(|(_, modes)| modes).copied().collect()
     }
 
-    /// Rows to start from. Each is the best of a few that are drawn by their squared distance from
-    /// those before. Where it has no value, it takes the `commonest`.
+    /// The modes to start from: `k` rows, each the best of a few that are drawn by their squared
+    /// distance from those before. Where a row has no value, it takes the `commonest`.
     fn spread(
         &self,
         k: usize,
@@ -128,10 +133,10 @@ impl CodedTable<'_> {
         workers: &Workers,
     ) -> Result<Vec<u8>> {
         let mut lacking = vec![0u16; self.len];
-        for own in &self.columns {
-            let rows = lacking.iter_mut().zip(own.codes);
+        for column in &self.columns {
+            let rows = lacking.iter_mut().zip(column.codes);
             rows.for_each(|(lacking, &code)| {
-                *lacking += u16::from(usize::from(code) >= own.values)
+                *lacking += u16::from(usize::from(code) >= column.value_bins)
             });
         }
         let distance = |matches: u16, row: usize| {
@@ -144,9 +149,9 @@ impl CodedTable<'_> {
             let mut best: Option<(f64, Vec<u8>, Vec<f64>)> = None;
             for _ in 0..if segment == 0 { 1 } else { 2 + k.ilog2() } {
                 let row = draws.pick(&weights);
-                let filled = self.columns.iter().zip(commonest).map(|(own, &commonest)| {
-                    if usize::from(own.codes[row]) < own.values {
-                        own.codes[row]
+                let filled = self.columns.iter().zip(commonest).map(|(column, &commonest)| {
+                    if usize::from(column.codes[row]) < column.value_bins {
+                        column.codes[row]
                     } else {
                         commonest
                     }
