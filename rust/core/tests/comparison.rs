@@ -91,6 +91,13 @@ fn each_verdict_has_its_case() {
 }
 
 #[test]
+fn an_effect_is_weaker_only_under_two_thirds_however_sure_the_loss() {
+    let verdict = |rates| compare(&binary([1e6; 3], RISING), &binary([1e6; 3], rates)).verdict;
+    assert_eq!(verdict([0.43, 0.5, 0.57]), Verdict::Stable);
+    assert_eq!(verdict([0.435, 0.5, 0.565]), Verdict::Weaker);
+}
+
+#[test]
 fn intervals_are_wilsons_and_newcombes() {
     let z = 1.959_963_984_540_054_f64;
     let wilson = |rate: f64, rows: f64| {

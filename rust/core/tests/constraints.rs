@@ -170,6 +170,36 @@ fn a_trend_may_have_more_than_eight_bins() {
     }
 }
 
+/// The least BIC of `train` in bins whose means also rise in `held_out`, by a naive recursion over
+/// the last two bins.
+fn least_bic_rising_in_both(train: &Cells, held_out: &Cells, max_bins: usize) -> f64 {
+    let (len, all) = (train.len(), train.concat());
+    let bin = |start: usize, end: usize| {
+        let bins = [train, held_out].map(|cells| cells[start..end].concat());
+        (start, end, squares(&bins[0]), bins.map(|bin| mean(&bin)))
+    };
+    let bins = Vec::from_iter(
+        (0..len).flat_map(|start| (start + 1..=len).map(move |end| bin(start, end))),
+    );
+    // For each bin, the least sum of squares of all cells up to its end, in `count` bins.
+    let mut least = Vec::from_iter(
+        bins.iter().map(|&(start, _, squares, _)| if start == 0 { squares } else { f64::INFINITY }),
+    );
+    let (rows, mut best) = (all.len() as f64, f64::INFINITY);
+    for count in 1..=max_bins {
+        for (_, within) in bins.iter().zip(&least).filter(|((_, end, ..), _)| *end == len) {
+            best = best.min((count - 1) as f64 * rows.ln() + rows * (within / squares(&all)).ln());
+        }
+        least = Vec::from_iter(bins.iter().map(|&(start, _, squares, means)| {
+            let before = bins.iter().zip(&least).filter(|((_, end, _, lower), _)| {
+                *end == start && lower[0] <= means[0] && lower[1] <= means[1]
+            });
+            squares + before.map(|(_, &sum)| sum).fold(f64::INFINITY, f64::min)
+        }));
+    }
+    best
+}
+
 #[test]
 fn validated_bins_rise_on_both_sets_of_rows() {
     let (monotonic, min_bin_size) = (Some(Monotonic::Increasing), BinSize::Rows(1));
@@ -177,8 +207,12 @@ fn validated_bins_rise_on_both_sets_of_rows() {
         Constraints { monotonic, min_bin_size, validate: true, ..Constraints::default() };
     let (task, workers) =
         (Task::Continuous { center: 1e3, scale: 4.0 }, Workers::new(1, &|| false));
-    for seed in 0..200 {
-        let (train, held_out) = (cells(9, seed, false), cells(9, seed + 1000, false));
+    for seed in 0..20 {
+        let (mut train, held_out) = (cells(30, seed, false), cells(30, seed + 1000, false));
+        train
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(cell, number)| cell.iter_mut().for_each(|y| *y += f64::from(number)));
         let plan = Plan::Search(Domain::Float64);
         let mut fold = Fold::new(vec![(plan, Target::new(task), uncorrected(constraints))]);
         while !fold.pending().is_empty() {
@@ -190,10 +224,10 @@ fn validated_bins_rise_on_both_sets_of_rows() {
             fold.advance(fold.scan(&[column.into()], &rows, &workers).unwrap(), &workers).unwrap();
         }
         let Outcome::Bins(fitted) = fold.finish()[0].clone() else { panic!("one bin is allowed") };
-        assert_is_best(Ok(*fitted), &train, |is_cut| {
-            let bins = [&train, &held_out].map(|cells| merged(cells, is_cut));
-            bins.iter().all(|bins| obeys(bins, &constraints)).then(|| gaussian_bic(&bins[0]))
-        });
+        assert_close(
+            fitted.score,
+            least_bic_rising_in_both(&train, &held_out, constraints.max_bins),
+        );
     }
 }
 
@@ -246,16 +280,36 @@ fn a_conflict_names_only_the_constraints_that_cause_it() {
 }
 
 #[test]
-fn only_the_corrected_score_sees_through_an_outlier() {
+fn an_outlier_draws_a_cut_only_without_the_correction() {
     let mut uniform = uniform(3);
-    let x = Vec::from_iter((0..2000).map(f64::from));
-    let y = Vec::from_iter((0..2000).map(|row| if row == 900 { 4.0 } else { uniform() }));
-    let score = |options| {
-        bin_column(ColumnValues::Floats(&x), TargetValues::Continuous(&y), options).unwrap().score
+    let x = Vec::from_iter((0..2000).map(|row| f64::from(row / 10)));
+    let y = Vec::from_iter(
+        (0..2000)
+            .map(|row| if row == 1997 { 8.5 } else { uniform() + 0.5 * f64::from(row / 1000) }),
+    );
+    let bins = |options| {
+        bin_column(ColumnValues::Floats(&x), TargetValues::Continuous(&y), &options).unwrap()
     };
-    let constraints = Constraints::default();
-    let plain = uncorrected(constraints);
-    let corrected = Options::default();
-    assert!(score(&plain) < 0.0);
-    assert_eq!(score(&corrected), 0.0);
+    assert_eq!(bins(uncorrected(Constraints::default())).rows.last(), Some(&10));
+    assert_eq!(bins(Options::default()).rows, [1000, 1000]);
+}
+
+#[test]
+fn a_bin_of_great_variance_counts_for_less() {
+    let bins = [[-1.0, 1.0].repeat(450), [-0.6, 2.6].repeat(50)];
+    let sums = bins.iter().flat_map(|bin| {
+        let rows = bin.len() as f64;
+        [rows, rows, bin.iter().sum(), bin.iter().map(|y| y * y).sum()]
+    });
+    let target = Target::new(Task::Continuous { center: 0.0, scale: 1.0 });
+    let fitted =
+        Bins::of_sums(&target, &Options::default(), sums.collect(), 2, true, false).unwrap();
+    assert_close(fitted.delta_aic, gaussian_bic(&bins));
+
+    // The second bin's variance is capped at 1.25 times the target's, as if from four rows fewer.
+    let (total, within, gain) = (squares(&bins.concat()), squares(&bins[1]), 100.0 * 0.9 * 0.9);
+    let allowed = 1.25 * total / 1000.0 * (100.0 - 4.0);
+    let weight = 100.0 * allowed / within * (gain / within).ln_1p() / (gain / within);
+    let between = 900.0 * weight / (900.0 + weight);
+    assert_close(fitted.score, 1000f64.ln() + 1000.0 * (1.0 - between / total).ln());
 }

@@ -44,8 +44,9 @@ fn with_joint<T>(
     work(&JointColumns::new(&axes, &rows, &Target::new(task), options, &workers).unwrap()).unwrap()
 }
 
+/// Checks the cells of a binary `table`, and returns their AIC.
 #[track_caller]
-fn assert_counted(table: &JointTable, codes: &[Vec<u8>], y: &[f64]) {
+fn assert_counted(table: &JointTable, codes: &[Vec<u8>], y: &[f64]) -> f64 {
     let cells = count_naively(codes, &table.columns, y);
     let sums = cells.values().flat_map(|cell| {
         let (rows, events) = (cell.len() as f64, cell.iter().sum::<f64>());
@@ -53,7 +54,7 @@ fn assert_counted(table: &JointTable, codes: &[Vec<u8>], y: &[f64]) {
     });
     assert_eq!(table.places, Vec::from_iter(cells.keys().flatten().copied()));
     assert_eq!(table.sums, Vec::from_iter(sums));
-    assert_close(table.delta_aic, binary_aic(&Vec::from_iter(cells.into_values())));
+    binary_aic(&Vec::from_iter(cells.into_values()))
 }
 
 #[test]
@@ -64,8 +65,20 @@ fn dense_and_sparse_tables_equal_naive_counts() {
             with_joint(&codes, Origin::Fixed, (&y, Task::BINARY), &Options::default(), |joint| {
                 joint.whole()
             });
-        assert_counted(&table, &codes, &y);
+        assert_close(table.delta_aic, assert_counted(&table, &codes, &y));
     }
+}
+
+/// The tables of one column with several others are counted as one, and then summed apart.
+#[test]
+fn every_pair_equals_naive_counts() {
+    let (codes, y) = (columns(20_000, &[2, 3, 4, 2, 5], 7), events(20_000, |_| 0.3));
+    let pairs =
+        with_joint(&codes, Origin::Fixed, (&y, Task::BINARY), &Options::default(), |joint| {
+            joint.interactions()
+        });
+    assert_eq!(pairs.len(), 10);
+    pairs.iter().for_each(|table| _ = assert_counted(table, &codes, &y));
 }
 
 #[test]
@@ -82,7 +95,9 @@ fn every_subset_is_ranked_by_its_criterion() {
     assert_eq!((subsets.sets.len(), subsets.exhaustive_to), (5 + 10 + 10, 3));
     assert_eq!(subsets.sets[0].columns, [0, 1, 4]);
     assert!(subsets.sets.is_sorted_by(|a, b| a.delta_aic <= b.delta_aic));
-    subsets.sets.iter().for_each(|table| assert_counted(table, &codes, &y));
+    for table in &subsets.sets {
+        assert_close(table.delta_aic, assert_counted(table, &codes, &y));
+    }
 }
 
 #[test]
