@@ -1,251 +1,94 @@
-from collections.abc import Sequence
-from typing import Any, Literal, NotRequired, Self, TypedDict, final, type_check_only
+"""The Rust core. Each class wraps the type of the same name in the crate `binsift-core`."""
 
+from collections.abc import Sequence
+from typing import Any, ClassVar, Final, Literal, Self, final
+
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from binsift.binning.byte_matrix import ByteMatrix
+from binsift.fold.driver import Lane
+from binsift.input.dtypes import Domain
+from binsift.input.options import Criterion, Options
+from binsift.ndarrays import Floats, Indices
 
 __all__ = [
     "DEBUG",
     "INFORMATIVE",
     "MAX_COLUMNS",
     "MAX_SEGMENTS",
+    "MIN_BIN_ROWS",
+    "BinMapping",
+    "BinnedSample",
+    "ClusterKeys",
+    "ClusterSums",
+    "Clusters",
     "Column",
-    "Crossings",
+    "Comparison",
     "Digest",
+    "DuplicateRows",
+    "Fit",
     "Fold",
-    "Repeats",
+    "IntraclassCorrelation",
+    "JointColumns",
+    "JointTable",
+    "JointTables",
+    "Layout",
+    "NumeralCounts",
+    "OverallChange",
+    "Plan",
+    "Refusal",
     "Rows",
-    "Rule",
+    "ScaledColumn",
     "Scan",
-    "Side",
-    "Ties",
-    "UnitSums",
-    "Units",
+    "Segments",
+    "Survey",
+    "Tally",
+    "Target",
+    "Task",
+    "Unassigned",
+    "ValueSample",
     "__version__",
     "assign",
     "available_threads",
+    "contingency",
     "correlations",
-    "describe",
+    "cross_products",
     "digest",
-    "moments",
-    "nearest",
-    "numerals",
     "pair_counts",
-    "segments",
+    "sample_values",
     "tabulate",
-    "ties",
 ]
 
 __version__: str
 DEBUG: bool
-# About one unrelated column in a hundred scores below this.
+# A score below this is informative. About one unrelated column in a hundred has one.
 INFORMATIVE: float
+# The default least size of a bin.
+MIN_BIN_ROWS: int
 # The most columns in a joint table.
 MAX_COLUMNS: int
 MAX_SEGMENTS: int
 
-# An int is a kind of time, with so many ticks in a day.
-type _Domain = Literal["float32", "float64", "integer", "decimal"] | int
-# The method, the domain (None for text), and any cuts, groups or number that it needs.
-type _Plan = tuple[
-    Literal[
-        "search",
-        "survey",
-        "cuts",
-        "equal_width",
-        "fd",
-        "quantiles",
-        "knots",
-        "ordinal",
-        "nominal",
-        "groups",
-    ],
-    _Domain | None,
-    Sequence[float] | Sequence[Sequence[str | float]] | int | None,
-]
-# ("classes", their number, the event's code) or ("continuous", center, scale).
-type _Task = tuple[Literal["classes", "continuous"], float, float]
-# How bins of values came about. For "cut", also the number of candidates, the edges of the column's
-# own best bins and the gain that the bins hide; for "grouped", the number of levels in each.
-type _Origin = tuple[Literal["fixed", "even", "cut", "grouped"], int, list[int], float]
-# For each column, its codes, its number of bins and of bins of values, and their origin. Then the
-# rows, the settings and the number of threads.
-type _Coded = tuple[Sequence[tuple[NDArray[Any], int, int, _Origin]], Rows, _Settings, int]
-# The number of rows. For each column, its codes and its number of bins and of bins of values. Then
-# how often each row occurs, and the number of threads.
-type _Codes = tuple[int, Sequence[tuple[NDArray[Any], int, int]], NDArray[Any] | None, int]
-
-@type_check_only
-class _Settings(TypedDict):
-    task: _Task
-    weighted: bool
-    # With units, how many rows are worth one independent row.
-    repeats: float | None
-    # If those were inferred, how much of their dependence applies to this column.
-    unit_share: float | None
-    # The limits that the score clips a continuous target to.
-    clip: Sequence[float] | None
-    find_dispersion: bool
-    find_sentinels: bool
-    max_pvalue: float | None
-    # Whether a column of two values is exempt from that.
-    spares_flags: bool
-    strata: int
-    # The number of even bins for a column, and for one with a strong effect.
-    even: tuple[int, int] | None
-    criterion: Literal["aic", "bic", "aicc", "iv"]
-    search_cost: Literal["off", "on", "auto"]
-    monotonic: Literal["increasing", "decreasing", "peak", "valley", "either", "auto"] | None
-    min_bins: int
-    max_bins: int | None
-    min_bin_size: float
-    max_bin_size: float | None
-    min_events: int
-    both_classes: bool
-    min_rate_gap: float
-    max_candidates: int
-    group_levels: bool
-    validate: bool
-    special: Sequence[Sequence[str | float]]
-    merge_missing: bool
-    # To bin by frequency: as `ByFrequency`.
-    frequency: tuple[int, int | None, int, int | None] | None
-
-@type_check_only
-class _Layout(TypedDict):
-    # Cuts; or each bin's first and last code ("ordinal"); or its levels, with None for the pooled
-    # ones ("nominal", "groups").
-    layout: list[Any]
-    pooled: list[Any] | None
-    # The codes that were found among numbers. Each has a special bin.
-    sentinels: list[float]
-
-@type_check_only
-class _Fit(_Layout):
-    has_missing: bool
-    missing_in: int | None
-    missing_rows: int
-    rows: list[int]
-    weights: list[float]
-    classes: list[list[float]]
-    means: list[float]
-    overall: list[float]
-    deviations: list[float]
-    woe: list[float]
-    class_woe: list[list[float]]
-    iv: list[float]
-    # The information value that chance alone would give bins found in this way.
-    chance_iv: float
-    is_leak: bool
-    dispersion: float
-    # The levels of given groups that no row has.
-    absent: list[Any]
-    score: float
-    delta_aic: float
-    explained: float
-    trend: Literal["increasing", "decreasing", "peak", "valley", "mixed"] | None
-    remark: Literal["allmissing", "constant", "identifier", "allrare", "toosmall"] | None
-    limits: list[str]
-    sums: NDArray[Any]
-    # Whether the second half of each bin's sums are those that the score reads.
-    has_robust: bool
-    origin: _Origin
-    # For groups of levels that overstate their effect: a list for each bin, as `class_woe` has.
-    shrunk_means: NotRequired[list[list[float]]]
-    shrunk_woe: NotRequired[list[list[float]]]
-    # With strata.
-    adjusted: NotRequired[list[list[float]]]
-    reverses: NotRequired[bool]
-    varies: NotRequired[bool]
-
-@type_check_only
-class _Figures(TypedDict):
-    # A row a bin: its rows and share; then for the event, the mean or each class, its value, the
-    # two ends of its interval and its lift.
-    bins: NDArray[Any]
-    score: float
-    explained: float
-    iv: float
-    trend: str | None
-
-@type_check_only
-class _Comparison(TypedDict):
-    psi: float
-    psi_fine: float
-    auc: list[float | None]
-    retained: float | None
-    order_holds: bool | None
-    verdict: Literal[
-        "stable", "shifted", "weaker", "overfit", "changed", "inconclusive", "nosignal"
-    ]
-
-@type_check_only
-class _Overall(TypedDict):
-    train: float
-    test: float
-    difference: float
-    low: float
-    high: float
-    beyond_chance: bool
-
-@type_check_only
-class _Crossing(TypedDict):
-    edges: list[list[int]]
-    # Each of these has its items for the first cell, then those for the second, and so on.
-    places: NDArray[Any]
-    sums: NDArray[Any]
-    expected: NDArray[Any]
-    score: float
-    delta_aic: float
-    explained: float
-
-@type_check_only
-class _Survey(TypedDict):
-    rows: int
-    distinct: list[float] | None
-    # The rows of each distinct value.
-    counts: list[int] | None
-    range: list[float] | None
-    center: float
-    # The limits that tame a heavy tail.
-    clip: list[float] | None
-    sentinels: list[float]
-    may_identify: bool
-
-@type_check_only
-class _Segments(TypedDict):
-    # A bin of each column, for each segment in turn.
-    modes: NDArray[Any]
-    # A row a segment, and a column for each bin of each column.
-    counts: NDArray[Any]
-    cost: float
-    silhouettes: list[float]
-    agreements: list[float]
+# A level as the core meets it: text, or a physical value.
+type _Level = str | float
+type _Trend = Literal["increasing", "decreasing", "peak", "valley", "mixed"]
 
 def available_threads() -> int: ...
 
+# Columns and rows
+
 @final
 class Column:
+    """A series of Booleans, plain numbers or strings, borrowed without a copy."""
+
     def __new__(cls, series: pl.Series) -> Self: ...
 
 @final
-class Rule:
-    # With cuts, `listed` has special codes, numbered from 0. Without, it has levels and their bins.
-    def __new__(
-        cls,
-        kind: _Domain | None,
-        cuts: Sequence[float] | None,
-        listed: Sequence[tuple[str | float, int]],
-    ) -> Self: ...
-
-# Each job has the value for each bin, for a missing row and for an unlisted level, and the array to
-# fill. All are unsigned or float64 alike. Returns each job's number of missing and unlisted rows.
-def assign(
-    jobs: Sequence[tuple[Column, Rule, NDArray[Any], NDArray[Any]]], threads: int
-) -> list[tuple[int, int]]: ...
-
-@final
 class Rows:
+    """What the columns of a batch share. `keep` says which rows take part."""
+
     def __new__(
         cls,
         len: int,
@@ -254,143 +97,485 @@ class Rows:
         keep: Column | None = None,
         frequency: Column | None = None,
         weights: Column | None = None,
-        reach: Column | None = None,
+        correlated_weights: Column | None = None,
         strata: Column | None = None,
     ) -> Self: ...
 
 @final
 class Digest:
+    """A checksum of a column's rows, which tells whether a later pass meets the same ones."""
+
     def merge(self, other: Digest) -> Digest: ...
     def matches(self, other: Digest) -> bool: ...
 
-def digest(columns: Sequence[Column], shared: Sequence[Column], threads: int) -> list[Digest]: ...
-def numerals(column: Column) -> tuple[int, int, list[str], list[str]]: ...
+def digest(columns: Sequence[Column], shared: Sequence[Column], threads: int) -> list[Digest]:
+    """Return the digest of each column, whose rows have their target and weights in `shared`."""
 
 @final
-class Ties:
-    def merge(self, other: Ties) -> Ties: ...
-    def distinct(self) -> float: ...
-    def is_identifier(self) -> bool: ...
-    def has_repeats(self) -> bool: ...
-    def may_repeat(self) -> bool: ...
+class NumeralCounts:
+    """How many values of a column of text spell a number, and how many are only digits."""
 
-# Each sample says whether its tags are ordered, and whether to discount a trend among the values.
-# It gives the tags' intraclass correlation and whether that is beyond chance; then the rows of the
-# value that a row has, and those of a value, on average.
-def correlations(
-    samples: Sequence[tuple[Ties, bool, bool]], threads: int
-) -> list[tuple[float, bool, float, float]]: ...
+    def __new__(cls, column: Column) -> Self: ...
+    numbers: Final[int]
+    digits: Final[int]
+    number_examples: Final[list[str]]
+    other_examples: Final[list[str]]
 
-# Each sample has its key columns, and any column to tag its rows with. With `skips_common`, a key
-# that plainly has only a few values is not read.
-def ties(
-    samples: Sequence[tuple[Sequence[Column], Column | None]],
-    skips_common: bool,
-    rows: Rows,
-    threads: int,
-) -> list[Ties]: ...
+# Targets
 
 @final
-class Repeats:
-    def __new__(cls, columns: Sequence[Column], rows: Rows, threads: int) -> Self: ...
-    def merge(self, other: Repeats) -> Repeats: ...
-    def are_copies(self) -> bool: ...
+class Task:
+    """The kind of target, with its event or its center and scale."""
 
-# The columns that make units. A row in which so many of the first are all missing has none.
-type _Keys = tuple[Sequence[Column], int]
+    ROWS_ONLY: ClassVar[Task]
+    # A continuous target that is summed as it is.
+    UNSCALED: ClassVar[Task]
+    @staticmethod
+    def classes(count: int, event: int) -> Task: ...
+    @staticmethod
+    def continuous(least: float, center: float, most: float) -> Task: ...
+    def rescaled(self, survey: Survey) -> Task:
+        """Return the task for a subset of the rows, whose target has this `survey`."""
+    event: Final[int | None]
+    center: Final[float]
+    scale: Final[float]
+    # The number of classes, or 1.
+    components: Final[int]
+    default_criterion: Final[Criterion]
 
 @final
-class UnitSums:
-    def __new__(cls, keys: _Keys, rows: Rows, settings: _Settings, all_rows: int) -> Self: ...
-    def merge(self, other: UnitSums) -> UnitSums: ...
-    def finish(self, least: float) -> Units: ...
+class Target:
+    """A task, and how its rows are weighted, clustered, clipped and stratified."""
+
+    def __new__(
+        cls,
+        task: Task,
+        *,
+        weighted: bool = False,
+        design_effect: float | None = None,
+        cluster_share: float | None = None,
+        clip: Sequence[float] | None = None,
+        strata: int = 0,
+        find_dispersion: bool = False,
+    ) -> Self: ...
+    # The components times the strata.
+    cells_per_bin: Final[int]
+
+# The fold
 
 @final
-class Units:
-    # Their number, the rows of a row's unit, the target's correlation, and `_Settings.repeats`.
-    def figures(self) -> tuple[int, float, float, float | None]: ...
-    def reach(self, keys: _Keys, rows: Rows) -> NDArray[Any]: ...
+class Plan:
+    """What a fold is to do with one column. A domain of None is text."""
+
+    @staticmethod
+    def search(domain: Domain) -> Plan: ...
+    @staticmethod
+    def survey(domain: Domain, max_distinct: int) -> Plan: ...
+    @staticmethod
+    def cuts(domain: Domain, cuts: Sequence[float]) -> Plan: ...
+    @staticmethod
+    def equal_width(domain: Domain, bins: int) -> Plan: ...
+    @staticmethod
+    def quantiles(domain: Domain, bins: int) -> Plan: ...
+    @staticmethod
+    def knots(domain: Domain, bins: int) -> Plan: ...
+    @staticmethod
+    def freedman_diaconis(domain: Domain, max_bins: int) -> Plan: ...
+    @staticmethod
+    def ordinal() -> Plan: ...
+    @staticmethod
+    def nominal(domain: Domain | None) -> Plan: ...
+    @staticmethod
+    def groups(domain: Domain | None, groups: Sequence[Sequence[_Level]]) -> Plan: ...
+    # About how many bins the plan asks for; 0 if the data decide.
+    fixed_bins: Final[int]
 
 @final
 class Scan:
+    """What one pass learns from some rows. Merging or advancing uses it up."""
+
     def merge(self, other: Scan) -> Scan: ...
 
 @final
 class Fold:
-    def __new__(cls, plans: Sequence[tuple[_Plan, _Settings]]) -> Self: ...
+    """Columns on their way to their bins."""
+
+    def __new__(cls, lanes: Sequence[Lane]) -> Self: ...
     def pending(self) -> list[int]: ...
-    def validating(self) -> list[_Layout]: ...
-    # `groups` has the start and the end of each column's own rows.
+    def validating(self) -> list[Layout]:
+        """Return the cells of the pending columns, if the next pass is over validation rows."""
     def scan(
         self,
         columns: Sequence[Column],
         rows: Rows,
         threads: int,
         groups: Sequence[tuple[int, int]] | None = None,
-    ) -> Scan: ...
-    # Takes the first pass of some columns from the scan of a fold that only counted rows.
-    def resume(self, scan: Scan, places: Sequence[tuple[int, int]], threads: int) -> None: ...
+    ) -> Scan:
+        """Scan the pending `columns`, each from the start to the end of any of `groups`."""
+    def resume(self, scan: Scan, positions: Sequence[tuple[int, int]], threads: int) -> None:
+        """Take first passes from another fold's `scan`: pairs of a position here and there."""
     def advance(self, scan: Scan, threads: int) -> None: ...
-    # A _Survey for each "survey" plan, and for each other a _Fit, or else a dict whose
-    # "conflict" names the constraints that cannot all hold; None if the search was too large.
-    def finish(self) -> list[Any]: ...
-
-# Each column comes with its rule and the number of bins before the missing one. Returns the sums of
-# those, of the missing values and of unlisted levels, end to end.
-def tabulate(
-    columns: Sequence[tuple[Column, Rule, int]], rows: Rows, settings: _Settings, threads: int
-) -> list[NDArray[Any]]: ...
-
-# `sums` has a row a bin: so many of `values`, then the others. The layout is left empty.
-def describe(
-    settings: _Settings, sums: NDArray[Any], values: int, ordered: bool, has_missing: bool
-) -> _Fit: ...
+    def finish(self) -> list[Fit | Survey | Refusal]: ...
 
 @final
-class Side:
-    # Bins of values merge between `edges`. A row's unit has so many rows, on average.
-    # `singletons` are the part of `sums` from rows that are alone in their level.
+class Layout:
+    """Which values each bin holds. One of `cuts`, `ranges` and `groups` applies."""
+
+    cuts: Final[list[float]]
+    # The codes that were found among numbers. Each has a special bin.
+    sentinels: Final[list[float]]
+    # The first and last code of each bin of ordered levels.
+    ranges: Final[list[tuple[int, int]]]
+    # The levels of each bin. None stands for the `pooled` ones, which may be too many to list.
+    groups: Final[list[list[Any]]]
+    pooled: Final[list[_Level] | None]
+
+@final
+class Fit:
+    """A column's bins and their statistics: the crate's `Bins`, which explains each.
+
+    Lists have an item for each bin. `means`, `woe` and their shrunk forms have such a list for the
+    event or the mean, or else for each class. An empty bin has NaN.
+    """
+
+    layout: Final[Layout]
+    tally: Final[Tally]
+    has_missing: Final[bool]
+    missing_in: Final[int | None]
+    missing_rows: Final[int]
+    rows: Final[list[int]]
+    shares: Final[list[float]]
+    class_weights: Final[list[list[float]]]
+    means: Final[list[list[float]]]
+    woe: Final[list[list[float]]]
+    shrunk_means: Final[list[list[float]]]
+    shrunk_woe: Final[list[list[float]]]
+    overall: Final[list[float]]
+    deviations: Final[list[float]]
+    iv: Final[list[float]]
+    chance_iv: Final[float]
+    score: Final[float]
+    informative: Final[bool]
+    delta_aic: Final[float]
+    explained: Final[float]
+    is_leak: Final[bool]
+    dispersion: Final[float]
+    absent: Final[list[_Level]]
+    trend: Final[_Trend | None]
+    remark: Final[Literal["all_missing", "constant", "identifier", "all_rare", "too_small"] | None]
+    binding_constraints: Final[list[str]]
+    origin: Final[Literal["fixed", "equal_frequency", "searched", "grouped"]]
+    # If searched cuts were subdivided, the edges of the best bins among the finer ones.
+    best_edges: Final[list[int] | None]
+    # Within strata: each bin's adjusted mean or shares, and how the effect compares with the plain.
+    adjusted: Final[list[list[float]]]
+    reverses: Final[bool]
+    varies: Final[bool]
+    def reordered(self, order: Sequence[int]) -> Fit:
+        """Return a copy with the statistics of the first bins in this `order`."""
+    def as_proxy(self, score: float) -> Fit:
+        """Return a copy that has this `score`, and is no leak."""
+
+@final
+class Survey:
+    """The values that a column of numbers takes, bar any sentinel codes."""
+
+    rows: Final[int]
+    # The distinct values in order if they are few enough, and the rows of each.
+    distinct: Final[list[float] | None]
+    counts: Final[list[int]]
+    range: Final[tuple[float, float] | None]
+    center: Final[float]
+    # The limits that tame a heavy tail.
+    clip: Final[list[float] | None]
+    sentinels: Final[list[float]]
+    may_identify: Final[bool]
+
+@final
+class Refusal:
+    """Why a column has no bins."""
+
+    # The constraints that cannot all hold; None if the search would be too large.
+    conflict: Final[list[str] | None]
+
+# Applying bins
+
+@final
+class BinMapping:
+    """Which bin a value falls in.
+
+    With `cuts`, `listed` has special codes and their bins, numbered from 0. Without, it has levels.
+    """
+
     def __new__(
         cls,
-        settings: _Settings,
-        sums: NDArray[Any],
-        edges: Sequence[int],
-        ordered: bool,
-        has_target: bool,
-        unit_rows: float,
-        singletons: NDArray[Any] | None = None,
+        domain: Domain | None,
+        cuts: Sequence[float] | None,
+        listed: Sequence[tuple[_Level, int]],
     ) -> Self: ...
-    def figures(self) -> _Figures: ...
-    def compare(self, test: Side, score: float, unpaid_search: float) -> _Comparison: ...
-    # An item for the event or the mean, or else for each class.
-    def overall(self, test: Side) -> list[_Overall]: ...
 
 @final
-class Crossings:
-    # Also gives the size up to which all sets were tried, and whether a beam search ran.
+class Unassigned:
+    """The numbers of a column's missing values and of its unlisted levels."""
+
+    missing: Final[int]
+    unlisted: Final[int]
+
+def assign(
+    jobs: Sequence[tuple[Column, BinMapping, NDArray[Any], NDArray[Any]]], threads: int
+) -> list[Unassigned]:
+    """For each job `(column, mapping, values, out)`, write to `out` the value of each row's bin.
+
+    `values` end with one for missing rows and one for unlisted levels. All arrays are of one type.
+    """
+
+@final
+class Tally:
+    """The sums of a target in some cells. Only the core knows how they are laid out."""
+
     @staticmethod
-    def subsets(
-        input: _Coded, max_size: int, top: int, exhaustive: bool | None
-    ) -> tuple[Crossings, int, bool]: ...
-    # Empty if the table is too large.
-    @staticmethod
-    def whole(input: _Coded) -> Crossings: ...
-    @staticmethod
-    def interactions(input: _Coded) -> Crossings: ...
+    def of_strata(rows: Rows, target: Target) -> Tally:
+        """Return the tally of a single cell, with the sums of each stratum."""
     def __len__(self) -> int: ...
-    # "size", "n_cells", "score", "delta_aic" and "explained" of each, and all their "columns".
-    def overview(self) -> dict[str, NDArray[Any]]: ...
-    def find(self, columns: Sequence[int]) -> _Crossing | None: ...
+    def merge(self, other: Tally) -> Tally: ...
+    rows: Final[list[float]]
+    # The first component's mean in each cell.
+    means: Final[list[float]]
+    def regrouped(self, numbers: Sequence[int | None], cells: int) -> Tally:
+        """Add each cell to the new one of that number, or drop it for None."""
+    def between(self, edges: Sequence[int]) -> Tally:
+        """Merge the cells between successive `edges`. Those after the last stay as they are."""
+    def in_stratum(self, stratum: int | None) -> Tally:
+        """Return the sums in one stratum, or for None in all together."""
+    def occupied_by_stratum(self) -> tuple[Tally, Indices, Indices]:
+        """Return a cell for each pair of stratum and cell that has rows, and those two numbers."""
+    def association_with_strata(self, groups: Sequence[int]) -> Fit:
+        """Return how well these groups of the strata explain which cell a row is in."""
+    def residuals(self, rows: Rows) -> Floats:
+        """Return each row's scored target less the mean of its stratum."""
+    def describe(self, target: Target, value_bins: int, ordered: bool, has_missing: bool) -> Fit:
+        """Return the statistics of bins with these sums. The layout is left empty."""
 
-# For each column, a row for each of its bins and a column for each bin of the later columns.
-def pair_counts(input: _Codes) -> list[NDArray[Any]]: ...
+def tabulate(
+    columns: Sequence[tuple[Column, BinMapping, int]], rows: Rows, target: Target, threads: int
+) -> list[Tally]:
+    """Tally each `(column, mapping, bins)`: its bins, its missing rows, and its unlisted levels."""
 
-# Each number comes with a center, a scale and whether it has gaps, and is read as z, or 0 in a gap.
-# The terms of a row are each z, whether each number with gaps has a value, and 1. Returns sums of
-# products: a row for each term and then each bin, and a column for each term and then each z².
-# A z² has none with a z, nor with a bin of a column whose bins all hold values.
-def moments(
-    input: _Codes, numbers: Sequence[tuple[Column, float, float, bool]]
-) -> NDArray[Any]: ...
-def segments(input: _Codes, k: int, starts: int, seed: int) -> _Segments: ...
-def nearest(input: _Codes, modes: NDArray[Any]) -> NDArray[Any]: ...
+def contingency(
+    first: NDArray[np.uint32], second: NDArray[np.uint32], height: int, width: int, rows: Rows
+) -> Floats:
+    """Return the weight of the rows with each pair of codes. Codes beyond the table are dropped."""
+
+# Comparing two sets of rows
+
+@final
+class BinnedSample:
+    """One set of rows in a column's bins, which are the cells of `tally` merged between `edges`.
+
+    `means`, the ends of their 95% intervals and `lifts` have a row for each bin, and a column for
+    the event or the mean, or else for each class.
+    """
+
+    def __new__(
+        cls,
+        target: Target,
+        tally: Tally,
+        edges: Sequence[int],
+        *,
+        criterion: Criterion | None = None,
+        ordered: bool = False,
+        has_target: bool = True,
+        cluster_size: float = 1.0,
+        singletons: Tally | None = None,
+    ) -> Self: ...
+    rows: Final[Floats]
+    shares: Final[Floats]
+    means: Final[Floats]
+    low: Final[Floats]
+    high: Final[Floats]
+    lifts: Final[Floats]
+    score: Final[float]
+    explained: Final[float]
+    iv: Final[float]
+    trend: Final[_Trend | None]
+    def compare(self, test: BinnedSample, score: float, unpaid_search: float) -> Comparison: ...
+    def overall_change(self, test: BinnedSample) -> list[OverallChange]: ...
+
+@final
+class Comparison:
+    """What became of a column's bins on test rows."""
+
+    psi: Final[float]
+    psi_fine: Final[float]
+    # On the train and on the test rows.
+    auc: Final[list[float | None]]
+    retained: Final[float | None]
+    order_holds: Final[bool | None]
+    verdict: Final[
+        Literal["stable", "shifted", "weaker", "overfit", "changed", "inconclusive", "no_signal"]
+    ]
+
+@final
+class OverallChange:
+    """One rate or mean on both sides, and the 95% interval of their difference."""
+
+    train: Final[float]
+    test: Final[float]
+    difference: Final[float]
+    low: Final[float]
+    high: Final[float]
+    beyond_chance: Final[bool]
+
+# Clusters of rows
+
+@final
+class ValueSample:
+    """Some values of key columns, sampled by hash, each with all its rows and their tags."""
+
+    def merge(self, other: ValueSample) -> ValueSample: ...
+    distinct: Final[float]
+    is_identifier: Final[bool]
+    has_repeats: Final[bool]
+    may_repeat: Final[bool]
+
+def sample_values(
+    keys: Sequence[Sequence[Column]],
+    tags: Sequence[Column | None],
+    skips_common: bool,
+    rows: Rows,
+    threads: int,
+) -> list[ValueSample]:
+    """Sample each of `keys`. With `skips_common`, one that plainly has few values is not read."""
+
+@final
+class IntraclassCorrelation:
+    """How far the tags agree among the rows of a value."""
+
+    value: Final[float]
+    is_sure: Final[bool]
+    # The rows of the value that a row has, and those of a value, on average.
+    size: Final[float]
+    mean_size: Final[float]
+
+def correlations(
+    samples: Sequence[ValueSample],
+    tags_are_ordered: Sequence[bool],
+    beyond_neighbours: Sequence[bool],
+    threads: int,
+) -> list[IntraclassCorrelation]:
+    """Measure each sample. `beyond_neighbours` discounts a trend among the values."""
+
+@final
+class DuplicateRows:
+    """A sample of the rows that are equal in all columns, and of those that differ in one."""
+
+    def __new__(cls, columns: Sequence[Column], rows: Rows, threads: int) -> Self: ...
+    def merge(self, other: DuplicateRows) -> DuplicateRows: ...
+    are_copies: Final[bool]
+
+@final
+class ClusterKeys:
+    """The columns that make clusters. A row whose first `naming` are all missing has none."""
+
+    def __new__(cls, columns: Sequence[Column], naming: int) -> Self: ...
+
+@final
+class ClusterSums:
+    """The sums of the target by cluster. Merging or finishing uses them up."""
+
+    def __new__(
+        cls, keys: ClusterKeys, rows: Rows, target: Target, inferred: bool, all_rows: int
+    ) -> Self: ...
+    def merge(self, other: ClusterSums) -> ClusterSums: ...
+    def finish(self, min_correlation: float) -> Clusters: ...
+
+@final
+class Clusters:
+    """The clusters of a table, and how far their targets move together."""
+
+    count: Final[int]
+    size: Final[float]
+    intraclass_correlation: Final[float]
+    design_effect: Final[float | None]
+    def correlated_weights(self, keys: ClusterKeys, rows: Rows) -> Floats: ...
+
+# The byte matrix
+
+@final
+class JointColumns:
+    """Coded columns with their target, whose joint tables can be searched."""
+
+    def __new__(
+        cls,
+        matrix: ByteMatrix,
+        fits: Sequence[Fit],
+        rows: Rows,
+        target: Target,
+        options: Options,
+        threads: int,
+    ) -> Self: ...
+    def best_subsets(self, max_size: int, top: int, exhaustive: bool | None) -> JointTables: ...
+    def whole(self) -> JointTables:
+        """Return the table of all the columns, or none if it is too large."""
+    def interactions(self) -> JointTables: ...
+
+@final
+class JointTables:
+    """Joint tables, best first. Each array has an item for each, but for `columns`."""
+
+    def __len__(self) -> int: ...
+    def find(self, columns: Sequence[int]) -> JointTable | None: ...
+    # The columns of all tables, end to end.
+    columns: Final[NDArray[np.int64]]
+    size: Final[NDArray[np.int64]]
+    n_cells: Final[NDArray[np.int64]]
+    score: Final[Floats]
+    delta_aic: Final[Floats]
+    explained: Final[Floats]
+    # For the best subsets: the search for the largest, and the size up to which all were tried.
+    search: Final[Literal["exhaustive", "beam"] | None]
+    exhaustive_to: Final[int | None]
+
+@final
+class JointTable:
+    """The non-empty cells of some columns' joint table."""
+
+    # For each column, the edges of its bins among those that it started from.
+    edges: Final[list[list[int]]]
+    # A row for each cell, with its bin of each column.
+    bins: Final[NDArray[np.uint8]]
+    tally: Final[Tally]
+    # For an interaction, a row for each cell: its mean or shares if the effects added up.
+    expected: Final[Floats]
+    score: Final[float]
+    delta_aic: Final[float]
+    explained: Final[float]
+
+def pair_counts(matrix: ByteMatrix, threads: int) -> list[Floats]:
+    """For each column, return a row for each of its bins and a column for each later bin."""
+
+@final
+class ScaledColumn:
+    """Numbers that are read as z, by the center and scale of `task`, or as 0 in a gap."""
+
+    def __new__(cls, column: Column, task: Task, has_gaps: bool) -> Self: ...
+
+def cross_products(matrix: ByteMatrix, numbers: Sequence[ScaledColumn], threads: int) -> Floats:
+    """Return sums of products: a row for each term and bin, and a column for each term and z².
+
+    The terms of a row are each z, whether each number with gaps has a value, and 1. A z² has no
+    product with a z, nor with a bin of a column whose bins all hold values.
+    """
+
+@final
+class Segments:
+    """The best of several starts of k-modes."""
+
+    def __new__(cls, matrix: ByteMatrix, k: int, starts: int, seed: int, threads: int) -> Self: ...
+    # A row for each segment: its mode of each column, and its rows in each bin of each column.
+    modes: Final[NDArray[np.uint8]]
+    counts: Final[Floats]
+    cost: Final[float]
+    silhouettes: Final[list[float]]
+    agreements: Final[list[float]]
+    def nearest(self, matrix: ByteMatrix, threads: int) -> NDArray[np.uint8]: ...

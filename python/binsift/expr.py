@@ -68,7 +68,7 @@ def _fit(
     unit, keywords = keywords.get("unit"), {k: v for k, v in keywords.items() if k != "unit"}
     if not (unit is None or unit is False):
         raise OptionError("an expression sees only x and y, so unit= can only be False; see screen")
-    options = replace(Options.parse(keywords), infer_units=unit is None)
+    options = replace(Options.parse(keywords), infer_clusters=unit is None)
     if options.date_parts:
         raise OptionError("an expression scores one column; drop date_parts=, and use x.dt.month()")
     if not isinstance(options.target_bins, list | None):

@@ -20,7 +20,8 @@ from binsift.input.schema import Schema
 from binsift.mapping import assign
 from binsift.progress import Progress
 from binsift.targets.detection import FEW_WHOLE_NUMBERS, event_by_word
-from binsift.targets.target import Target, encode
+from binsift.targets.encoded import encode
+from binsift.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Windows:
 
     def scores(self) -> pl.Series:
         """A number for each window."""
-        return pl.Series([each and each.fit["score"] for each in self._each()], dtype=pl.Float64)
+        return pl.Series([each and each.fit.score for each in self._each()], dtype=pl.Float64)
 
     def cuts(self) -> pl.Series:
         """A list for each window, in the column's type; null for levels."""
@@ -92,10 +93,10 @@ class Windows:
                 lists.append(pl.Series(dtype=dtype).clear(end - start))
                 continue
             output, rows = self._output(each, kind), self.x.slice(start, end - start)
-            source = assign.reader(Column.of(each.name, rows), each.mapping)
             by_bin = output.coded(np.float64 if dtype.is_float() else np.uint32)
-            out = np.empty(len(rows), by_bin.dtype)
-            assign.assign([(source, by_bin, out)], self.threads)
+            out = assign.look_up(
+                assign.bind(Column.of(each.name, rows), each.mapping), by_bin, self.threads
+            )
             lists.append(pl.Series(output.labels).gather(out) if output.labels else pl.Series(out))
         return _nested(lists, dtype)
 

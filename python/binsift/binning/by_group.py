@@ -1,95 +1,81 @@
 """Fits columns within each group of rows. All groups share the task, the classes and the event."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from itertools import batched, product
 
+from binsift import _core
 from binsift.backends.feed import Feed
-from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Skipped, column_bar, outcome, requested
-from binsift.fold import plans
-from binsift.fold.driver import Batch, Lane, fold
+from binsift.binning.fitter import ColumnOutcome, column_bar, interpret, lane_for, requests_for
+from binsift.fold.driver import Batch, Lane, run_fold, run_surveys
 from binsift.fold.rows import EncodedRows
 from binsift.input.options import Options
-from binsift.targets.detection import counting, scaled
-from binsift.targets.target import EncodedTable
+from binsift.targets.encoded import EncodedTable
+from binsift.targets.target import Target
 
-if TYPE_CHECKING:
-    from binsift._core import _Survey, _Task
-
-# A stream fits so many times its width in pairs of group and column at once.
-_STREAMED = 8
-# The target is sketched in so many groups at once.
-_SURVEYED = 2048
-
-
-class Group(NamedTuple):
-    """The rows of a group that take part, and either its task or why it has none."""
-
-    rows: int
-    task: _Task | str
-    # The limits that tame a heavy tail of its target.
-    clip: Sequence[float] | None
+# A stream fits this many times its width in pairs of group and column at once.
+_STREAMED_PAIRS = 8
+# The target is surveyed in this many groups at once.
+_SURVEYED_GROUPS = 2048
 
 
 class GroupFitter:
-    """`encoded` has the rows of `feed` in so many groups."""
+    """Fits columns in each of `n_groups`, which the parts of `encoded` have their rows sorted by.
 
-    def __init__(self, feed: Feed, encoded: EncodedTable, count: int, options: Options) -> None:
+    Attributes:
+        targets: The target in each group, with its own rows, scale and clipping.
+        refusals: Why a group cannot be fitted, by its number.
+    """
+
+    def __init__(self, feed: Feed, encoded: EncodedTable, n_groups: int, options: Options) -> None:
         self._feed, self._options, self._target = feed, options, encoded.target
-        lane, counted = (
-            counting(("survey", encoded.target.domain, 1)),
-            encoded.samples.map(EncodedRows.counted),
-        )
-        is_clipped = options.search_cost and not encoded.target.kind.has_classes
-        self.groups: list[Group] = []
-        for first in range(0, count, _SURVEYED):
-            lanes = [lane._replace(group=g) for g in range(first, min(count, first + _SURVEYED))]
-            for survey in fold(lanes, counted, options.n_jobs):
-                clip = survey["clip"] if is_clipped else None
-                self.groups.append(Group(survey["rows"], self._task(survey), clip))
-        self._batches = encoded.samples.map(EncodedRows.batch)
+        self._batches = encoded.rows.map(EncodedRows.batch)
+        self.targets: list[Target] = []
+        self.refusals: dict[int, str] = {}
+        plan = _core.Plan.survey(encoded.target.domain, 1)
+        batches = encoded.rows.map(EncodedRows.target_as_column)
+        for groups in batched(range(n_groups), _SURVEYED_GROUPS, strict=False):
+            lanes = [Lane(plan, group=group) for group in groups]
+            for survey in run_surveys(lanes, batches, options.n_jobs):
+                self._add_group(survey)
 
-    def _task(self, survey: _Survey) -> _Task | str:
-        size = self._options.min_bin_size
-        fewest = 2 * (size if isinstance(size, int) else plans.MIN_BIN_SIZE)
-        if survey["rows"] < fewest:
-            return f"the group has {survey['rows']:,} usable rows, and two bins need {fewest:,}"
-        least, most = survey["range"] or (0, 0)
-        if float(least) == float(most):
-            return "the target is constant in this group"
-        task = self._target.measure
-        return task if task[0] == "classes" else scaled(least, survey["center"], most)
+    def _add_group(self, survey: _core.Survey) -> None:
+        size, number, target = self._options.min_bin_size, len(self.targets), self._target
+        fewest = 2 * (size if isinstance(size, int) else _core.MIN_BIN_ROWS)
+        least, most = survey.range or (0, 0)
+        if survey.rows < fewest:
+            self.refusals[number] = (
+                f"the group has {survey.rows:,} usable rows, and two bins need {fewest:,}"
+            )
+        elif float(least) == float(most):
+            self.refusals[number] = "the target is constant in this group"
+        clip = survey.clip if self._options.search_cost and not target.kind.has_classes else None
+        task = target.task.rescaled(survey)
+        self.targets.append(replace(target, task=task, clip=clip, n_effective=survey.rows))
 
-    def fit(self, names: Sequence[str]) -> Iterator[tuple[int | None, FittedColumn | Skipped]]:
-        """The outcome of each column in each group that has a task, with the group's number.
+    def fit(self, names: Sequence[str]) -> Iterator[tuple[int | None, ColumnOutcome]]:
+        """Yield the outcome of each column in each group that can be fitted, with its number.
 
         A column that cannot be analysed in any group comes once, without a number.
         """
-        feed, options, target = self._feed, self._options, self._target
-        tasks: dict[int, Any] = {
-            number: {"task": own.task, "clip": own.clip}
-            for number, own in enumerate(self.groups)
-            if not isinstance(own.task, str)
-        }
-        size = feed.width * (_STREAMED if feed.streams else 1)
-        width, done = max(1, min(feed.width, size // max(1, len(tasks)))), 0
-        with column_bar(feed, len(names) * len(tasks)) as bar:
-            for start in range(0, len(names), width):
-                requests, skipped = requested(feed, names[start : start + width], options)
-                yield from ((None, each) for each in skipped)
-                done += len(skipped) * len(tasks)
-                plain = [
-                    (r, r.lane(target.for_column(target.settings(r.options), r.column.name)))
-                    for r in requests
-                ]
-                pairs, batches = list(product(plain, tasks)), self._batches.map(Batch.fresh)
-                for some in (pairs[first : first + size] for first in range(0, len(pairs), size)):
-                    lanes = [
-                        Lane(lane.plan, lane.settings | tasks[g], lane.column, g)
-                        for (_, lane), g in some
-                    ]
-                    fits = fold(lanes, batches, options.n_jobs)
-                    for ((request, lane), group), fit in zip(some, fits, strict=True):
-                        yield group, outcome(feed, target, request, lane, fit)
-                    bar.reach(done := done + len(some))
+        feed, options = self._feed, self._options
+        groups = [number for number in range(len(self.targets)) if number not in self.refusals]
+        n_pairs = feed.width * (_STREAMED_PAIRS if feed.streams else 1)
+        width, done = max(1, min(feed.width, n_pairs // max(1, len(groups)))), 0
+        with column_bar(feed, len(names) * len(groups)) as bar:
+            for chunk in batched(names, width, strict=False):
+                requests, skipped = requests_for(feed, chunk, options)
+                yield from ((None, column) for column in skipped)
+                done += len(skipped) * len(groups)
+                columns = [(request, lane_for(request, self._target)) for request in requests]
+                batches = self._batches.map(Batch.without_columns)
+                for pairs in batched(product(columns, groups), n_pairs, strict=False):
+                    lanes = [self._in_group(lane, group) for (_, lane), group in pairs]
+                    outcomes = run_fold(lanes, batches, options.n_jobs)
+                    for ((request, _), group), outcome in zip(pairs, outcomes, strict=True):
+                        yield group, interpret(feed, self._target, request, outcome)
+                    bar.reach(done := done + len(pairs))
+
+    def _in_group(self, lane: Lane, group: int) -> Lane:
+        assert lane.column is not None
+        return lane._replace(target=self.targets[group].export(lane.column.name), group=group)

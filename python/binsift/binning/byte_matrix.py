@@ -1,124 +1,118 @@
-"""Holds each row's bins in memory, a byte a column, for joint tables."""
+"""The byte matrix: each row's bin in each column, as one byte, for counting columns together."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift import _core
+from binsift.backends.feed import Columns, Part
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
-from binsift.errors import OptionError
 from binsift.fold.rows import EncodedRows
-from binsift.forks import require_engine
 from binsift.input.column import Column
-from binsift.input.options import Options
 from binsift.mapping import assign
-
-if TYPE_CHECKING:
-    from binsift._core import _Coded
+from binsift.ndarrays import Floats
 
 MAX_BINS = 256
-# With no limit of the user's, this leaves room for special bins.
-_UNLIMITED = 200
-# A column without an effect gets the first number of even bins from so many rows on.
-_EVEN_BINS = ((8, 400), (4, 0))
-# What bins hide of a strong effect would pass for an interaction, so there it gets up to so many,
-# of at least so many rows.
-_FINE_BINS, _FINE_ROWS = 32, 200
-_SAMPLE = 2048
+# This many rows show whether the coded rows repeat a lot.
+_PROBED_ROWS = 2048
 
 
-def for_crossing(options: Options, rows: int, *, finely: bool) -> Options:
-    """The options that give columns the bins to start from in joint tables."""
-    even = next(bins for bins, least in _EVEN_BINS if rows >= least)
-    strong = max(even, min(_FINE_BINS, rows // _FINE_ROWS)) if finely else even
-    return replace(options, even=(even, strong), max_bins=options.max_bins or _UNLIMITED)
+class ByteMatrix(NamedTuple):
+    """Some rows of some columns, each value replaced by the number of its bin."""
+
+    n_rows: int
+    # These three have an item for each column. Its bins of values come first.
+    codes: Sequence[NDArray[np.uint8]]
+    bins: Sequence[int]
+    value_bins: Sequence[int]
+    # How often each row occurs; None if once.
+    frequency: Floats | None = None
 
 
-def table_rows(
-    columns: Sequence[Column],
+def bin_numbers(
+    columns: Iterable[Column],
     fitted: Sequence[FittedColumn],
-    storage: type[np.generic],
     threads: int,
+    storage: type[np.generic] = np.uint8,
+    *,
+    are_new: bool = False,
 ) -> list[NDArray[Any]]:
-    """Each value's row in its column's table. Only a row that was dropped can lack one."""
+    """Return each value's row in its column's table.
+
+    Of the fitted rows, only a dropped one can lack such a row, and it gets the last. In rows that
+    `are_new`, a value without a bin gets the number after the last.
+    """
     jobs = []
-    for column, each in zip(columns, fitted, strict=True):
-        by_bin = np.minimum(np.arange(each.mapping.unseen + 1), len(each) - 1).astype(storage)
-        jobs.append(
-            (assign.reader(column, each.mapping), by_bin, np.empty(len(column.series), storage))
-        )
-    assign.assign(jobs, threads)
+    for column, fit in zip(columns, fitted, strict=True):
+        by_bin = np.minimum(np.arange(fit.mapping.unseen + 1), len(fit) - 1 + are_new)
+        out = np.empty(len(column.series), storage)
+        jobs.append((assign.bind(column, fit.mapping), by_bin.astype(storage), out))
+    assign.fill(jobs, threads)
     return [out for *_, out in jobs]
 
 
-def collect(fitter: Fitter, fitted: Sequence[FittedColumn], options: Options) -> _Coded:
-    """The rows that take part, from one more pass."""
-    for each in fitted:
-        if len(each) > MAX_BINS:
-            raise OptionError(
-                f"column {each.name!r} has {len(each):,} bins, and a joint table takes {MAX_BINS}; "
-                "give it fewer"
-            )
-    likes = [assign.column(fitter.feed.columns, each.name, each.mapping) for each in fitted]
+class Coder:
+    """Codes the `fitted` columns of any part. It holds no rows if the feed streams."""
 
-    def step(sample: EncodedRows) -> list[dict[str, NDArray[Any]]]:
-        columns = list(map(sample.part.column, likes))
-        codes = table_rows(columns, fitted, np.uint8, sample.part.threads)
-        arrays = {str(number): own for number, own in enumerate(codes)}
+    def __init__(self, columns: Columns, fitted: Sequence[FittedColumn]) -> None:
+        self._fitted = fitted
+        self._templates = [assign.template(columns, fit.name, fit.mapping) for fit in fitted]
+
+    def codes(self, part: Part, *, are_new: bool = False) -> list[NDArray[np.uint8]]:
+        """Return the `bin_numbers` of each column in `part`."""
+        columns = map(part.column, self._templates)
+        return bin_numbers(columns, self._fitted, part.threads, are_new=are_new)
+
+
+def collect(
+    fitter: Fitter, fitted: Sequence[FittedColumn], where: str | None = None
+) -> tuple[list[NDArray[np.uint8]], dict[str, NDArray[Any]]]:
+    """Bring the rows that take part into memory, in one pass. `where` is a Boolean role to keep.
+
+    Returns the codes of each column, and the arrays that `_core.Rows` takes, by its keywords.
+    """
+    coder = Coder(fitter.feed.columns, fitted)
+
+    def step(rows: EncodedRows) -> list[dict[int | str, NDArray[Any]]]:
+        arrays: dict[int | str, NDArray[Any]] = dict(enumerate(coder.codes(rows.part)))
         shared = {
-            "target": sample.coded,
-            "frequency": sample.frequency,
-            "weights": sample.weights,
-            "reach": sample.reach,
+            "target": rows.coded_target,
+            "frequency": rows.frequency,
+            "weights": rows.weights,
+            "correlated_weights": rows.correlated_weights,
         }
-        require_engine("a joint table")
-        for name, own in shared.items():
-            if own is not None:
-                arrays[name] = (
-                    (own.cast(pl.Float64) if own.dtype == pl.Int128 else own)
-                    .fill_null(0)
-                    .to_numpy()
-                )
-        if sample.keep is not None:
-            kept = sample.keep.to_numpy()
-            arrays = {key: own[kept] for key, own in arrays.items()}
-        return [arrays]
+        for name, series in shared.items():
+            if series is not None:
+                plain = series.cast(pl.Float64) if series.dtype == pl.Int128 else series
+                arrays[name] = plain.fill_null(0).to_numpy()
+        if where and where in rows.part.roles:
+            rows = rows.where(rows.part.roles[where].fill_null(False))
+        kept = slice(None) if rows.keep is None else rows.keep.arg_true().to_numpy()
+        return [{key: array[kept] for key, array in arrays.items()}]
 
-    parts = fitter.encoded.samples.reduce(step, [each.name for each in fitted])
-
-    def whole(key: str) -> NDArray[Any]:
-        pieces = [part.pop(key) for part in parts]
-        return np.concatenate(pieces) if len(pieces) > 1 else np.asarray(pieces[0])
-
-    arrays = _without_repeats({key: whole(key) for key in list(parts[0])})
-    axes = [
-        (arrays.pop(str(n)), len(each), each.mapping.size, each.fit["origin"])
-        for n, each in enumerate(fitted)
-    ]
-    shared = {name: _core.Column(pl.Series(own)) for name, own in arrays.items()}
-    plain = Options(criterion=options.criterion, search_cost=options.search_cost, max_bins=None)
-    # A table bears the share in any units of its most clustered column.
-    units, settings = fitter.target.units, fitter.target.settings(plain)
-    if units:
-        settings = fitter.target.for_column(
-            settings, max((f.name for f in fitted), key=units.share)
-        )
-    return axes, _core.Rows(len(axes[0][0]), **shared), settings, options.n_jobs
+    parts = fitter.encoded.rows.reduce(step, [fit.name for fit in fitted])
+    whole = parts[0]
+    if len(parts) > 1:
+        # Each part lets go of a column once that has been copied.
+        whole = {key: np.concatenate([part.pop(key) for part in parts]) for key in list(whole)}
+    return [whole.pop(position) for position in range(len(fitted))], whole
 
 
-def _without_repeats(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """If a sample shows that coded rows repeat a lot, each of them once, with its frequency."""
-    step, keys = len(arrays["0"]) // _SAMPLE, [key for key in arrays if key != "frequency"]
-    if step < 4:
-        return arrays
-    sample = pl.DataFrame({key: arrays[key][::step] for key in keys})
-    if sample.hash_rows().n_unique() > sample.height / 2:
-        return arrays
-    times = pl.sum("frequency") if "frequency" in arrays else pl.len()
-    distinct = pl.DataFrame(arrays).group_by(keys, maintain_order=True).agg(frequency=times)
-    return {column.name: column.to_numpy() for column in distinct}
+def without_repeats(
+    codes: list[NDArray[np.uint8]], shared: dict[str, NDArray[Any]]
+) -> tuple[list[NDArray[np.uint8]], dict[str, NDArray[Any]]]:
+    """Return the result of `collect`, with each distinct row once if rows repeat a lot."""
+    arrays = {str(position): column for position, column in enumerate(codes)} | shared
+    stride, keys = len(codes[0]) // _PROBED_ROWS, [key for key in arrays if key != "frequency"]
+    if stride < 4:
+        return codes, shared
+    probe = pl.DataFrame({key: arrays[key][::stride] for key in keys})
+    if probe.hash_rows().n_unique() > probe.height / 2:
+        return codes, shared
+    frequency = pl.sum("frequency") if "frequency" in arrays else pl.len()
+    distinct = pl.DataFrame(arrays).group_by(keys, maintain_order=True).agg(frequency=frequency)
+    arrays = {column.name: column.to_numpy() for column in distinct}
+    return [arrays.pop(str(position)) for position in range(len(codes))], arrays

@@ -5,57 +5,56 @@ from functools import partial
 
 from binsift import _core
 from binsift.binning.request import Request
-from binsift.fold import driver as fold
-from binsift.fold import plans
-from binsift.fold.driver import Batch, Lane
+from binsift.fold.driver import ROWS_ONLY, Batch, Lane, names_read, scanner
 from binsift.fold.rows import EncodedRows
+from binsift.input.forms import Quantiles
 from binsift.input.options import Options
-from binsift.targets.target import Along
+from binsift.targets.encoded import SideTask
 
 
-class Preview:
-    """The sketches of some columns, once `scan` has been set."""
+class EarlySketches:
+    """The sketches of some columns, taken while the target is first read."""
 
     def __init__(self, requests: Sequence[Request]) -> None:
-        # Given cuts need no sketch, and that for weighted quantiles needs the weights.
-        sketched = [
-            each
-            for each in requests
-            if each.plan[0] != "cuts"
-            and (each.plan[0] != "quantiles" or each.options.weights is None)
+        sketched = list(filter(_can_be_early, requests))
+        self._positions = {_key(request): position for position, request in enumerate(sketched)}
+        self._lanes = [
+            request.lane(ROWS_ONLY, Options(max_candidates=request.options.max_candidates))
+            for request in sketched
         ]
-        self._places = {_key(request): place for place, request in enumerate(sketched)}
-        self._lanes = []
-        for request in sketched:
-            options = Options(max_candidates=request.options.max_candidates)
-            self._lanes.append(request.lane(plans.settings(options, plans.COUNT)))
-        self.scan: _core.Scan | None = None
+        self._scan: _core.Scan | None = None
 
-    def along(self) -> Along:
-        """What the target's first pass is to do besides."""
-        lanes, state = self._lanes, fold.start(self._lanes)
+    def side_task(self) -> SideTask:
+        """Return the work that the target's first pass is to do for these sketches."""
+        scan = scanner(_core.Fold(self._lanes), self._lanes)
 
-        def step(sample: EncodedRows) -> _core.Scan:
-            return Batch(sample.part, sample.with_target().rows()).scan(state, lanes)
+        def step(rows: EncodedRows) -> _core.Scan:
+            return scan(Batch(rows.part, rows.having_target().export()))
 
-        return Along(fold.read(lanes), step, partial(setattr, self, "scan"))
+        return SideTask(names_read(self._lanes), step, partial(setattr, self, "_scan"))
 
     def start(self, requests: Sequence[Request], lanes: Sequence[Lane], threads: int) -> _core.Fold:
-        """A fold of `lanes`, in which the columns that were sketched are past their first pass."""
-        state = fold.start(lanes)
-        if self.scan is None:
-            return state
-        found = enumerate(self._places.get(_key(each)) for each in requests)
-        if places := [(here, there) for here, there in found if there is not None]:
-            state.resume(self.scan, places, threads)
-        return state
+        """Return a fold of `lanes`, in which the sketched columns are past their first pass."""
+        fold = _core.Fold(lanes)
+        if self._scan is not None:
+            sketched = enumerate(self._positions.get(_key(request)) for request in requests)
+            if pairs := [(lane, sketch) for lane, sketch in sketched if sketch is not None]:
+                fold.resume(self._scan, pairs, threads)
+        return fold
+
+
+def _can_be_early(request: Request) -> bool:
+    """Given cuts need no sketch, and the sketch for weighted quantiles needs the weights."""
+    if isinstance(request.fixed_cuts, Quantiles):
+        return request.options.weights is None
+    return isinstance(request.fixed_cuts, int | None)
 
 
 def _key(request: Request) -> Hashable:
-    """All that a first pass depends on."""
-    method, domain, _ = request.plan
-    column, candidates = request.column, request.options.max_candidates
-    if method in ("nominal", "groups"):
+    """Return all that a column's first pass depends on."""
+    column = request.column
+    if column.kind == "nominal":
         return column.name, column.dtype
     special = tuple(map(tuple, request.coded(request.special)))
-    return column.name, method, domain, candidates, special, tuple(column.order or ())
+    cutting = column.kind, type(request.fixed_cuts), request.options.max_candidates
+    return column.name, column.domain, cutting, special, tuple(column.order or ())

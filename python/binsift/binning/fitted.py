@@ -4,11 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.binning import refusals
@@ -22,32 +20,15 @@ from binsift.input.options import Criterion
 from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.kinds import TargetKind
 
-if TYPE_CHECKING:
-    from binsift._core import _Fit
-
-# The items of a fit that have a value for each bin.
-_BY_BIN = {
-    "rows",
-    "weights",
-    "classes",
-    "means",
-    "deviations",
-    "woe",
-    "class_woe",
-    "iv",
-    "adjusted",
-    "shrunk_means",
-    "shrunk_woe",
-}
 # A note names so many levels or codes.
 _NAMED = 10
 IDENTIFIER = "looks like an identifier"
 _REMARKS = {
-    "allmissing": "constant: every value is missing",
+    "all_missing": "constant: every value is missing",
     "constant": "constant: it has a single value",
     "identifier": IDENTIFIER,
-    "allrare": "all its levels are too rare to compare",
-    "toosmall": "min_bin_size prevented a split: too few rows have a value for two bins of that "
+    "all_rare": "all its levels are too rare to compare",
+    "too_small": "min_bin_size prevented a split: too few rows have a value for two bins of that "
     "size (a share counts all rows, missing ones too)",
 }
 
@@ -61,7 +42,7 @@ class FittedColumn:
     criterion: Criterion
     mapping: BinMapping
     target_kind: TargetKind
-    fit: _Fit
+    fit: _core.Fit
     # When binning by frequency, all ordered levels that are listed anywhere, with rows or not.
     order: Sequence[Any] | None
     # The constraints that left it one bin, in words.
@@ -73,28 +54,33 @@ class FittedColumn:
 
     @classmethod
     def of(
-        cls, request: Request, criterion: Criterion, target_kind: TargetKind, fit: _Fit
+        cls, request: Request, criterion: Criterion, target_kind: TargetKind, fit: _core.Fit
     ) -> FittedColumn:
         column, special, given = request.column, request.special, request.given
-        aside = len(special) + len(fit["sentinels"])
-        mapping = request.mapping(fit, len(fit["rows"]) - fit["has_missing"] - aside)
+        layout = fit.layout
+        aside = len(special) + len(layout.sentinels)
+        mapping = request.mapping(layout, len(fit.rows) - fit.has_missing - aside)
         groups = [*enumerate(given or ()), *enumerate(special, mapping.size)]
         names = tuple((number, group.name) for number, group in groups if group.name is not None)
-        mapping = replace(mapping, missing_in=fit["missing_in"], names=names)
+        mapping = replace(mapping, missing_in=fit.missing_in, names=names)
         needs_order = column.kind == "ordinal" and request.options.by_frequency
         order = column.all_levels if needs_order else None
-        limits = refusals.listed(fit["limits"], request.options) if fit["limits"] else ""
+        limits = (
+            refusals.listed(binding, request.options)
+            if (binding := fit.binding_constraints)
+            else ""
+        )
         fitted = cls(column.name, column.kind, criterion, mapping, target_kind, fit, order, limits)
-        if given and not request.options.by_frequency and (absent := request.absent(fit["absent"])):
-            fitted = fitted.remarking(
+        if given and not request.options.by_frequency and (absent := request.absent(fit.absent)):
+            fitted = fitted.with_remark(
                 f"bins= lists {_listed(absent, mapping.dtype)}, which no row has"
             )
         # Groups keep their order, which is by target or as given. Single levels go by name.
         if column.kind != "nominal" or given is not None:
             return fitted
-        if all(len(group) == 1 for group in fit["layout"]):
+        if all(len(group) == 1 for group in layout.groups):
             return fitted.by_name()
-        if request.options.even and fit["origin"][0] == "fixed":
+        if request.options.subdivision and fit.origin == "fixed":
             # The commonest levels, and last the group of all others.
             levels = mapping.groups or ()
             return fitted.sorted(lambda n: (n == mapping.size - 1, n == mapping.other, levels[n]))
@@ -104,45 +90,45 @@ class FittedColumn:
     def bins(self) -> Bins:
         """The bins as users get them."""
         statistics = Statistics.of(self.fit, self.target_kind)
-        return Bins(self.name, self.mapping, statistics, self.fit["trend"], self.note)
+        return Bins(self.name, self.mapping, statistics, self.fit.trend, self.note)
 
-    def remarking(self, remark: str) -> FittedColumn:
+    def with_remark(self, remark: str) -> FittedColumn:
         """Return a copy whose note also says this."""
         return replace(self, remarks=(*self.remarks, remark))
 
     def __len__(self) -> int:
         """The number of rows of the table."""
-        return len(self.fit["rows"])
+        return len(self.fit.rows)
 
     @property
     def occupied(self) -> int:
         """The number of bins with rows."""
-        return sum(map(bool, self.fit["rows"]))
+        return sum(map(bool, self.fit.rows))
 
     @property
     def informative(self) -> bool:
-        return self.fit["score"] < _core.INFORMATIVE
+        return self.fit.informative
 
     @property
     def is_leak(self) -> bool:
-        return self.fit["is_leak"]
+        return self.fit.is_leak
 
     @property
     def is_identifier(self) -> bool:
         """Whether it only labels rows. Measurements that were read as text do not."""
         is_measured = self.numerals is not None and self.numerals.digits < self.numerals.values
-        return self.fit["remark"] == "identifier" and not is_measured
+        return self.fit.remark == "identifier" and not is_measured
 
     @property
     def note(self) -> str | None:
-        remark = self.fit["remark"]
+        remark = self.fit.remark
         is_told = remark and (remark != "identifier" or self.is_identifier)
         notes = [_REMARKS[remark]] if remark and is_told else []
         if self.numerals:
             notes.append(self.numerals.note)
-        if codes := self.fit["sentinels"]:
+        if codes := self.fit.layout.sentinels:
             notes.append(sentinel_note(codes, self.mapping.dtype) + ", and set apart")
-        if (factor := self.fit["dispersion"]) > 1:
+        if (factor := self.fit.dispersion) > 1:
             notes.append(
                 f"neighbouring values differ {factor:.1f} times as much as independent rows would, "
                 "so its evidence is divided by that"
@@ -152,15 +138,11 @@ class FittedColumn:
             notes.append(f"the constraints prevented a split: {self.limits}")
         if self.is_leak:
             notes.append("likely leak: it all but determines the target")
-        if self.informative and self.fit.get("reverses"):
+        if self.informative and self.fit.reverses:
             notes.append("its direction reverses once the given columns are known")
-        if self.informative and self.fit.get("varies"):
+        if self.informative and self.fit.varies:
             notes.append("its effect depends on the given columns")
         return "; ".join(notes) or None
-
-    def by_stratum(self, strata: int) -> NDArray[np.float64]:
-        """The sums of each bin: over all of so many `strata`, and then in each."""
-        return by_stratum(self.fit["sums"], strata, has_robust=self.fit["has_robust"])
 
     def by_name(self) -> FittedColumn:
         """The same groups in the order of their levels, the pooled ones last."""
@@ -168,20 +150,9 @@ class FittedColumn:
         return self.sorted(lambda number: (number == other, groups[number]))
 
     def sorted(self, key: Callable[[int], Any]) -> FittedColumn:
-        """The same groups, in the order of a `key` of their numbers."""
-        mapping, fit = self.mapping, cast(Any, self.fit.copy())
-        order = sorted(range(mapping.size), key=key)
-        for name in _BY_BIN & fit.keys():
-            items = fit[name]
-            fit[name] = items and [items[number] for number in order] + items[mapping.size :]
-        fit["sums"] = fit["sums"][[*order, *range(mapping.size, len(self))]]
-        return replace(self, mapping=mapping.reordered(order), fit=fit)
-
-
-def by_stratum(sums: NDArray[Any], strata: int, *, has_robust: bool) -> NDArray[np.float64]:
-    """Split each bin's `sums` into those over all of so many `strata`, and those in each."""
-    halves = sums.reshape(len(sums), 1 + has_robust, 1 + strata, -1)
-    return halves.swapaxes(1, 2).reshape(len(sums), 1 + strata, -1)
+        """Return a copy whose groups of levels are in the order of a `key` of their numbers."""
+        order = sorted(range(self.mapping.size), key=key)
+        return replace(self, mapping=self.mapping.reordered(order), fit=self.fit.reordered(order))
 
 
 def _listed(values: Sequence[Any], dtype: pl.DataType) -> str:
@@ -200,8 +171,8 @@ def sentinel_note(codes: Sequence[Any], dtype: pl.DataType) -> str:
 def ranked(columns: Sequence[FittedColumn]) -> list[FittedColumn]:
     """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
     places, leader = {}, math.nan
-    for fitted in sorted(columns, key=lambda fitted: fitted.fit["score"]):
-        if not math.isclose(fitted.fit["score"], leader, rel_tol=1e-9):
-            leader = fitted.fit["score"]
-        places[fitted.name] = (leader, fitted.fit["remark"] is not None)
+    for fitted in sorted(columns, key=lambda fitted: fitted.fit.score):
+        if not math.isclose(fitted.fit.score, leader, rel_tol=1e-9):
+            leader = fitted.fit.score
+        places[fitted.name] = (leader, fitted.fit.remark is not None)
     return sorted(columns, key=lambda fitted: places[fitted.name])

@@ -3,25 +3,27 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import batched
+from typing import NamedTuple
 
+from binsift import _core
 from binsift.backends.feed import Feed
 from binsift.binning import holdout
-from binsift.binning.early_sketches import Preview
+from binsift.binning.early_sketches import EarlySketches
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.refusals import refusal
 from binsift.binning.request import Request
 from binsift.errors import BinsiftError, ConstraintError, UnsupportedTypeError
-from binsift.fold import plans
-from binsift.fold.driver import Batch, Lane, fold
+from binsift.fold.driver import Batch, Lane, Outcome, run_fold
 from binsift.fold.rows import EncodedRows
 from binsift.input.options import Options
 from binsift.progress import Bar, Progress
-from binsift.targets.target import Along, EncodedTable, Target, encode
+from binsift.targets.encoded import EncodedTable, SideTask, encode
+from binsift.targets.target import Target
 
 
 class Skipped(NamedTuple):
-    """A column without bins, and why."""
+    """A column without bins: the reason for a table, and the error if it cannot be done without."""
 
     name: str
     reason: str
@@ -29,18 +31,22 @@ class Skipped(NamedTuple):
 
     @classmethod
     def unsupported(cls, name: str, reason: str) -> Skipped:
+        """Return the outcome of a column whose type cannot be analysed."""
         return cls(name, reason, UnsupportedTypeError(f"cannot analyse column {name!r}: {reason}"))
 
 
-class Fitter:
-    """A table with its target encoded."""
+type ColumnOutcome = FittedColumn | Skipped
 
-    def __init__(self, feed: Feed, encoded: EncodedTable, preview: Preview | None = None) -> None:
+
+class Fitter:
+    """A table whose target has been encoded, ready for its columns to be fitted."""
+
+    def __init__(
+        self, feed: Feed, encoded: EncodedTable, sketches: EarlySketches | None = None
+    ) -> None:
         self.feed, self.encoded, self.target = feed, encoded, encoded.target
-        self._preview, self._batches = (
-            preview or Preview([]),
-            encoded.samples.map(EncodedRows.batch),
-        )
+        self._sketches = sketches or EarlySketches([])
+        self._batches = encoded.rows.map(EncodedRows.batch)
 
     @classmethod
     def of(
@@ -50,60 +56,57 @@ class Fitter:
         names: Sequence[str],
         *,
         sketch: bool = True,
-        along: Sequence[Along] = (),
+        side_tasks: Sequence[SideTask] = (),
     ) -> Fitter:
-        """With `sketch`, a stream's first `names` are sketched while the target is read."""
-        ahead = names[: feed.width] if feed.streams and sketch else ()
-        preview = Preview(requested(feed, ahead, options)[0])
-        encoded = encode(feed, options, len(names), [*along, preview.along()] if ahead else along)
-        return cls(feed, encoded, preview)
+        """Encode the target. With `sketch`, a stream's first `names` are sketched in that pass."""
+        early = names[: feed.width] if feed.streams and sketch else ()
+        sketches = EarlySketches(requests_for(feed, early, options)[0])
+        side_tasks = [*side_tasks, sketches.side_task()] if early else side_tasks
+        return cls(feed, encode(feed, options, len(names), side_tasks), sketches)
 
-    def reading(self, encoded: EncodedTable) -> Fitter:
-        """For the same rows, with more known about them."""
-        return Fitter(self.feed, encoded, self._preview)
+    def with_rows(self, encoded: EncodedTable) -> Fitter:
+        """Return a fitter for the same rows, once more is known about them, such as strata."""
+        return Fitter(self.feed, encoded, self._sketches)
 
     def fit(
         self, names: Sequence[str], options: Options, validation: Fitter | None = None
-    ) -> Iterator[FittedColumn | Skipped]:
-        """Each column's bins, or else why it has none. They must hold on `validation` too."""
-        if validation is not None:
-            plans.require_order("validation=", self.target.measure)
-        size = self.feed.width
+    ) -> Iterator[ColumnOutcome]:
+        """Yield each column's bins, or why it has none. They must hold on `validation` too."""
+        options = replace(options, validate=True) if validation else options
         with column_bar(self.feed, len(names)) as bar:
-            for start in range(0, len(names), size):
-                some, report = names[start : start + size], partial(bar.reach, before=start)
-                yield from self._fit_some(some, options, validation, report)
-                report(len(some))
+            for number, chunk in enumerate(batched(names, self.feed.width, strict=False)):
+                report = partial(bar.reach, before=number * self.feed.width)
+                yield from self._fit_chunk(chunk, options, validation, report)
+                report(len(chunk))
 
-    def _fit_some(
+    def _fit_chunk(
         self,
         names: Sequence[str],
         options: Options,
         validation: Fitter | None,
         report: Callable[[int], None],
-    ) -> Iterator[FittedColumn | Skipped]:
-        settings = partial(self.target.settings, validate=validation is not None)
-        shared, (requests, skipped) = settings(options), requested(self.feed, names, options)
+    ) -> Iterator[ColumnOutcome]:
+        self.target.kind.require_suited(options)
+        requests, skipped = requests_for(self.feed, names, options)
         yield from skipped
-        asked = (shared if each.options is options else settings(each.options) for each in requests)
-        pairs = zip(requests, asked, strict=True)
-        lanes = [each.lane(self.target.for_column(own, each.column.name)) for each, own in pairs]
-        state, validate = self._preview.start(requests, lanes, options.n_jobs), None
+        lanes, threads = [lane_for(request, self.target) for request in requests], options.n_jobs
+        fold, scan_validation = self._sketches.start(requests, lanes, threads), None
         if validation is not None:
-            validate = partial(holdout.scan, validation.feed, validation._batches, requests)
-        fits = fold(lanes, self._batches.map(Batch.fresh), options.n_jobs, state, validate, report)
-        yield from map(partial(outcome, self.feed, self.target), requests, lanes, fits, strict=True)
+            scan_validation = partial(holdout.scan, validation.feed, validation._batches, requests)
+        batches = self._batches.map(Batch.without_columns)
+        outcomes = run_fold(lanes, batches, threads, fold, scan_validation, report)
+        yield from map(partial(interpret, self.feed, self.target), requests, outcomes, strict=True)
 
 
 def column_bar(feed: Feed, total: int) -> Bar:
-    """Counts finished columns. A stream shows its passes instead."""
+    """Return a bar that counts finished columns. A stream shows its passes instead."""
     return Bar(Progress(show=False) if feed.streams else feed.progress, total, "column")
 
 
-def requested(
+def requests_for(
     feed: Feed, names: Sequence[str], options: Options
 ) -> tuple[list[Request], list[Skipped]]:
-    """What is asked for each column that can be analysed, and why the others cannot."""
+    """Return the request for each column that can be analysed, and why the others cannot."""
     requests, skipped = [], []
     for name in names:
         try:
@@ -113,51 +116,53 @@ def requested(
     return requests, skipped
 
 
-def outcome(
-    feed: Feed, target: Target, request: Request, lane: Lane, fit: Any
-) -> FittedColumn | Skipped:
-    """What the core's `fit` amounts to."""
+def lane_for(request: Request, target: Target) -> Lane:
+    """Return the lane that fits a column against `target`, which must suit its options."""
+    target.kind.require_suited(request.options)
+    return request.lane(target.export(request.column.name))
+
+
+def interpret(feed: Feed, target: Target, request: Request, outcome: Outcome) -> ColumnOutcome:
+    """Return the bins that the core's `outcome` for a column amounts to, or why it has none."""
     name = request.column.name
     if name in feed.refused:
         return Skipped.unsupported(name, feed.refused[name])
-    if "conflict" in fit:
-        conflict = refusal(name, request.options, fit["conflict"])
-        return Skipped(name, str(conflict), conflict)
-    fitted = FittedColumn.of(request, lane.settings["criterion"], target.kind, fit)
-    if request.may_be_numbers and (numerals := feed.numerals(request.column)):
-        fitted = replace(fitted, numerals=numerals) if numerals.is_mostly_numbers else fitted
-    if target.units and target.units.inferred and target.units.inferred.key == name:
-        return fitted.remarking("taken as the unit: its rows share the target beyond chance")
+    if isinstance(outcome, _core.Refusal):
+        error = refusal(name, request.options, outcome.conflict)
+        return Skipped(name, str(error), error)
+    assert isinstance(outcome, _core.Fit)
+    criterion = request.options.criterion or target.task.default_criterion
+    fitted = FittedColumn.of(request, criterion, target.kind, outcome)
+    numerals = feed.numerals(request.column) if request.may_be_numbers else None
+    if numerals and numerals.is_mostly_numbers:
+        fitted = replace(fitted, numerals=numerals)
+    if target.clusters and target.clusters.inferred and target.clusters.inferred.key == name:
+        return fitted.with_remark("taken as the unit: its rows share the target beyond chance")
     return fitted
 
 
-def required(outcome: FittedColumn | Skipped) -> FittedColumn:
-    """The bins of a column that the analysis cannot do without."""
+def required(outcome: ColumnOutcome) -> FittedColumn:
+    """Return the bins of a column that the analysis cannot do without, or raise its error."""
     if isinstance(outcome, Skipped):
         raise outcome.error
     return outcome
 
 
-def sorted_out(
-    outcomes: Iterable[FittedColumn | Skipped],
-) -> tuple[list[FittedColumn], dict[str, str]]:
-    """The columns that have bins, and why each other has none."""
-    fitted, reasons = [], {}
-    for each in outcomes:
-        if isinstance(each, Skipped):
-            reasons[each.name] = each.reason
-        else:
-            fitted.append(each)
-    return fitted, reasons
-
-
-def raising_conflicts(
-    outcomes: Iterable[FittedColumn | Skipped], options: Options
-) -> list[FittedColumn | Skipped]:
-    """Constraints that cannot hold are an error if they are a column's own, or leave no column."""
+def split_outcomes(outcomes: Iterable[ColumnOutcome]) -> tuple[list[FittedColumn], dict[str, str]]:
+    """Return the columns that have bins, and for each of the others the reason."""
     outcomes = list(outcomes)
-    is_any = any(isinstance(each, FittedColumn) for each in outcomes)
-    for name, _, error in (each for each in outcomes if isinstance(each, Skipped)):
-        if isinstance(error, ConstraintError) and (not is_any or name in options.per_column):
+    fitted = [column for column in outcomes if isinstance(column, FittedColumn)]
+    return fitted, {
+        column.name: column.reason for column in outcomes if isinstance(column, Skipped)
+    }
+
+
+def raise_conflicts(outcomes: Iterable[ColumnOutcome], options: Options) -> list[ColumnOutcome]:
+    """Return `outcomes`, but raise a conflict of a column's own constraints, or of all columns'."""
+    outcomes = list(outcomes)
+    skipped = [column for column in outcomes if isinstance(column, Skipped)]
+    for name, _, error in skipped:
+        is_essential = len(skipped) == len(outcomes) or name in options.per_column
+        if isinstance(error, ConstraintError) and is_essential:
             raise error
     return outcomes

@@ -12,25 +12,25 @@ from binsift.mapping import assign, unseen
 
 
 def scan(
-    feed: Feed, batches: Parts[Batch], requests: Sequence[Request], state: _core.Fold
+    feed: Feed, batches: Parts[Batch], requests: Sequence[Request], fold: _core.Fold
 ) -> _core.Scan:
-    """The scan of `feed` for those `requests` that are pending in `state`."""
-    pending = zip((requests[index] for index in state.pending()), state.validating(), strict=True)
+    """The scan of `feed` for those `requests` that are pending in `fold`."""
+    pending = zip((requests[index] for index in fold.pending()), fold.validating(), strict=True)
     mappings = {request.column.name: request.mapping(cells) for request, cells in pending}
-    likes = [assign.column(feed.columns, name, mapping) for name, mapping in mappings.items()]
+    likes = [assign.template(feed.columns, name, mapping) for name, mapping in mappings.items()]
 
-    def step(batch: Batch) -> tuple[_core.Scan, dict[str, assign.Strays]]:
-        part, columns, strays = batch.part, [], {}
+    def step(batch: Batch) -> tuple[_core.Scan, dict[str, assign.Unassigned]]:
+        part, columns, unassigned = batch.part, [], {}
         for like in likes:
-            source = assign.reader(part.column(like), mappings[like.name])
-            numbers, strays[like.name] = unseen.inspect(source, part.threads)
+            source = assign.bind(part.column(like), mappings[like.name])
+            numbers, unassigned[like.name] = unseen.inspect(source, part.threads)
             columns.append(_core.Column(pl.Series(numbers)))
-        return state.scan(columns, batch.rows, part.threads), strays
+        return fold.scan(columns, batch.rows, part.threads), unassigned
 
-    found: tuple[_core.Scan, dict[str, assign.Strays]] = batches.reduce(step, list(mappings))
+    found: tuple[_core.Scan, dict[str, assign.Unassigned]] = batches.reduce(step, list(mappings))
     assign.require_read(feed)
-    for name, strays in found[1].items():
-        if unseen.is_respelled(mappings[name], strays):
+    for name, unassigned in found[1].items():
+        if unseen.is_respelled(mappings[name], unassigned):
             way_out = "spell the validation rows alike, or exclude it"
-            raise unseen.refusal(name, mappings[name], strays, way_out)
+            raise unseen.refusal(name, mappings[name], unassigned, way_out)
     return found[0]

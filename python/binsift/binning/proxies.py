@@ -1,66 +1,57 @@
-"""Proxies of a given number, which would be credited with what its bins leave of its effect.
+"""Fits columns within the strata of `given=`, and sees through proxies of a given number.
 
-Several given numbers share the strata, so each gets few bins. A column that passes, and that goes
-with one of them, must therefore pass again with that one cut finely.
+Several given numbers share the strata, so each gets few bins, and a proxy of one would be credited
+with what those bins leave of its effect. A column that passes, and that goes with a given number,
+must therefore pass again with that number cut finely.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from binsift import _core
 from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Fitter, Skipped
-from binsift.binning.stratify import finely_stratified
-from binsift.fold import plans
+from binsift.binning.fitter import ColumnOutcome, Fitter
+from binsift.binning.stratify import finely_stratified, stratified
 from binsift.input.options import Options
-from binsift.targets.target import EncodedTable
+from binsift.ndarrays import Indices
+from binsift.targets.encoded import EncodedTable
 
-type Outcomes[K] = Mapping[K, FittedColumn | Skipped]
-# A column goes with a given one whose bins explain this share of its own.
+# A column goes with a given one whose bins explain at least this share of its own.
 _ASSOCIATED = 0.02
 
 
-def without_proxies[K: Hashable](
+def fit_given[Key: Hashable](
     fitter: Fitter,
     options: Options,
-    stratified: EncodedTable,
-    fit: Callable[[EncodedTable, Sequence[str]], Outcomes[K]],
+    fit: Callable[[EncodedTable, Sequence[str]], Mapping[Key, ColumnOutcome]],
     names: Sequence[str],
-) -> Outcomes[K]:
-    """`fit` the columns `names` in the `stratified` rows of `fitter`. A proxy loses its score."""
-    outcomes, strata = dict(fit(stratified, names)), stratified.target.strata
-    if strata is None or len(strata.columns) < 2 or not options.search_cost:
-        return outcomes
-    for given, places in zip(strata.columns, strata.places(), strict=True):
+) -> tuple[EncodedTable, dict[Key, ColumnOutcome]]:
+    """Return the rows in any strata, and the outcomes of `fit` there. A proxy loses its score."""
+    encoded, given_columns = stratified(fitter, options)
+    outcomes, strata = dict(fit(encoded, names)), encoded.target.strata
+    if strata is None or len(given_columns) < 2 or not options.search_cost:
+        return encoded, outcomes
+    for given, given_bins in zip(given_columns, strata.bins, strict=True):
         suspects = {
-            key: each
-            for key, each in outcomes.items()
+            key: column
+            for key, column in outcomes.items()
             if given.kind == "number"
-            and isinstance(each, FittedColumn)
-            and each.informative
-            and _goes_with(each, places)
+            and isinstance(column, FittedColumn)
+            and column.informative
+            and _goes_with(column, given_bins)
         }
         if not suspects or (finer := finely_stratified(fitter, options, given)) is None:
             continue
-        again = fit(finer, list(dict.fromkeys(each.name for each in suspects.values())))
-        for key, each in suspects.items():
-            if isinstance(other := again[key], FittedColumn) and not other.informative:
-                proxy = replace(
-                    each, fit={**each.fit, "score": other.fit["score"], "is_leak": False}
-                )
-                outcomes[key] = proxy.remarking(
+        refitted = fit(finer, list(dict.fromkeys(column.name for column in suspects.values())))
+        for key, column in suspects.items():
+            if isinstance(again := refitted[key], FittedColumn) and not again.informative:
+                proxy = replace(column, fit=column.fit.as_proxy(again.fit.score))
+                outcomes[key] = proxy.with_remark(
                     f"it adds nothing once {given.name!r} is cut finely"
                 )
-    return outcomes
+    return encoded, outcomes
 
 
-def _goes_with(fitted: FittedColumn, places: NDArray[np.intp]) -> bool:
-    """Whether a given column, whose bin in each stratum is in `places`, explains these bins."""
-    rows = np.zeros((places.max() + 1, len(fitted)))
-    np.add.at(rows, places, fitted.by_stratum(len(places))[:, 1:, 0].T)
-    settings = plans.settings(Options(), ("classes", len(fitted), 0))
-    table = _core.describe(settings, np.c_[rows.sum(1), rows], len(rows), False, False)
-    return table["score"] < _core.INFORMATIVE and table["explained"] >= _ASSOCIATED
+def _goes_with(column: FittedColumn, given_bins: Indices) -> bool:
+    """Return whether a given column, with these bins in the strata, explains the column's bins."""
+    association = column.fit.tally.association_with_strata(given_bins.tolist())
+    return association.informative and association.explained >= _ASSOCIATED

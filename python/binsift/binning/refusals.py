@@ -2,32 +2,27 @@
 
 from collections.abc import Sequence
 
+from binsift import _core, wording
 from binsift.errors import ConstraintError
-from binsift.fold.plans import MIN_BIN_SIZE
 from binsift.input.options import Options
 
 
 def listed(constraints: Sequence[str], options: Options) -> str:
-    """The core's names for constraints, as the user wrote them."""
-    written = {
-        "mergemissing": "missing='merge'",
+    """Return the core's `constraints` as the user wrote them, in a list such as "a, b and c"."""
+    special = {
+        "merge_missing": "missing='merge'",
         "validation": "holding on the validation rows",
-        "bothclasses": "both classes in every bin (preset='scorecard')",
+        "both_classes": "both classes in every bin (preset='scorecard')",
         "monotonic": f"monotonic={options.monotonic!r}",
-        "minrategap": f"min_rate_gap={options.min_rate_gap}",
-        "maxpvalue": f"max_pvalue={options.pvalue_limit}",
-        "minbinsize": f"min_bin_size={options.min_bin_size or MIN_BIN_SIZE}",
-        "minevents": f"min_events={options.min_events}",
-        "maxbinsize": f"max_bin_size={options.max_bin_size}",
-        "minbins": f"min_bins={options.min_bins}",
-        "maxbins": f"max_bins={options.max_bins}",
+        "max_pvalue": f"max_pvalue={options.pvalue_limit}",
+        "min_bin_size": f"min_bin_size={options.min_bin_size or _core.MIN_BIN_ROWS}",
     }
-    *others, last = (written[constraint] for constraint in constraints)
-    return f"{', '.join(others)} and {last}" if others else last
+    written = [special.get(name) or f"{name}={getattr(options, name)}" for name in constraints]
+    return wording.listed(written, len(written))
 
 
 def refusal(name: str, options: Options, conflict: Sequence[str] | None) -> ConstraintError:
-    """`conflict` has the core's names for the constraints; None if the search was too large."""
+    """Return the error for the constraints in `conflict`, or for None a search that is too large."""
     if conflict is None:
         return ConstraintError(
             f"the exact search for column {name!r} would take over 512 MB; lower max_bins or "
@@ -37,8 +32,8 @@ def refusal(name: str, options: Options, conflict: Sequence[str] | None) -> Cons
     if len(conflict) > 1:
         return ConstraintError(f"{start} together; relax one of them")
     cause = {
-        "minevents": "its values have fewer events in all",
-        "maxbinsize": "one value, or the stretch between two candidate cuts, has more rows",
-        "minbins": "it has too few distinct values or candidate cuts",
+        "min_events": "its values have fewer events in all",
+        "max_bin_size": "one value, or the stretch between two candidate cuts, has more rows",
+        "min_bins": "it has too few distinct values or candidate cuts",
     }[conflict[0]]
     return ConstraintError(f"{start}: {cause}")

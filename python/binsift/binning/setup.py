@@ -12,12 +12,12 @@ from binsift.backends.feed import Feed
 from binsift.binning.fitter import Fitter
 from binsift.errors import OptionError
 from binsift.input import dates, dtypes, forms
-from binsift.input.options import InferredUnit, Options, Source
+from binsift.input.options import InferredClusters, Options, Source
 from binsift.input.schema import is_name, kind_of
 from binsift.io.text.inference import Hint
 from binsift.mapping.bin_mapping import BinMapping, date_parts_of, text_hints
 from binsift.progress import Progress
-from binsift.targets.cluster_search import UnitSearch
+from binsift.targets.cluster_search import ClusterSearch
 from binsift.targets.clusters import DISTINCT_ROWS
 
 # Rows are then only counted.
@@ -36,7 +36,7 @@ class Setup:
     # The role of each column that is behind one of those.
     roles: Mapping[str, str]
     # The search for a unit, if that has been left to `fitter`.
-    search: UnitSearch | None = None
+    search: ClusterSearch | None = None
 
     @classmethod
     def of(
@@ -73,15 +73,15 @@ class Setup:
         sources = {role: each for role, each in amounts.items() if each is not None}
         if target is not NO_TARGET:
             sources["target"] = target
-        return cls(backend, options, {}, {}).having(sources)
+        return cls(backend, options, {}, {}).with_roles(sources)
 
-    def having(self, sources: Mapping[str, Source]) -> Setup:
+    def with_roles(self, sources: Mapping[str, Source]) -> Setup:
         """The same, with more roles."""
         schema = self.backend.schema
         roles = {name: role for role, each in sources.items() for name in schema.inputs(each, role)}
         return replace(self, sources={**self.sources, **sources}, roles=roles | {**self.roles})
 
-    def keyed(self, option: str, given: Any) -> Setup:
+    def with_keys(self, option: str, given: Any) -> Setup:
         """The same, with a role for each column or expression that `option` was `given`."""
         if given is None:
             return self
@@ -92,10 +92,10 @@ class Setup:
         if not sources:
             raise OptionError(f"{option}= names no column")
         if len(sources) == 1:
-            return self.having({f"{option}=": sources[0]})
-        return self.having({f"{option}[{place}]": each for place, each in enumerate(sources)})
+            return self.with_roles({f"{option}=": sources[0]})
+        return self.with_roles({f"{option}[{place}]": each for place, each in enumerate(sources)})
 
-    def in_units(self, unit: Any, exclude: object = None, *, later: bool = False) -> Setup:
+    def with_clusters(self, unit: Any, exclude: object = None, *, later: bool = False) -> Setup:
         """The same, with the roles of `unit=`, or by default of any unit that the table shows.
 
         Rows that are equal but for the columns to `exclude` count as repeated. With `later`, the
@@ -111,15 +111,15 @@ class Setup:
                 role: own for role, own in self.sources.items() if role in ("target", "weights")
             }
             names = [name for name in backend.schema.names if self.roles.get(name) not in roles]
-            setup = replace(self, search=UnitSearch(backend, roles, names, excluded, options))
+            setup = replace(self, search=ClusterSearch(backend, roles, names, excluded, options))
             return setup if later else setup._searched()
-        setup = replace(self, options=replace(options, infer_units=False))
+        setup = replace(self, options=replace(options, infer_clusters=False))
         if not (isinstance(unit, str) and unit == DISTINCT_ROWS):
-            return setup if unit is False else setup.keyed("unit", unit)
+            return setup if unit is False else setup.with_keys("unit", unit)
         excluded |= {name for name, role in self.roles.items() if role in _AMOUNTS}
         types = backend.types.items()
         names = [name for name, own in types if name not in excluded and dtypes.is_supported(own)]
-        labelling = UnitSearch(backend, {}, names, excluded, options).identifiers()
+        labelling = ClusterSearch(backend, {}, names, excluded, options).identifiers()
         return setup._having_unit(None, [name for name in names if name not in labelling])
 
     def _searched(self) -> Setup:
@@ -132,26 +132,26 @@ class Setup:
         """The setup with any unit, and the rows for fitting `names` and reading `also`."""
         read, setup = [*also, *names], self
         if self.search and (feed := self.feed(read)).streams:
-            along = [
-                self.search.along(feed, [n for n in names if n in self.backend.schema.positions])
-            ]
-            fitter = Fitter.of(feed, self.options, names, along=along)
-            if not (setup := self._searched()).options.inferred_unit:
+            columns = [name for name in names if name in self.backend.schema.positions]
+            fitter = Fitter.of(
+                feed, self.options, names, side_tasks=[self.search.along(feed, columns)]
+            )
+            if not (setup := self._searched()).options.inferred_clusters:
                 return setup, fitter
         setup = setup._searched()
         return setup, Fitter.of(setup.feed(read), setup.options, names, sketch=sketch)
 
-    def in_units_like(self, other: Setup) -> Setup:
+    def with_clusters_of(self, other: Setup) -> Setup:
         """The same, with any unit inferred for an `other` table, if this has its columns."""
         names = [
             str(own) for role, own in other.sources.items() if kind_of(role) in ("unit", "row")
         ]
-        unit = other.options.inferred_unit
+        unit = other.options.inferred_clusters
         if unit is None or not all(name in self.backend.schema for name in names):
             return self
         return self._having_unit(unit, names)
 
-    def _having_unit(self, inferred: InferredUnit | None, names: Sequence[str]) -> Setup:
+    def _having_unit(self, inferred: InferredClusters | None, names: Sequence[str]) -> Setup:
         """The columns that make the unit are still there to be analysed."""
         sources = {f"row[{name!r}]": name for name in names}
         if inferred and inferred.key is not None:
@@ -161,7 +161,7 @@ class Setup:
                 inferred._replace(shares={**shares, **of_parts}),
                 {"unit=": names[0]},
             )
-        options = replace(self.options, inferred_unit=inferred)
+        options = replace(self.options, inferred_clusters=inferred)
         return replace(self, options=options, sources={**self.sources, **sources})
 
     def misused(self, columns: object) -> dict[str, str]:

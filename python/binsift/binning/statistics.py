@@ -3,14 +3,11 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import polars as pl
 
+from binsift import _core
 from binsift.targets.kinds import TargetKind
-
-if TYPE_CHECKING:
-    from binsift._core import _Fit
 
 # The mean of an empty bin is None.
 Values = tuple[float | None, ...]
@@ -35,25 +32,19 @@ class Statistics:
     shrunk_woe: tuple[Values, ...] = ()
 
     @classmethod
-    def of(cls, fit: _Fit, kind: TargetKind) -> Statistics:
-        weights, rows = fit["weights"], sum(fit["rows"])
-        means: Iterable[Iterable[float]] = filter(None, [fit["means"]])
-        woe: Iterable[Iterable[float]] = filter(None, [fit["woe"]])
-        if kind.classes:
-            pairs = zip(fit["classes"], weights, strict=True)
-            shares = ([own / (weight or math.nan) for own in counts] for counts, weight in pairs)
-            means, woe = zip(*shares, strict=True), zip(*fit["class_woe"], strict=True)
+    def of(cls, fit: _core.Fit, kind: TargetKind) -> Statistics:
+        """Copy the statistics out of the core's `fit`."""
         return cls(
-            counts=tuple(fit["rows"]),
-            shares=tuple(weight / rows for weight in weights),
             kind=kind,
-            means=tuple(map(_values, means)),
-            overall=tuple(fit["overall"]),
-            woe=tuple(map(_values, woe)),
-            iv=_values(fit["iv"]),
-            deviations=_values(fit["deviations"]),
-            shrunk_means=tuple(map(_values, zip(*fit.get("shrunk_means", ()), strict=True))),
-            shrunk_woe=tuple(map(_values, zip(*fit.get("shrunk_woe", ()), strict=True))),
+            counts=tuple(fit.rows),
+            shares=tuple(fit.shares),
+            means=tuple(map(_values, fit.means)),
+            overall=tuple(fit.overall),
+            woe=tuple(map(_values, fit.woe)),
+            iv=_values(fit.iv),
+            deviations=_values(fit.deviations),
+            shrunk_means=tuple(map(_values, fit.shrunk_means)),
+            shrunk_woe=tuple(map(_values, fit.shrunk_woe)),
         )
 
     def put_out(self, kind: str) -> tuple[Values, ...]:

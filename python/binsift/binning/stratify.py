@@ -11,16 +11,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.binning.byte_matrix import table_rows
+from binsift.binning.byte_matrix import bin_numbers
 from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Fitter, requested, required
+from binsift.binning.fitter import Fitter, requests_for, required
 from binsift.errors import DataError
 from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
-from binsift.input.options import Options
+from binsift.input.options import Options, Subdivision
 from binsift.mapping import assign
-from binsift.targets.groups import of_kind
-from binsift.targets.target import EncodedTable
+from binsift.targets.encoded import EncodedTable
+from binsift.targets.groups import roles_of
+from binsift.targets.target import Strata
 
 MAX_STRATA = 4096
 # The most strata times classes.
@@ -34,19 +35,6 @@ _EVEN_BINS = 4
 _FINE_BINS, _STRATUM_ROWS = 4, 10
 
 
-@dataclass(frozen=True, eq=False)
-class Strata:
-    """A cell's number has a digit for each column: its bin."""
-
-    columns: Sequence[FittedColumn]
-    # The cell of each stratum, in order.
-    cells: NDArray[np.int64]
-
-    def places(self) -> list[NDArray[np.intp]]:
-        """For each column, each stratum's bin."""
-        return list(np.unravel_index(self.cells, [len(each) for each in self.columns]))
-
-
 @dataclass(frozen=True)
 class _Cells:
     numbers: NDArray[np.int64]
@@ -55,22 +43,20 @@ class _Cells:
         return _Cells(np.union1d(self.numbers, other.numbers)[: MAX_STRATA + 1])
 
 
-def stratified(fitter: Fitter, options: Options) -> EncodedTable:
-    """The rows of `fitter`, in the strata of its feed's `given=` if it has any."""
+def stratified(fitter: Fitter, options: Options) -> tuple[EncodedTable, list[FittedColumn]]:
+    """Return the rows in the strata of any `given=`, and the bins of those columns."""
     names, encoded = _given(fitter), fitter.encoded
     if not names:
-        return encoded
+        return encoded, []
     fitted = _fit(fitter, names, options, _most(fitter))
     for each in fitted:
-        is_sparse = each.fit["rows"].count(1) > encoded.target.n_effective / 2
-        if each.kind == "nominal" and (
-            is_sparse or each.fit["remark"] in ("identifier", "allrare")
-        ):
+        is_sparse = each.fit.rows.count(1) > encoded.target.n_effective / 2
+        if each.kind == "nominal" and (is_sparse or each.fit.remark in ("identifier", "all_rare")):
             raise DataError(
                 f"given= column {each.name!r} looks like an identifier, which leaves too few rows "
                 "to compare within each value; if it names the rows' entity, pass it as unit="
             )
-    return _in_strata(fitter, fitted)
+    return _in_strata(fitter, fitted), fitted
 
 
 def finely_stratified(
@@ -83,21 +69,28 @@ def finely_stratified(
     rows, others = fitter.target.n_effective, [n for n in _given(fitter) if n != coarse.name]
     bins = min(_BINS, round(_FINE_BINS * rows ** (1 / 3)), _most(fitter) // 2)
     (fine,) = _fit_as(
-        fitter, [coarse.name], options, max_bins=bins, even=(bins, bins), search_cost=False
+        fitter,
+        [coarse.name],
+        options,
+        max_bins=bins,
+        subdivision=Subdivision(bins, bins),
+        search_cost=False,
     )
     if len(fine) <= len(coarse):
         return None
     fitted, room = [fine], min(_most(fitter), rows // _STRATUM_ROWS) // len(fine)
     for place, name in enumerate(others):
         share = max(2, int(room ** (1 / (len(others) - place))))
-        (own,) = _fit_as(fitter, [name], options, max_bins=share, even=(share, share))
+        (own,) = _fit_as(
+            fitter, [name], options, max_bins=share, subdivision=Subdivision(share, share)
+        )
         if len(own) <= room:
             fitted, room = [*fitted, own], room // len(own)
     return _in_strata(fitter, fitted)
 
 
 def _given(fitter: Fitter) -> list[str]:
-    return [column.name for column in of_kind(fitter.feed.roles, "given").values()]
+    return [column.name for column in roles_of(fitter.feed.roles, "given").values()]
 
 
 def _most(fitter: Fitter) -> int:
@@ -107,7 +100,7 @@ def _most(fitter: Fitter) -> int:
 
 def _in_strata(fitter: Fitter, fitted: Sequence[FittedColumn]) -> EncodedTable:
     """The rows of `fitter`, in the cells of these given columns."""
-    roles = {like.name: (role, like) for role, like in of_kind(fitter.feed.roles, "given").items()}
+    roles = {like.name: (role, like) for role, like in roles_of(fitter.feed.roles, "given").items()}
     names, encoded, most = [each.name for each in fitted], fitter.encoded, _most(fitter)
     given, size = dict(map(roles.__getitem__, names)), math.prod(map(len, fitted))
     cell_of, cells = (
@@ -115,7 +108,7 @@ def _in_strata(fitter: Fitter, fitted: Sequence[FittedColumn]) -> EncodedTable:
         np.arange(min(size, MAX_STRATA + 1)),
     )
     if len(fitted) > 1 and size < 2**63:
-        cells = encoded.samples.reduce(lambda sample: _occupied(sample, cell_of(sample))).numbers
+        cells = encoded.rows.reduce(lambda sample: _occupied(sample, cell_of(sample))).numbers
     if len(cells) > most:
         raise DataError(
             f"the bins of given={names} make more than {most:,} strata; give fewer columns, or "
@@ -125,18 +118,19 @@ def _in_strata(fitter: Fitter, fitted: Sequence[FittedColumn]) -> EncodedTable:
     def step(sample: EncodedRows) -> EncodedRows:
         numbers = pl.Series(cell_of(sample))
         if len(cells) < size:
-            mapping = _core.Rule("integer", cells[:-1].tolist(), [])
-            numbers = assign.numbered(_core.Column(numbers), mapping, len(cells), sample.part)
+            mapping = _core.BinMapping("integer", cells[:-1].tolist(), [])
+            numbers = assign.cell_numbers(_core.Column(numbers), mapping, len(cells), sample.part)
         return replace(sample, strata=numbers.cast(pl.UInt16))
 
-    target = encoded.target.reading_strata(len(cells))
-    encoded = encoded.then(step, replace(target, strata=Strata(fitted, cells)))
-    return encoded.in_units_within_strata()
+    bins = np.unravel_index(cells, [len(column) for column in fitted])
+    strata = Strata({column.name: column.bins.labels for column in fitted}, bins)
+    target = replace(encoded.target, n_strata=len(cells), strata=strata)
+    return encoded.then(step, target).with_clusters_within_strata()
 
 
 def _fit(fitter: Fitter, names: Sequence[str], options: Options, strata: int) -> list[FittedColumn]:
     """Levels stay as they are, and numbers share what those leave of so many `strata`."""
-    columns = [each.column for each in requested(fitter.feed, names, _shaping(options))[0]]
+    columns = [each.column for each in requests_for(fitter.feed, names, _shaping(options))[0]]
     numbers = [column.name for column in columns if column.kind == "number"]
     levels = [name for name in names if name not in numbers]
     fitted = _fit_as(fitter, levels, options, max_bins=strata - 1, search_cost=False)
@@ -154,7 +148,8 @@ def _shaping(options: Options) -> Options:
     """What shapes the bins of the other columns is not meant for the given ones."""
     shared = ("special", "find_sentinels", "nominal", "ordinal", "per_column", "n_jobs")
     return Options(
-        **{name: getattr(options, name) for name in shared}, even=(_EVEN_BINS, _EVEN_BINS)
+        **{name: getattr(options, name) for name in shared},
+        subdivision=Subdivision(_EVEN_BINS, _EVEN_BINS),
     )
 
 
@@ -170,7 +165,7 @@ def _cell_of(
     part, cells = sample.part, np.zeros(sample.part.height, np.int64)
     columns = [Column.of(like.name, part.role(role, like).series) for role, like in given.items()]
     for each, bins in zip(
-        fitted, table_rows(columns, fitted, np.uint32, part.threads), strict=True
+        fitted, bin_numbers(columns, fitted, part.threads, np.uint32), strict=True
     ):
         cells *= len(each)
         cells += bins

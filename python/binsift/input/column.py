@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -11,9 +11,7 @@ from binsift import _core
 from binsift.errors import OptionError, UnsupportedTypeError
 from binsift.input import casting, dtypes
 from binsift.input.dates import DatePart
-
-if TYPE_CHECKING:
-    from binsift._core import _Domain
+from binsift.input.dtypes import Domain
 
 type Kind = Literal["number", "ordinal", "nominal"]
 
@@ -50,7 +48,7 @@ class Column:
         return self.series.dtype
 
     @property
-    def domain(self) -> _Domain | None:
+    def domain(self) -> Domain | None:
         """How the core reads the values; None for strings."""
         return None if isinstance(self.dtype, pl.String) else dtypes.domain(self.dtype)
 

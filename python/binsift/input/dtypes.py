@@ -5,15 +5,15 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from binsift.errors import UnsupportedTypeError
 
-if TYPE_CHECKING:
-    from binsift._core import _Domain
+# How the core is to read physical values. An int is a kind of time, with that many ticks in a day.
+type Domain = Literal["float32", "float64", "integer", "decimal"] | int
 
 _TICKS_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.min, dt.date.max))
@@ -56,7 +56,7 @@ def common_order(orders: Collection[tuple[Any, ...]]) -> list[Any] | None:
     return next((order for order in tried if all(keeps_to(own, order) for own in orders)), None)
 
 
-def domain(dtype: pl.DataType) -> _Domain:
+def domain(dtype: pl.DataType) -> Domain:
     """How the core is to read the physical values of a type other than String."""
     if dtype.is_float():
         return "float64" if isinstance(dtype, pl.Float64) else "float32"

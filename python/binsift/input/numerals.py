@@ -37,7 +37,10 @@ class Numerals:
             probes = text.gather(rows).cast(pl.String)
             has_only_words = probes.null_count() < len(probes) and not cls.of(probes).numbers
             text = probes if has_only_words else text.cast(pl.String)
-        return cls(values, *_core.numerals(_core.Column(text)))
+        counts = _core.NumeralCounts(_core.Column(text))
+        return cls(
+            values, counts.numbers, counts.digits, counts.number_examples, counts.other_examples
+        )
 
     def merge(self, other: Numerals) -> Numerals:
         """Return the counts of both parts of a column."""

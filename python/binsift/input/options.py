@@ -1,13 +1,15 @@
 """The options of the score and of the bins, as one frozen, validated value."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 import polars as pl
 
 from binsift.errors import OptionError, UnsupportedTypeError, suggest
 from binsift.input import forms
+from binsift.input.column import Column
 from binsift.input.forms import Groups, Quantiles, check_choice, check_integer, check_number
 
 # The dynamic program takes time in the square of the candidates.
@@ -106,71 +108,89 @@ _TARGET_RULES = {"quantile": Quantiles(4), "equal_width": 4, "fd": "fd"}
 
 
 class ByFrequency(NamedTuple):
-    """Bins that go by how often values occur, and not by a target."""
+    """Asks for bins that go by how often values occur, and not by a target."""
 
     quantiles: int
     # The rows that the quantiles divide. By default, those that have a value.
     rows: int | None = None
     # A bin with fewer rows is rare.
     min_rows: int = 0
-    # Of more levels, all but the commonest are pooled.
+    # If a column has more levels than this, all but the commonest are pooled.
     max_levels: int | None = None
 
 
-class InferredUnit(NamedTuple):
-    """The unit of dependent rows that a table shows by itself."""
+class Subdivision(NamedTuple):
+    """Asks for cuts at equal frequencies on top of the best cuts, to keep detail for later use."""
 
-    # The key column; None if rows are copies of each other.
+    bins: int
+    bins_if_strong: int
+
+
+class InferredClusters(NamedTuple):
+    """The clusters of dependent rows that a table shows by itself, without `unit=`."""
+
+    # The column that names the clusters; None if rows are copies of each other.
     key: str | None
-    # How much of the dependence applies to each column, from 0 to 1. By default all of it does.
+    # The share of the intraclass correlation that applies to each column. By default all of it.
     shares: Mapping[str, float]
+
+
+def _option(default: Any, check: Callable[[str, Any], None]) -> Any:
+    """Return a field of `Options` whose values must pass `check`, unless they are None."""
+    return field(default=default, metadata={"check": check})
+
+
+def _choice(default: Any, *choices: Any) -> Any:
+    """Return a field of `Options` whose values must be among `choices`."""
+    return field(default=default, metadata={"choices": choices})
 
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """`Keywords` with their defaults. Build it with `Options.parse`."""
+    """`Keywords` with their defaults, checked. Build it with `Options.parse`."""
 
     bins: int | Quantiles | Groups | Sequence[Any] | None = None
-    criterion: Criterion | None = None
-    search_cost: SearchCost = True
-    monotonic: Monotonic | None = None
-    min_bins: int | None = None
-    max_bins: int | None = 20
-    min_bin_size: int | float | None = None
-    max_bin_size: int | float | None = None
-    min_events: int | None = None
-    min_rate_gap: float | None = None
-    max_pvalue: float | None = None
-    max_candidates: int | None = None
-    group_levels: bool = False
+    criterion: Criterion | None = _choice(None, None, *get_args(Criterion.__value__))
+    search_cost: SearchCost = _choice(True, True, False, "auto")
+    monotonic: Monotonic | None = _choice(None, None, *get_args(Monotonic.__value__))
+    min_bins: int | None = _option(None, partial(check_integer, least=1))
+    max_bins: int | None = _option(20, partial(check_integer, least=1))
+    min_bin_size: int | float | None = _option(None, forms.check_size)
+    max_bin_size: int | float | None = _option(None, forms.check_size)
+    min_events: int | None = _option(None, partial(check_integer, least=0))
+    min_rate_gap: float | None = _option(None, partial(check_number, least=0))
+    max_pvalue: float | None = _option(None, partial(check_number, least=0, most=1, above=True))
+    max_candidates: int | None = _option(None, partial(check_integer, least=2, most=MAX_CANDIDATES))
+    group_levels: bool = _choice(False, True, False)
     special: Groups = field(default_factory=Groups)
-    missing: Missing = "separate"
+    missing: Missing = _choice("separate", *get_args(Missing.__value__))
     # The fields that each column sets for itself.
     per_column: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     target_bins: int | Quantiles | Sequence[Any] | Literal["fd"] | None = None
-    task: Task | None = None
+    task: Task | None = _choice(None, None, *get_args(Task.__value__))
     event: object = None
     nominal: Sequence[str] = ()
     ordinal: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     weights: Source | None = None
     frequency: Source | None = None
     n_jobs: int = 1
-    progress: bool | None = False
-    date_parts: bool = False
+    progress: bool | None = _choice(False, None, True, False)
+    date_parts: bool = _choice(False, True, False)
     # No keyword sets the rest.
     both_classes: bool = False
+    # Whether the bins must also hold on validation rows.
+    validate: bool = False
     # Whether sentinel codes get special bins, which they do unless `special` was given.
     find_sentinels: bool = True
     # Whether rows may be taken to be dependent, which they may unless `unit=` was given.
-    infer_units: bool = True
-    inferred_unit: InferredUnit | None = None
+    infer_clusters: bool = True
+    inferred_clusters: InferredClusters | None = None
     # Of two labels, the event is the rarer; or else the last in sort order.
     rarer_event: bool = True
     by_frequency: ByFrequency | None = None
-    # With units, the least correlation to assume between the targets of a unit's rows.
-    least_dependence: float = 0
-    # How many even bins replace or divide a column's own; and how many if its effect is strong.
-    even: tuple[int, int] | None = None
+    # The least correlation to assume between the targets of two rows of a cluster.
+    min_intraclass_correlation: float = 0
+    subdivision: Subdivision | None = None
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Options:
@@ -189,11 +209,11 @@ class Options:
         )
         options = cls(**values)
         for name in options.per_column:
-            options.of(name)
+            options.for_column(name)
         return options
 
-    def of(self, name: str) -> Options:
-        """The options for one column."""
+    def for_column(self, name: str) -> Options:
+        """Return the options for the column `name`, with any from `per_column`."""
         if name not in self.per_column:
             return self
         try:
@@ -207,45 +227,53 @@ class Options:
         limit = self.max_pvalue or (_SCORECARD_PVALUE if self.both_classes else 1)
         return limit if limit < 1 else None
 
-    def is_own(self, name: str, option: str) -> bool:
-        """Whether `option` was set for this column in particular."""
+    def is_set_for(self, name: str, option: str) -> bool:
+        """Return whether `per_column` sets `option` for the column `name`."""
         return option in self.per_column.get(name, ())
 
-    def refuse(self, fields: Iterable[str], reason: str) -> None:
-        """Refuse options that go by a column's own rates, and these `fields`, for any column."""
-        for own in (self, *map(self.of, self.per_column)):
-            asked = {
-                "preset='scorecard'": own.both_classes,
-                "criterion='iv'": own.criterion == "iv",
-                "search_cost='auto'": own.search_cost == "auto",
-                "monotonic=": own.monotonic not in (None, "none"),
-                **{f"{name}=": getattr(own, name) for name in ("min_rate_gap", *fields)},
-                "max_pvalue=": own.pvalue_limit,
-            }
-            for option in filter(asked.get, asked):
-                raise OptionError(f"{option} does not apply {reason}; drop it")
+    def read_as(self, column: Column) -> Column:
+        """Return `column` as levels, if `nominal=` or `ordinal=` names it."""
+        if column.name in self.nominal:
+            return column.as_nominal()
+        if column.name in self.ordinal:
+            return column.as_ordinal(self.ordinal[column.name])
+        return column
+
+    def needing_event(self) -> list[str]:
+        """Return the options in force that need a target of two classes, as users write them."""
+        in_force = {
+            "preset='scorecard'": self.both_classes,
+            "criterion='iv'": self.criterion == "iv",
+            "min_events=": self.min_events,
+        }
+        return list(filter(in_force.get, in_force))
+
+    def needing_trend(self) -> list[str]:
+        """Return the options in force that compare the rates or means of neighbouring bins."""
+        in_force = {
+            "validation=": self.validate,
+            "monotonic=": self.monotonic not in (None, "none"),
+            "min_rate_gap=": self.min_rate_gap,
+            "max_pvalue=": self.pvalue_limit,
+        }
+        return list(filter(in_force.get, in_force))
+
+    def refuse_marginal(self, reason: str, *others: str) -> None:
+        """Refuse the options that go by one column's rates alone, and `others`, for any column."""
+        for options in (self, *map(self.for_column, self.per_column)):
+            refused = [option for option in options.needing_event() if option != "min_events="]
+            refused += ["search_cost='auto'"] if options.search_cost == "auto" else []
+            refused += [*options.needing_trend(), *(f"{n}=" for n in others if getattr(options, n))]
+            if refused:
+                raise OptionError(f"{refused[0]} does not apply {reason}; drop it")
 
     def __post_init__(self) -> None:
-        check_choice("task", self.task, (None, *get_args(Task.__value__)))
-        check_choice("criterion", self.criterion, (None, *get_args(Criterion.__value__)))
-        check_choice("monotonic", self.monotonic, (None, *get_args(Monotonic.__value__)))
-        check_choice("missing", self.missing, get_args(Missing.__value__))
-        check_choice("group_levels", self.group_levels, (True, False))
-        check_choice("date_parts", self.date_parts, (True, False))
-        check_choice("progress", self.progress, (None, True, False))
-        check_choice("search_cost", self.search_cost, (True, False, "auto"))
-        if self.max_candidates is not None:
-            check_integer("max_candidates", self.max_candidates, 2, MAX_CANDIDATES)
-        for name, least in (("min_bins", 1), ("max_bins", 1), ("min_events", 0)):
-            if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name), least)
-        for name in ("min_bin_size", "max_bin_size"):
-            if getattr(self, name) is not None:
-                forms.check_size(name, getattr(self, name))
-        if self.min_rate_gap is not None:
-            check_number("min_rate_gap", self.min_rate_gap, 0)
-        if self.max_pvalue is not None:
-            check_number("max_pvalue", self.max_pvalue, 0, 1, above=True)
+        for name, checks in _CHECKS.items():
+            value = getattr(self, name)
+            if "choices" in checks:
+                check_choice(name, value, checks["choices"])
+            elif value is not None:
+                checks["check"](name, value)
         if isinstance(self.target_bins, Groups):
             raise OptionError("target_bins= takes cuts, not groups of levels")
         if self.target_bins is not None and self.task == "regression":
@@ -255,7 +283,11 @@ class Options:
                 raise OptionError(f"column {name!r} is in both nominal= and ordinal=; drop one")
 
 
+_CHECKS = {option.name: option.metadata for option in fields(Options) if option.metadata}
+
+
 def check_names(keywords: Iterable[str], known: Iterable[str], where: str) -> None:
+    """Refuse `keywords` that are not `known`. `where` ends the message, as in " for effects"."""
     for name in keywords:
         if name not in known:
             hint = suggest(str(name), known)
@@ -279,11 +311,11 @@ def _per_column(given: object) -> dict[str, dict[str, Any]]:
         return {}
     if not (isinstance(given, Mapping) and all(isinstance(v, Mapping) for v in given.values())):
         raise OptionError(f"per_column must map each column to a dict of options, not {given!r}")
-    fields = {}
+    by_column = {}
     for name, keywords in given.items():
         check_names(keywords, ColumnKeywords.__annotations__, f" in per_column= for {name!r}")
         try:
-            fields[str(name)] = _column_fields(keywords)
+            by_column[str(name)] = _column_fields(keywords)
         except OptionError as error:
             raise OptionError(f"per_column= for column {name!r}: {error}") from None
-    return fields
+    return by_column

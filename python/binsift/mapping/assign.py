@@ -1,4 +1,4 @@
-"""Applies rules to columns in memory."""
+"""Applies bin mappings to columns in memory, through the core."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,35 +15,36 @@ from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.mapping.bin_mapping import BinMapping
 
-EXAMPLES = 5
+# The most unseen values that are kept as examples.
+MAX_EXAMPLES = 5
 
 
-class Reader(NamedTuple):
-    """A column, and a rule in the form that suits its type."""
+class BoundMapping(NamedTuple):
+    """A column, and a mapping that has been converted to its type."""
 
     column: Column
     mapping: BinMapping
-    values: _core.Column
-    compiled: _core.Rule
+    exported: _core.Column
+    compiled: _core.BinMapping
 
 
-class Strays(NamedTuple):
-    """How many of a column's rows are missing, and how many have no bin."""
+class Unassigned(NamedTuple):
+    """How many of a column's `rows` are missing, and how many have a value without a bin."""
 
     rows: int
     missing: int
     unseen: int
-    # The first few of the latter, as text, if they were looked for.
+    # The first few unseen values as text, if they were looked for.
     examples: tuple[str, ...] = ()
 
-    def merge(self, other: Strays) -> Strays:
+    def merge(self, other: Unassigned) -> Unassigned:
         rows, missing, unseen = (a + b for a, b in zip(self[:3], other[:3], strict=True))
         examples = tuple(dict.fromkeys(self.examples + other.examples))
-        return Strays(rows, missing, unseen, examples[:EXAMPLES])
+        return Unassigned(rows, missing, unseen, examples[:MAX_EXAMPLES])
 
 
-def column(columns: Columns, feature: str, mapping: BinMapping) -> Column:
-    """The column that `rule` is to be applied to."""
+def template(columns: Columns, feature: str, mapping: BinMapping) -> Column:
+    """Return the column that `mapping` is to be applied to. In a stream, it has no rows."""
     try:
         series = (columns.levels(feature) if mapping.groups else columns.column(feature)).series
         dtypes.physical(series)
@@ -62,45 +63,62 @@ def _unsupported(feature: str, reason: str) -> UnsupportedTypeError:
     return UnsupportedTypeError(f"cannot bin column {feature!r}: {reason}")
 
 
-def reader(column: Column, mapping: BinMapping) -> Reader:
-    """Prepare rows of such a `column` for `assign`."""
-    feature, values = column.name, column.export()
+def bind(column: Column, mapping: BinMapping) -> BoundMapping:
+    """Convert `mapping` to the type of `column`, or refuse a type that it cannot apply to."""
+    feature, exported = column.name, column.export()
     try:
-        dtype = mapping.reads(feature, column.dtype)
+        dtype = mapping.comparison_type(feature, column.dtype)
     except UnsupportedTypeError:
         # Without a single value, a column has whatever type its library guesses.
         if not mapping.is_empty and column.present().any():
             raise
-        return Reader(column, mapping, values, _core.Rule(column.domain, None, []))
+        return BoundMapping(column, mapping, exported, _core.BinMapping(column.domain, None, []))
     if dtype != column.dtype:
         column = Column.of(feature, column.series.cast(pl.Float64).cast(dtype))
-        values = column.export()
+        exported = column.export()
     listed = mapping.listed_as(dtype)
+    # Beside cuts, the core numbers the special bins from 0.
     first = mapping.size if mapping.is_cut else 0
     pairs = zip(column.codes(list(listed)), listed.values(), strict=True)
     codes = [(code, number - first) for code, number in pairs if code is not None]
     cuts = mapping.cuts_as(dtype) if mapping.is_cut else None
-    return Reader(column, mapping, values, _core.Rule(column.domain, cuts, codes))
+    return BoundMapping(column, mapping, exported, _core.BinMapping(column.domain, cuts, codes))
 
 
-def assign(jobs: Sequence[tuple[Reader, NDArray[Any], NDArray[Any]]], threads: int) -> list[Strays]:
-    """For each reader, fill the second array with the item of the first for each row's bin."""
+def fill(
+    jobs: Sequence[tuple[BoundMapping, NDArray[Any], NDArray[Any]]], threads: int
+) -> list[Unassigned]:
+    """For each job `(bound, by_bin, out)`, write to `out` the item of `by_bin` for each row's bin.
+
+    All arrays are of one type, which is float64 or unsigned.
+    """
     if not all(len(out) for *_, out in jobs):
         # Empty arrays share an address, so the core could not tell them apart.
-        return [Strays(0, 0, 0)] * len(jobs)
-    calls = []
-    for (_, mapping, values, compiled), by_bin, out in jobs:
-        items = by_bin[[*range(mapping.missing), mapping.of_missing, mapping.of_unlisted]]
-        calls.append((values, compiled, items, out))
-    counts = zip(jobs, _core.assign(calls, threads), strict=True)
-    return [
-        Strays(len(out), missing, unlisted if own.mapping.of_unlisted == own.mapping.unseen else 0)
-        for (own, _, out), (missing, unlisted) in counts
-    ]
+        return [Unassigned(0, 0, 0)] * len(jobs)
+    assignments = []
+    for (_, mapping, exported, compiled), by_bin, out in jobs:
+        values = by_bin[[*range(mapping.missing), mapping.of_missing, mapping.of_unlisted]]
+        assignments.append((exported, compiled, values, out))
+    unassigned = []
+    for (bound, _, out), counts in zip(jobs, _core.assign(assignments, threads), strict=True):
+        is_unseen = bound.mapping.of_unlisted == bound.mapping.unseen
+        unassigned.append(Unassigned(len(out), counts.missing, counts.unlisted if is_unseen else 0))
+    return unassigned
 
 
-def numbered(values: _core.Column, mapping: _core.Rule, bins: int, part: Part) -> pl.Series:
-    """The number of each row's bin, of so many. A row without one gets an arbitrary number."""
+def look_up(bound: BoundMapping, by_bin: NDArray[Any], threads: int) -> NDArray[Any]:
+    """Return the item of `by_bin` for each row's bin."""
+    out = np.empty(len(bound.column.series), by_bin.dtype)
+    fill([(bound, by_bin, out)], threads)
+    return out
+
+
+def cell_numbers(
+    values: _core.Column, mapping: _core.BinMapping, n_cells: int, part: Part
+) -> pl.Series:
+    """Return the number of each row's cell. A row without one gets an arbitrary number."""
     numbers = np.empty(part.height, np.uint16)
-    _core.assign([(values, mapping, np.arange(bins + 2, dtype=np.uint16), numbers)], part.threads)
+    _core.assign(
+        [(values, mapping, np.arange(n_cells + 2, dtype=np.uint16), numbers)], part.threads
+    )
     return pl.Series(numbers)

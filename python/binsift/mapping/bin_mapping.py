@@ -137,7 +137,7 @@ class BinMapping:
                     listed.setdefault(same, number)
         return listed
 
-    def reads(self, feature: str, dtype: pl.DataType) -> pl.DataType:
+    def comparison_type(self, feature: str, dtype: pl.DataType) -> pl.DataType:
         """The type to read a column of `dtype` as. Refuses a type that the bins cannot apply to."""
         own, given = dtypes.family(self.dtype), dtypes.family(dtype)
         if dtypes.is_supported(dtype) and own == given:

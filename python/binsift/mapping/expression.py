@@ -32,7 +32,7 @@ def bin_numbers(feature: str, mapping: BinMapping, dtype: pl.DataType | None) ->
     if dtype is None:
         read, is_missing = _widest(mapping), values.is_null() | _is_nan(values, mapping)
     else:
-        read = dtype if mapping.is_empty else mapping.reads(feature, dtype)
+        read = dtype if mapping.is_empty else mapping.comparison_type(feature, dtype)
         is_missing = values.is_null() | values.is_nan() if dtype.is_float() else values.is_null()
     if mapping.is_cut:
         single = values.cast(read) if isinstance(read, pl.Float32) else values

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from binsift.errors import DataError
 from binsift.input import dtypes, labels
 from binsift.mapping import assign
-from binsift.mapping.assign import EXAMPLES, Reader, Strays
+from binsift.mapping.assign import MAX_EXAMPLES, BoundMapping, Unassigned
 from binsift.mapping.bin_mapping import BinMapping
 
 # A column with at most FEW_LEVELS has been spelled or coded differently if this share of its values
@@ -19,34 +19,38 @@ MOSTLY = 0.9
 MANY_VALUES = 100
 
 
-def inspect(source: Reader, threads: int) -> tuple[NDArray[np.uint32], Strays]:
+def inspect(source: BoundMapping, threads: int) -> tuple[NDArray[np.uint32], Unassigned]:
     """The number of each row's bin, and the strays with their examples."""
     series, last = source.column.series, source.mapping.unseen
     numbers = np.empty(len(series), np.uint32)
-    (strays,) = assign.assign([(source, np.arange(last + 1, dtype=np.uint32), numbers)], threads)
-    if not strays.unseen:
-        return numbers, strays
+    (unassigned,) = assign.fill([(source, np.arange(last + 1, dtype=np.uint32), numbers)], threads)
+    if not unassigned.unseen:
+        return numbers, unassigned
     values = series.filter(pl.Series(numbers == last)).head(10_000).unique(maintain_order=True)
-    values = values.head(EXAMPLES)
+    values = values.head(MAX_EXAMPLES)
     physical = values.cast(pl.String) if dtypes.is_text(values.dtype) else dtypes.physical(values)
-    return numbers, strays._replace(examples=tuple(labels.texts(physical.to_list(), values.dtype)))
+    return numbers, unassigned._replace(
+        examples=tuple(labels.texts(physical.to_list(), values.dtype))
+    )
 
 
 def _known(mapping: BinMapping) -> list[Any]:
     return [level for _, levels in mapping.members() for level in levels]
 
 
-def is_respelled(mapping: BinMapping, strays: Strays) -> bool:
+def is_respelled(mapping: BinMapping, unassigned: Unassigned) -> bool:
     """Whether a column of few levels is almost wholly unseen."""
-    is_mostly = strays.unseen >= max(MANY_VALUES, MOSTLY * (strays.rows - strays.missing))
+    is_mostly = unassigned.unseen >= max(
+        MANY_VALUES, MOSTLY * (unassigned.rows - unassigned.missing)
+    )
     return is_mostly and bool(mapping.groups) and len(_known(mapping)) <= FEW_LEVELS
 
 
-def refusal(feature: str, mapping: BinMapping, strays: Strays, way_out: str) -> DataError:
+def refusal(feature: str, mapping: BinMapping, unassigned: Unassigned, way_out: str) -> DataError:
     """The error for a column's unseen values, with examples of both sides."""
-    old = labels.texts(_known(mapping)[:EXAMPLES], mapping.dtype)
+    old = labels.texts(_known(mapping)[:MAX_EXAMPLES], mapping.dtype)
     return DataError(
-        f"{strays.unseen:,} of the {strays.rows - strays.missing:,} values of column {feature!r} "
-        f"were not seen in fitting: it now has {list(strays.examples)}, and then had {old}; "
+        f"{unassigned.unseen:,} of the {unassigned.rows - unassigned.missing:,} values of column {feature!r} "
+        f"were not seen in fitting: it now has {list(unassigned.examples)}, and then had {old}; "
         f"{way_out}"
     )

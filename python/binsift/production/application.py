@@ -54,7 +54,7 @@ class Application:
         names = frames.arranged(schema.names, self.replaced(), self.total)
         columns = Derived(table, date_parts_of(mappings := self.model.selected_mappings))
         readers = {
-            name: assign.reader(assign.column(columns, name, mapping), mapping)
+            name: assign.bind(assign.template(columns, name, mapping), mapping)
             for name, mapping in mappings.items()
         }
         block = np.empty((len(outputs), table.height), storage := _storage(outputs))
@@ -63,10 +63,10 @@ class Application:
         in_order = sorted((output.name for output in outputs), key=positions.__getitem__)
         values = dict(zip(in_order, block, strict=True))
         jobs = [(readers[o.bins.feature], o.coded(storage), values[o.name]) for o in outputs]
-        for output, strays in zip(
-            outputs, assign.assign(jobs, forms.threads(self.n_jobs)), strict=True
+        for output, unassigned in zip(
+            outputs, assign.fill(jobs, forms.threads(self.n_jobs)), strict=True
         ):
-            self._guard(output.bins, readers[output.bins.feature], strays)
+            self._guard(output.bins, readers[output.bins.feature], unassigned)
         for name, held_out in self.cross_fitted.items():
             np.copyto(values[name], held_out, where=~np.isnan(held_out))
         made = [Made(output.name, values[output.name], output.labels) for output in outputs]
@@ -87,7 +87,7 @@ class Application:
         """Refuse columns of a wrong type now, and return a copy for workers to run."""
         for name, mapping in self.model.selected_mappings.items():
             if not (mapping.part or mapping.is_empty) and is_typed(name):
-                mapping.reads(name, assign.column(empty, name, mapping).dtype)
+                mapping.comparison_type(name, assign.template(empty, name, mapping).dtype)
         # One partition may well hold nothing but a new level.
         unseen: Unseen = "error" if self.unseen == "error" else "allow"
         return replace(self, unseen=unseen, n_jobs=1, container="default")
@@ -113,17 +113,19 @@ class Application:
             if (fitted := model.derived_from(name))
         }
 
-    def _guard(self, bins: Bins, source: assign.Reader, strays: assign.Strays) -> None:
-        rows, refuse = strays.rows, self.unseen == "error"
-        if refuse and strays.missing and not met_missing(bins):
+    def _guard(
+        self, bins: Bins, source: assign.BoundMapping, unassigned: assign.Unassigned
+    ) -> None:
+        rows, refuse = unassigned.rows, self.unseen == "error"
+        if refuse and unassigned.missing and not met_missing(bins):
             raise DataError(
-                f"column {bins.feature!r} is missing in {strays.missing:,} of {rows:,} rows, but "
+                f"column {bins.feature!r} is missing in {unassigned.missing:,} of {rows:,} rows, but "
                 "never was in fitting, and unseen='error'"
             )
         # A month that was not met in fitting is no change of spelling.
         is_guarded = self.unseen == "neutral" and rows >= MANY_ROWS and not source.mapping.part
-        if (refuse and strays.unseen) or (
-            is_guarded and unseen.is_respelled(source.mapping, strays)
+        if (refuse and unassigned.unseen) or (
+            is_guarded and unseen.is_respelled(source.mapping, unassigned)
         ):
             way_out = (
                 "unseen='error' refuses them" if refuse else "if they are right, set unseen='allow'"

@@ -10,7 +10,7 @@ import polars as pl
 from binsift.backends.libraries import opened
 from binsift.binning.bins import OutputKind
 from binsift.binning.fitted import FittedColumn, ranked
-from binsift.binning.fitter import Fitter, sorted_out
+from binsift.binning.fitter import Fitter, split_outcomes
 from binsift.errors import BinsiftError, DataError, OptionError
 from binsift.input.forms import check_integer, check_number
 from binsift.input.options import (
@@ -99,7 +99,7 @@ class Binner(Binning):
         self._check_select(job)
         holdout = None if validation is None else self._holdout(job, validation)
         outcomes = list(job.fitter.fit(job.names, job.options, holdout))
-        model, kept = job.model(outcomes), self._selected(sorted_out(outcomes)[0])
+        model, kept = job.model(outcomes), self._selected(split_outcomes(outcomes)[0])
         self._adopt(replace(model, selected=tuple(name for name in model.bins if name in kept)))
         return job
 
@@ -151,5 +151,5 @@ class Binner(Binning):
         elif isinstance(select, Integral):
             fitted = ranked(fitted)[: int(select)]
         elif select is not None:
-            fitted = [own for own in fitted if sum(own.fit["iv"]) - own.fit["chance_iv"] > select]
+            fitted = [own for own in fitted if sum(own.fit.iv) - own.fit.chance_iv > select]
         return {each.name for each in fitted}

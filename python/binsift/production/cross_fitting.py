@@ -40,7 +40,7 @@ def cross_fitted(
     those have none.
     """
     feed, encoded = job.fitter.feed, job.fitter.encoded
-    folds = encoded.samples.reduce(partial(_folds, units=encoded.fold_keys))
+    folds = encoded.rows.reduce(partial(_folds, units=encoded.holdout_keys))
     made: dict[str, NDArray[np.float64]] = {}
     for fold in range(FOLDS):
         held = folds == fold
@@ -48,12 +48,11 @@ def cross_fitted(
         for fitted in Fitter(feed, others).fit(names, job.options):
             if not isinstance(fitted, FittedColumn):
                 continue
-            source = assign.reader(
-                assign.column(feed.columns, fitted.name, fitted.mapping), fitted.mapping
+            source = assign.bind(
+                assign.template(feed.columns, fitted.name, fitted.mapping), fitted.mapping
             )
             for output in outputs_of(bins_of(fitted), kind):
-                values = np.empty(len(folds))
-                assign.assign([(source, output.coded(np.float64), values)], job.options.n_jobs)
+                values = assign.look_up(source, output.coded(np.float64), job.options.n_jobs)
                 made.setdefault(output.name, np.full(len(folds), np.nan))[held] = values[held]
     return made
 

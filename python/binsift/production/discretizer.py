@@ -10,7 +10,7 @@ import polars as pl
 
 from binsift.binning.bins import OutputKind
 from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Skipped
+from binsift.binning.fitter import ColumnOutcome, Skipped
 from binsift.errors import OptionError
 from binsift.input import forms
 from binsift.input.options import ByFrequency
@@ -55,7 +55,7 @@ class Discretizer(Binning):
     def _default_output(self, model: Model) -> OutputKind:
         return "label"
 
-    def _outcomes(self, job: Job) -> Iterator[FittedColumn | Skipped]:
+    def _outcomes(self, job: Job) -> Iterator[ColumnOutcome]:
         fitter, trees = job.fitter, hierarchy.parse(job.params["hierarchy"])
         job.setup.backend.schema.require(trees, "hierarchy=")
         for name in trees.keys() & job.options.ordinal.keys():
@@ -107,7 +107,7 @@ def _pooling(fitted: FittedColumn, levels: Iterable[Any]) -> FittedColumn:
 def _by_target(fitted: FittedColumn) -> FittedColumn:
     """Levels in the order of their rate or mean, or else of their names."""
     named = fitted.by_name()
-    means = named.fit["means"]
+    means = next(iter(named.fit.means), None) if fitted.target_kind.has_trend else None
     # Rounding keeps the order free of the order in which sums were taken.
     return named.sorted(lambda number: float(f"{means[number]:.11e}")) if means else named
 

@@ -35,7 +35,7 @@ def rolled_up(
 ) -> tuple[Groups, list[Any]]:
     """The groups of levels that reach `min_rows`, given each level's count, and the levels left."""
     mapping, dtype = counted.mapping, counted.mapping.dtype
-    own = zip(mapping.groups or (), counted.fit["rows"], strict=False)
+    own = zip(mapping.groups or (), counted.fit.rows, strict=False)
     rows = {group[0]: count for group, count in own if group}
     special = {code for codes in mapping.special for code in codes}
 

@@ -10,7 +10,7 @@ from binsift.backends.libraries import opened
 from binsift.backends.registry import is_frame, open_table
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Fitter, Skipped
+from binsift.binning.fitter import ColumnOutcome, Fitter
 from binsift.binning.setup import NO_TARGET, Setup, spelled_out
 from binsift.errors import ConstraintError, DataError, OptionError
 from binsift.input import arrays, dtypes, forms
@@ -102,7 +102,7 @@ class Job:
             hints = text_hints(fitted.mappings) if isinstance(fitted, Model) else fitted.hints
             habits = (fitted if isinstance(fitted, Model) else fitted.setup.backend).habits
         setup = Setup.of(backend, NO_TARGET if y is None else y, keywords, None, hints, habits)
-        setup = setup.in_units(params.get("unit", False), params["exclude"], later=True)
+        setup = setup.with_clusters(params.get("unit", False), params["exclude"], later=True)
         names = setup.chosen(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
         setup, fitter = setup.fitter(names, sketch=not isinstance(fitted, Job))
@@ -117,7 +117,7 @@ class Job:
         readable = (column for column in columns if not isinstance(column, str))
         return {each.name: text if dtypes.is_text(each.dtype) else "value" for each in readable}
 
-    def model(self, outcomes: Iterable[FittedColumn | Skipped]) -> Model:
+    def model(self, outcomes: Iterable[ColumnOutcome]) -> Model:
         """The model of `outcomes`, with every column selected."""
         target, fitted, skipped = self.fitter.target, {}, []
         asked = {*spelled_out(self.params["columns"]), *self.options.per_column}
@@ -144,7 +144,7 @@ class Job:
             n_effective=target.n_effective,
             n_dropped=target.n_dropped,
             habits=self.setup.backend.habits,
-            unit=target.units.name if target.units else None,
+            unit=target.clusters.name if target.clusters else None,
             notes=tuple(target_notes(target)),
         )
 
@@ -152,7 +152,7 @@ class Job:
 def bins_of(fitted: FittedColumn) -> Bins:
     """A fitted column's bins for production, in which a tiny missing bin is neutral."""
     bins = fitted.bins
-    if bins.has_missing and fitted.fit["missing_rows"] < NEUTRAL_ROWS:
+    if bins.has_missing and fitted.fit.missing_rows < NEUTRAL_ROWS:
         return replace(bins, statistics=bins.statistics.with_last_neutral())
     return bins
 

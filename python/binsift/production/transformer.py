@@ -93,19 +93,21 @@ class Transformer(ABC):
         """
         mappings, threads = self._model.selected_mappings, forms.threads(self.n_jobs)
         feed = self._open(data).feed(list(mappings), {}, threads)
-        likes = [assign.column(feed.columns, name, own) for name, own in mappings.items()]
+        likes = [assign.template(feed.columns, name, own) for name, own in mappings.items()]
 
-        def step(part: Part) -> dict[str, assign.Strays]:
-            readers = (assign.reader(part.column(like), mappings[like.name]) for like in likes)
+        def step(part: Part) -> dict[str, assign.Unassigned]:
+            readers = (assign.bind(part.column(like), mappings[like.name]) for like in likes)
             return {each.column.name: unseen.inspect(each, part.threads)[1] for each in readers}
 
         found, rows = feed.parts.reduce(step, list(mappings)) or {}, []
         assign.require_read(feed)
         for feature in mappings:
-            strays = found.get(feature, assign.Strays(1, 0, 0))
-            new = strays.unseen + (0 if met_missing(self._model.bins[feature]) else strays.missing)
-            shares = (new / strays.rows, strays.missing / strays.rows)
-            rows.append((feature, *shares, list(strays.examples)))
+            unassigned = found.get(feature, assign.Unassigned(1, 0, 0))
+            new = unassigned.unseen + (
+                0 if met_missing(self._model.bins[feature]) else unassigned.missing
+            )
+            shares = (new / unassigned.rows, unassigned.missing / unassigned.rows)
+            rows.append((feature, *shares, list(unassigned.examples)))
         types = {
             "feature": str,
             "unseen_share": float,

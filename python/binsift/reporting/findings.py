@@ -107,7 +107,7 @@ def _given(survey: Survey) -> Iterator[str]:
     if len(survey.firm) < 2 or not (found := survey.found("given")):
         return
     top, others = quoted(found.given[0]), [found[name] for name in found]
-    if names := [own.feature for own in others if own.informative and own._fit.get("reverses")]:
+    if names := [own.feature for own in others if own.informative and own._fit.reverses]:
         yield (
             f"The {_verb(names, 'effect', 'effects')} of {_names(names)} "
             f"{_verb(names, 'reverses', 'reverse')} once {top} is known: among rows that are alike "

@@ -73,7 +73,7 @@ class Survey:
         def opened(*, date_parts: object) -> tuple[Setup, list[str]]:
             setup = Setup.of(backend, source, {**keywords, "date_parts": date_parts})
             # Each analysis infers any unit for itself.
-            setup = setup if unit is None else setup.in_units(unit, exclude)
+            setup = setup if unit is None else setup.with_clusters(unit, exclude)
             return setup, setup.chosen(columns, exclude)
 
         # Knowing the parts of dates takes the type of every column, even of one that is left out.
@@ -120,7 +120,7 @@ class Survey:
     def summaries(self) -> list[Summary]:
         """Best first. The hours of dates that have no time are left out."""
         own = (self.screening[name] for name in self.screening) if self.target is not None else ()
-        return [each for each in own if not (each._fitted.mapping.part and each._fit["remark"])]
+        return [each for each in own if not (each._fitted.mapping.part and each._fit.remark)]
 
     @cached_property
     def leaks(self) -> list[Summary]:
@@ -205,7 +205,7 @@ class Survey:
             options = {key: value for key, value in keywords.items() if key != "unit"}
             setup = Setup.of(open_table(data), target, options)
             return subsets_among(
-                setup.in_units(keywords["unit"], picks["exclude"]), names, 3, 5, "auto"
+                setup.with_clusters(keywords["unit"], picks["exclude"]), names, 3, 5, "auto"
             )
         if any(keywords.get(role) is not None for role in ("weights", "frequency")):
             raise OptionError("the model takes no weights or frequencies")
@@ -214,7 +214,7 @@ class Survey:
 
     def candidates(self, name: str) -> list[str]:
         """The columns that an analysis could take, in the order in which it is to prefer them."""
-        varied = [each for each in self.summaries if not each._fit["remark"]]
+        varied = [each for each in self.summaries if not each._fit.remark]
         parts = {
             each.feature: part for each in self.summaries if (part := each._fitted.mapping.part)
         }

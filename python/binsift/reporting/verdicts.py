@@ -38,11 +38,9 @@ def overall(survey: Survey) -> Iterator[str]:
         return
     row = moved.sort(pl.col("difference").abs(), maintain_order=True).row(-1, named=True)
     width, target = row["high"] - row["low"], result._target
-    if target.labels:
-        label = row["class"] if "class" in row else target.labels[int(target.measure[2])]
-        what, scale, unit = f"rate of {quoted(target.name)} = {wording.short(label)}", 100, "%"
-    else:
-        what, scale, unit = f"mean of {quoted(target.name)}", 1, ""
+    label = wording.short(row.get("class", target.event_label))
+    what = target.kind.phrase(quoted(target.name), label)
+    scale, unit = (100, "%") if target.kind.has_classes else (1, "")
     train, test, difference, low, high = (
         wording.figure(scale * row[name], 10 * scale * width)
         for name in ("train", "test", "difference", "low", "high")

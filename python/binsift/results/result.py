@@ -51,12 +51,12 @@ class Result(Shown):
     @property
     def n_units(self) -> int | None:
         """The number of units among the rows used, if the score allows for any."""
-        return self._target.units.count if self._target.units else None
+        return self._target.clusters.count if self._target.clusters else None
 
     @property
     def unit(self) -> str | None:
         """What makes those units: their key columns, or "distinct_rows"."""
-        return self._target.units.name if self._target.units else None
+        return self._target.clusters.name if self._target.clusters else None
 
     @property
     def notes(self) -> list[str]:
@@ -66,7 +66,7 @@ class Result(Shown):
     @property
     def given(self) -> list[str]:
         """The columns of `given=`."""
-        return [each.name for each in self._target.strata.columns] if self._target.strata else []
+        return list(self._target.strata.labels) if self._target.strata else []
 
     def _facts(self) -> dict[str, Any]:
         names = ("target", "task", "event", "criterion", "n_effective", "n_dropped")

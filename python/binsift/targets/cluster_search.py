@@ -16,9 +16,9 @@ from binsift.errors import BinsiftError
 from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column, attempt
-from binsift.input.options import InferredUnit, Options, Source
-from binsift.targets.clusters import by_value
-from binsift.targets.target import Along
+from binsift.input.options import InferredClusters, Options, Source
+from binsift.targets.clusters import export_for_hashing
+from binsift.targets.encoded import SideTask
 
 # A key must raise the variance of a mean by the first factor, or by the second if its rows' targets
 # are at least so correlated.
@@ -41,27 +41,28 @@ class _Key(NamedTuple):
 
     name: str
     is_nominal: bool
-    is_identifier: bool
-    may_repeat: bool
-    distinct: float
-    # NaN unless it is beyond chance.
-    correlation: float
-    # The rows of the value that a row has, and those of a value, on average.
-    size: float
-    mean_size: float
+    sample: _core.ValueSample
+    icc: _core.IntraclassCorrelation
+
+    @property
+    def correlation(self) -> float:
+        """The target's intraclass correlation if it is beyond chance, and otherwise NaN."""
+        return self.icc.value if self.icc.is_sure else math.nan
 
     @property
     def is_likely(self) -> bool:
         least = _DESIGN_EFFECTS[self.correlation >= _CLEAR_CORRELATION]
-        return 1 + self.correlation * (self.size - 1) >= least and self.mean_size <= _MOST_ROWS
+        return (
+            1 + self.correlation * (self.icc.size - 1) >= least and self.icc.mean_size <= _MOST_ROWS
+        )
 
     @property
     def strength(self) -> float:
         """Copies and pure keys come before a column that merely goes with them."""
-        return self.correlation**2 * (self.size - 1)
+        return self.correlation**2 * (self.icc.size - 1)
 
 
-class UnitSearch:
+class ClusterSearch:
     """Samples the ties among the columns `names`.
 
     `roles` has the target and any weights. Copies may differ in the `excluded` columns.
@@ -83,15 +84,15 @@ class UnitSearch:
         """The columns that only label rows."""
         types = self._backend.types
         self._names = [n for n in self._names if types[n].is_integer() or dtypes.is_text(types[n])]
-        return {key.name for key in self._read_keys(self._names) if key.is_identifier}
+        return {key.name for key in self._read_keys(self._names) if key.sample.is_identifier}
 
-    def along(self, feed: Feed, names: Sequence[str]) -> Along:
+    def along(self, feed: Feed, names: Sequence[str]) -> SideTask:
         """Work for another pass over the columns `names` of `feed`, which spares a pass."""
         likes = next(self._columns(feed, self._candidates(names)), [])
         keep = partial(self._keep, likes, feed.roles["target"])
-        return Along([like.name for like in likes], partial(_key_ties, likes=likes), keep)
+        return SideTask([like.name for like in likes], partial(_key_ties, likes=likes), keep)
 
-    def unit(self) -> tuple[InferredUnit, list[str]] | None:
+    def unit(self) -> tuple[InferredClusters, list[str]] | None:
         """Any unit that the table shows, with the columns that make it."""
         # A fault in a column that is analysed is reported by the analysis; others do not matter.
         with suppress(BinsiftError):
@@ -112,14 +113,18 @@ class UnitSearch:
     def _fractional(self) -> set[str]:
         return self._backend.fractional()
 
-    def _unit(self) -> tuple[InferredUnit, list[str]] | None:
+    def _unit(self) -> tuple[InferredClusters, list[str]] | None:
         keys = self._read_keys(self._candidates(self._names))
         compared = [name for name in self._names if name not in self._excluded]
         known, copies = {key.name: key for key in keys}, None
-        compared = [n for n in compared if not (n in known and known[n].is_identifier)]
+        compared = [n for n in compared if not (n in known and known[n].sample.is_identifier)]
         # With one column, rows that agree in the target are merely rows that it explains.
-        if len(compared) > 1 and all(known[name].may_repeat for name in compared if name in known):
-            varied = sorted(compared, key=lambda n: -known[n].distinct if n in known else -math.inf)
+        if len(compared) > 1 and all(
+            known[name].sample.may_repeat for name in compared if name in known
+        ):
+            varied = sorted(
+                compared, key=lambda n: -known[n].sample.distinct if n in known else -math.inf
+            )
             compared = [name for name in compared if name in varied[:_COMPARED]]
             copies = self._copies(compared)
 
@@ -129,9 +134,11 @@ class UnitSearch:
             if copies and key.strength < _DESIGN_EFFECTS[1] * (_size(copies) - 1):
                 break
             shares = self._shares(key.name)
-            if key.mean_size < _FEW_ROWS or max(shares.values(), default=0) >= _CLUSTERED:
-                return InferredUnit(key.name, shares | _of_the_unit(keys, key.distinct)), [key.name]
-        return copies and (InferredUnit(None, _of_the_unit(keys, copies.distinct())), compared)
+            if key.icc.mean_size < _FEW_ROWS or max(shares.values(), default=0) >= _CLUSTERED:
+                return InferredClusters(
+                    key.name, shares | _of_the_unit(keys, key.sample.distinct)
+                ), [key.name]
+        return copies and (InferredClusters(None, _of_the_unit(keys, copies.distinct)), compared)
 
     @cached_property
     def _feed(self) -> Feed:
@@ -150,15 +157,17 @@ class UnitSearch:
             yield [column for column in columns if isinstance(column, Column)]
 
     def _keep(
-        self, likes: Sequence[Column], target: Column | None, found: Sequence[_core.Ties] | None
+        self,
+        likes: Sequence[Column],
+        target: Column | None,
+        found: Sequence[_core.ValueSample] | None,
     ) -> None:
         nominal = [like.kind == "nominal" or like.name in self._options.nominal for like in likes]
         is_ordered, found = bool(target and target.kind == "number"), found or ()
-        samples = [(ties, is_ordered, not own) for ties, own in zip(found, nominal, strict=False)]
-        each = zip(likes, nominal, found, _core.correlations(samples, self._threads), strict=False)
-        for like, is_nominal, ties, (value, is_sure, *sizes) in each:
-            own = like.name, is_nominal, ties.is_identifier(), ties.may_repeat(), ties.distinct()
-            self._keys[like.name] = _Key(*own, value if is_sure else math.nan, *sizes)
+        ordered, numeric = [is_ordered] * len(found), [not is_nominal for is_nominal in nominal]
+        correlations = _core.correlations(found, ordered, numeric[: len(found)], self._threads)
+        for like, is_nominal, ties, icc in zip(likes, nominal, found, correlations, strict=False):
+            self._keys[like.name] = _Key(like.name, is_nominal, ties, icc)
 
     def _read_keys(self, names: Sequence[str]) -> list[_Key]:
         """Each column that can be read, as a key."""
@@ -170,7 +179,7 @@ class UnitSearch:
             self._keep(likes, self._feed.roles.get("target"), found)
         return [self._keys[name] for name in names if name in self._keys]
 
-    def _copies(self, names: Sequence[str]) -> _core.Ties | None:
+    def _copies(self, names: Sequence[str]) -> _core.ValueSample | None:
         """The ties of whole rows, if those are copies of each other."""
         likes = [like for some in self._columns(self._feed, names) for like in some]
         names = [like.name for like in likes]
@@ -179,16 +188,15 @@ class UnitSearch:
             own = [*map(sample.part.column, likes), *filter(None, [sample.target])]
             return [_core.Column(dtypes.physical(column.series)) for column in own]
 
-        def equal(sample: EncodedRows) -> _core.Ties:
-            return _core.ties([(columns(sample), None)], False, sample.rows(), sample.part.threads)[
-                0
-            ]
+        def equal(sample: EncodedRows) -> _core.ValueSample:
+            keys, threads = [columns(sample)], sample.part.threads
+            return _core.sample_values(keys, [None], False, sample.export(), threads)[0]
 
-        def near(sample: EncodedRows) -> _core.Repeats:
-            return _core.Repeats(columns(sample), sample.rows(), sample.part.threads)
+        def near(sample: EncodedRows) -> _core.DuplicateRows:
+            return _core.DuplicateRows(columns(sample), sample.export(), sample.part.threads)
 
-        ties: _core.Ties | None = self._samples.reduce(equal, names)
-        are_copies = ties and ties.has_repeats() and self._samples.reduce(near, names).are_copies()
+        ties: _core.ValueSample | None = self._samples.reduce(equal, names)
+        are_copies = ties and ties.has_repeats and self._samples.reduce(near, names).are_copies
         return ties if are_copies else None
 
     def _shares(self, key: str) -> dict[str, float]:
@@ -197,24 +205,22 @@ class UnitSearch:
         for likes in self._columns(self._feed, [name for name in self._names if name != key]):
             step = partial(_tagged_ties, key=own, likes=likes)
             found = self._samples.reduce(step, [key, *(like.name for like in likes)])
-            samples = [
-                (ties, like.kind == "number", False)
-                for like, ties in zip(likes, found, strict=True)
-            ]
-            correlations = _core.correlations(samples, self._threads)
-            for like, (value, is_sure, *_) in zip(likes, correlations, strict=True):
-                if not math.isnan(value):
-                    shares[like.name] = round(value, 2) if is_sure or value >= _LEAST_SHARE else 0.0
+            ordered = [like.kind == "number" for like in likes]
+            correlations = _core.correlations(found, ordered, [False] * len(likes), self._threads)
+            for like, icc in zip(likes, correlations, strict=True):
+                if not math.isnan(icc.value):
+                    counts = icc.is_sure or icc.value >= _LEAST_SHARE
+                    shares[like.name] = round(icc.value, 2) if counts else 0.0
         return shares
 
 
 def _with_target(part: Part, roles: Mapping[str, Column]) -> EncodedRows:
-    return EncodedRows.of(part, roles).with_target()
+    return EncodedRows.of(part, roles).having_target()
 
 
-def _size(ties: _core.Ties) -> float:
+def _size(ties: _core.ValueSample) -> float:
     """The rows of the value that a row has, on average."""
-    return _core.correlations([(ties, True, False)], 1)[0][2]
+    return _core.correlations([ties], [True], [False], 1)[0].size
 
 
 def _of_the_unit(keys: Sequence[_Key], units: float) -> dict[str, float]:
@@ -222,21 +228,21 @@ def _of_the_unit(keys: Sequence[_Key], units: float) -> dict[str, float]:
 
     What such a column shows is the units' own effect, which is real for further rows of them.
     """
-    names = (key for key in keys if key.is_nominal and key.distinct >= units / 4)
-    return {key.name: 0.0 for key in names if key.mean_size >= _FEW_ROWS}
+    names = (key for key in keys if key.is_nominal and key.sample.distinct >= units / 4)
+    return {key.name: 0.0 for key in names if key.icc.mean_size >= _FEW_ROWS}
 
 
-def _key_ties(sample: EncodedRows, likes: Sequence[Column]) -> tuple[_core.Ties, ...]:
+def _key_ties(sample: EncodedRows, likes: Sequence[Column]) -> tuple[_core.ValueSample, ...]:
     """The ties of each column, tagged with the target."""
-    values = [dtypes.physical(sample.part.column(like).series) for like in likes]
-    samples = [([_core.Column(own)], sample.values) for own in values]
-    return tuple(_core.ties(samples, True, sample.with_target().rows(), sample.part.threads))
+    keys = [[_core.Column(dtypes.physical(sample.part.column(like).series))] for like in likes]
+    tags, rows = [sample.exported_target] * len(keys), sample.having_target().export()
+    return tuple(_core.sample_values(keys, tags, True, rows, sample.part.threads))
 
 
 def _tagged_ties(
     sample: EncodedRows, key: Column, likes: Sequence[Column]
-) -> tuple[_core.Ties, ...]:
+) -> tuple[_core.ValueSample, ...]:
     """The ties of `key`, tagged with each of the columns in turn."""
-    keys = [by_value(sample.part.column(key))]
-    samples = [(keys, by_value(sample.part.column(like))) for like in likes]
-    return tuple(_core.ties(samples, False, sample.rows(), sample.part.threads))
+    keys = [[export_for_hashing(sample.part.column(key))]] * len(likes)
+    tags = [export_for_hashing(sample.part.column(like)) for like in likes]
+    return tuple(_core.sample_values(keys, tags, False, sample.export(), sample.part.threads))

@@ -3,79 +3,44 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import polars as pl
 
+from binsift import _core
 from binsift.backends.feed import Parts
 from binsift.errors import DataError, NothingToExplainError, OptionError, UnsupportedTypeError
-from binsift.fold import driver as fold
-from binsift.fold import plans
-from binsift.fold.driver import Batch, Lane
+from binsift.fold.cuts import cutting_plan
+from binsift.fold.driver import Batch, Lane, Outcome, run_fold
 from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
+from binsift.input.dtypes import Domain
 from binsift.input.options import Options
 from binsift.mapping.bin_mapping import BinMapping
-from binsift.targets.coding import Coding
-
-if TYPE_CHECKING:
-    from binsift._core import _Domain, _Fit, _Plan, _Survey, _Task
+from binsift.targets.coding import Coding, Detected
 
 MAX_CLASSES = 1000
 # Whole numbers with at most this many distinct values are classes.
 FEW_WHOLE_NUMBERS = 10
-# For so few columns, a compact copy of classes that are numbered from 0 already does not pay.
-FEW_READERS = 2
+# Up to this many columns, a compact copy of classes that are numbered from 0 already does not pay.
+_FEW_COLUMNS = 2
 
 
 # In any letter case, one of the first words is the event against one of the second.
 _EVENTS, _NON_EVENTS = {"yes", "y", "true", "bad"}, {"no", "n", "false", "good"}
 
 
-@dataclass(frozen=True)
-class Encoding:
-    """The coding, the rows that have a target, and its classes as values of `dtype`."""
-
-    coding: Coding
-    rows: int
-    classes: Sequence[Any] = ()
-    dtype: pl.DataType = pl.String()  # noqa: RUF009 - data types are immutable
-    # The cuts of `target_bins`, and the type that they cut.
-    cut: BinMapping | None = None
-    # The rows of each class.
-    sizes: Sequence[int] = ()
-    # The limits that tame a continuous target's heavy tail, if it has one.
-    clip: Sequence[float] | None = None
-
-    @property
-    def mapping(self) -> BinMapping | None:
-        """The class of each value, for the target of other rows."""
-        groups = tuple((value,) for value in self.classes)
-        dtype = pl.String() if dtypes.is_text(self.dtype) else self.dtype
-        return self.cut or (BinMapping(dtype, len(groups), groups=groups) if groups else None)
-
-
-def scaled(least: float, center: float, most: float) -> _Task:
-    """The task for a continuous target of that range."""
-    # A power of two scales without rounding.
-    return "continuous", center, math.ldexp(1, max(-1000, math.frexp(most / 2 - least / 2)[1] - 1))
-
-
-def counting(plan: _Plan) -> Lane:
-    """The lane of a column whose rows are only counted, such as the target itself."""
-    return Lane(plan, plans.settings(Options(max_bins=None, find_sentinels=False), plans.COUNT))
-
-
 def event_by_word(classes: Sequence[str]) -> int | None:
-    """The place of the event among two labels such as "Yes" and "No"; None for other labels."""
+    """Return the position of the event among two labels such as "Yes" and "No", or else None."""
     words = [label.strip().casefold() for label in classes]
     is_pair = len(words) == 2 and _EVENTS.intersection(words) and _NON_EVENTS.intersection(words)
     return int(words[1] in _EVENTS) if is_pair else None
 
 
-def first_look(column: Column, options: Options) -> tuple[Column, _Plan]:
-    """How to read the target, and whether its first pass is to list levels or survey numbers."""
+def first_look(column: Column, options: Options) -> tuple[Column, _core.Plan]:
+    """Return the target as it is to be read, and the plan that lists or surveys its values."""
     is_number = options.task == "regression" or options.target_bins is not None
     if dtypes.is_text(column.dtype) and is_number:
         raise UnsupportedTypeError(
@@ -83,33 +48,40 @@ def first_look(column: Column, options: Options) -> tuple[Column, _Plan]:
         )
     if is_number or not (dtypes.is_text(column.dtype) or column.order is not None):
         column = column if column.order is None else column.as_nominal()
-        return column, ("survey", column.domain, MAX_CLASSES)
-    return column, ("nominal", _level_domain(column), None)
+        return column, _core.Plan.survey(dtypes.domain(column.dtype), MAX_CLASSES)
+    return column, _core.Plan.nominal(_level_domain(column))
 
 
-def _level_domain(column: Column) -> _Domain | None:
+def _level_domain(column: Column) -> Domain | None:
     return column.domain if column.order is None else "integer"
 
 
-class Encoder:
-    """The target goes through the same fold as any column, with its rows only counted."""
+@dataclass(frozen=True)
+class Detector:
+    """Decides the kind and the classes of the target `column`, for a fit of `n_columns`."""
 
-    def __init__(self, column: Column, samples: Parts[EncodedRows], options: Options, readers: int):
-        self.column, self.samples, self.options, self.readers = column, samples, options, readers
-        self.name = f"the target {column.name!r}"
+    column: Column
+    rows: Parts[EncodedRows]
+    max_weight: float
+    options: Options
+    n_columns: int
 
-    def encode(self, first: Any) -> Encoding:
-        """`first` is the outcome of the first look."""
-        if "layout" in first:
-            return self._levels(first)
-        column, options = self.column, self.options
-        survey: _Survey = first
-        distinct = survey["distinct"]
-        self._require_variety(survey["rows"], distinct)
-        if not all(map(math.isfinite, survey["range"] or ())):
+    @property
+    def name(self) -> str:
+        """How a message names the target."""
+        return f"the target {self.column.name!r}"
+
+    def detect(self, survey: Outcome) -> Detected:
+        """Return what the outcome of `first_look` shows, or refuse a target that cannot serve."""
+        if isinstance(survey, _core.Fit):
+            return self._levels(survey)
+        assert isinstance(survey, _core.Survey)
+        column, options, distinct = self.column, self.options, survey.distinct
+        self._require_variety(survey.rows, distinct)
+        if not all(map(math.isfinite, survey.range or ())):
             raise DataError(f"{self.name} has infinite values; cap them or drop those rows")
         if options.target_bins is not None:
-            return self._binned(survey)
+            return self._binned()
         if options.task == "regression" or (
             options.task is None and not self._is_classes(distinct)
         ):
@@ -117,9 +89,8 @@ class Encoder:
         if distinct is None:
             raise self._too_many()
         are_codes = not column.dtype.is_float() and distinct == list(range(len(distinct)))
-        if are_codes and self.readers <= FEW_READERS:
-            return self._classes(distinct, column.dtype, survey["counts"] or (), len(distinct) - 1)
-        return self._cut(distinct, distinct[:-1], column.dtype, survey["counts"] or ())
+        cuts = None if are_codes and self.n_columns <= _FEW_COLUMNS else distinct[:-1]
+        return self._classes(distinct, column.dtype, survey.counts, len(distinct) - 1, cuts=cuts)
 
     def _is_classes(self, distinct: Sequence[float] | None) -> bool:
         dtype = self.column.dtype
@@ -147,7 +118,7 @@ class Encoder:
             "into a few with target_bins="
         )
 
-    def _continuous(self, survey: _Survey) -> Encoding:
+    def _continuous(self, survey: _core.Survey) -> Detected:
         dtype = self.column.dtype
         if dtype.is_temporal():
             raise UnsupportedTypeError(
@@ -156,41 +127,40 @@ class Encoder:
             )
         if self.options.event is not None:
             raise OptionError(f"event= needs two classes, but {self.name} is continuous")
-        (least, most), center = survey["range"] or (0, 0), survey["center"]
-        clip = survey["clip"] if self.options.search_cost else None
+        (least, most), center = survey.range or (0, 0), survey.center
+        clip = survey.clip if self.options.search_cost else None
         if isinstance(dtype, pl.Decimal):
             least, center, most = (value / dtypes.scale(dtype) for value in (least, center, most))
             clip = clip and [limit / dtypes.scale(dtype) for limit in clip]
         if float(least) == float(most):
             raise DataError(f"{self.name} varies too little for its size; subtract its minimum")
-        task, is_decimal = scaled(least, center, most), isinstance(dtype, pl.Decimal)
-        coding = Coding(task, self.column.domain, is_decimal=is_decimal)
-        return Encoding(coding, survey["rows"], clip=clip)
+        task = _core.Task.continuous(least, center, most)
+        coding = Coding(task, self.column.domain, is_decimal=isinstance(dtype, pl.Decimal))
+        return Detected("regression", coding, survey.rows, clip=clip)
 
-    def _binned(self, survey: _Survey) -> Encoding:
+    def _binned(self) -> Detected:
         column, bins = Column.of(self.column.name, self.column.series), self.options.target_bins
         if column.kind != "number":
             raise OptionError(f"target_bins= cuts numbers, but {self.name} is {column.dtype}")
         try:
-            plan: _Plan = (
-                ("fd", column.domain, MAX_CLASSES + 1)
-                if isinstance(bins, str)
-                else plans.plan(column, bins)
-            )
+            if isinstance(bins, str):
+                plan = _core.Plan.freedman_diaconis(dtypes.domain(column.dtype), MAX_CLASSES + 1)
+            else:
+                plan = cutting_plan(column, bins)
         except UnsupportedTypeError as error:
             raise UnsupportedTypeError(f"target_bins= for {self.name}: {error}") from None
-        lane = counting(plan)
-        lane.settings["weighted"] = self.options.weights is not None
-        batches = self.samples.map(lambda own: Batch(own.part, own.rows(weighted=True), own.values))
-        fit: _Fit = fold.fold([lane], batches, self.options.n_jobs)[0]
-        cuts = fit["layout"]
+        target = _core.Target(_core.Task.ROWS_ONLY, weighted=self.options.weights is not None)
+        batches = self.rows.map(partial(_weighted_batch, max_weight=self.max_weight))
+        (fit,) = run_fold([Lane(plan, target=target)], batches, self.options.n_jobs)
+        assert isinstance(fit, _core.Fit)
+        cuts, bin_rows = fit.layout.cuts, fit.rows
         if isinstance(bins, str) and len(cuts) >= MAX_CLASSES:
             raise DataError(
                 f"target_bins='fd' would cut {self.name} into more than {MAX_CLASSES:,} classes, "
                 "as its middle half is so narrow; use 'quantile' or give cuts"
             )
         names = labels.intervals(cuts, column.dtype)
-        used = [index for index in range(len(names)) if fit["rows"][index]]
+        used = [index for index in range(len(names)) if bin_rows[index]]
         if len(used) == 1:
             raise NothingToExplainError(
                 f"target_bins= puts all of {self.name} in one class; give other cuts"
@@ -199,48 +169,39 @@ class Encoder:
             raise self._too_many()
         classes, bounds = [names[index] for index in used], [cuts[index] for index in used[:-1]]
         mapping = BinMapping(column.dtype, len(classes), cuts=tuple(bounds))
-        sizes = [fit["rows"][index] for index in used]
-        return replace(self._cut(classes, bounds, pl.String(), sizes), cut=mapping)
+        class_rows = [bin_rows[index] for index in used]
+        detected = self._classes(classes, pl.String(), class_rows, len(classes) - 1, cuts=bounds)
+        return replace(detected, cut_mapping=mapping)
 
-    def _cut(
-        self,
-        classes: Sequence[Any],
-        cuts: Sequence[float],
-        dtype: pl.DataType,
-        sizes: Sequence[int],
-    ) -> Encoding:
-        return self._classes(
-            classes, dtype, sizes, len(classes) - 1, domain=self.column.domain, cuts=cuts
-        )
-
-    def _levels(self, fit: _Fit) -> Encoding:
+    def _levels(self, fit: _core.Fit) -> Detected:
         column = self.column
-        found = [level for group in fit["layout"] for level in group]
-        if None in found or len(found) > MAX_CLASSES:
+        met = [level for group in fit.layout.groups for level in group]
+        if None in met or len(met) > MAX_CLASSES:
             raise self._too_many()
-        names, sizes = column.levels(found), fit["rows"][: len(found)]
-        self._require_variety(sum(sizes), names)
-        keys = found if column.kind == "ordinal" else names
-        order = sorted(range(len(found)), key=keys.__getitem__)
-        levels, classes = [found[i] for i in order], [names[i] for i in order]
-        sizes = [sizes[i] for i in order]
+        names, class_rows = column.levels(met), fit.rows[: len(met)]
+        self._require_variety(sum(class_rows), names)
+        keys = met if column.kind == "ordinal" else names
+        order = sorted(range(len(met)), key=keys.__getitem__)
+        levels, classes = [met[i] for i in order], [names[i] for i in order]
+        class_rows = [class_rows[i] for i in order]
         if dtypes.is_text(column.dtype):
             event = event_by_word(classes)
             if event is None:
-                event = int(sizes[1] <= sizes[0] or not self.options.rarer_event)
+                event = int(class_rows[1] <= class_rows[0] or not self.options.rarer_event)
         else:
             event = classes.index(max(classes))
-        domain = _level_domain(column)
-        return self._classes(classes, column.dtype, sizes, event, domain=domain, levels=levels)
+        return self._classes(classes, column.dtype, class_rows, event, levels=levels)
 
     def _classes(
         self,
         classes: Sequence[Any],
         dtype: pl.DataType,
-        sizes: Sequence[int],
+        class_rows: Sequence[int],
         event: int,
-        **mapping: Any,
-    ) -> Encoding:
+        cuts: Sequence[float] | None = None,
+        levels: Sequence[Any] | None = None,
+    ) -> Detected:
+        """Return a target of `classes`, whose default `event` the options may overrule."""
         if (wanted := self.options.event) is not None:
             values = dtypes.python_values(classes, dtype)
             if len(values) != 2:
@@ -258,5 +219,12 @@ class Encoder:
                     f"{values[0]!r} and {values[1]!r}"
                 )
             event = values.index(wanted)
-        task: _Task = ("classes", len(classes), event if len(classes) == 2 else len(classes) - 1)
-        return Encoding(Coding(task, **mapping), sum(sizes), classes, dtype, sizes=sizes)
+        domain = self.column.domain if levels is None else _level_domain(self.column)
+        coding = Coding(_core.Task.classes(len(classes), event), domain, cuts, levels)
+        return Detected("classification", coding, sum(class_rows), classes, dtype, class_rows)
+
+
+def _weighted_batch(rows: EncodedRows, max_weight: float) -> Batch:
+    """Return the batch in which the target is a column, and rows count by their weight."""
+    exported = rows.with_scaled_weights(max_weight).export(weighted=True)
+    return Batch(rows.part, exported, rows.exported_target)

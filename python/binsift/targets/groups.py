@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from binsift.backends.feed import Feed, Part
-from binsift.binning.request import as_asked
 from binsift.errors import DataError
 from binsift.fold.rows import EncodedRows
 from binsift.forks import require_engine
@@ -21,7 +20,7 @@ MAX_GROUPS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Keys:
+class RowGroups:
     """The distinct values of some roles."""
 
     by: Mapping[str, Column]
@@ -36,7 +35,7 @@ class Keys:
             )
 
     @classmethod
-    def of(cls, sample: EncodedRows, by: Mapping[str, Column]) -> Keys:
+    def of(cls, sample: EncodedRows, by: Mapping[str, Column]) -> RowGroups:
         require_engine("by=")
         frame = values_of(sample.part, by)
         if sample.frequency is None:
@@ -45,10 +44,10 @@ class Keys:
             frame, rows = frame.with_columns(rows=sample.frequency), pl.col("rows").sum()
         return cls(by, frame.group_by(*by).agg(rows=rows.cast(pl.Int64, strict=False)))
 
-    def merge(self, other: Keys) -> Keys:
-        return Keys(self.by, pl.concat([self.table, other.table]).group_by(*self.by).sum())
+    def merge(self, other: RowGroups) -> RowGroups:
+        return RowGroups(self.by, pl.concat([self.table, other.table]).group_by(*self.by).sum())
 
-    def sorted(self) -> Keys:
+    def sorted(self) -> RowGroups:
         """Ordered levels keep their order, and missing values come last."""
         keys = []
         for role, like in self.by.items():
@@ -56,7 +55,7 @@ class Keys:
             if (order := like.order) is not None:
                 key = key.replace_strict(dtypes.typed(order, like.dtype), range(len(order)))
             keys.append(key)
-        return Keys(self.by, self.table.sort(keys, nulls_last=True))
+        return RowGroups(self.by, self.table.sort(keys, nulls_last=True))
 
     def columns(self) -> list[pl.Series]:
         """The value of each role in each group, under the name of its column."""
@@ -85,7 +84,7 @@ class Keys:
         return replace(part, offsets=[0, *np.cumsum(sizes).tolist()], order=order)
 
 
-def of_kind(roles: Mapping[str, Column], *kinds: str) -> dict[str, Column]:
+def roles_of(roles: Mapping[str, Column], *kinds: str) -> dict[str, Column]:
     """The roles that these options make."""
     return {role: column for role, column in roles.items() if kind_of(role) in kinds}
 
@@ -95,10 +94,10 @@ def first_group(keys: Sequence[pl.Series]) -> str:
     return ", ".join(f"{key.name} = {key[0]}" for key in keys)
 
 
-def finder(feed: Feed, options: Options) -> Callable[[EncodedRows], Keys]:
+def finder(feed: Feed, options: Options) -> Callable[[EncodedRows], RowGroups]:
     """A step that finds the groups of a feed's `by=`."""
-    by = {role: as_asked(each, options) for role, each in of_kind(feed.roles, "by").items()}
-    return partial(Keys.of, by=by)
+    by = {role: options.read_as(each) for role, each in roles_of(feed.roles, "by").items()}
+    return partial(RowGroups.of, by=by)
 
 
 def _shown(role: str, like: Column) -> pl.Expr:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, assert_never, override
 
-from binsift.input.options import Criterion, Task
+from binsift.errors import OptionError
+from binsift.input.options import Options, Task
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,6 @@ class TargetKind(ABC):
 
     # What results call the kind; None without a target.
     task: ClassVar[Task | None]
-    default_criterion: ClassVar[Criterion]
     # What a `Binner` puts out, unless it is told.
     default_output: ClassVar[Literal["woe", "mean"]]
     has_classes: ClassVar[bool]
@@ -35,6 +35,18 @@ class TargetKind(ABC):
     variation_word: ClassVar[str]
     # How a model of such a target is judged.
     metric: ClassVar[Literal["auc", "r2"]]
+
+    def require_suited(self, options: Options) -> None:
+        """Refuse `options` that this kind of target cannot serve."""
+        for option in () if self.has_event else options.needing_event():
+            raise OptionError(
+                f"{option} needs a target of two classes, but this one {self.description}"
+            )
+        for option in () if self.has_trend else options.needing_trend():
+            raise OptionError(
+                f"{option} needs an event rate or a mean, but the target {self.description}; if "
+                "those are numbers, pass task='regression'"
+            )
 
     @property
     @abstractmethod
@@ -58,7 +70,6 @@ class _Classes(TargetKind):
     """What targets of two and of more classes share."""
 
     task = "classification"
-    default_criterion = "aic"
     has_classes = True
     mean_word, variation_word = "rate", "entropy"
     metric = "auc"
@@ -110,7 +121,6 @@ class Continuous(TargetKind):
     """A number, which is scored by its squared error."""
 
     task = "regression"
-    default_criterion = "bic"
     default_output = "mean"
     has_classes = has_event = False
     has_trend = True
@@ -136,7 +146,6 @@ class NoTarget(TargetKind):
     """No target: rows are only counted."""
 
     task = None
-    default_criterion = "aic"
     default_output = "mean"
     has_classes = has_event = has_trend = False
     detail_columns = ()

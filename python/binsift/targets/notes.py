@@ -22,7 +22,7 @@ def chance_notes(columns: int) -> list[str]:
 def target_notes(target: Target) -> list[str]:
     """Any inferred unit, heavy tail and tiny classes."""
     notes, name = [], repr(target.name)
-    if (units := target.units) and units.inferred and units.repeats:
+    if (units := target.clusters) and units.inferred and units.design_effect:
         cause = f"Rows with the same {units.name!r} share {name} beyond chance"
         if units.inferred.key is None:
             cause = "Rows repeat far more than their values account for"
@@ -30,13 +30,13 @@ def target_notes(target: Target) -> list[str]:
             f"{cause}, so the evidence counts per unit: {units.count:,} of them. If the rows are "
             "independent, pass unit=False (--no-unit)."
         )
-    if clip := target.reading.clip:
+    if clip := target.clip:
         notes.append(
             f"{name} has a heavy tail or a wild value, so the score also tries it clipped to "
             f"between {clip[0]:,.6g} and {clip[1]:,.6g}. Means and delta_aic are of the values as "
             "they are."
         )
-    sizes = zip(target.labels, target.sizes, strict=False)
+    sizes = zip(target.labels, target.class_rows, strict=False)
     if tiny := [f"{label!r} ({rows})" for label, rows in sizes if rows < _FEW_ROWS]:
         more = len(tiny) - _NAMED_CLASSES
         listed = ", ".join(tiny[:_NAMED_CLASSES]) + f" and {more:,} more" * (more > 0)

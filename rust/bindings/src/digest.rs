@@ -2,13 +2,15 @@
 
 use binsift_core as core;
 use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::arrow::{Column, views};
-use crate::pickle::{Reduced, reduce, restore};
+use crate::macros::picklable;
 use crate::run::run;
 
 /// What is kept of a column's rows, to tell whether a later pass meets the same ones.
 #[pyclass(frozen, module = "binsift._core")]
+#[derive(Serialize, Deserialize)]
 pub struct Digest(core::Digest);
 
 #[pymethods]
@@ -20,16 +22,9 @@ impl Digest {
     fn matches(&self, other: &Self) -> bool {
         self.0.matches(other.0)
     }
-
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Reduced<'py> {
-        reduce(this, &this.get().0)
-    }
-
-    #[staticmethod]
-    fn _restore(state: &[u8]) -> PyResult<Self> {
-        restore(state).map(Self)
-    }
 }
+
+picklable!(Digest);
 
 /// The digest of each of `columns`, whose rows have their target and weights in `shared`.
 #[pyfunction]

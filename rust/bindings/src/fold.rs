@@ -1,69 +1,80 @@
-//! The fold and its scans, as picklable Python objects.
+//! The fold and its scans.
 
 use binsift_core as core;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use serde::{Deserialize, Serialize};
 
 use crate::arrow::{Column, views};
-use crate::batch::Rows;
-use crate::outcome::{layout, outcome};
-use crate::pickle::{Reduced, reduce, restore};
-use crate::plan::plan;
-use crate::run::{run, value_error};
-use crate::settings::Settings;
+use crate::fit::{Fit, Layout, Refusal};
+use crate::macros::picklable;
+use crate::options;
+use crate::plan::Plan;
+use crate::rows::Rows;
+use crate::run::{run, used_up, value_error};
+use crate::survey::Survey;
+use crate::target::Target;
+use crate::values::{Level, convert};
 
 /// What one pass learns from some rows. Merging and advancing use a scan up, to spare a copy.
 #[pyclass(module = "binsift._core")]
+#[derive(Serialize, Deserialize)]
 pub struct Scan(Option<core::Scan>);
-
-fn used_up() -> PyErr {
-    value_error("the scan has been used up")
-}
-
-impl Scan {
-    fn take(&mut self) -> PyResult<core::Scan> {
-        self.0.take().ok_or_else(used_up)
-    }
-}
 
 #[pymethods]
 impl Scan {
     fn merge(&mut self, py: Python<'_>, other: &mut Self) -> PyResult<Self> {
-        let (own, more) = (self.take()?, other.take()?);
-        run(py, 1, |_| own.merge(more)).map(|scan| Self(Some(scan)))
+        let (first, second) = self.0.take().zip(other.0.take()).ok_or_else(used_up)?;
+        run(py, 1, |_| first.merge(second)).map(|scan| Self(Some(scan)))
     }
+}
 
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Reduced<'py> {
-        reduce(this, &this.try_borrow()?.0)
-    }
+/// A `binsift.fold.driver.Lane`.
+#[derive(FromPyObject)]
+struct Lane<'py> {
+    plan: Py<Plan>,
+    target: Py<Target>,
+    options: Bound<'py, PyAny>,
+    special: Vec<Vec<Level>>,
+}
 
-    #[staticmethod]
-    fn _restore(state: &[u8]) -> PyResult<Self> {
-        restore(state).map(Self)
-    }
+/// What a fold found for one column.
+#[derive(IntoPyObject)]
+enum Outcome {
+    Fit(Fit),
+    Survey(Survey),
+    Refusal(Refusal),
 }
 
 /// Columns on their way to their bins.
 #[pyclass(module = "binsift._core")]
-pub struct Fold(core::Fold);
+#[derive(Serialize, Deserialize)]
+pub struct Fold {
+    fold: core::Fold,
+    /// The target of each column, which says how its sums are laid out.
+    targets: Vec<core::Target>,
+}
 
 #[pymethods]
 impl Fold {
     #[new]
-    fn new(plans: Vec<(Bound<'_, PyAny>, Settings)>) -> PyResult<Self> {
-        let read = |(method, settings): (_, Settings)| {
-            let (target, options) = settings.split()?;
-            Ok((plan(&method)?, target, options))
+    fn new(lanes: Vec<Lane>) -> PyResult<Self> {
+        let targets = lanes.iter().map(|lane| lane.target.get().core).collect();
+        let read = |Lane { plan, target, options, special }| {
+            let special = special.into_iter().map(convert).collect();
+            let options = core::Options { special, ..options::read(&options, target.get())? };
+            options.check(target.get().core.task).map_err(value_error)?;
+            Ok((plan.get().0.clone(), target.get().core, options))
         };
-        Ok(Self(core::Fold::new(plans.into_iter().map(read).collect::<PyResult<_>>()?)))
+        let fold = core::Fold::new(lanes.into_iter().map(read).collect::<PyResult<_>>()?);
+        Ok(Self { fold, targets })
     }
 
     fn pending(&self) -> Vec<usize> {
-        self.0.pending()
+        self.fold.pending()
     }
 
-    fn validating<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
-        self.0.validating().into_iter().map(|cells| layout(py, cells)).collect()
+    fn validating(&self) -> Vec<Layout> {
+        convert(self.fold.validating())
     }
 
     #[pyo3(signature = (columns, rows, threads, groups=None))]
@@ -77,9 +88,9 @@ impl Fold {
     ) -> PyResult<Scan> {
         let scan = run(py, threads, |workers| {
             let (columns, rows) = (views(&columns), rows.view());
-            let Some(groups) = groups else { return self.0.scan(&columns, &rows, workers) };
+            let Some(groups) = groups else { return self.fold.scan(&columns, &rows, workers) };
             let ranges: Vec<_> = groups.into_iter().map(|(start, end)| start..end).collect();
-            self.0.scan_groups(&columns, &ranges, &rows, workers)
+            self.fold.scan_groups(&columns, &ranges, &rows, workers)
         });
         Ok(Scan(Some(scan?)))
     }
@@ -88,28 +99,27 @@ impl Fold {
         &mut self,
         py: Python<'_>,
         scan: &Scan,
-        places: Vec<(usize, usize)>,
+        positions: Vec<(usize, usize)>,
         threads: usize,
     ) -> PyResult<()> {
         let scan = scan.0.as_ref().ok_or_else(used_up)?;
-        run(py, threads, |workers| self.0.resume(scan, &places, workers))
+        run(py, threads, |workers| self.fold.resume(scan, &positions, workers))
     }
 
     fn advance(&mut self, py: Python<'_>, scan: &mut Scan, threads: usize) -> PyResult<()> {
-        let scan = scan.take()?;
-        run(py, threads, |workers| self.0.advance(scan, workers))
+        let scan = scan.0.take().ok_or_else(used_up)?;
+        run(py, threads, |workers| self.fold.advance(scan, workers))
     }
 
-    fn finish<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
-        self.0.finish().into_iter().map(|found| outcome(py, found)).collect()
-    }
-
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Reduced<'py> {
-        reduce(this, &this.try_borrow()?.0)
-    }
-
-    #[staticmethod]
-    fn _restore(state: &[u8]) -> PyResult<Self> {
-        restore(state).map(Self)
+    fn finish(&self) -> Vec<Outcome> {
+        let outcomes = self.fold.finish().into_iter().zip(&self.targets);
+        let convert = |(outcome, &target): (&core::Outcome, _)| match outcome {
+            core::Outcome::Bins(bins) => Outcome::Fit(Fit { bins: bins.clone(), target }),
+            core::Outcome::Survey(survey) => Outcome::Survey(Survey(survey.clone())),
+            core::Outcome::Refused(refusal) => Outcome::Refusal(refusal.into()),
+        };
+        outcomes.map(convert).collect()
     }
 }
+
+picklable!(Scan, Fold);

@@ -1,128 +1,189 @@
 //! Joint tables of coded columns, held in the core until one is asked for.
 
-use binsift_core::{self as core, Axis, Error, JointColumns, JointTable, Origin, SubsetSearch};
-use numpy::{PyArray1, PyReadonlyArray1};
+use binsift_core as core;
+use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use serde::{Deserialize, Serialize};
 
-use crate::batch::Rows;
-use crate::outcome::dict;
-use crate::pickle::{Reduced, reduce, restore};
+use crate::byte_matrix::ByteMatrix;
+use crate::fit::Fit;
+use crate::macros::{attributes, picklable};
+use crate::options;
+use crate::rows::Rows;
 use crate::run::{run, value_error};
-use crate::settings::Settings;
+use crate::tally::Tally;
+use crate::target::Target;
+use crate::values::{Matrix, matrix};
 
-/// A column's codes, its number of bins and of bins of values, and their origin.
-type Coded<'py> = (PyReadonlyArray1<'py, u8>, usize, usize, (String, usize, Vec<usize>, f64));
-
-/// Joint tables, best first.
+/// Coded columns with their target, whose joint tables can be searched.
 #[pyclass(frozen, module = "binsift._core")]
-pub struct Crossings(Vec<JointTable>);
-
-fn axis<'a>((codes, bins, values, (kind, number, list, hidden)): &'a Coded) -> PyResult<Axis<'a>> {
-    let origin = match kind.as_str() {
-        "fixed" => Origin::Fixed,
-        "even" => Origin::EqualFrequency,
-        "cut" => Origin::Searched {
-            candidates: *number,
-            best_edges: list.clone(),
-            gain_within_bins: *hidden,
-        },
-        "grouped" => Origin::Grouped { sizes: list.clone() },
-        _ => return Err(value_error("unknown origin")),
-    };
-    Ok(Axis { codes: codes.as_slice()?, bins: *bins, value_bins: *values, origin })
+pub struct JointColumns {
+    /// A `ByteMatrix`, whose arrays are borrowed anew for each search.
+    matrix: Py<PyAny>,
+    origins: Vec<core::Origin>,
+    rows: Py<Rows>,
+    target: core::Target,
+    options: core::Options,
+    threads: usize,
 }
 
-fn with_joint<T: Send>(
-    py: Python<'_>,
-    (columns, rows, settings, threads): Input,
-    work: impl FnOnce(&JointColumns) -> core::Result<T> + Send,
-) -> PyResult<T> {
-    let axes: Vec<Axis> = columns.iter().map(axis).collect::<PyResult<_>>()?;
-    let (target, options) = settings.split()?;
-    run(py, threads, |workers| {
-        work(&JointColumns::new(&axes, &rows.get().view(), &target, &options, workers)?)
-    })
-}
-
-type Input<'py> = (Vec<Coded<'py>>, Py<Rows>, Settings, usize);
-
-#[pymethods]
-impl Crossings {
-    /// The best sets, the size up to which all were tried, and whether a beam search ran.
-    #[staticmethod]
-    fn subsets(
+impl JointColumns {
+    /// Runs a search without the GIL.
+    fn search<T: Send>(
+        &self,
         py: Python<'_>,
-        input: Input,
-        max_size: usize,
-        top: usize,
-        exhaustive: Option<bool>,
-    ) -> PyResult<(Self, usize, bool)> {
-        let found = with_joint(py, input, |joint| {
-            joint.best_subsets(SubsetSearch { max_size, top, exhaustive })
-        })?;
-        Ok((Self(found.sets), found.exhaustive_to, found.beamed))
-    }
-
-    /// The table of all the columns, unless it is too large.
-    #[staticmethod]
-    fn whole(py: Python<'_>, input: Input) -> PyResult<Self> {
-        with_joint(py, input, |joint| match joint.whole() {
-            Err(Error::TooLarge) => Ok(Self(Vec::new())),
-            found => Ok(Self(vec![found?])),
+        work: impl FnOnce(&core::JointColumns) -> core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let matrix: ByteMatrix = self.matrix.bind(py).extract()?;
+        let axes = Vec::from_iter(matrix.columns()?.into_iter().zip(self.origins.clone()).map(
+            |(core::CodedColumn { codes, bins, value_bins }, origin)| core::Axis {
+                codes,
+                bins,
+                value_bins,
+                origin,
+            },
+        ));
+        run(py, self.threads, |workers| {
+            let rows = self.rows.get().view();
+            work(&core::JointColumns::new(&axes, &rows, &self.target, &self.options, workers)?)
         })
     }
 
-    #[staticmethod]
-    fn interactions(py: Python<'_>, input: Input) -> PyResult<Self> {
-        with_joint(py, input, |joint| joint.interactions()).map(Self)
-    }
-
-    fn __len__(&self) -> usize {
-        self.0.len()
-    }
-
-    fn overview<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let floats =
-            |read: fn(&JointTable) -> f64| PyArray1::from_iter(py, self.0.iter().map(read));
-        let counts = |read: fn(&JointTable) -> usize| {
-            PyArray1::from_iter(py, self.0.iter().map(|own| read(own) as i64))
-        };
-        dict!(py,
-            columns: PyArray1::from_iter(py, self.0.iter().flat_map(|own| &own.columns).map(|&own| own as i64)),
-            size: counts(|own| own.columns.len()),
-            n_cells: counts(JointTable::cells),
-            score: floats(|own| own.score),
-            delta_aic: floats(|own| own.delta_aic),
-            explained: floats(|own| own.explained),
-        )
-    }
-
-    fn find<'py>(
-        &self,
-        py: Python<'py>,
-        columns: Vec<usize>,
-    ) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let written = |own: &JointTable| {
-            dict!(py,
-                edges: &own.edges,
-                places: PyArray1::from_slice(py, &own.places),
-                sums: PyArray1::from_slice(py, &own.sums),
-                expected: PyArray1::from_slice(py, &own.expected),
-                score: own.score,
-                delta_aic: own.delta_aic,
-                explained: own.explained,
-            )
-        };
-        self.0.iter().find(|own| own.columns == columns).map(written).transpose()
-    }
-
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Reduced<'py> {
-        reduce(this, &this.get().0)
-    }
-
-    #[staticmethod]
-    fn _restore(state: &[u8]) -> PyResult<Self> {
-        restore(state).map(Self)
+    fn tables(&self, tables: Vec<core::JointTable>) -> JointTables {
+        JointTables { tables, target: self.target, beamed: None, exhaustive_to: None }
     }
 }
+
+#[pymethods]
+impl JointColumns {
+    #[new]
+    fn new(
+        matrix: Py<PyAny>,
+        fits: Vec<Py<Fit>>,
+        rows: Py<Rows>,
+        target: &Target,
+        options: &Bound<'_, PyAny>,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let origins = fits.iter().map(|fit| fit.get().bins.origin.clone()).collect();
+        let options = options::read(options, target)?;
+        Ok(Self { matrix, origins, rows, target: target.core, options, threads })
+    }
+
+    fn best_subsets(
+        &self,
+        py: Python<'_>,
+        max_size: usize,
+        top: usize,
+        exhaustive: Option<bool>,
+    ) -> PyResult<JointTables> {
+        let core::Subsets { sets, exhaustive_to, beamed } = self.search(py, |joint| {
+            joint.best_subsets(core::SubsetSearch { max_size, top, exhaustive })
+        })?;
+        Ok(JointTables {
+            beamed: Some(beamed),
+            exhaustive_to: Some(exhaustive_to),
+            ..self.tables(sets)
+        })
+    }
+
+    fn whole(&self, py: Python<'_>) -> PyResult<JointTables> {
+        self.search(py, |joint| match joint.whole() {
+            Err(core::Error::TooLarge) => Ok(self.tables(Vec::new())),
+            table => Ok(self.tables(vec![table?])),
+        })
+    }
+
+    fn interactions(&self, py: Python<'_>) -> PyResult<JointTables> {
+        Ok(self.tables(self.search(py, |joint| joint.interactions())?))
+    }
+}
+
+/// Joint tables, best first.
+#[pyclass(frozen, module = "binsift._core")]
+#[derive(Serialize, Deserialize)]
+pub struct JointTables {
+    tables: Vec<core::JointTable>,
+    target: core::Target,
+    beamed: Option<bool>,
+    #[pyo3(get)]
+    exhaustive_to: Option<usize>,
+}
+
+#[pymethods]
+impl JointTables {
+    fn __len__(&self) -> usize {
+        self.tables.len()
+    }
+
+    fn find(&self, columns: Vec<usize>) -> Option<JointTable> {
+        let table = self.tables.iter().find(|table| table.columns == columns)?;
+        Some(JointTable { table: table.clone(), target: self.target })
+    }
+
+    #[getter]
+    fn columns<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        let columns = self.tables.iter().flat_map(|table| &table.columns);
+        PyArray1::from_iter(py, columns.map(|&column| column as i64))
+    }
+
+    #[getter]
+    fn size<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_iter(py, self.tables.iter().map(|table| table.columns.len() as i64))
+    }
+
+    #[getter]
+    fn n_cells<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_iter(py, self.tables.iter().map(|table| table.cells() as i64))
+    }
+
+    #[getter]
+    fn score<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_iter(py, self.tables.iter().map(|table| table.score))
+    }
+
+    #[getter]
+    fn delta_aic<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_iter(py, self.tables.iter().map(|table| table.delta_aic))
+    }
+
+    #[getter]
+    fn explained<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_iter(py, self.tables.iter().map(|table| table.explained))
+    }
+
+    #[getter]
+    fn search(&self) -> Option<&'static str> {
+        self.beamed.map(|beamed| if beamed { "beam" } else { "exhaustive" })
+    }
+}
+
+/// The non-empty cells of some columns' joint table.
+#[pyclass(frozen, module = "binsift._core")]
+#[derive(Serialize, Deserialize)]
+pub struct JointTable {
+    table: core::JointTable,
+    target: core::Target,
+}
+
+attributes!(JointTable.table { edges: Vec<Vec<usize>>, score: f64, delta_aic: f64, explained: f64 });
+
+#[pymethods]
+impl JointTable {
+    #[getter]
+    fn bins<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<u8>>> {
+        matrix(py, self.table.places.clone(), self.table.cells())
+    }
+
+    #[getter]
+    fn tally(&self) -> PyResult<Tally> {
+        core::CellTally::new(self.target, self.table.sums.clone()).map(Tally).map_err(value_error)
+    }
+
+    #[getter]
+    fn expected<'py>(&self, py: Python<'py>) -> PyResult<Matrix<'py>> {
+        matrix(py, self.table.expected.clone(), self.table.cells())
+    }
+}
+
+picklable!(JointTables, JointTable);

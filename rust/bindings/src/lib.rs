@@ -1,21 +1,27 @@
 //! `binsift._core`: Arrow import, error mapping and GIL release around `binsift-core`.
+//!
+//! Each class wraps the core's type of the same name. `python/binsift/_core.pyi` documents them.
 
 mod arrow;
 mod assign;
-mod batch;
+mod byte_matrix;
+mod clusters;
+mod comparison;
 mod digest;
+mod fit;
 mod fold;
 mod joint;
+mod macros;
 mod numerals;
-mod outcome;
-mod pickle;
+mod options;
 mod plan;
+mod rows;
 mod run;
-mod settings;
-mod sums;
-mod ties;
-mod units;
-mod views;
+mod survey;
+mod tally;
+mod target;
+mod value_sample;
+mod values;
 
 // Each pass allocates tables anew, and the system's allocator would fault their pages in each time.
 #[global_allocator]
@@ -28,16 +34,23 @@ mod _core {
     #[pymodule_export]
     use crate::{
         arrow::Column,
-        assign::{Rule, assign},
-        batch::Rows,
+        assign::{BinMapping, Unassigned, assign},
+        byte_matrix::{ScaledColumn, Segments, contingency, cross_products, pair_counts},
+        clusters::{ClusterKeys, ClusterSums, Clusters},
+        comparison::{BinnedSample, Comparison, OverallChange},
         digest::{Digest, digest},
+        fit::{Fit, Layout, Refusal},
         fold::{Fold, Scan},
-        joint::Crossings,
-        numerals::numerals,
-        sums::{Side, describe, tabulate},
-        ties::{Repeats, Ties, correlations, ties},
-        units::{UnitSums, Units},
-        views::{moments, nearest, pair_counts, segments},
+        joint::{JointColumns, JointTable, JointTables},
+        numerals::NumeralCounts,
+        plan::Plan,
+        rows::Rows,
+        survey::Survey,
+        tally::{Tally, tabulate},
+        target::{Target, Task},
+        value_sample::{
+            DuplicateRows, IntraclassCorrelation, ValueSample, correlations, sample_values,
+        },
     };
 
     /// The number of threads that this process may run at once.
@@ -50,6 +63,7 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
         module.add("INFORMATIVE", binsift_core::INFORMATIVE)?;
+        module.add("MIN_BIN_ROWS", binsift_core::MIN_BIN_ROWS)?;
         module.add("MAX_COLUMNS", binsift_core::MAX_COLUMNS)?;
         module.add("MAX_SEGMENTS", binsift_core::MAX_SEGMENTS)?;
         module.add("DEBUG", cfg!(debug_assertions))

@@ -24,6 +24,12 @@ pub fn run<T: Send>(
     }
 }
 
+/// The error for a value that an earlier call has taken.
+pub fn used_up() -> PyErr {
+    value_error("this value has been used up by a merge")
+}
+
+/// Reports `error` as a `ValueError`. Python has checked all that a user could get wrong.
 pub fn value_error(error: impl ToString) -> PyErr {
     PyValueError::new_err(error.to_string())
 }

@@ -79,11 +79,11 @@ mod value_sample;
 mod views;
 
 pub use bins::{
-    Assignment, BinLayout, BinMapping, BinnedColumn, Bins, ConditionalEffect, Origin, Outcome,
-    Pooled, Remark, Trend, Unassigned, assign, tabulate,
+    Assignment, BinLayout, BinMapping, BinnedColumn, Bins, CellTally, ConditionalEffect, Origin,
+    Outcome, Pooled, Remark, Trend, Unassigned, assign, tabulate,
 };
 pub use clusters::{ClusterKeys, ClusterSums, Clusters};
-pub use comparison::{BinnedSample, Comparison, OverallChange, TrainScore, Verdict};
+pub use comparison::{BinnedSample, Comparison, Estimate, OverallChange, TrainScore, Verdict};
 pub use error::{Error, Result};
 pub use fold::{ColumnValues, Digest, Fold, Scan, TargetValues, bin_column, digest};
 pub use input::{Bits, Chunk, Column, Domain, NumeralCounts, Rows, Text, Value, Values};
@@ -91,11 +91,13 @@ pub use joint::{Axis, JointColumns, JointTable, MAX_COLUMNS, SubsetSearch, Subse
 pub use levels::{Level, ShrunkMeans};
 pub use options::{
     BinSize, Constraint, Constraints, Criterion, FixedCuts, FrequencyBinning, INFORMATIVE,
-    Monotonic, Options, Plan, SearchCost, Subdivision,
+    MIN_BIN_ROWS, Monotonic, Options, Plan, SearchCost, Subdivision,
 };
 pub use runtime::Workers;
 pub use search::Refusal;
 pub use sketch::Survey;
 pub use target::{Classes, Target, Task};
 pub use value_sample::{CorrelationQuery, DuplicateRows, IntraclassCorrelation, ValueSample};
-pub use views::{CodedColumn, CodedTable, CrossProducts, MAX_SEGMENTS, ScaledColumn, Segments};
+pub use views::{
+    CodedColumn, CodedTable, CrossProducts, MAX_SEGMENTS, ScaledColumn, Segments, contingency,
+};

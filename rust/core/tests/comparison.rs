@@ -106,9 +106,9 @@ fn intervals_are_wilsons_and_newcombes() {
     };
     let (train, test) = (binary(EVEN, RISING), binary([100.0; 3], [0.2, 0.3, 0.4]));
     let [low, high] = wilson(0.2, 100.0);
-    for (&actual, expected) in
-        test.figures()[0].iter().zip([100.0, 1.0 / 3.0, 0.2, low, high, 0.2 / 0.3])
-    {
+    let first = test.estimates()[0][0];
+    let actual = [test.fit.shares()[0], first.mean, first.low, first.high, first.lift];
+    for (actual, expected) in actual.into_iter().zip([1.0 / 3.0, 0.2, low, high, 0.2 / 0.3]) {
         assert_close(actual, expected);
     }
     let change = OverallChange::compare(&train, &test).unwrap()[0];

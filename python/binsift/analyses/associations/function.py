@@ -54,7 +54,7 @@ def associations(
     if unit is not None and measure != "score":
         raise OptionError("unit= applies to evidence, so it needs measure='score'")
     setup = set_up(data, options, top)
-    setup = setup if unit is None else setup.in_units(unit, exclude)
+    setup = setup if unit is None else setup.with_clusters(unit, exclude)
     check_width("associations", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
     names, rows = overview.require(2, "associations").names, overview.rows
@@ -77,16 +77,17 @@ def _scores(setup: Setup, overview: Overview, top: int, exclude: Names | None) -
         for place, column in enumerate(overview.columns):
             source, others = _as_target(column), names[:place] + names[place + 1 :]
             is_binned = isinstance(column, Binned)
-            aimed = setup.having({"target": source})
-            aimed = aimed.in_units(None, exclude) if setup.options.infer_units else aimed
+            aimed = setup.with_roles({"target": source})
+            aimed = aimed.with_clusters(None, exclude) if setup.options.infer_clusters else aimed
             options = replace(aimed.options, task="classification" if is_binned else None)
             feed = aimed.feed(others)
             feed = replace(feed, columns=whole.columns, progress=Progress(show=False))
             try:
                 for each in Fitter.of(feed, options, others).fit(others, options):
                     if isinstance(each, FittedColumn):
-                        fit: Any = each.fit
-                        found[:, places[each.name], place] = [fit[name] for name in _SCORES]
+                        found[:, places[each.name], place] = [
+                            getattr(each.fit, name) for name in _SCORES
+                        ]
             except NothingToExplainError:
                 skipped[column.name] = "it is no target, as it has at most one finite value"
             bar.reach(place + 1)
@@ -103,8 +104,8 @@ def _as_target(column: Binned | Number) -> Source:
             return column.name
         numbers = expression.bin_numbers(column.name, column.fitted.mapping, None)
         return pl.when(numbers < column.values).then(numbers).alias(f"{column.name} as a target")
-    if codes := column.survey["sentinels"]:
-        least, most = column.survey["range"] or (0, 0)
+    if codes := column.survey.sentinels:
+        least, most = column.survey.range or (0, 0)
         values = pl.when(values.to_physical().is_between(least, most)).then(values)
     if column.offset or column.like.dtype.is_temporal():
         values = (values.to_physical().cast(pl.Int128) - column.offset).cast(pl.Float64)

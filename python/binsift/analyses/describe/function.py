@@ -9,7 +9,7 @@ from binsift.analyses.describe.result import Described, Description
 from binsift.analyses.describe.values import Values
 from binsift.analyses.overview.columns import TOP, Overview, idleness, set_up
 from binsift.binning.fitted import FittedColumn, sentinel_note
-from binsift.binning.fitter import requested
+from binsift.binning.fitter import requests_for
 from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column
@@ -46,12 +46,14 @@ def describe(
         overview.require(1, "describe")
     fits = {each.name: each.fitted for each in overview.binned} | {**overview.idle}
     known = {*overview.names, *fits}
-    requests, _ = requested(overview.fitter.feed, [n for n in names if n in known], setup.options)
+    requests, _ = requests_for(
+        overview.fitter.feed, [n for n in names if n in known], setup.options
+    )
     likes = [request.column for request in requests]
     notes = {name: overview.skipped[name] for name in overview.idle}
     notes |= {n: own.numerals.note for n, own in fits.items() if own.numerals and n not in notes}
-    coded = {each.name: each for each in overview.numbers if each.survey["sentinels"]}
-    apart = {n: sentinel_note(own.survey["sentinels"], own.like.dtype) for n, own in coded.items()}
+    coded = {each.name: each for each in overview.numbers if each.survey.sentinels}
+    apart = {n: sentinel_note(own.survey.sentinels, own.like.dtype) for n, own in coded.items()}
     described = {each.name: each for each in _described(overview, likes, fits, notes | apart)}
     for name, fitted in overview.idle.items():
         described[name] = described[name]._replace(idleness=idleness(fitted))
@@ -81,7 +83,7 @@ def _described(
             left.append(like)
             continue
         counts = [
-            (own[0], n) for own, n in zip(fitted.mapping.groups, fitted.fit["rows"], strict=False)
+            (own[0], n) for own, n in zip(fitted.mapping.groups, fitted.fit.rows, strict=False)
         ]
         frequent = sorted(counts, key=lambda own: (-own[1], own[0]))[:_LEVELS]
         rows = sum(n for _, n in counts)
@@ -99,7 +101,7 @@ def _values(overview: Overview, likes: Sequence[Column]) -> tuple[Values, ...]:
     def step(sample: EncodedRows) -> tuple[Values, ...]:
         return tuple(Values.of(sample.part.column(like), sample.frequency) for like in likes)
 
-    return tuple(overview.fitter.encoded.samples.reduce(step, [like.name for like in likes]))
+    return tuple(overview.fitter.encoded.rows.reduce(step, [like.name for like in likes]))
 
 
 def _of_values(like: Column, values: Values, note: str | None) -> Described:
@@ -127,5 +129,5 @@ def _distinct_rows(overview: Overview, likes: Sequence[Column], labelling: set[s
         hashes = (frame[:, list(places)].hash_rows() for places in choices)
         return tuple(Values.of(Column.of("", each), sample.frequency) for each in hashes)
 
-    found = overview.fitter.encoded.samples.reduce(step, [like.name for like in likes])
+    found = overview.fitter.encoded.rows.reduce(step, [like.name for like in likes])
     return [each.distinct() for each in found]

@@ -83,7 +83,7 @@ def effects(
     check_integer("grid", grid, 1, MAX_GRID)
     require_engine("effects")
     needs("sklearn", "effects")
-    setup = Setup.of(open_table(data), target, options).in_units(unit, exclude)
+    setup = Setup.of(open_table(data), target, options).with_clusters(unit, exclude)
     names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
     read: list[str] | None = None
     if model is not None:
@@ -179,7 +179,7 @@ def _questioned(models: _Models, study: Study, overview: Overview, grid: int, to
         for place, feature in enumerate(study.features):
             losses[feature.name], found[feature.name] = whole - judged(place), curves.of(feature)
             bar.reach(place + 1)
-    units = study.target.units
+    units = study.target.clusters
     are_copies = study.has_copies or bool(units and units.inferred and units.inferred.key is None)
     is_grouped = are_copies and len(models.judged) > 1
     method = models.method + ", with the copies of a row in one fold" * is_grouped

@@ -22,8 +22,8 @@ def _kept(sample: EncodedRows) -> Indices:
 
 
 def _classes(sample: EncodedRows, rows: Indices) -> Indices:
-    assert sample.coded is not None
-    return sample.coded.gather(rows).cast(pl.Int64).to_numpy()
+    assert sample.coded_target is not None
+    return sample.coded_target.gather(rows).cast(pl.Int64).to_numpy()
 
 
 def class_shares(fitter: Fitter, size: int) -> Floats | None:
@@ -31,7 +31,7 @@ def class_shares(fitter: Fitter, size: int) -> Floats | None:
     count, rows = len(fitter.target.labels), fitter.target.n_effective
     if not count or rows <= size:
         return None
-    sizes = fitter.encoded.samples.reduce(
+    sizes = fitter.encoded.rows.reduce(
         lambda sample: np.bincount(_classes(sample, _kept(sample)), minlength=count)
     )
     wanted = np.minimum(sizes, size * min(_RARE_SHARE, _RARE_TOGETHER / count))
@@ -45,7 +45,7 @@ def drawn(
     fitter: Fitter, likes: Sequence[Column], size: int, seed: int, shares: Floats | None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """What the rows share, and their columns. Each part gives its share, rounded up."""
-    share, units = min(1, size / fitter.target.n_effective), fitter.encoded.fold_keys
+    share, units = min(1, size / fitter.target.n_effective), fitter.encoded.holdout_keys
 
     def step(sample: EncodedRows) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
         part, rows = sample.part, _kept(sample)
@@ -55,14 +55,14 @@ def drawn(
             pools = [(rows[classes == own], own) for own in np.unique(shares)]
         picks = (rng.choice(own, math.ceil(s * len(own)), False, shuffle=False) for own, s in pools)
         rows = np.sort(np.concatenate(list(picks)))
-        assert sample.coded is not None
-        shared = pl.DataFrame({"place": rows, "y": sample.coded.gather(rows)})
+        assert sample.coded_target is not None
+        shared = pl.DataFrame({"place": rows, "y": sample.coded_target.gather(rows)})
         if units:
             shared = shared.with_columns(unit=keys.values_of(part, units)[rows].hash_rows())
         own = {like.name: part.column(like).series.gather(rows) for like in likes}
         return [(shared, pl.DataFrame(own))]
 
-    parts = fitter.encoded.samples.reduce(step, [like.name for like in likes])
+    parts = fitter.encoded.rows.reduce(step, [like.name for like in likes])
     shared, frame = (pl.concat(own) for own in zip(*parts, strict=True))
     kept = np.sort(np.random.default_rng(seed).permutation(frame.height)[:size])
     return shared[kept], frame[kept]

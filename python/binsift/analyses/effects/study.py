@@ -11,8 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift.analyses.effects import sampling as drawing
-from binsift.analyses.overview.columns import Binned, Coder, Overview
+from binsift.analyses.overview.columns import Binned, Overview
 from binsift.backends.feed import Part
+from binsift.binning.byte_matrix import Coder
 from binsift.errors import DataError
 from binsift.input import dtypes
 from binsift.ndarrays import Floats, Indices
@@ -65,7 +66,7 @@ class Study:
         shares = None if evenly else drawing.class_shares(fitter, size)
         shared, frame = drawing.drawn(fitter, likes, size, seed, shares)
         favour = None if shares is None else shares / shares.min()
-        coder = Coder(fitter.feed.columns, overview.binned)
+        coder = Coder(fitter.feed.columns, [column.fitted for column in overview.binned])
         codes = iter(coder.codes(Part(frame.height, 1, {}, frame.to_dict())))
         features = [
             Feature(each.name, next(codes).astype(np.intp), each)
@@ -161,7 +162,7 @@ class Study:
     @property
     def center_and_scale(self) -> tuple[float, float]:
         """Outputs are taken in these terms, in which their squares neither cancel nor overflow."""
-        return (0, 1) if self.target.labels else self.target.measure[1:]
+        return self.target.task.center, self.target.task.scale
 
     def outputs(self, rows: Indices) -> Floats:
         """What a model is to predict: the value, or whether the row is of each of the `classes`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -16,15 +16,11 @@ from binsift.forks import require_engine
 from binsift.input import forms
 from binsift.plots.chart import Chart
 from binsift.plots.output import plotted
-from binsift.results import cells
+from binsift.results.cells import cell_table, estimate_columns, merged_bins
 from binsift.results.result import Result, Skipping, absent, unused
 from binsift.targets.target import Target
 
-if TYPE_CHECKING:
-    from binsift._core import _Crossing
-
-# An alias is not evaluated when a tool inspects the signature.
-type _Counted = _Crossing
+_FIGURES = ("size", "n_cells", "score", "delta_aic", "explained")
 
 type Search = Literal["exhaustive", "beam"]
 
@@ -35,11 +31,12 @@ class JointTable(Result):
     _FACTS = ("features", "score", "delta_aic", "informative", "explained", "n_cells")
     _TABLES = ("table",)
 
-    def __init__(self, fitted: Sequence[FittedColumn], crossing: _Counted, target: Target) -> None:
+    def __init__(
+        self, fitted: Sequence[FittedColumn], crossing: _core.JointTable, target: Target
+    ) -> None:
         super().__init__(target)
         self._fitted, self._crossing = fitted, crossing
-        self._places = crossing["places"].reshape(-1, len(fitted)).T
-        self._sums = crossing["sums"].reshape(self.n_cells, -1)
+        self._places, self._tally = crossing.bins.T.astype(np.intp), crossing.tally
 
     @property
     def features(self) -> list[str]:
@@ -49,12 +46,12 @@ class JointTable(Result):
     @property
     def score(self) -> float:
         """That of the set, or of the interaction alone. Lower is better."""
-        return self._crossing["score"]
+        return self._crossing.score
 
     @property
     def delta_aic(self) -> float:
         """The criterion of the table, minus that of the target alone or of the added effects."""
-        return self._crossing["delta_aic"]
+        return self._crossing.delta_aic
 
     @property
     def informative(self) -> bool:
@@ -64,7 +61,7 @@ class JointTable(Result):
     @property
     def explained(self) -> float:
         """The share of the target's entropy or variance that the set or interaction explains."""
-        return self._crossing["explained"]
+        return self._crossing.explained
 
     @property
     def n_cells(self) -> int:
@@ -76,11 +73,10 @@ class JointTable(Result):
         """Each column's bins in this table."""
         found = {}
         for each, edges, places in zip(
-            self._fitted, self._crossing["edges"], self._places, strict=True
+            self._fitted, self._crossing.edges, self._places, strict=True
         ):
-            sums = np.zeros((len(each) - edges[-1] + len(edges) - 1, self._sums.shape[1]))
-            np.add.at(sums, places, self._sums)
-            found[each.name] = cells.merged(each, edges, sums, self._target)
+            tally = self._tally.regrouped(places.tolist(), len(each) - edges[-1] + len(edges) - 1)
+            found[each.name] = merged_bins(each, edges, tally, self._target)
         return found
 
     @property
@@ -89,11 +85,9 @@ class JointTable(Result):
 
         For an interaction it ends with the rate or mean to expect if the two effects added up.
         """
-        expected = self._crossing["expected"].reshape(self.n_cells, -1)
-        more = cells.estimates("expected", expected, self._target)
-        return cells.table(
-            list(self.bins.values()), list(self._places), self._sums, self._target, more
-        )
+        expected = estimate_columns("expected", self._crossing.expected, self._target)
+        labels = {name: bins.labels for name, bins in self.bins.items()}
+        return cell_table(labels, self._places, self._tally, self._target, expected)
 
     def two_way(self, value: str | None = None) -> pl.DataFrame:
         """For two columns, a row for each bin of the first and a column for each bin of the second.
@@ -129,7 +123,7 @@ class _Crossed(Result, Skipping):
     def __init__(
         self,
         fitted: Sequence[FittedColumn],
-        crossings: _core.Crossings,
+        crossings: _core.JointTables,
         skipped: Mapping[str, str],
         target: Target,
     ) -> None:
@@ -139,9 +133,9 @@ class _Crossed(Result, Skipping):
 
     def _overview(self) -> pl.DataFrame:
         require_engine("a joint table")
-        own = self._crossings.overview()
-        names = pl.Series(list(self._numbers), dtype=pl.String).gather(own.pop("columns"))
-        sets = np.repeat(np.arange(len(self)), own["size"])
+        own = {name: getattr(self._crossings, name) for name in _FIGURES}
+        names = pl.Series(list(self._numbers), dtype=pl.String).gather(self._crossings.columns)
+        sets = np.repeat(np.arange(len(self)), self._crossings.size)
         features = (
             pl.DataFrame({"set": sets, "features": names})
             .group_by("set", maintain_order=True)
@@ -182,9 +176,15 @@ class Subsets(_Crossed):
     _FACTS = ("search", "exhaustive_to")
     _TABLES = ("best", "ranking", "skipped")
 
-    # Which search ran for the largest sets, and up to which size all were tried.
-    search: Search | None = None
-    exhaustive_to: int | None = None
+    @property
+    def search(self) -> Search | None:
+        """Which search ran for the largest sets; None if one set was given."""
+        return self._crossings.search
+
+    @property
+    def exhaustive_to(self) -> int | None:
+        """The size up to which all sets were tried; None if one set was given."""
+        return self._crossings.exhaustive_to
 
     @property
     def ranking(self) -> pl.DataFrame:
@@ -222,7 +222,7 @@ class Interactions(_Crossed):
         return plotted(chart.of_interactions(self, top), ax)
 
     def _heading(self) -> str:
-        informative = (self._crossings.overview()["score"] < _core.INFORMATIVE).sum()
+        informative = (self._crossings.score < _core.INFORMATIVE).sum()
         return (
             f"Interactions for {self.target!r}: {informative:,} of {len(self):,} pairs informative"
         )

@@ -3,30 +3,26 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from binsift import _core
 from binsift.analyses.overview.numbers import Finite, Number
-from binsift.backends.feed import Columns, Feed, Part
+from binsift.backends.feed import Columns, Feed
 from binsift.backends.registry import open_table
+from binsift.binning.byte_matrix import ByteMatrix
 from binsift.binning.fitted import IDENTIFIER, FittedColumn
-from binsift.binning.fitter import Fitter, requested, sorted_out
+from binsift.binning.fitter import Fitter, requests_for, split_outcomes
 from binsift.binning.setup import NO_TARGET, Setup
 from binsift.errors import nothing_left
-from binsift.fold import driver as fold
-from binsift.fold import plans
-from binsift.fold.rows import EncodedRows
+from binsift.fold.driver import Batch, Lane, run_surveys
 from binsift.forks import require_engine
+from binsift.input import dtypes
 from binsift.input.column import Column, attempt
 from binsift.input.forms import check_integer
 from binsift.input.options import ByFrequency, Options, ViewKeywords, check_names
-from binsift.mapping import assign
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from binsift._core import _Codes
 
 # So many items fit on a screen.
 TOP = 35
@@ -64,37 +60,19 @@ class Binned(NamedTuple):
 
     @property
     def rows(self) -> NDArray[np.float64]:
-        return np.array(self.fitted.fit["rows"], float)
+        return np.array(self.fitted.fit.rows, float)
 
     @property
     def is_pooled(self) -> bool:
         return self.fitted.mapping.other is not None
 
 
-class Coder:
-    """Turns the rows of a part into bins, a byte a value. It holds no rows if the feed streams."""
-
-    def __init__(self, columns: Columns, binned: Sequence[Binned]) -> None:
-        self._binned = binned
-        self._likes = [assign.column(columns, each.name, each.fitted.mapping) for each in binned]
-
-    def codes(self, part: Part, *, new: bool = False) -> list[NDArray[np.uint8]]:
-        """In `new` rows, a value without a bin gets the number after the last bin's."""
-        jobs = []
-        for like, each in zip(self._likes, self._binned, strict=True):
-            mapping = each.fitted.mapping
-            by_bin = np.minimum(np.arange(mapping.unseen + 1), each.bins - 1 + new).astype(np.uint8)
-            out = np.empty(part.height, np.uint8)
-            jobs.append((assign.reader(part.column(like), mapping), by_bin, out))
-        assign.assign(jobs, part.threads)
-        return [out for *_, out in jobs]
-
-    def coded(self, sample: EncodedRows) -> _Codes:
-        """Rows that the bins were fitted on."""
-        own = zip(self.codes(sample.part), self._binned, strict=True)
-        columns = [(codes, each.bins, each.values) for codes, each in own]
-        times = None if sample.frequency is None else sample.frequency.to_numpy()
-        return sample.part.height, columns, times, sample.part.threads
+def as_matrix(
+    columns: Sequence[Binned], codes: Sequence[NDArray[np.uint8]], n_rows: int, frequency: Any
+) -> ByteMatrix:
+    """Return the byte matrix of `columns`, which have these `codes` in `n_rows` fitted rows."""
+    bins, value_bins = [c.bins for c in columns], [c.values for c in columns]
+    return ByteMatrix(n_rows, codes, bins, value_bins, frequency)
 
 
 class _Remembered:
@@ -169,7 +147,7 @@ class Overview:
         wanted: Container[str] = (),
     ) -> Overview:
         """The same, for rows that have been counted. A `wanted` number may well count up."""
-        likes = [request.column for request in requested(fitter.feed, names, options)[0]]
+        likes = [request.column for request in requests_for(fitter.feed, names, options)[0]]
         # Only unordered levels can be pooled.
         many = {like.name for like in likes if len(like.all_levels or ()) > max_levels}
         options = replace(
@@ -180,12 +158,12 @@ class Overview:
         )
         numbers = {} if quantiles else _surveyed(fitter, likes, options.n_jobs)
         unsure = [name for name in names if name not in numbers or numbers[name].is_suspect]
-        fitted, reasons = sorted_out(fitter.fit(unsure, options))
+        fitted, reasons = split_outcomes(fitter.fit(unsure, options))
         found: dict[str, Binned | Number] = dict(numbers)
         idle = {}
         for each in fitted:
             is_wanted = each.name in wanted and each.kind == "number"
-            if is_wanted and each.fit["remark"] == "identifier":
+            if is_wanted and each.fit.remark == "identifier":
                 continue
             if idleness(each):
                 reasons[each.name], idle[each.name] = _idle_reason(each), each
@@ -220,12 +198,13 @@ class Overview:
 
 
 def _surveyed(fitter: Fitter, likes: Sequence[Column], threads: int) -> dict[str, Number]:
-    batches = fitter.encoded.samples.map(lambda sample: fold.Batch(sample.part, sample.rows()))
+    batches = fitter.encoded.rows.map(lambda sample: Batch(sample.part, sample.export()))
+    options = Options()
 
-    def surveys(some: Sequence[Column]) -> Iterator[tuple[Column, Any]]:
-        settings = plans.settings(Options(), plans.COUNT)
-        lanes = [fold.Lane(("survey", like.domain, 1), settings, like) for like in some]
-        return zip(some, fold.fold(lanes, batches, threads), strict=True)
+    def surveys(some: Sequence[Column]) -> Iterator[tuple[Column, _core.Survey]]:
+        plans = (_core.Plan.survey(dtypes.domain(like.dtype), 1) for like in some)
+        lanes = [Lane(plan, like, options=options) for plan, like in zip(plans, some, strict=True)]
+        return zip(some, run_surveys(lanes, batches, threads), strict=True)
 
     rows, numbers = fitter.target.n_effective, [like for like in likes if like.kind == "number"]
     found = {like.name: Number(like, own, rows) for like, own in surveys(numbers)}
@@ -237,8 +216,8 @@ def _surveyed(fitter: Fitter, likes: Sequence[Column], threads: int) -> dict[str
 
 def idleness(fitted: FittedColumn) -> Idleness | None:
     """Why a column can tell nothing about another."""
-    remark = fitted.fit["remark"]
-    if remark in ("identifier", "allrare"):
+    remark = fitted.fit.remark
+    if remark in ("identifier", "all_rare"):
         return "identifier" if fitted.is_identifier else "rare"
     return "constant" if remark or fitted.occupied < 2 else None
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -10,10 +9,6 @@ from binsift import _core
 from binsift.backends.feed import Part
 from binsift.input import dtypes
 from binsift.input.column import Column
-from binsift.targets.detection import scaled
-
-if TYPE_CHECKING:
-    from binsift._core import _Survey
 
 # Floats tell integers apart well enough if those span this share of their size.
 _RESOLVED = 2**-20
@@ -32,23 +27,23 @@ class Number:
     """A column, and the survey of its values in so many rows."""
 
     like: Column
-    survey: _Survey
+    survey: _core.Survey
     rows: int
     # If it has infinite values, the survey of the others.
-    finite: _Survey | None = None
+    finite: _core.Survey | None = None
 
     @property
     def name(self) -> str:
         return self.like.name
 
     @property
-    def _range(self) -> list[float]:
-        return self.survey["range"] or [0, 0]
+    def _range(self) -> tuple[float, float]:
+        return self.survey.range or (0, 0)
 
     @property
     def is_suspect(self) -> bool:
         """Whether it has one value at most, or may be an identifier."""
-        return self.survey["may_identify"] or self.survey["distinct"] is not None
+        return self.survey.may_identify or self.survey.distinct is not None
 
     @property
     def has_infinities(self) -> bool:
@@ -57,7 +52,7 @@ class Number:
     @property
     def has_gaps(self) -> bool:
         """Whether any value is missing, infinite or a sentinel code."""
-        return self.survey["rows"] < self.rows or self.has_infinities
+        return self.survey.rows < self.rows or self.has_infinities
 
     @property
     def offset(self) -> float:
@@ -65,13 +60,14 @@ class Number:
         least, most = self._range
         return least if isinstance(least, int) and most - least < _RESOLVED * abs(most) else 0
 
-    def export(self, part: Part) -> tuple[_core.Column, float, float, bool]:
-        """These rows, for `_core.moments`."""
+    def export(self, part: Part) -> _core.ScaledColumn:
+        """These rows, for `_core.cross_products`."""
         values, survey = dtypes.physical(part.column(self.like).series), self.finite or self.survey
-        (least, most), center = survey["range"] or [0, 0], survey["center"]
-        for code in self.survey["sentinels"]:
+        (least, most), center = survey.range or (0, 0), survey.center
+        for code in self.survey.sentinels:
             values = values.set(values == pl.Series([code], dtype=values.dtype), None)
         if self.offset:
             values = values - pl.Series([least], dtype=values.dtype)
             least, center, most = 0, center - least, most - least
-        return _core.Column(values), *scaled(least, center, most)[1:], self.has_gaps
+        task = _core.Task.continuous(least, center, most)
+        return _core.ScaledColumn(_core.Column(values), task, self.has_gaps)

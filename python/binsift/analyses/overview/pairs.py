@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.analyses.overview.columns import Binned, Coder, Overview
+from binsift.analyses.overview.columns import Binned, Overview, as_matrix
 from binsift.analyses.overview.numbers import Number
+from binsift.binning.byte_matrix import Coder
 from binsift.errors import OptionError
 from binsift.fold.rows import EncodedRows
 from binsift.ndarrays import Floats, Indices
@@ -42,7 +43,7 @@ class Pairs:
     binned: Sequence[Binned]
     numbers: Sequence[Number]
     _counts: Sequence[Floats]
-    # As `_core.moments` gives them.
+    # As `_core.cross_products` gives them.
     moments: Floats
 
     @classmethod
@@ -54,13 +55,17 @@ class Pairs:
                 f"these columns have {items:,} levels, bins and numbers, and this view pairs at "
                 f"most {most:,}; pick some with columns=, or lower max_levels="
             )
-        coder = Coder(overview.fitter.feed.columns, binned)
+        coder = Coder(overview.fitter.feed.columns, [column.fitted for column in binned])
 
         def step(sample: EncodedRows) -> tuple[Any, ...]:
-            coded, values = coder.coded(sample), [each.export(sample.part) for each in numbers]
-            return tuple(_core.pair_counts(coded)), _core.moments(coded, values) if values else None
+            part, frequency = sample.part, sample.frequency
+            frequencies = None if frequency is None else frequency.to_numpy()
+            matrix = as_matrix(binned, coder.codes(part), part.height, frequencies)
+            values = [number.export(part) for number in numbers]
+            products = _core.cross_products(matrix, values, part.threads) if values else None
+            return tuple(_core.pair_counts(matrix, part.threads)), products
 
-        counts, moments = overview.fitter.encoded.samples.reduce(step, overview.names)
+        counts, moments = overview.fitter.encoded.rows.reduce(step, overview.names)
         return cls(
             binned, numbers, counts, np.zeros((1 + items, 1)) if moments is None else moments
         )

@@ -13,15 +13,15 @@ from binsift.backends.feed import Feed
 from binsift.backends.registry import open_table
 from binsift.binning.by_group import GroupFitter
 from binsift.binning.fitted import FittedColumn, ranked
-from binsift.binning.fitter import Fitter, Skipped, raising_conflicts, required, sorted_out
-from binsift.binning.proxies import without_proxies
+from binsift.binning.fitter import ColumnOutcome, Fitter, raise_conflicts, required, split_outcomes
+from binsift.binning.proxies import fit_given
 from binsift.binning.setup import Setup
-from binsift.binning.stratify import stratified
 from binsift.errors import DataError, OptionError
 from binsift.input.forms import column_names
 from binsift.input.options import Keywords, Names, Options, Source
-from binsift.targets.groups import Keys, finder
-from binsift.targets.target import Along, EncodedTable, Target, encode
+from binsift.targets.encoded import EncodedTable, SideTask, encode
+from binsift.targets.groups import RowGroups, finder
+from binsift.targets.target import Target
 
 MAX_GROUP_CLASSES = 2_000_000
 
@@ -85,13 +85,13 @@ def screen(
         `skipped` with the reason. So is one that cannot meet the constraints; without `by`, that is
         an error if it is in `per_column`, or if no column can.
     """
-    setup = Setup.of(open_table(data), target, options).keyed("by", by)
-    setup, known = _knowing(setup.in_units(unit, exclude, later=by is None), given)
+    setup = Setup.of(open_table(data), target, options).with_keys("by", by)
+    setup, known = _knowing(setup.with_clusters(unit, exclude, later=by is None), given)
     names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
     if by is not None:
         return _screen_groups(setup.feed([*known, *names]), setup.options, names, skipped)
     fitter, outcomes = _fit(setup, known, names)
-    return _screening(raising_conflicts(outcomes, setup.options), skipped, fitter.target)
+    return _screening(raise_conflicts(outcomes, setup.options), skipped, fitter.target)
 
 
 def _knowing(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
@@ -101,28 +101,28 @@ def _knowing(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
         if setup.roles.get(name) == "target":
             raise OptionError(f"given= names {name!r}, which is behind the target")
     if known:
-        setup.options.refuse((), "with given=, as it goes by a column's effect alone")
-    return setup.keyed("given", known or None), known
+        setup.options.refuse_marginal("with given=, as it goes by a column's effect alone")
+    return setup.with_keys("given", known or None), known
 
 
 def _fit(
     setup: Setup, known: Sequence[str], names: Sequence[str]
-) -> tuple[Fitter, list[FittedColumn | Skipped]]:
+) -> tuple[Fitter, list[ColumnOutcome]]:
     """The rows, in any strata, and the outcome of each column."""
     setup, fitter = setup.fitter(names, known)
     options = setup.options
 
-    def fit(rows: EncodedTable, names: Sequence[str]) -> dict[str, FittedColumn | Skipped]:
-        return {each.name: each for each in fitter.reading(rows).fit(names, options)}
+    def fit(rows: EncodedTable, names: Sequence[str]) -> dict[str, ColumnOutcome]:
+        return {each.name: each for each in fitter.with_rows(rows).fit(names, options)}
 
-    rows = stratified(fitter, options)
-    return fitter.reading(rows), [*without_proxies(fitter, options, rows, fit, names).values()]
+    encoded, outcomes = fit_given(fitter, options, fit, names)
+    return fitter.with_rows(encoded), list(outcomes.values())
 
 
 def _screening(
-    outcomes: Sequence[FittedColumn | Skipped], skipped: dict[str, str], target: Target
+    outcomes: Sequence[ColumnOutcome], skipped: dict[str, str], target: Target
 ) -> Screening:
-    fitted, reasons = sorted_out(outcomes)
+    fitted, reasons = split_outcomes(outcomes)
     return Screening(
         [summarize(each, target) for each in ranked(fitted)], skipped | reasons, target
     )
@@ -131,35 +131,34 @@ def _screening(
 def _screen_groups(
     feed: Feed, options: Options, names: Sequence[str], skipped: dict[str, str]
 ) -> GroupedScreening:
-    found: list[Keys] = []
-    encoded = encode(feed, options, len(names), [Along((), finder(feed, options), found.append)])
+    found: list[RowGroups] = []
+    encoded = encode(feed, options, len(names), [SideTask((), finder(feed, options), found.append)])
     keys = found[0].sorted()
     if (groups := keys.table.height) * (classes := len(encoded.target.labels)) > MAX_GROUP_CLASSES:
         raise DataError(
             f"by= makes {groups:,} groups, which for {classes:,} classes is beyond the limit of "
             f"{MAX_GROUP_CLASSES:,} for their product; group by something coarser"
         )
-    whole, parts = Fitter(feed, encoded), feed.parts.map(keys.arrange)
-    encoded = stratified(whole, options)
-    fitter = GroupFitter(feed, encoded.over(parts), keys.table.height, options)
+    parts, fitters = feed.parts.map(keys.arrange), []
 
     def fit(
         rows: EncodedTable, names: Sequence[str]
-    ) -> dict[tuple[int | None, str], FittedColumn | Skipped]:
-        own = fitter if rows is encoded else GroupFitter(feed, rows.over(parts), groups, options)
-        return {(number, each.name): each for number, each in own.fit(names)}
+    ) -> dict[tuple[int | None, str], ColumnOutcome]:
+        fitters.append(GroupFitter(feed, rows.over(parts), groups, options))
+        return {(group, column.name): column for group, column in fitters[-1].fit(names)}
 
-    outcomes: list[list[FittedColumn | Skipped]] = [[] for _ in fitter.groups]
-    for (number, _), outcome in without_proxies(whole, options, encoded, fit, names).items():
-        for own in outcomes if number is None else [outcomes[number]]:
-            own.append(outcome)
-    screenings = []
-    for group, own, total in zip(fitter.groups, outcomes, keys.table["rows"], strict=True):
-        target = replace(encoded.target.clipped(group.clip), units=None, sizes=())
-        target = replace(target, n_effective=group.rows, n_dropped=total - group.rows)
-        reasons = dict.fromkeys(names, group.task) if isinstance(group.task, str) else {}
-        target = target if isinstance(group.task, str) else replace(target, measure=group.task)
-        screenings.append(_screening(own, skipped | reasons, target))
+    encoded, outcomes = fit_given(Fitter(feed, encoded), options, fit, names)
+    by_group: list[list[ColumnOutcome]] = [[] for _ in range(groups)]
+    for (group, _), outcome in outcomes.items():
+        for listed in by_group if group is None else [by_group[group]]:
+            listed.append(outcome)
+    screenings, refusals = [], fitters[0].refusals
+    for group, (target, rows) in enumerate(
+        zip(fitters[0].targets, keys.table["rows"], strict=True)
+    ):
+        target = replace(target, clusters=None, class_rows=(), n_dropped=rows - target.n_effective)
+        reasons = dict.fromkeys(names, refusals[group]) if group in refusals else {}
+        screenings.append(_screening(by_group[group], skipped | reasons, target))
     return GroupedScreening(keys.columns(), screenings, encoded.target)
 
 
@@ -199,7 +198,7 @@ def fitted_column(
 ) -> tuple[Fitter, FittedColumn]:
     """One column's bins, and the rows that they were fitted on."""
     setup = Setup.of(open_table(data), target, options)
-    setup, known = _knowing(setup.in_units(unit, later=True), given)
+    setup, known = _knowing(setup.with_clusters(unit, later=True), given)
     parsed = setup.options
     names: Sequence[str] = column_names("explanatory", [explanatory]) or []
     setup.backend.schema.require(names, "explanatory")

@@ -11,11 +11,11 @@ from binsift import _core
 from binsift.analyses.screening import chart
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
-from binsift.input.options import Criterion, Options
+from binsift.input.options import Criterion
 from binsift.plots import interactive
 from binsift.plots.chart import Chart
 from binsift.plots.output import plotted
-from binsift.results import cells
+from binsift.results.cells import cell_table, estimate_columns
 from binsift.results.result import Result, unused
 from binsift.targets.target import Target
 
@@ -52,12 +52,12 @@ class Summary(Result):
     @property
     def score(self) -> float:
         """The best `delta_aic` with the guards and the cost of the search. Lower is better."""
-        return self._fit["score"]
+        return self._fit.score
 
     @property
     def delta_aic(self) -> float:
         """The criterion of the table shown, minus that of the target alone."""
-        return self._fit["delta_aic"]
+        return self._fit.delta_aic
 
     @property
     def informative(self) -> bool:
@@ -67,7 +67,7 @@ class Summary(Result):
     @property
     def explained(self) -> float:
         """The share of the target's entropy, or of its variance, that the bins explain."""
-        return self._fit["explained"]
+        return self._fit.explained
 
     @property
     def n_bins(self) -> int:
@@ -77,7 +77,7 @@ class Summary(Result):
     @property
     def missing_share(self) -> float:
         """The share of the rows used in which the column is null or NaN."""
-        return self._fit["missing_rows"] / self.n_effective
+        return self._fit.missing_rows / self.n_effective
 
     @property
     def trend(self) -> str | None:
@@ -85,7 +85,7 @@ class Summary(Result):
 
         None for unordered levels, more than two classes, or when nothing moves.
         """
-        return self._fit["trend"]
+        return self._fit.trend
 
     @property
     def note(self) -> str | None:
@@ -108,19 +108,19 @@ class Summary(Result):
 
         With `given=`, it ends with the rate or mean once those columns are allowed for.
         """
-        adjusted = np.array(self._fit.get("adjusted", []))
-        return self.bins.table.hstack(cells.estimates("adjusted", adjusted, self._target))
+        return self.bins.table.hstack(
+            estimate_columns("adjusted", np.array(self._fit.adjusted), self._target)
+        )
 
     @property
     def within(self) -> pl.DataFrame | None:
         """With `given=`, a row for each bin in each stratum that it meets; otherwise None."""
         if (strata := self._target.strata) is None:
             return None
-        sums = self._fitted.by_stratum(len(strata.cells))
-        stratum, own = np.nonzero(sums[:, 1:, 0].T)
-        bins = [*(each.bins for each in strata.columns), self.bins]
-        places = [*(each[stratum] for each in strata.places()), own]
-        return cells.table(bins, places, sums[own, 1 + stratum], self._target)
+        by_stratum, stratum, bins = self._fit.tally.occupied_by_stratum()
+        labels = {**strata.labels, self.feature: self.bins.labels}
+        cells = [*(given_bins[stratum] for given_bins in strata.bins), bins]
+        return cell_table(labels, cells, by_stratum, self._target)
 
     def plot(self, ax: Any = None, *, kind: Literal["rate", "woe", "residuals"] = "rate") -> Any:
         """Draw each bin's rows with its rate or mean, or its WoE; or else Pearson residuals."""
@@ -135,12 +135,9 @@ class Summary(Result):
 
     def _intervals(self) -> NDArray[np.float64]:
         """For each bin and each rate or mean, the ends of its 95% interval."""
-        target = self._target.reading_strata(0)
-        sums = self._fitted.by_stratum(self._target.reading.strata)[:, 0]
-        side = _core.Side(
-            target.settings(Options()), sums.copy(), range(self.n_bins + 1), False, True, 1
-        )
-        return side.figures()["bins"][:, 2:].reshape(self.n_bins, -1, 4)[..., 1:3]
+        target, tally = self._target.without_strata().export(), self._fit.tally.in_stratum(None)
+        sample = _core.BinnedSample(target, tally, range(self.n_bins + 1))
+        return np.stack([sample.low, sample.high], -1)
 
     def _heading(self) -> str:
         return f"{self.target!r} by {self.feature!r}"
@@ -157,13 +154,13 @@ class TargetSummary(Summary):
     @property
     def iv(self) -> float | None:
         """The information value, for two classes."""
-        return math.fsum(self._fit["iv"]) if self._fit["iv"] else None
+        return math.fsum(self._fit.iv) if self._fit.iv else None
 
     @property
     def counts(self) -> pl.DataFrame:
         """The rows of each class in each bin; with `weights=`, their weight, at a mean of one."""
         counts = self._counts
-        return self._crosstab(counts if self._target.reading.weighted else counts.astype(np.int64))
+        return self._crosstab(counts if self._target.weighted else counts.astype(np.int64))
 
     @property
     def row_prop(self) -> pl.DataFrame:
@@ -187,7 +184,7 @@ class TargetSummary(Summary):
 
     @property
     def _counts(self) -> NDArray[np.float64]:
-        return np.array(self._fit["classes"]).T
+        return np.array(self._fit.class_weights).T
 
     @property
     def _expected(self) -> NDArray[np.float64]:

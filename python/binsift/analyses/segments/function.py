@@ -5,9 +5,9 @@ from typing import Any, Unpack
 import polars as pl
 
 from binsift import _core
-from binsift.analyses.overview.columns import MAX_QUANTILES, TOP, Overview, set_up
+from binsift.analyses.overview.columns import MAX_QUANTILES, TOP, Overview, as_matrix, set_up
 from binsift.analyses.segments.result import Segments
-from binsift.analyses.segments.rows import collect
+from binsift.binning import byte_matrix
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, Source, ViewKeywords
@@ -54,7 +54,7 @@ def segments(
     check_integer("quantiles", quantiles, 2, MAX_QUANTILES)
     check_integer("restarts", restarts, 1, MAX_RESTARTS)
     check_integer("seed", seed, 0)
-    setup = set_up(data, options, top).having({} if where is None else {"where=": where})
+    setup = set_up(data, options, top).with_roles({} if where is None else {"where=": where})
     check_width("segments", names := setup.chosen(columns, exclude), MAX_COLUMNS)
     used = [name for name, role in setup.roles.items() if role == "where="]
     skipped = setup.misused(columns) | setup.misused(used)
@@ -64,8 +64,12 @@ def segments(
             f"where= must be True or False in each row, not {dtype}; compare it with a value"
         )
     binned = overview.binned
-    found = _core.segments(collect(overview, binned), int(k), int(restarts), int(seed))
-    if (filled := found["counts"].any(1).sum()) < k:
+    codes, shared = byte_matrix.collect(overview.fitter, [c.fitted for c in binned], "where=")
+    if not len(codes[0]):
+        raise DataError("where= holds in no row, which leaves none to profile")
+    matrix = as_matrix(binned, codes, len(codes[0]), shared.get("frequency"))
+    found = _core.Segments(matrix, int(k), int(restarts), int(seed), setup.options.n_jobs)
+    if (filled := found.counts.any(1).sum()) < k:
         raise DataError(
             f"the rows differ too little in their bins for {k} segments; try k={filled}"
         )

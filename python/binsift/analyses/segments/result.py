@@ -2,25 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from binsift import _core
 from binsift.analyses.overview.columns import Binned
 from binsift.analyses.overview.result import View
 from binsift.analyses.segments import chart
-from binsift.analyses.segments import rows as segments
+from binsift.analyses.segments.rows import nearest
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input import labels
 from binsift.plots.output import plotted
-
-if TYPE_CHECKING:
-    from binsift._core import _Segments
-
-# An alias is not evaluated when a tool inspects the signature.
-type _Found = _Segments
 
 # A mode that fewer of a segment's rows have is weak.
 WEAK = 0.5
@@ -37,14 +32,14 @@ class Segments(View):
     def __init__(
         self,
         columns: Sequence[Binned],
-        found: _Found,
+        found: _core.Segments,
         where: str | None,
         skipped: Mapping[str, str],
         top: int,
         jobs: int | None,
     ) -> None:
         self._columns, self._found, self._where, self._jobs = columns, found, where, jobs
-        self._sizes = found["counts"][:, : columns[0].bins].sum(1)
+        self._sizes = found.counts[:, : columns[0].bins].sum(1)
         super().__init__(int(self._sizes.sum()), skipped, top)
 
     @property
@@ -60,17 +55,17 @@ class Segments(View):
     @property
     def cost(self) -> int:
         """How many values differ from their segment's mode. A missing one does."""
-        return int(self._found["cost"])
+        return int(self._found.cost)
 
     @property
     def silhouette(self) -> float | None:
         """From -1 to 1: how much nearer rows are to their own segment than to the next."""
-        return float(self._sizes @ self._found["silhouettes"]) / self._rows if self.k > 1 else None
+        return float(self._sizes @ self._found.silhouettes) / self._rows if self.k > 1 else None
 
     @property
     def stability(self) -> float | None:
         """The mean adjusted Rand index with the other restarts: 1 if all found these segments."""
-        return fmean(self._found["agreements"]) if self._found["agreements"] else None
+        return fmean(self._found.agreements) if self._found.agreements else None
 
     @property
     def sizes(self) -> pl.DataFrame:
@@ -79,7 +74,7 @@ class Segments(View):
             "segment": range(self.k),
             "count": self._sizes.astype(int),
             "share": self._sizes / self._rows,
-            "silhouette": self._found["silhouettes"] if self.k > 1 else [None],
+            "silhouette": self._found.silhouettes if self.k > 1 else [None],
         }
         return pl.DataFrame(own, schema_overrides={"silhouette": pl.Float64})
 
@@ -95,10 +90,8 @@ class Segments(View):
         It has feature, segment, mode, its `share` of the segment, its share of the whole table
         (`overall`), and whether it is `weak`: under half.
         """
-        counts, start, found = self._found["counts"], 0, []
-        for each, modes in zip(
-            self._columns, self._found["modes"].reshape(self.k, -1).T, strict=True
-        ):
+        counts, start, found = self._found.counts, 0, []
+        for each, modes in zip(self._columns, self._found.modes.T, strict=True):
             names = _ranked(each)
             gaps = counts[:, start + each.values : start + each.bins].sum(1)
             bins = np.where(gaps > _MOSTLY * self._sizes, each.bins - 1, modes)
@@ -132,7 +125,7 @@ class Segments(View):
 
     def predict(self, data: Any) -> pl.Series:
         """The segment of each row of any table with these columns; in a tie, the larger one."""
-        found = segments.nearest(data, self._columns, self._found["modes"], self._jobs)
+        found = nearest(data, self._columns, self._found, self._jobs)
         return pl.Series("segment", found).cast(pl.UInt32)
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:

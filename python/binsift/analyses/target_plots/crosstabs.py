@@ -24,7 +24,7 @@ def crosstab_panels(
     data: Any, target: Source, screening: Screening, top: int, keywords: dict[str, Any]
 ) -> Panels:
     """`screening` was made with these `keywords`. Constants and identifiers are left out."""
-    names = [name for name in screening if not screening[name]._fit["remark"]][:top]
+    names = [name for name in screening if not screening[name]._fit.remark][:top]
     if not names:
         raise nothing_left("no column varies, so there is no cross table", screening._skipped)
     count = len(screening)

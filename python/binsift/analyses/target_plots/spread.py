@@ -11,19 +11,17 @@ from numpy.typing import NDArray
 from binsift import _core
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter
-from binsift.fold import driver as fold
+from binsift.fold.driver import Lane, run_fold
 from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.mapping import assign
 from binsift.ndarrays import Floats
 from binsift.plots.ruler import BULK, Ruler
-from binsift.targets.detection import counting
 
 # The bars of a histogram, and the finer ones that a smooth outline is made from.
 BARS, FINE = 40, 160
 _QUANTILES = 128
-_BLOCK = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Plain(Column):
 
     @classmethod
     def of_fit(cls, fitter: Fitter, fitted: FittedColumn) -> Plain:
-        like = assign.column(fitter.feed.columns, fitted.name, fitted.mapping)
+        like = assign.template(fitter.feed.columns, fitted.name, fitted.mapping)
         special = [code for group in fitted.mapping.special for code in group]
         return cls(like.name, like.series, like.kind, None, like.part, special)
 
@@ -56,13 +54,14 @@ class Cells:
     @classmethod
     def of(cls, fitter: Fitter, like: Column | None, threads: int, *, finely: bool) -> Cells:
         """For a column, or else for the target. `finely`, they serve for quantiles too."""
-        domain = like.domain if like else fitter.target.domain
-        plans: Any = ("survey", domain, 1), ("knots", domain, _QUANTILES)
-        lanes = [counting(plan)._replace(column=like) for plan in plans]
-        batches = fitter.encoded.samples.map(EncodedRows.counted)
-        survey, fit = fold.fold(lanes, batches, threads)
-        ends, cuts = [*map(float, survey["range"] or ())], [*map(float, fit["layout"])]
-        rows = np.cumsum(fit["rows"][: len(cuts) + 1])
+        domain = dtypes.domain(like.dtype) if like else fitter.target.domain
+        plans = _core.Plan.survey(domain, 1), _core.Plan.knots(domain, _QUANTILES)
+        batches = fitter.encoded.rows.map(EncodedRows.target_as_column)
+        survey, fit = run_fold([Lane(plan, like) for plan in plans], batches, threads)
+        assert isinstance(survey, _core.Survey)
+        assert isinstance(fit, _core.Fit)
+        ends, cuts = [*map(float, survey.range or ())], [*map(float, fit.layout.cuts)]
+        rows = np.cumsum(fit.rows[: len(cuts) + 1])
         # Half a step short, so that rounding cannot reach for the greatest value.
         ranks = rows[-1] * (np.array(BULK) - 0.5 / _QUANTILES)
         bulk = np.array([*cuts, *ends[1:]])[np.searchsorted(rows, ranks)] if ends else []
@@ -83,9 +82,9 @@ class Cells:
         """The cell of each value; of a missing one, the number after the last."""
         below = np.nextafter(self.knots, -np.inf)
         cuts, places = np.unique(np.column_stack([below, self.knots]), return_index=True)
-        mapping, size = _core.Rule("float64", cuts.tolist(), []), len(self)
-        items = np.array([*places, size - 1, size, size], np.uint16)
-        out, floats = np.empty(len(values), np.uint16), dtypes.physical(values).cast(pl.Float64)
+        mapping, size = _core.BinMapping("float64", cuts.tolist(), []), len(self)
+        items = np.array([*places, size - 1, size, size], np.uint32)
+        out, floats = np.empty(len(values), np.uint32), dtypes.physical(values).cast(pl.Float64)
         _core.assign([(_core.Column(floats), mapping, items, out)], sample.part.threads)
         return out
 
@@ -112,7 +111,7 @@ def counted(fitter: Fitter, fitted: FittedColumn, x: Cells | None, y: Cells | No
     like = (
         Plain.of_fit(fitter, fitted)
         if x
-        else assign.column(fitter.feed.columns, fitted.name, mapping)
+        else assign.template(fitter.feed.columns, fitted.name, mapping)
     )
     height, width = len(x or fitted), len(y or fitter.target.labels)
 
@@ -120,31 +119,17 @@ def counted(fitter: Fitter, fitted: FittedColumn, x: Cells | None, y: Cells | No
         column = sample.part.column(like)
         if x:
             return x.numbers(column.series, sample)
-        out, bins = np.empty(sample.part.height, np.uint32), np.arange(mapping.unseen + 1)
-        job = assign.reader(column, mapping), bins.clip(0, height).astype(np.uint32), out
-        assign.assign([job], sample.part.threads)
-        return out
+        by_bin = np.arange(mapping.unseen + 1, dtype=np.uint32).clip(0, height)
+        return assign.look_up(assign.bind(column, mapping), by_bin, sample.part.threads)
 
     def step(sample: EncodedRows) -> Floats:
-        assert sample.coded is not None
+        assert sample.coded_target is not None
         down = (
-            y.numbers(sample.coded, sample)
+            y.numbers(sample.coded_target, sample)
             if y
-            else sample.coded.cast(pl.UInt16, strict=False).fill_null(0).to_numpy()
+            else sample.coded_target.cast(pl.UInt32, strict=False).fill_null(0).to_numpy()
         )
-        return _crossed(across(sample), down, sample.row_weights(), height + 1, width + 1)
+        return _core.contingency(across(sample), down, height, width, sample.export(weighted=True))
 
-    counts: Floats = fitter.encoded.samples.reduce(step, [fitted.name])
-    return counts[:height, :width]
-
-
-def _crossed(
-    a: NDArray[Any], b: NDArray[Any], weights: Floats | None, height: int, width: int
-) -> Floats:
-    """In blocks, which stay in the cache."""
-    counts = np.zeros(height * width)
-    for start in range(0, len(a), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        cells = a[rows].astype(np.intp) * width + np.minimum(b[rows], width - 1)
-        counts += np.bincount(cells, None if weights is None else weights[rows], len(counts))
-    return counts.reshape(height, width)
+    counts: Floats = fitter.encoded.rows.reduce(step, [fitted.name])
+    return counts

@@ -28,7 +28,7 @@ def stacked(summary: Summary, target: Target, *, is_mosaic: bool) -> Chart:
         named = _with_room(at / (1.08 + gap) * inches, widths)
         x = Axis(summary.feature, "number", (0, 1.08 + gap), [names[n] for n in named], at[named])
     # The event stands on the axis, where its rate can be read.
-    event = target.event_code or 0
+    event = target.task.event or 0
     order = [event, *(number for number in range(len(classes)) if number != event)]
     base = np.zeros(len(names))
     has_room = widths * inches / np.ptp(x.limits or ()) > 0.42
@@ -62,7 +62,7 @@ def _with_room(inches: Floats, widths: Floats) -> list[int]:
 
 def shade(target: Target, number: int) -> int:
     """An event is always orange."""
-    return int(number == target.event_code) if target.kind.has_event else number % len(COLOURS)
+    return int(number == target.task.event) if target.kind.has_event else number % len(COLOURS)
 
 
 def class_counts(summary: Any) -> Floats:

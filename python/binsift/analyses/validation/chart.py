@@ -34,16 +34,16 @@ def of_column(pairs: Sequence[Pair], target: Target, keys: Sequence[pl.Series]) 
     """Return the chart of one column, which has a pair for each period that `keys` name."""
     own, axis = pairs[0].bins, mean_axis(target)
     require_drawable(own)
-    figures = np.array([pairs[0].fits[0]["bins"], *(pair.fits[1]["bins"] for pair in pairs)])
+    samples = [pairs[0].samples[0], *(pair.samples[1] for pair in pairs)]
+    rows = np.sum([sample.rows for sample in samples], 0)
     # The missing and the unseen bin are shown only if they have rows.
-    kept = np.flatnonzero(
-        figures[:, :, 0].any(0) | (np.arange(figures.shape[1]) < own.mapping.missing)
-    )
+    kept = np.flatnonzero((rows > 0) | (np.arange(len(rows)) < own.mapping.missing))
     # With more than two classes, the commonest stands for all.
     number = int(np.argmax(own.statistics.overall)) if target.kind.classes else 0
     if labels := target.kind.classes:
         axis = Axis(f"share of {wording.short(labels[number])}", "percent")
-    shares, estimates = figures[:, kept, 1], figures[:, kept, 2 + 4 * number :][..., :3]
+    shares = np.array([sample.shares[kept] for sample in samples])
+    estimates = np.array([np.stack([s.means, s.low, s.high], -1)[kept, number] for s in samples])
     names = [own.mapping.labels[n] for n in kept]
     title = f"{wording.short(target.name, 60)} by {wording.short(own.feature, 60)}"
     if keys:

@@ -1,20 +1,16 @@
 """One column's bins, and its rows in them on both sides of a validation."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import Any, NamedTuple
 
 from binsift import _core
-from binsift.analyses.validation.recount import Counted, between
+from binsift.analyses.validation.recount import Counted
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
+from binsift.input.options import Criterion
 from binsift.mapping.bin_mapping import BinMapping
-from binsift.results import cells
+from binsift.results.cells import merged_bins
 from binsift.targets.target import Target
-
-if TYPE_CHECKING:
-    from binsift._core import _Comparison, _Figures, _Overall, _Settings
 
 SIDES = ("train", "test")
 # What a search gains by chance, in points of AIC: for each cut, and for each level that it groups.
@@ -22,50 +18,49 @@ _CUT_COST, _LEVEL_COST = 6, 2
 
 
 class Watched(NamedTuple):
-    """A column's bins, and the finer rule that its rows are counted by."""
+    """A column's bins, and the finer mapping that its rows are counted by."""
 
     bins: Bins
     mapping: BinMapping
-    # The bins' edges among those of the rule.
+    # The edges of the bins among those of the mapping.
     edges: Sequence[int]
-    # If the bins were searched for on the train rows.
+    # The score, if the bins were searched for on the train rows.
     score: float | None = None
 
     @classmethod
     def ready(cls, bins: Bins) -> Watched:
+        """Return a column whose `bins` came fitted, and are counted as they are."""
         return cls(bins, bins.mapping, range(bins.mapping.size + 1))
 
     @classmethod
     def fitted(cls, fitted: FittedColumn, target: Target) -> Watched:
-        (kind, _, edges, _), mapping, score = (
-            fitted.fit["origin"],
-            fitted.mapping,
-            fitted.fit["score"],
-        )
-        if kind != "cut" or len(edges) > mapping.size:
-            return cls.ready(fitted.bins)._replace(score=score)
-        sums = between(fitted.fit["sums"], edges)
-        return cls(cells.merged(fitted, edges, sums, target), mapping, edges, score)
+        """Return a column that was just fitted, with its best bins among the subdivided ones."""
+        fit, edges = fitted.fit, fitted.fit.best_edges
+        if edges is None or len(edges) > fitted.mapping.size:
+            return cls.ready(fitted.bins)._replace(score=fit.score)
+        bins = merged_bins(fitted, edges, fit.tally.between(edges), target)
+        return cls(bins, fitted.mapping, edges, fit.score)
 
     def unpaid_search(self, train: Counted) -> float:
-        """The cost of searching for bins that came fitted, if that was on these `train` rows."""
+        """Return the cost of searching for bins that came fitted, if that was on `train`."""
         mapping, counts = self.mapping, self.bins.statistics.counts
-        if self.score is not None or tuple(train.sums[: len(counts), 0]) != tuple(counts):
+        if self.score is not None or tuple(train.tally.rows[: len(counts)]) != counts:
             return 0
         if mapping.groups:
             return _LEVEL_COST * sum(max(0, len(group) - 1) for group in mapping.groups)
         return _CUT_COST * len(mapping.cuts or ())
 
-    def side(self, counted: Counted, settings: _Settings, unit_rows: float) -> _core.Side:
-        ordered = self.mapping.is_cut or self.bins.trend is not None
-        return _core.Side(
-            settings,
-            counted.sums,
+    def sample(self, counted: Counted, target: Target, criterion: Criterion) -> _core.BinnedSample:
+        """Return the statistics of the `counted` rows, whose tally is one of `target`."""
+        return _core.BinnedSample(
+            target.export(),
+            counted.tally,
             self.edges,
-            ordered,
-            counted.has_target,
-            unit_rows,
-            counted.singletons,
+            criterion=criterion,
+            ordered=self.mapping.is_cut or self.bins.trend is not None,
+            has_target=counted.has_target,
+            cluster_size=target.clusters.size if target.clusters else 1,
+            singletons=counted.singletons,
         )
 
 
@@ -83,61 +78,56 @@ class Compared(NamedTuple):
     @property
     def has_unseen_levels(self) -> bool:
         """Whether any test row has a level that the bins do not know."""
-        return any(counted.sums[-1, 0] for counted in self.test)
+        return any(counted.tally.rows[-1] for counted in self.test)
 
-    def with_singletons(self, sums: NDArray[Any] | None) -> Compared:
-        """Return a copy that knows the sums of the train rows that are alone in their level."""
-        return self._replace(train=self.train._replace(singletons=sums))
+    def with_singletons(self, tally: _core.Tally | None) -> Compared:
+        """Return a copy that knows the tally of the train rows that are alone in their level."""
+        return self._replace(train=self.train._replace(singletons=tally))
 
-    def overall(
-        self, first: tuple[_Settings, float], second: tuple[_Settings, float]
-    ) -> list[list[_Overall]]:
-        """For each period, the target's rates or mean on both sides. Any column gives the same."""
-        train = self.column.side(self.train, *first)
-        return [train.overall(self.column.side(counted, *second)) for counted in self.test]
-
-    def pairs(self, first: tuple[_Settings, float], second: tuple[_Settings, float]) -> list[Pair]:
-        """One for each period. Each side comes with its settings, and the rows of its units."""
+    def pairs(self, targets: tuple[Target, Target], criterion: Criterion) -> list[Pair]:
+        """Compare each period with the train side. `targets` are those of train and of test."""
         column, pairs = self.column, []
-        train = column.side(self.train, *first)
-        fit = train.figures()
-        score = fit["score"] if column.score is None else column.score
-        search = column.unpaid_search(self.train)
+        train = column.sample(self.train, targets[0], criterion)
+        score = train.score if column.score is None else column.score
+        unpaid = column.unpaid_search(self.train)
         for counted in self.test:
-            test = column.side(counted, *second)
-            found = (self.train, counted), (fit, test.figures()), train.compare(test, score, search)
-            pairs.append(Pair(column.bins, column.edges, score, *found))
+            test = column.sample(counted, targets[1], criterion)
+            comparison = train.compare(test, score, unpaid)
+            pairs.append(Pair(column, score, (self.train, counted), (train, test), comparison))
         return pairs
 
 
 class Pair(NamedTuple):
-    """One column in one period."""
+    """One column in one period. `counts` and `samples` have train first, and then test."""
 
-    bins: Bins
-    edges: Sequence[int]
+    column: Watched
     score: float
     counts: tuple[Counted, Counted]
-    fits: tuple[_Figures, _Figures]
-    comparison: _Comparison
+    samples: tuple[_core.BinnedSample, _core.BinnedSample]
+    comparison: _core.Comparison
+
+    @property
+    def bins(self) -> Bins:
+        return self.column.bins
 
     def summary(self) -> dict[str, Any]:
-        """A row of the summary. A side without the target has no figures about it."""
-        found = self.comparison
-        row: dict[str, Any] = {**found, "feature": self.bins.feature, "score": self.score}
-        row["verdict"] = found["verdict"].replace("nosignal", "no signal")
-        is_known = self.counts[1].has_target
-        row["trend"] = self.fits[0]["trend"]
-        row["trend_test"] = self.fits[1]["trend"] if is_known else None
-        sides = SIDES if is_known else SIDES[:1]
-        for side, fit, auc in zip(sides, self.fits, found["auc"], strict=False):
+        """Return the row of the summary. A side without the target has no figures about it."""
+        comparison, (train, test) = self.comparison, self.samples
+        has_target = self.counts[1].has_target
+        row = {n: getattr(comparison, n) for n in ("psi", "psi_fine", "retained", "order_holds")}
+        row |= {"feature": self.bins.feature, "score": self.score, "trend": train.trend}
+        row["verdict"] = comparison.verdict.replace("_", " ")
+        row["trend_test"] = test.trend if has_target else None
+        sides = SIDES if has_target else SIDES[:1]
+        for side, sample, auc in zip(sides, self.samples, comparison.auc, strict=False):
             row |= {
-                f"explained_{side}": fit["explained"],
-                f"iv_{side}": fit["iv"],
+                f"explained_{side}": sample.explained,
+                f"iv_{side}": sample.iv,
                 f"auc_{side}": auc,
             }
         return row
 
-    def prediction(self, side: int) -> NDArray[Any] | None:
-        """The sums of each bin's predictions on one side, if that has any."""
-        sums = self.counts[side].prediction
-        return None if sums is None else between(sums, self.edges)
+    def mean_predictions(self, side: int) -> list[float]:
+        """Return the mean prediction in each bin of one side; nothing if the side has none."""
+        tally = self.counts[side].prediction
+        return [] if tally is None else tally.between(self.column.edges).means

@@ -116,5 +116,5 @@ def _ready(
         return None, {**options, "bins": bins}
     for option in options.keys() & {*ColumnKeywords.__annotations__, "per_column"}:
         raise OptionError(f"{option}= shapes new bins, but those of bins= are fitted; drop one")
-    is_own = options.keys() & {"task", "target_bins"}
-    return ready, ({} if is_own else {"task": task, "event": event}) | dict(options)
+    is_set_for = options.keys() & {"task", "target_bins"}
+    return ready, ({} if is_set_for else {"task": task, "event": event}) | dict(options)

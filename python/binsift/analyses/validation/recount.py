@@ -1,7 +1,7 @@
 """Counts rows in bins that were fitted elsewhere, against a target that was encoded elsewhere."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -13,20 +13,19 @@ from numpy.typing import NDArray
 
 from binsift import _core
 from binsift.backends.feed import Feed
-from binsift.binning.fitted import FittedColumn, by_stratum
+from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import column_bar
 from binsift.errors import DataError, UnsupportedTypeError
-from binsift.fold.driver import fold
-from binsift.fold.plans import UNSCALED, Reading
-from binsift.fold.rows import EncodedRows, Totals
+from binsift.fold.driver import Lane, run_surveys
+from binsift.fold.rows import EncodedRows, RowTotals
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Options
 from binsift.mapping import assign
 from binsift.mapping.bin_mapping import BinMapping
-from binsift.targets.detection import counting
-from binsift.targets.groups import Keys, finder, of_kind
-from binsift.targets.target import EncodedTable, Target
+from binsift.targets.encoded import EncodedTable
+from binsift.targets.groups import RowGroups, finder, roles_of
+from binsift.targets.target import Target
 
 MAX_PERIODS = 2000
 # The most sums to hold for one column, and for all that are counted together.
@@ -43,20 +42,18 @@ _ONE_UNIT = 1.5
 class Counted(NamedTuple):
     """The rows of one period in a column's bins, which end with the missing and the unseen one."""
 
-    sums: NDArray[Any]
+    tally: _core.Tally
     # If not, these are all of the period's rows. If so, those without a target are left out.
-    has_target: bool
-    # For each bin, the weight of the rows with a prediction, and their weighted sum.
-    prediction: NDArray[Any] | None
-    # The part of `sums` from rows that are alone in their level, if those were counted.
-    singletons: NDArray[Any] | None = None
+    has_target: bool = True
+    # The tally of any prediction, as if that were the target.
+    prediction: _core.Tally | None = None
+    # The part of `tally` from rows that are alone in their level, if those were counted.
+    singletons: _core.Tally | None = None
 
     @classmethod
     def of(cls, fitted: FittedColumn) -> Counted:
-        """The rows that the bins were fitted on."""
-        sums = np.zeros((fitted.mapping.unseen + 1, len(fitted.fit["sums"][0])))
-        sums[: len(fitted)] = fitted.fit["sums"]
-        return cls(sums, True, None)
+        """Return the rows that the bins were fitted on."""
+        return cls(fitted.fit.tally.regrouped(range(len(fitted)), fitted.mapping.unseen + 1))
 
 
 class _Classes(NamedTuple):
@@ -72,8 +69,8 @@ class _Classes(NamedTuple):
         if sample.target is None or not sample.target.present().any():
             return None
         numbers = _class_numbers(sample.target, mapping, sample.part.threads)
-        times = replace(sample, weights=None).row_weights()
-        times = np.ones(len(numbers)) if times is None else times
+        times = np.ones(len(numbers)) if sample.frequency is None else sample.frequency.to_numpy()
+        times = times if sample.keep is None else times * sample.keep.to_numpy()
         is_new, new = (numbers == mapping.unseen) & (times > 0), Counter[str]()
         if is_new.any():
             values = sample.target.series.filter(pl.Series(is_new))
@@ -110,7 +107,7 @@ class Recount:
 
     feed: Feed
     encoded: EncodedTable
-    periods: Keys | None
+    periods: RowGroups | None
     # The rows of each class that the other target lacks. They count as rows without a target.
     new_classes: Mapping[str, int]
 
@@ -122,10 +119,10 @@ class Recount:
             for role, c in feed.roles.items()
         }
         read, find = partial(EncodedRows.of, roles=roles), finder(feed, options)
-        samples, is_keyed = feed.parts.map(read), bool(of_kind(roles, "by"))
+        samples, is_keyed = feed.parts.map(read), bool(roles_of(roles, "by"))
 
-        def step(sample: EncodedRows) -> tuple[Totals, int, Keys | None, _Classes | None]:
-            labelled = sample.with_target().totals().kept if sample.target else 0
+        def step(sample: EncodedRows) -> tuple[RowTotals, int, RowGroups | None, _Classes | None]:
+            labelled = sample.having_target().totals().kept if sample.target else 0
             classes = (
                 _Classes.of(sample, like.mapping) if like.mapping and like.mapping.groups else None
             )
@@ -152,7 +149,7 @@ class Recount:
                 sample = replace(sample, target=Column.of(sample.target.name, values))
             # If no row has the target, none is to be left out for that.
             sample = sample if labelled else replace(sample, target=None)
-            sample = sample.aimed_at(coded).lightened(totals.heaviest)
+            sample = sample.with_coded_target(coded).with_scaled_weights(totals.max_weight)
             if not strata:
                 return sample
             number = (~known).cast(pl.UInt32) + (2 * periods.numbers(sample.part) if periods else 0)
@@ -161,35 +158,34 @@ class Recount:
         samples, clip = samples.map(code), None
         if like.mapping is None and labelled and options.search_cost:
             # These rows may have a wild value of their own, or lack one that the others have.
-            counted = samples.map(EncodedRows.with_target).map(EncodedRows.counted)
-            clip = fold([counting(("survey", "float64", 1))], counted, options.n_jobs)[0]["clip"]
-        reading = Reading(
-            "weights" in roles, None, strata, None, clip, like.reading.find_dispersion
-        )
-        target = replace(like, reading=reading, n_effective=labelled, units=None)
+            counted = samples.map(EncodedRows.having_target).map(EncodedRows.target_as_column)
+            lane = Lane(_core.Plan.survey("float64", 1))
+            clip = run_surveys([lane], counted, options.n_jobs)[0].clip
+        target = replace(like.with_clusters(None), n_effective=labelled, n_strata=strata)
+        target = replace(target, weighted="weights" in roles, clip=clip)
         encoded = EncodedTable(target, samples, (read, code))
         used = {role: each for role, each in roles.items() if labelled or role != "target"}
-        return cls(feed, encoded.in_units(used, options), periods, new_classes)
+        return cls(feed, encoded.with_clusters(used, options), periods, new_classes)
 
     @property
     def target(self) -> Target:
         """As the sums of one period have it."""
-        return self.encoded.target.reading_strata(0)
+        return self.encoded.target.without_strata()
 
     def first_period(self) -> EncodedTable:
         """The rows of the first period that have a target."""
 
         def step(sample: EncodedRows) -> EncodedRows:
             assert sample.strata is not None
-            return replace(sample.only(sample.strata == 0), strata=None)
+            return replace(sample.subset(sample.strata == 0), strata=None)
 
         return self.encoded.then(step, self.target)
 
     def count(self, mappings: Mapping[str, BinMapping]) -> dict[str, list[Counted] | str]:
         """Each column in each period, or else why it cannot be read by its rule."""
         found: dict[str, list[Counted] | str] = {}
-        names, reading = list(mappings), self.encoded.target.reading
-        width = 2 * (1 + reading.strata) * (1 + 2 * max(3, len(self.target.labels)))
+        names = list(mappings)
+        width = 2 * (1 + self.encoded.target.n_strata) * (1 + 2 * max(3, len(self.target.labels)))
         widest = width * max((mapping.unseen + 1 for mapping in mappings.values()), default=1)
         if widest > 8 * _MAX_SUMS:
             raise DataError("the bins, periods and classes make too large a table; take fewer")
@@ -202,17 +198,17 @@ class Recount:
                 bar.reach(len(found))
         return found
 
-    def singletons(self, mappings: Mapping[str, BinMapping]) -> dict[str, NDArray[Any]]:
-        """For each column of levels, the sums by bin of the rows that are alone in their level.
+    def singletons(self, mappings: Mapping[str, BinMapping]) -> dict[str, _core.Tally]:
+        """For each column of levels, the tally by bin of the rows that are alone in their level.
 
         With units, those are the levels of about one unit's rows. Only the first period counts.
         """
         first = replace(self, encoded=self.first_period(), periods=None) if self.periods else self
-        most_rows = _ONE_UNIT * (self.target.units.size if self.target.units else 1)
+        most_rows = _ONE_UNIT * (self.target.clusters.size if self.target.clusters else 1)
         by_level, bins = {}, {}
         for name, mapping in mappings.items():
             members = [(n, level) for n, levels in mapping.members() for level in levels]
-            bins[name] = np.array([number for number, _ in members], int)
+            bins[name] = [number for number, _ in members]
             levels = tuple((level,) for _, level in members)
             by_level[name] = BinMapping(
                 mapping.dtype, len(levels), groups=levels, part=mapping.part
@@ -220,28 +216,28 @@ class Recount:
         found = {}
         for name, counts in first.count(by_level).items():
             if not isinstance(counts, str):
-                sums = counts[0].sums[: len(bins[name])]
-                is_alone = sums[:, 0] <= most_rows
-                found[name] = np.zeros((mappings[name].unseen + 1, sums.shape[1]))
-                np.add.at(found[name], bins[name][is_alone], sums[is_alone])
+                tally = counts[0].tally
+                levels_rows = zip(bins[name], tally.rows, strict=False)
+                numbers = [number if rows <= most_rows else None for number, rows in levels_rows]
+                found[name] = tally.regrouped([*numbers, None, None], mappings[name].unseen + 1)
         return found
 
     def _count_some(self, mappings: Mapping[str, BinMapping]) -> dict[str, list[Counted] | str]:
         likes, found = {}, {}
         for name, mapping in mappings.items():
             try:
-                likes[name] = assign.column(self.feed.columns, name, mapping)
+                likes[name] = assign.template(self.feed.columns, name, mapping)
             except UnsupportedTypeError as error:
                 found[name] = str(error)
         target, predicted = self.encoded.target, self.feed.roles.get("prediction")
         step = partial(
             _tabulate, likes=likes, mappings=mappings, target=target, predicted=predicted
         )
-        sums, predictions, refused = self.encoded.samples.reduce(step, list(likes))
+        sums, predictions, refused = self.encoded.rows.reduce(step, list(likes))
         found |= {name: reasons[0] for name, reasons in refused.items()} | dict(self.feed.refused)
         return {
             name: found.get(name)
-            or _by_period(mapping, target.reading, sums[name], predictions.get(name))
+            or _by_period(mapping, target.n_strata, sums[name], predictions.get(name))
             for name, mapping in mappings.items()
         }
 
@@ -254,16 +250,15 @@ def _matched(sample: EncodedRows, like: Target) -> tuple[pl.Series, pl.Series]:
         return nothing.cast(pl.UInt8 if like.mapping else pl.Float64), nothing
     if like.mapping is None:
         used = known if sample.keep is None else known & sample.keep
-        return _numbers(column, used, "the target").fill_null(like.measure[1]), known
+        return _numbers(column, used, "the target").fill_null(like.task.center), known
     numbers = _class_numbers(column, like.mapping, part.threads)
     return pl.Series(numbers.astype(np.uint16)), known & pl.Series(numbers != like.mapping.unseen)
 
 
 def _class_numbers(column: Column, mapping: BinMapping, threads: int) -> NDArray[np.uint32]:
-    """The number of each row's class, or `rule.missing`, or `rule.unseen` for a new class."""
-    numbers, items = np.empty(len(column.series), np.uint32), np.arange(mapping.unseen + 1)
-    assign.assign([(assign.reader(column, mapping), items.astype(np.uint32), numbers)], threads)
-    return numbers
+    """Return each row's class number, or `mapping.missing`, or `mapping.unseen` for a new class."""
+    numbers = np.arange(mapping.unseen + 1, dtype=np.uint32)
+    return assign.look_up(assign.bind(column, mapping), numbers, threads)
 
 
 def _numbers(column: Column, used: pl.Series, what: str) -> pl.Series:
@@ -287,62 +282,46 @@ def _tabulate(
     part, columns, refused = sample.part, {}, {}
     for name, like in likes.items():
         try:
-            source = assign.reader(part.column(like), mappings[name])
-            columns[name] = source.values, source.compiled, source.mapping.missing
+            source = assign.bind(part.column(like), mappings[name])
+            columns[name] = source.exported, source.compiled, source.mapping.missing
         except UnsupportedTypeError as error:
             refused[name] = [str(error)]
 
-    def count(own: EncodedRows, aim: Target) -> dict[str, NDArray[Any]]:
-        settings, rows = aim.settings(Options()), own.batch().rows
-        found: dict[str, NDArray[Any]] = {}
-        # Columns that bear the same share of any units are counted together.
-        share = aim.units.share if aim.units else lambda _: 1.0
-        for _, alike in groupby(sorted(columns, key=share), share):
-            names = list(alike)
-            own_settings = aim.for_column(settings, names[0])
-            sums = _core.tabulate([columns[n] for n in names], rows, own_settings, part.threads)
-            found.update(zip(names, sums, strict=True))
-        return found
+    def count(rows: EncodedRows, counted: Target) -> dict[str, _core.Tally]:
+        tallies: dict[str, _core.Tally] = {}
+        exported, share = rows.batch().rows, counted.cluster_share
+        # Columns that bear the same share of any clusters are counted together.
+        for names in (list(alike) for _, alike in groupby(sorted(columns, key=share), share)):
+            bound, core_target = [columns[name] for name in names], counted.export(names[0])
+            tallies |= zip(
+                names, _core.tabulate(bound, exported, core_target, part.threads), strict=True
+            )
+        return tallies
 
     predictions = {}
     if predicted is not None:
         column = part.role("prediction", predicted)
         own = sample.where(present := column.present())
-        own = own.aimed_at(
+        own = own.with_coded_target(
             _numbers(column, present if own.keep is None else own.keep, "the prediction")
         )
-        predictions = count(own, replace(target.clipped(None), measure=UNSCALED))
+        predictions = count(own, replace(target, task=_core.Task.UNSCALED, clip=None))
     return count(sample, target), predictions, refused
 
 
 def _by_period(
-    mapping: BinMapping, reading: Reading, sums: NDArray[Any], predictions: NDArray[Any] | None
+    mapping: BinMapping, n_strata: int, tally: _core.Tally, predictions: _core.Tally | None
 ) -> list[Counted]:
-    def by_period(flat: NDArray[Any], *, has_robust: bool) -> NDArray[Any]:
-        met = by_stratum(flat.reshape(mapping.unseen + 1, -1), strata, has_robust=has_robust)
-        met = met[:, min(1, strata) :]
-        bins = np.zeros_like(met)
-        bins[: mapping.missing] = met[: mapping.missing]
-        bins[mapping.of_missing] += met[mapping.missing]
-        bins[mapping.of_unlisted] += met[mapping.unseen]
-        return bins.swapaxes(0, 1)
+    """Split a column's tally, which ends with missing and unlisted values, into its periods."""
+    numbers = [*range(mapping.missing), mapping.of_missing, mapping.of_unlisted]
 
-    strata, has_units = reading.strata, reading.unit_share is not None
-    own, predicted = by_period(sums, has_robust=has_units or bool(reading.clip)), None
-    if predictions is not None:
-        predicted = by_period(predictions, has_robust=has_units)
-    counted = []
-    for first in range(0, len(own), 2):
-        has_target = bool(own[first, :, 0].any())
-        stratum = first + (not has_target)
-        counted.append(
-            Counted(
-                own[stratum], has_target, None if predicted is None else predicted[stratum, :, 1:3]
-            )
-        )
-    return counted
+    def in_bins(counted: _core.Tally, stratum: int) -> _core.Tally:
+        return counted.in_stratum(stratum if n_strata else None).regrouped(numbers, len(numbers))
 
-
-def between(sums: NDArray[Any], edges: Sequence[int]) -> NDArray[Any]:
-    """The sums of bins once those of values have merged between `edges`."""
-    return np.add.reduceat(sums, [*edges[:-1], *range(edges[-1], len(sums))])
+    periods = []
+    for first in range(0, n_strata or 1, 2):
+        has_target = any(in_bins(tally, first).rows)
+        stratum = first if has_target else first + 1
+        predicted = None if predictions is None else in_bins(predictions, stratum)
+        periods.append(Counted(in_bins(tally, stratum), has_target, predicted))
+    return periods

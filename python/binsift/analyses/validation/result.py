@@ -14,7 +14,6 @@ from binsift.analyses.validation.compared import SIDES, Compared, Pair
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer
-from binsift.input.options import Options
 from binsift.plots.chart import Chart, Panels
 from binsift.plots.output import plotted
 from binsift.results.result import Result, Skipping, absent
@@ -66,12 +65,9 @@ class Validation(Result, Skipping):
         self._skipped, self._periods = skipped, [key.slice(from_first) for key in periods]
         self._keys, self._new_classes = periods, new_classes
         self._first = first_group(periods) if from_first else None
-        options = Options(criterion=target.criterion)
-        first, second = (
-            (side.settings(options), side.units.size if side.units else 1) for side in sides
-        )
-        self._overall = columns[0].overall(first, second)
-        rows = [each.pairs(first, second) for each in columns]
+        rows = [column.pairs(sides, target.criterion) for column in columns]
+        # Any column gives the same overall figures.
+        self._overall = [pair.samples[0].overall_change(pair.samples[1]) for pair in rows[0]]
         rows.sort(key=lambda pairs: float(f"{pairs[0].score:.9e}"))
         self._bins = {pairs[0].bins.feature: pairs[0].bins for pairs in rows}
         self._pairs: list[tuple[Pair, ...]] = list(zip(*rows, strict=True))
@@ -99,7 +95,8 @@ class Validation(Result, Skipping):
         says whether it is significant at 1%, allowing for the number of classes. There is a row
         for each period of `by`, and for each `class` if there are more than two.
         """
-        table = pl.DataFrame([row for period in self._overall for row in period], _OVERALL)
+        rows = [[getattr(row, name) for name in _OVERALL] for row in chain(*self._overall)]
+        table = pl.DataFrame(rows, _OVERALL, orient="row")
         is_known = pl.col("test").is_not_null()
         table = table.fill_nan(None).with_columns(pl.when(is_known).then("beyond_chance"))
         if labels := self._target.kind.classes:
@@ -149,16 +146,18 @@ class Validation(Result, Skipping):
 
     def _side(self, pairs: Sequence[Pair], side: int) -> dict[str, NDArray[Any]]:
         """The figures of one side, for the bins of all its columns end to end."""
-        kind, names = self._target.kind, ["count", "share"]
+        kind, samples = self._target.kind, [pair.samples[side] for pair in pairs]
+        rows, shares, *estimates = (
+            np.concatenate([getattr(sample, name) for sample in samples])
+            for name in ("rows", "shares", "means", "low", "high", "lifts")
+        )
+        figures = {"count": rows.astype(np.int64), "share": shares}
         suffixes = [f"_{label}" for label in kind.classes] or [""]
-        for mean, suffix in zip(kind.mean_columns(), suffixes, strict=True):
-            names += [mean, f"low{suffix}", f"high{suffix}", f"lift{suffix}"]
-        values = np.concatenate([pair.fits[side]["bins"] for pair in pairs])
-        figures = dict(zip(names, values.T, strict=True))
-        figures["count"] = figures["count"].astype(np.int64)
-        if known := [sums for pair in pairs if (sums := pair.prediction(side)) is not None]:
-            weights, totals = np.concatenate(known).T
-            figures["prediction"] = totals / np.where(weights > 0, weights, np.nan)
+        for number, (mean, suffix) in enumerate(zip(kind.mean_columns(), suffixes, strict=True)):
+            names = mean, f"low{suffix}", f"high{suffix}", f"lift{suffix}"
+            figures |= zip(names, (values[:, number] for values in estimates), strict=True)
+        if predictions := [mean for pair in pairs for mean in pair.mean_predictions(side)]:
+            figures["prediction"] = np.array(predictions)
         return figures
 
     def _place(self, feature: Hashable) -> int:

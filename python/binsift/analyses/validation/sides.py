@@ -6,25 +6,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
-from numpy.typing import NDArray
 
+from binsift import _core
 from binsift.analyses.validation.compared import Watched
 from binsift.analyses.validation.recount import Counted, Recount
 from binsift.backends.feed import Feed
 from binsift.backends.registry import open_table
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Fitter, raising_conflicts, sorted_out
+from binsift.binning.fitter import Fitter, raise_conflicts, split_outcomes
 from binsift.binning.setup import NO_TARGET, Setup, spelled_out
 from binsift.errors import ColumnNotFoundError, DataError, OptionError
-from binsift.fold import driver as fold
+from binsift.fold.driver import Lane, run_surveys
 from binsift.fold.rows import EncodedRows
-from binsift.input.options import Names, Options, Source
+from binsift.input.options import Names, Options, Source, Subdivision
 from binsift.input.schema import Schema, is_name
 from binsift.mapping.bin_mapping import date_parts_of
-from binsift.targets.detection import counting
+from binsift.targets.encoded import EncodedTable
 from binsift.targets.groups import first_group
-from binsift.targets.target import EncodedTable, Target
+from binsift.targets.target import Target
 
 # A shift inside a bin would not show, so a column's bins are divided at so many quantiles.
 _EVEN_BINS = 10
@@ -60,7 +60,7 @@ class Call:
         """With the role of any prediction, unless the rows lack it and need not have it."""
         if self.prediction is None or not (must or _has(setup.backend.schema, self.prediction)):
             return setup
-        return setup.having({"prediction": self.prediction})
+        return setup.with_roles({"prediction": self.prediction})
 
 
 def _has(schema: Schema, source: Source) -> bool:
@@ -93,10 +93,10 @@ class Train:
             call.require_columns()
             with suppress(ColumnNotFoundError):
                 # Only the test rows are split into periods, but these are nothing to validate.
-                setup = replace(setup, roles=setup.keyed("by", call.by).roles)
+                setup = replace(setup, roles=setup.with_keys("by", call.by).roles)
         else:
-            setup = setup.keyed("by", call.by)
-        setup = call.predicting(setup, must=not has_test).in_units(call.unit, call.exclude)
+            setup = setup.with_keys("by", call.by)
+        setup = call.predicting(setup, must=not has_test).with_clusters(call.unit, call.exclude)
         names, skipped = setup.chosen(call.columns, call.exclude), setup.misused(call.columns)
         if ready is not None:
             asked = spelled_out(call.columns)
@@ -109,7 +109,10 @@ class Train:
             skipped |= dict.fromkeys(absent, "the train rows have no such column")
             names = [name for name in names if name in ready]
 
-        feed, options = setup.feed(names), replace(setup.options, even=(_EVEN_BINS, _EVEN_BINS))
+        feed, options = (
+            setup.feed(names),
+            replace(setup.options, subdivision=Subdivision(_EVEN_BINS, _EVEN_BINS)),
+        )
         fits_all = has_test and ready is None
         fitter = Fitter.of(feed, options, names if fits_all else [])
         target, recount = fitter.target, None
@@ -130,7 +133,7 @@ class Train:
             counts = recount.count({name: each.mapping for name, each in columns.items()})
         return cls(setup, feed, target, columns, recount, counts, skipped)
 
-    def singletons(self, names: Sequence[str]) -> Mapping[str, NDArray[Any]]:
+    def singletons(self, names: Sequence[str]) -> Mapping[str, _core.Tally]:
         """The sums by bin of the rows that are alone in their level. This takes another pass."""
         mappings = {
             name: self.columns[name].mapping for name in names if self.columns[name].mapping.groups
@@ -145,11 +148,11 @@ def _fit(
     fitter: Fitter, names: Sequence[str], options: Options
 ) -> tuple[list[FittedColumn], dict[str, str]]:
     """A number that never varies becomes a level, beside which any other value will show."""
-    fitted, reasons = sorted_out(raising_conflicts(fitter.fit(names, options), options))
+    fitted, reasons = split_outcomes(raise_conflicts(fitter.fit(names, options), options))
     searched = (f for f in fitted if f.kind == "number" and f.mapping.size == 1)
-    constant = [each.name for each in searched if each.fit["remark"] == "constant"]
-    as_levels = Options(nominal=constant, n_jobs=options.n_jobs, even=options.even)
-    again = {each.name: each for each in sorted_out(fitter.fit(constant, as_levels))[0]}
+    constant = [each.name for each in searched if each.fit.remark == "constant"]
+    as_levels = Options(nominal=constant, n_jobs=options.n_jobs, subdivision=options.subdivision)
+    again = {each.name: each for each in split_outcomes(fitter.fit(constant, as_levels))[0]}
     return [again.get(each.name, each) for each in fitted], reasons
 
 
@@ -159,9 +162,10 @@ def _first_period(recount: Recount, options: Options) -> EncodedTable:
     first = first_group(keys)
     if len(keys[0]) == 1:
         raise DataError(f"by= makes a single period ({first}), which leaves none to compare")
-    lane = counting(("survey", "float64" if encoded.target.mapping is None else "integer", 1))
-    (survey,) = fold.fold([lane], encoded.samples.map(EncodedRows.counted), options.n_jobs)
-    if survey["rows"] == 0 or survey["distinct"] is not None:
+    plan = _core.Plan.survey("float64" if encoded.target.mapping is None else "integer", 1)
+    batches = encoded.rows.map(EncodedRows.target_as_column)
+    (survey,) = run_surveys([Lane(plan)], batches, options.n_jobs)
+    if survey.rows == 0 or survey.distinct is not None:
         raise DataError(
             f"the target {encoded.target.name!r} is constant or missing in the first period "
             f"({first}), which all others are compared with; drop its rows, or take longer periods"
@@ -194,14 +198,16 @@ def count_test(
         {"columns": train.setup.backend.habits.get("columns", {})},
     )
     setup = call.predicting(
-        setup.keyed("by", call.by), must="prediction" not in train.setup.sources
+        setup.with_keys("by", call.by), must="prediction" not in train.setup.sources
     )
     excluded = train.setup.backend.named("exclude=", call.exclude) or ()
     if call.unit is None:
-        setup = setup.in_units_like(train.setup)
+        setup = setup.with_clusters_of(train.setup)
     else:
-        setup = setup.in_units(call.unit, [name for name in excluded if name in schema.positions])
+        setup = setup.with_clusters(
+            call.unit, [name for name in excluded if name in schema.positions]
+        )
     mappings = {name: each for name, each in mappings.items() if name in schema}
-    options = replace(train.setup.options, inferred_unit=setup.options.inferred_unit)
+    options = replace(train.setup.options, inferred_clusters=setup.options.inferred_clusters)
     recount = Recount.of(setup.feed(list(mappings)), train.target, options)
     return recount, recount.count(mappings)

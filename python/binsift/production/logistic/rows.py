@@ -73,10 +73,10 @@ class Rows:
     def woe(self, bins: Bins) -> Floats:
         """Return the WoE that `bins` give each row."""
         column, values = (
-            assign.column(self.columns, bins.feature, bins.mapping),
+            assign.template(self.columns, bins.feature, bins.mapping),
             np.empty(self.height),
         )
-        assign.assign([(assign.reader(column, bins.mapping), woe_values(bins), values)], 1)
+        assign.fill([(assign.bind(column, bins.mapping), woe_values(bins), values)], 1)
         return values
 
     def raw(self, feature: str) -> Floats | None:

@@ -1,5 +1,7 @@
 //! The finished bins of a column: what they hold, their statistics, and how to apply them to rows.
 
+mod cell_tally;
+mod components;
 mod conditional;
 mod mapping;
 mod statistics;
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use crate::{Constraint, Level, Refusal, ShrunkMeans, Survey, Value};
+pub use cell_tally::CellTally;
 pub use conditional::ConditionalEffect;
 pub use mapping::{Assignment, BinMapping, Unassigned, assign};
 pub(crate) use statistics::LEAK_SHARE;

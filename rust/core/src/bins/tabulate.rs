@@ -3,7 +3,7 @@
 use crate::count::{Counter, Tally};
 use crate::fold::ColumnSlice;
 use crate::input::{BLOCK, Gaps};
-use crate::{BinMapping, Column, Error, Options, Result, Rows, Target, Workers};
+use crate::{BinMapping, CellTally, Column, Error, Options, Result, Rows, Target, Workers};
 
 /// A column to be counted in finished bins.
 pub struct BinnedColumn<'a> {
@@ -21,10 +21,10 @@ pub fn tabulate(
     rows: &Rows,
     target: &Target,
     workers: &Workers,
-) -> Result<Vec<Vec<f64>>> {
+) -> Result<Vec<CellTally>> {
     rows.check(target, false)?;
     if columns.iter().any(|column| column.mapping.bins() > column.bins) {
-        return Err(Error::Mismatch("a rule has more bins than its table"));
+        return Err(Error::Mismatch("a mapping has more bins than its table"));
     }
     let (effort, options) = (columns.len() * rows.len, Options::default());
     let (ranges, every) = (workers.split(0..rows.len, effort), Rows::new(rows.len));
@@ -54,7 +54,7 @@ pub fn tabulate(
     let whole = |column_parts: &[Tally]| {
         let mut whole = column_parts[0].clone();
         column_parts[1..].iter().for_each(|part| whole.merge(part));
-        whole.into_sums()
+        CellTally { target: *target, cells: whole }
     };
     Ok(parts.chunks(ranges.len()).map(whole).collect())
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::input::{BLOCK, Hasher, NO_VALUE, mixed};
+use crate::input::{BLOCK, Hasher, NO_VALUE, mixed, read_or_ones};
 use crate::value_sample::MOST_ROWS;
 use crate::{Column, Error, Result, Rows, Workers};
 pub use sums::ClusterSums;
@@ -56,13 +56,6 @@ impl ClusterKeys<'_> {
             visit(range.clone(), &hashes[..range.len()]);
         })
     }
-}
-
-/// A block of `column`, or ones if there is none.
-fn read_or_ones(column: &Option<Column>, range: Range<usize>) -> [f64; BLOCK] {
-    let mut values = [1.0; BLOCK];
-    column.iter().for_each(|column| _ = column.read(range.clone(), &mut values));
-    values
 }
 
 /// The bucket of a cluster with this `hash`.

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{BUCKETS, ClusterKeys, Clusters, Sizes, bucket, read_or_ones};
+use super::{BUCKETS, ClusterKeys, Clusters, Sizes, bucket};
 use crate::count::{Tally, add};
-use crate::input::{Gaps, NO_VALUE};
+use crate::input::{Gaps, NO_VALUE, read_or_ones};
 use crate::target::{CellSums, FIRST_CLASS, first_axis};
 use crate::value_sample::MOST_ROWS;
 use crate::{Column, Result, Rows, Target, Task, Workers};

@@ -25,11 +25,13 @@ use crate::bins::step;
 use effects::Effects;
 pub use overall::OverallChange;
 use retention::Retention;
-pub use sample::BinnedSample;
+pub use sample::{BinnedSample, Estimate};
+use serde::{Deserialize, Serialize};
 use shift::Shift;
 pub use verdict::{TrainScore, Verdict};
 
 /// How a column's test rows differ from its train rows.
+#[derive(Serialize, Deserialize)]
 pub struct Comparison {
     /// The population stability index.
     pub psi: f64,

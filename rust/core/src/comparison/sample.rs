@@ -1,12 +1,28 @@
 //! One set of rows in a column's bins, with intervals for its rates or means.
 
+use serde::{Deserialize, Serialize};
+
 use super::interval::bin_interval;
 use crate::bins::step;
 use crate::count::Tally;
 use crate::target::{CellSums, SumsLayout};
 use crate::{Bins, Error, Options, Result, Target};
 
+/// A bin's event rate, mean or share of a class. Without a target, or without rows, all are NaN.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The rate, mean or share itself.
+    pub mean: f64,
+    /// The lower end of its 95% interval.
+    pub low: f64,
+    /// The upper end of its 95% interval.
+    pub high: f64,
+    /// Its ratio to that of all rows.
+    pub lift: f64,
+}
+
 /// One set of rows in a column's bins.
+#[derive(Serialize, Deserialize)]
 pub struct BinnedSample {
     /// The statistics of the bins.
     pub fit: Bins,
@@ -124,34 +140,30 @@ impl BinnedSample {
         2.0 * (occupied.saturating_sub(1) * per_bin) as f64 - self.fit.score
     }
 
-    /// For each bin, its rows and its share. Then for the event or the mean, or else for each
-    /// class: its value, the two ends of its 95% interval, and its lift. Without a target, those
-    /// are NaN.
-    pub fn figures(&self) -> Vec<Vec<f64>> {
-        let (Self { fit, layout, .. }, rows) = (self, self.bins.total().rows());
-        let describe = |(number, bin): (usize, &[f64])| {
-            let (mut figures, effective_rows) =
-                (vec![bin.rows(), fit.weights[number] / rows], layout.effective_rows(bin));
+    /// For each bin, the estimate for the event or the mean, or else one for each class.
+    pub fn estimates(&self) -> Vec<Vec<Estimate>> {
+        let Self { fit, layout, .. } = self;
+        let of_bin = |(number, bin): (usize, &[f64])| {
             let means = fit
                 .means
                 .get(number)
                 .map_or_else(|| layout.means(bin).collect(), |&mean| vec![mean]);
-            for (mean, &overall) in means.into_iter().zip(&fit.overall) {
-                let [low, high] = if mean.is_nan() {
-                    [mean; 2]
-                } else {
-                    bin_interval(self, number, mean, effective_rows)
-                };
+            let estimate = |(mean, &overall): (f64, &f64)| {
+                if mean.is_nan() || !self.has_target {
+                    return Estimate {
+                        mean: f64::NAN,
+                        low: f64::NAN,
+                        high: f64::NAN,
+                        lift: f64::NAN,
+                    };
+                }
+                let [low, high] = bin_interval(self, number, mean, layout.effective_rows(bin));
                 let lift = if overall == 0.0 { f64::NAN } else { mean / overall };
-                figures.extend(if self.has_target {
-                    [mean, low, high, lift]
-                } else {
-                    [f64::NAN; 4]
-                });
-            }
-            figures
+                Estimate { mean, low, high, lift }
+            };
+            means.into_iter().zip(&fit.overall).map(estimate).collect()
         };
-        self.bins.iter().enumerate().map(describe).collect()
+        self.bins.iter().enumerate().map(of_bin).collect()
     }
 
     /// The area under the ROC curve, with the bins ranked by `rates`.

@@ -1,5 +1,6 @@
 //! The one word for what became of a column between its train rows and its test rows.
 
+use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use super::retention::Retention;
@@ -22,7 +23,7 @@ const SHOWN_ERRORS: f64 = 2.0;
 const SHORT_ERRORS: f64 = 2.33;
 
 /// What became of a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
     /// The test rows show the train effect, and nothing says that it has changed.

@@ -42,6 +42,10 @@ impl Tally {
             .ok_or(Error::Mismatch("the sums are of another shape"))
     }
 
+    pub fn sums(&self) -> &[f64] {
+        &self.sums
+    }
+
     pub fn into_sums(self) -> Vec<f64> {
         self.sums
     }

@@ -201,3 +201,10 @@ impl<K: Key> Block<K> {
         (keys, gaps)
     }
 }
+
+/// A block of `column`, or ones if there is none.
+pub(crate) fn read_or_ones(column: &Option<Column>, range: Range<usize>) -> [f64; BLOCK] {
+    let mut values = [1.0; BLOCK];
+    column.iter().for_each(|column| _ = column.read(range.clone(), &mut values));
+    values
+}

@@ -8,7 +8,7 @@ mod key;
 mod numerals;
 mod rows;
 
-pub(crate) use block::{BLOCK, Block, Gaps};
+pub(crate) use block::{BLOCK, Block, Gaps, read_or_ones};
 pub(crate) use column::FromNumber;
 pub use column::{Bits, Chunk, Column, Text, Values};
 pub use domain::{Domain, Value};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
 /// The default least size of a bin.
-pub(crate) const MIN_BIN_ROWS: u64 = 5;
+pub const MIN_BIN_ROWS: u64 = 5;
 
 /// Declares the struct [`Constraints`] and the enum [`Constraint`] from one list. An entry has a
 /// variant, its field, the field's default, and the value at which it constrains nothing.

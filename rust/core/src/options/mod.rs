@@ -7,9 +7,8 @@ mod settings;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use crate::{Error, Level, Result, Task};
-pub(crate) use constraints::MIN_BIN_ROWS;
-pub use constraints::{BinSize, Constraint, Constraints, Monotonic};
+use crate::{Error, Level, Result, Target, Task};
+pub use constraints::{BinSize, Constraint, Constraints, MIN_BIN_ROWS, Monotonic};
 pub use plan::{FixedCuts, Plan};
 pub(crate) use settings::Settings;
 
@@ -104,7 +103,7 @@ impl Default for Options {
             pvalue_exempts_two_values: false,
             special: Vec::new(),
             find_sentinels: true,
-            max_candidates: 256,
+            max_candidates: Self::default_candidates(None, &Target::ROWS_ONLY),
             group_levels: false,
             by_frequency: None,
             subdivision: None,
@@ -119,6 +118,14 @@ impl From<Constraints> for Options {
 }
 
 impl Options {
+    /// The default number of candidate cuts. The information value gains from finer ones. With
+    /// strata there are fewer, as a search takes time in the strata times their square.
+    pub fn default_candidates(criterion: Option<Criterion>, target: &Target) -> usize {
+        const STRATIFIED_EFFORT: usize = 1 << 20;
+        let candidates = if criterion == Some(Criterion::Iv) { 1024 } else { 256 };
+        candidates.min((STRATIFIED_EFFORT / target.strata.max(1)).isqrt())
+    }
+
     /// Checks that every option which is set applies to this kind of target.
     pub fn check(&self, task: Task) -> Result<()> {
         if (self.criterion == Some(Criterion::Iv) || self.constraints.count_events())

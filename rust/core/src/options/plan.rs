@@ -58,6 +58,24 @@ pub enum FixedCuts {
 }
 
 impl Plan {
+    /// About how many bins the plan asks for, or zero if the data decide.
+    pub fn fixed_bins(&self) -> usize {
+        match self {
+            Self::Fixed { cuts: FixedCuts::Given(cuts), .. } => cuts.len(),
+            Self::Fixed {
+                cuts:
+                    FixedCuts::EqualWidth(bins) | FixedCuts::Quantiles(bins) | FixedCuts::Knots(bins),
+                ..
+            } => *bins,
+            Self::Groups { groups, .. } => groups.len(),
+            Self::Fixed { cuts: FixedCuts::FreedmanDiaconis { .. }, .. }
+            | Self::Search(_)
+            | Self::Ordinal
+            | Self::Nominal { .. }
+            | Self::Survey { .. } => 0,
+        }
+    }
+
     /// The fixed cuts, if the plan has any.
     pub(crate) fn fixed_cuts(&self) -> Option<&FixedCuts> {
         if let Self::Fixed { cuts, .. } = self { Some(cuts) } else { None }

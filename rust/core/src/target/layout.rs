@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{BinSums, CellSums, Classes, FIRST_CLASS, Moments, Task, first_axis};
 use crate::count::{Tally, dot};
 
@@ -18,7 +20,7 @@ use crate::count::{Tally, dot};
 ///
 /// Those are the plain sums, which tables show. If the score is to read a clipped target or
 /// inferred clusters, all of them follow a second time, as the robust sums.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SumsLayout {
     pub task: Task,
     pub weighted: bool,
@@ -65,6 +67,13 @@ impl SumsLayout {
     /// The plain sums of each stratum of a cell.
     pub fn by_stratum(self, cell: &[f64]) -> impl Iterator<Item = &[f64]> {
         cell.chunks_exact(self.stratum_width()).skip(1).take(self.strata)
+    }
+
+    /// The sums of a cell in one `stratum`, or for `None` in all: the plain ones, then any robust.
+    pub fn in_stratum(self, cell: &[f64], stratum: Option<usize>) -> impl Iterator<Item = &f64> {
+        let width = self.stratum_width();
+        let start = width * stratum.map_or(0, |stratum| 1 + stratum);
+        cell.chunks_exact(self.scored().len()).flat_map(move |sums| &sums[start..][..width])
     }
 
     /// A view of `cell` in which the other accessors count each row by its squared weight.

@@ -55,6 +55,8 @@ pub(crate) trait CellSums {
     fn rows(&self) -> f64;
     /// The weight of one class.
     fn class_weight(&self, class: usize) -> f64;
+    /// Counts more unweighted rows of one class.
+    fn add_rows_of_class(&mut self, class: usize, rows: f64);
     /// The moments of a continuous target.
     fn moments(&self) -> Moments;
     /// The moments of a weighted continuous target, with each row counted by its squared weight.
@@ -70,6 +72,11 @@ impl CellSums for [f64] {
     #[inline(always)]
     fn class_weight(&self, class: usize) -> f64 {
         self[FIRST_CLASS + class]
+    }
+
+    fn add_rows_of_class(&mut self, class: usize, rows: f64) {
+        self[ROWS] += rows;
+        self[FIRST_CLASS + class] += rows;
     }
 
     #[inline(always)]

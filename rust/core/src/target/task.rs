@@ -77,6 +77,14 @@ impl Task {
         Self::Continuous { center, scale: libm::ldexp(1.0, (exponent - 1).max(-1000)) }
     }
 
+    /// The task for a subset of the rows, whose target has this `survey`.
+    pub fn rescaled(self, survey: &Survey) -> Self {
+        match self {
+            Self::Classes(_) => self,
+            Self::Continuous { .. } => Self::continuous(survey).unwrap_or(self),
+        }
+    }
+
     /// The criterion that applies unless the options name one.
     pub fn default_criterion(self) -> Criterion {
         match self {
@@ -112,7 +120,7 @@ impl Task {
 
     /// The number of components: the means that a cell has. Each class has one, its share.
     #[inline]
-    pub(crate) fn components(self) -> usize {
+    pub fn components(self) -> usize {
         match self {
             Self::Classes(classes) => classes.count(),
             Self::Continuous { .. } => 1,

@@ -1,5 +1,6 @@
 //! Views of a whole table without a target: counts and sums of all pairs, and segments.
 
+mod contingency;
 mod distinct;
 mod modes;
 mod moments;
@@ -9,6 +10,7 @@ mod segments;
 use std::ops::Range;
 
 use crate::{Axis, Error, JointColumns, Options, Origin, Result, Rows, Target, Values, Workers};
+pub use contingency::contingency;
 pub use moments::{CrossProducts, ScaledColumn};
 pub use segments::{MAX_SEGMENTS, Segments};
 

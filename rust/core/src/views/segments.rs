@@ -7,6 +7,7 @@ use super::CodedTable;
 use super::distinct::{Distinct, mix};
 use super::modes::{Descent, Nearest};
 use crate::{Error, Result, Workers};
+use serde::{Deserialize, Serialize};
 
 /// The most segments. A row's nearest segments are bits of a word.
 pub const MAX_SEGMENTS: usize = 64;
@@ -14,7 +15,7 @@ pub const MAX_SEGMENTS: usize = 64;
 const START_ROWS: usize = 1 << 15;
 
 /// Segments, the largest first.
-#[derive(Clone, Debug)]
+#[derive(Serialize, Deserialize, Clone, Debug)]
 pub struct Segments {
     /// A bin of each column, for each segment in turn.
     pub modes: Vec<u8>,

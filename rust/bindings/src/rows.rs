@@ -14,21 +14,22 @@ pub struct Rows {
 #[pymethods]
 impl Rows {
     #[new]
-    #[pyo3(signature = (len, *, target=None, keep=None, frequency=None, weights=None, reach=None, strata=None))]
+    #[pyo3(signature = (len, *, target=None, keep=None, frequency=None, weights=None, correlated_weights=None, strata=None))]
     fn new(
         len: usize,
         target: Option<Py<Column>>,
         keep: Option<Py<Column>>,
         frequency: Option<Py<Column>>,
         weights: Option<Py<Column>>,
-        reach: Option<Py<Column>>,
+        correlated_weights: Option<Py<Column>>,
         strata: Option<Py<Column>>,
     ) -> Self {
-        Self { len, columns: [target, keep, frequency, weights, reach, strata] }
+        Self { len, columns: [target, keep, frequency, weights, correlated_weights, strata] }
     }
 }
 
 impl Rows {
+    /// Borrows the columns for the core.
     pub fn view(&self) -> binsift_core::Rows<'_> {
         let [target, keep, frequency, weights, correlated_weights, strata] =
             self.columns.each_ref().map(|column| Some(column.as_ref()?.get().view()));
