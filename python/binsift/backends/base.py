@@ -1,4 +1,17 @@
-"""The protocol behind which every kind of table stands. No other package asks which kind it is."""
+"""The protocol behind which every kind of table stands. No other package asks which kind it is.
+
+An analysis opens the user's table as a `Backend`, asks it for a `feed.Feed` of some columns, and
+makes passes over that. To add a back end for a partitioned table, as `dask/` does:
+
+1. Subclass `passes.PassRunner`, which calls a function on each partition and merges the results.
+2. Subclass `Backend` and define its five abstract methods. `_feed` returns the runner's `feed`.
+3. Add the subclass to `registry.BACKENDS`.
+4. In `libraries`, see that `opened` returns such a table untouched: it reads anything unknown that
+   has `__arrow_c_stream__` into memory. Add the table to `materialized`, which scorecards use.
+
+The table's library is optional: recognise its objects with `optional.is_instance`, and import it
+only inside methods.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +21,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import polars as pl
 
-from binsift.backends.date_parts import with_parts
+from binsift.backends.date_parts import with_date_parts
 from binsift.backends.feed import Feed
 from binsift.backends.table import Table
 from binsift.errors import ColumnNotFoundError, UnsupportedTypeError
@@ -23,19 +36,19 @@ from binsift.progress import Progress
 
 
 class Transform(Protocol):
-    """Turns a table into another, in whichever of three ways suits its back end."""
+    """The work of an estimator's `transform`. A back end calls the methods that suit it."""
 
     def of_frame(self, data: Any, schema: Schema) -> Any:
-        """Transform a frame or an array in memory."""
+        """Transform a Polars, pandas or PyArrow table, or an array, that is in memory."""
 
     def of_query(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """Return the query that transforms `frame`."""
 
     def for_partitions(self, empty: Table, is_typed: Callable[[str], bool]) -> Self:
-        """Return a copy that workers can run on each partition.
+        """Return a copy whose `of_frame` workers can run, giving a frame of the partition's kind.
 
-        `empty` has the table's columns without rows. Only those that are `is_typed` are sure to
-        have the same type in every partition.
+        `empty` has the table's columns without rows. A column for which `is_typed` holds has that
+        type in every partition, and is refused at once if it does not suit its fitted bins.
         """
 
 
@@ -43,12 +56,14 @@ class Transform(Protocol):
 class Backend(ABC):
     """The user's table, opened. Nothing is read until it is needed.
 
-    A back end must define `accepts`, `labels_of`, `_dtypes`, `_feed` and `transformed`. The other
-    methods have defaults that are correct for any table.
+    A subclass must define `accepts`, `labels_of`, `_dtypes`, `_feed` and `transformed`. The other
+    methods have defaults that are correct for any table. Callers copy a back end with
+    `dataclasses.replace`, so any other attribute must be a cache that can be lost.
 
     Attributes:
         data: The table as `libraries.opened` gave it.
-        schema: The names of its columns.
+        schema: The names of its columns. They may differ from the table's labels, so find a
+            column by `schema.positions[name]`.
         progress: Whether passes show a bar.
         hints: What is known beforehand of columns that a file holds as text.
         fitted_habits: How the text file that bins were fitted on spelled its values.
@@ -62,34 +77,44 @@ class Backend(ABC):
 
     # Whether all rows are at hand, so that a pass costs no reading.
     is_in_memory: ClassVar[bool] = False
-    # Whether `hints` and `fitted_habits` have any effect, and so are worth working out.
+    # Whether the last two attributes above have any effect, and so are worth working out.
     takes_hints: ClassVar[bool] = False
 
     @staticmethod
     @abstractmethod
     def accepts(data: object) -> bool:
-        """Return whether `data` is a table of this back end's kind."""
+        """Return whether `data` is a table of this back end's kind, without importing a library."""
 
     @staticmethod
     @abstractmethod
     def labels_of(data: Any) -> list[Any]:
-        """Return the table's own labels for its columns, which need not be strings."""
+        """Return the table's labels for its columns, in order. They need not be strings."""
 
     @abstractmethod
     def _dtypes(self) -> Iterable[pl.DataType]:
-        """Return the type of each column, in order."""
+        """Return the Polars type of each column, in order, for selectors and parts of dates."""
 
     @abstractmethod
     def _feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
-        """Open passes over the table's own columns `names`, and over the source of each role."""
+        """Return a feed of some columns and roles. One call of an analysis may open several.
+
+        Args:
+            names: The columns that passes may read. They exist, and none is a part of a date. One
+                that cannot be analysed is no error here: the feed says why when it is asked for.
+            sources: For each role, such as "target", "weights" or "by[0]", what the user gave: a
+                column's name (`schema.is_name` tells), a Polars expression (`Schema.inputs` lists
+                its columns), or a value for each row. Raise UnsupportedTypeError for a form that
+                cannot be matched to the rows.
+            threads: The threads that the user allows on this machine.
+        """
 
     @abstractmethod
     def transformed(self, transform: Transform) -> Any:
-        """Return the transformed table, which is lazy if this one is."""
+        """Return the table with `transform` applied: of the same library, and lazy if it is."""
 
     @classmethod
     def open(cls, data: Any, names: Iterable[object] | None = None) -> Self:
-        """Open `data`. Any `names` stand in for its own labels, by position."""
+        """Return a back end for `data`. Any `names` replace its labels, by position."""
         return cls(data, Schema(cls.labels_of(data) if names is None else names))
 
     def whole(self) -> Any:
@@ -107,7 +132,7 @@ class Backend(ABC):
 
     @property
     def habits(self) -> dict[str, Any]:
-        """How a text file spells the values that have been read, for reading another alike."""
+        """How a text file spells the values read so far, so that another can be read alike."""
         return {}
 
     def readable(self, names: Sequence[str]) -> Sequence[str]:
@@ -118,19 +143,20 @@ class Backend(ABC):
         """Return the columns whose first rows show fractions, if those rows are cheap to get."""
         return set()
 
-    def for_many_calls(self, names: Sequence[str], most_rows: int) -> Any:
-        """Return the table for several analyses of `names`: in memory, up to `most_rows` rows."""
+    def for_many_calls(self, names: Sequence[str], max_rows: int) -> Any:
+        """Return the table for several analyses of `names`, in memory if it has few enough rows."""
         return self.data
 
     @property
     def has_native_rows(self) -> bool:
-        """Whether `native_rows` can do without its `sample`."""
+        """Whether `native_rows` takes its rows from the table, and so ignores its `sample`."""
         return False
 
     def native_rows(self, names: Sequence[str], positions: Indices, sample: pl.DataFrame) -> Any:
-        """Return some rows of the columns `names`, in the library and types that a model knows.
+        """Return sampled rows of the columns `names`, in the library and types that a model knows.
 
-        `positions` are their places in a table in memory, and `sample` has them as Polars columns.
+        `positions` are the rows' numbers, if the table is in memory. `sample` is the same rows as
+        a Polars frame.
         """
         return sample
 
@@ -140,22 +166,22 @@ class Backend(ABC):
         return dict(zip(self.schema.names, self._dtypes(), strict=True))
 
     def feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
-        """Open passes over `names`, which may be parts of dates, and the source of each role."""
+        """Return a feed as `_feed` does, except that `names` may also be parts of dates."""
         parts = self.schema.parts
-        return with_parts(self._feed(source_columns(names, parts), sources, threads), parts)
+        return with_date_parts(self._feed(source_columns(names, parts), sources, threads), parts)
 
-    def named(self, option: str, given: Any) -> list[str] | None:
-        """The columns that names and Polars selectors stand for. All names must be columns."""
+    def named(self, option: str, selection: Any) -> list[str] | None:
+        """Return the columns that an `option`'s names and Polars selectors pick; None for None."""
         names: list[str] = []
-        for each in forms.listed(given):
-            if not isinstance(each, pl.Expr):
-                names.append(str(each))
-            elif each.meta.is_column():
-                names += each.meta.root_names()
+        for item in forms.listed(selection):
+            if not isinstance(item, pl.Expr):
+                names.append(str(item))
+            elif item.meta.is_column():
+                names += item.meta.root_names()
             else:
-                names += self._selected(option, each)
+                names += self._selected(option, item)
         self.schema.require(names, option)
-        return None if given is None else list(dict.fromkeys(names))
+        return None if selection is None else list(dict.fromkeys(names))
 
     def _selected(self, option: str, selector: pl.Expr) -> list[str]:
         if not selector.meta.is_column_selection():
@@ -169,10 +195,8 @@ class Backend(ABC):
 
 
 def selector_dtype(column: Column | str) -> pl.DataType:
-    """The type that a selector is to see in a pandas or PyArrow column."""
+    """Return the type that selectors see in a converted column; Object, if it was refused."""
     if isinstance(column, str):
         return pl.Object()
-    is_categorical = column.order is not None or (
-        column.kind == "nominal" and column.dtype != pl.String
-    )
-    return pl.Categorical() if is_categorical else column.dtype
+    is_unordered = column.kind == "nominal" and column.dtype != pl.String
+    return pl.Categorical() if is_unordered or column.order is not None else column.dtype

@@ -1,4 +1,4 @@
-"""A feed with the parts of dates among its columns."""
+"""The weekday, month and hour of dates, added to the columns of a feed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,38 +9,41 @@ from binsift.input.column import Column
 from binsift.input.dates import DatePart, source_columns
 
 
-def with_parts(feed: Feed, parts: Mapping[str, DatePart]) -> Feed:
-    """`feed` must have the sources of those that are read."""
-    if not parts:
+def with_date_parts(feed: Feed, date_parts: Mapping[str, DatePart]) -> Feed:
+    """Return `feed` with `date_parts` as more columns. It must have the dates of any to be read."""
+    if not date_parts:
         return feed
-    return replace(feed, columns=Derived(feed.columns, parts), parts=_Sourced(feed.parts, parts))
+    columns = Derived(feed.columns, date_parts)
+    return replace(feed, columns=columns, parts=_PartsWithDates(feed.parts, date_parts))
 
 
 @dataclass(frozen=True)
 class Derived:
-    """A table's `own` columns, and `parts` of those."""
+    """A table's `stored` columns, and the `date_parts` that are computed from them."""
 
-    own: Columns
-    parts: Mapping[str, DatePart]
+    stored: Columns
+    date_parts: Mapping[str, DatePart]
 
     def column(self, name: str) -> Column:
-        if (part := self.parts.get(name)) is None:
-            return self.own.column(name)
-        return replace(Column.of(name, part.of(self.own.column(part.source).series)), part=part)
+        """Return a stored column, or compute a part of a date."""
+        if (part := self.date_parts.get(name)) is None:
+            return self.stored.column(name)
+        return replace(Column.of(name, part.of(self.stored.column(part.source).series)), part=part)
 
     def levels(self, name: str) -> Column:
-        return self.column(name) if name in self.parts else self.own.levels(name)
+        """Return a column that is to be read as levels."""
+        return self.column(name) if name in self.date_parts else self.stored.levels(name)
 
 
 @dataclass(frozen=True)
-class _Sourced[T](Parts[T]):
-    """A pass reads a date for its parts, which `Part.column` derives."""
+class _PartsWithDates[T](Parts[T]):
+    """Parts whose passes read a date when asked for its weekday, say. `Part.column` derives it."""
 
-    own: Parts[T]
-    parts: Mapping[str, DatePart]
+    stored: Parts[T]
+    date_parts: Mapping[str, DatePart]
 
     def map[U](self, function: Callable[[T], U]) -> Parts[U]:
-        return _Sourced(self.own.map(function), self.parts)
+        return _PartsWithDates(self.stored.map(function), self.date_parts)
 
     def reduce(self, step: Callable[[T], Any], names: Sequence[str] = ()) -> Any:
-        return self.own.reduce(step, source_columns(names, self.parts))
+        return self.stored.reduce(step, source_columns(names, self.date_parts))

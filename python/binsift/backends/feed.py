@@ -1,4 +1,13 @@
-"""What the engine asks of a table, and the answer for one that is in memory."""
+"""What an analysis asks of a table: passes over its rows, a part at a time.
+
+A *part* is a run of rows that is in memory at once: a whole frame, a batch of a stream, or a
+partition. A *pass* calls a function on every part and merges the results, so only those results
+need to leave a worker. A *role* is a column with a job in the analysis, such as the target or the
+weights, and every pass reads all roles.
+
+`Feed.of_table` serves a table in memory, and `passes.PassRunner.feed` any other, so a new back end
+need subclass nothing here.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -14,97 +23,122 @@ from binsift.input.numerals import Numerals
 from binsift.input.options import Source
 from binsift.progress import Progress
 
-# The width of a feed where another pass costs nothing but the columns that it reads, and where it
+# `Feed.width` is narrow where another pass costs only the columns that it reads, and wide where it
 # may mean running a whole query again.
 NARROW, WIDE = 64, 256
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some rows of a table, at least one."""
+    """A run of a table's rows in memory.
+
+    Attributes:
+        height: The number of rows, at least one.
+        threads: The threads that work on this part may use.
+        roles: The values of each role.
+        values: The values of the columns that the pass reads. None if the part is the whole
+            table, whose columns hold their values themselves.
+        offsets: For rows in groups, where each group starts and the last ends, once in `order`.
+        order: The row numbers that bring each group's rows together, if they are not so already.
+    """
 
     height: int
     threads: int
-    # The target, the weights and so on.
     roles: Mapping[str, pl.Series]
-    # None if the part is the whole table, whose columns hold their own values.
     values: Mapping[str, pl.Series] | None = None
-    # For rows in groups: where each starts and the last ends, once they are put in this order.
     offsets: Sequence[int] | None = None
     order: pl.Series | None = None
 
-    def column(self, like: Column) -> Column:
-        """These rows of one of the feed's columns."""
+    def column(self, template: Column) -> Column:
+        """Return this part's rows of `template`, which is one of `Feed.columns`."""
         if self.values is None:
-            return self._rows(like, like.series)
-        part = like.part
-        return self._rows(
-            like, part.of(self.values[part.source]) if part else self.values[like.name]
-        )
+            return self._in_order(template, template.series)
+        if date_part := template.part:
+            return self._in_order(template, date_part.of(self.values[date_part.source]))
+        return self._in_order(template, self.values[template.name])
 
-    def role(self, role: str, like: Column) -> Column:
-        """These rows of the column that has a `role`."""
-        return self._rows(like, self.roles[role])
+    def role(self, role: str, template: Column) -> Column:
+        """Return this part's rows of a `role`, whose `template` is in `Feed.roles`."""
+        return self._in_order(template, self.roles[role])
 
-    def _rows(self, like: Column, series: pl.Series) -> Column:
-        return like.holding(series if self.order is None else series.gather(self.order))
+    def _in_order(self, template: Column, series: pl.Series) -> Column:
+        return template.holding(series if self.order is None else series.gather(self.order))
 
 
 class Parts[T](ABC):
-    """A value for each part of a table. Functions may be sent to other machines, so must pickle."""
+    """A value for each part of a table: the `Part` itself, or what `map` has made of it.
+
+    Functions may be sent to other machines. Many are closures, which takes cloudpickle.
+    """
 
     @abstractmethod
     def map[U](self, function: Callable[[T], U]) -> Parts[U]:
-        """Runs once for a table in memory, and else anew in each pass."""
+        """Apply `function` to each value: once for a table in memory, or else in each pass."""
 
     @abstractmethod
     def reduce(self, step: Callable[[T], Any], names: Sequence[str] = ()) -> Any:
-        """One pass, which reads the columns `names` and all roles.
+        """Make a pass that reads the columns `names` and all roles, and call `step` on each value.
 
-        Returns the `merged` results of `step`; None if there are no rows.
+        Return the results as `merge_results` joins them, in row order; None if there are no rows.
         """
 
 
-def merged(first: Any, second: Any) -> Any:
-    """What a pass learnt from two parts, as one value. Both may be used up."""
+def merge_results(first: Any, second: Any) -> Any:
+    """Return the results of two runs of rows as one. Both may be used up.
+
+    None is no result. Integers and arrays are added, lists joined, and plain tuples and dicts
+    merged item by item. Of two strings the first is kept. Anything else must have `merge`.
+    """
     if first is None or second is None:
         return second if first is None else first
     if type(first) is tuple:
-        return tuple(map(merged, first, second, strict=True))
+        return tuple(map(merge_results, first, second, strict=True))
     if isinstance(first, dict):
-        return first | {key: merged(first.get(key), value) for key, value in second.items()}
+        return first | {key: merge_results(first.get(key), value) for key, value in second.items()}
+    if isinstance(first, str):
+        return first
     return first + second if isinstance(first, int | list | np.ndarray) else first.merge(second)
 
 
 class Columns(Protocol):
-    """Gives columns by name, as `Table` does."""
+    """A table's columns by name."""
 
-    def column(self, name: str) -> Column: ...
+    def column(self, name: str) -> Column:
+        """Return a column, or raise UnsupportedTypeError with only the reason as its message."""
 
-    def levels(self, name: str) -> Column: ...
+    def levels(self, name: str) -> Column:
+        """Return a column that is to be read as levels, and so may mix text and numbers."""
 
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """A table that is open for passes. If it `streams`, its columns have types but no rows."""
+    """A table that is open for passes.
+
+    Attributes:
+        columns: The columns by name. If the feed streams, they have types but no rows.
+        roles: The column of each role, likewise.
+        parts: The rows.
+        progress: Whether passes show a bar.
+        width: How many columns to fit at a time, which bounds the memory for sketches and batches.
+        streams: Whether each pass reads the rows anew.
+        refused: The columns that a pass could not read, and why. Their values count as missing.
+        numeral_counts: What `numerals` has counted so far.
+    """
 
     columns: Columns
     roles: Mapping[str, Column]
     parts: Parts[Part]
     progress: Progress
-    # Columns are fitted this many at a time, which bounds the memory for sketches and batches.
     width: int
     streams: bool = False
-    # The columns that a pass has found unreadable, with the reason. Their values count as missing.
     refused: Mapping[str, str] = field(default_factory=dict)
-    # What has been found in the columns of text.
-    counted: dict[str, Numerals] = field(default_factory=dict)
+    numeral_counts: dict[str, Numerals] = field(default_factory=dict)
 
     def numerals(self, column: Column) -> Numerals | None:
-        """How much of a column of text is numbers. Of a stream, a pass must have read it."""
-        if not (self.streams or column.name in self.counted):
-            self.counted[column.name] = Numerals.of(column.series)
-        return self.counted.get(column.name)
+        """Return how much of a column of text is numbers; in a stream, None until it is read."""
+        if not (self.streams or column.name in self.numeral_counts):
+            self.numeral_counts[column.name] = Numerals.of(column.series)
+        return self.numeral_counts.get(column.name)
 
     @classmethod
     def of_table(
@@ -115,19 +149,21 @@ class Feed:
         progress: Progress,
         offsets: Sequence[int] | None = None,
     ) -> Feed:
-        """Return the feed of a `table` in memory. Any `offsets` are as in `Part`."""
+        """Return the feed of a `table` in memory. Any `offsets` divide its rows into groups."""
         roles = {role: table.resolve(source, role) for role, source in sources.items()}
         series = {role: column.series for role, column in roles.items()}
-        whole = Part(table.height, threads, series, offsets=offsets) if table.height else None
-        return cls(table, roles, _Held(whole), progress, max(NARROW, 4 * threads))
+        part = Part(table.height, threads, series, offsets=offsets) if table.height else None
+        return cls(table, roles, _InMemoryParts(part), progress, max(NARROW, 4 * threads))
 
 
 @dataclass(frozen=True)
-class _Held[T](Parts[T]):
+class _InMemoryParts[T](Parts[T]):
+    """The value for the single part of a table in memory; None if it has no rows."""
+
     value: T | None
 
     def map[U](self, function: Callable[[T], U]) -> Parts[U]:
-        return _Held(None if self.value is None else function(self.value))
+        return _InMemoryParts(None if self.value is None else function(self.value))
 
     def reduce(self, step: Callable[[T], Any], names: Sequence[str] = ()) -> Any:
         return None if self.value is None else step(self.value)

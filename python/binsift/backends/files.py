@@ -6,7 +6,7 @@ from typing import Any, Self, override
 
 import polars as pl
 
-from binsift.backends.query import Origin, QueryBackend, renamed
+from binsift.backends.query import Origin, QueryBackend, with_names
 from binsift.errors import DataError
 from binsift.input.schema import Schema
 from binsift.io.file import File
@@ -38,7 +38,8 @@ class FileBackend(QueryBackend):
     @classmethod
     @override
     def open(cls, data: Any, names: Iterable[object] | None = None) -> Self:
-        return cls(data, Schema(cls.labels_of(data) if names is None else names, None, data.advice))
+        labels = cls.labels_of(data) if names is None else names
+        return cls(data, Schema(labels, advise=data.advice))
 
     @override
     def matched_to(self, fitted_names: Sequence[str]) -> Self:
@@ -51,6 +52,7 @@ class FileBackend(QueryBackend):
 
     @cached_property
     def _text(self) -> TextFile | None:
+        """The reader that finds the types of a text file's columns; None for other formats."""
         if not self.is_text:
             return None
         return TextFile(self.data, self.schema, self.hints, self.progress, self.fitted_habits)
@@ -95,17 +97,21 @@ class FileBackend(QueryBackend):
 
     @override
     def whole(self) -> pl.LazyFrame:
-        return renamed(self.query(self.schema.names), self.schema.names)
+        return with_names(self.query(self.schema.names), self.schema.names)
 
     @override
     def readable(self, names: Sequence[str]) -> Sequence[str]:
-        unsure, readable, refusals = [names] if self.is_text else [], set[str](), 0
-        while unsure and refusals < _MAX_REFUSALS:
-            tried = unsure.pop()
+        if not self.is_text:
+            return names
+        # Columns are typed in groups, and a group that is refused is tried again in halves.
+        pending, readable, refusals = [names], set[str](), 0
+        while pending and refusals < _MAX_REFUSALS:
+            group = pending.pop()
             try:
-                self.query(tried)
-                readable.update(tried)
+                self.query(group)
+                readable.update(group)
             except DataError:
-                half, refusals = len(tried) // 2, refusals + 1
-                unsure += [tried[:half], tried[half:]] if half else []
-        return [name for name in names if name in readable or not self.is_text]
+                refusals += 1
+                if half := len(group) // 2:
+                    pending += [group[:half], group[half:]]
+        return [name for name in names if name in readable]

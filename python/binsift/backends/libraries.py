@@ -1,4 +1,4 @@
-"""Tables of other libraries, as one of the kinds that binsift reads itself."""
+"""Recognises the tables of other libraries, and brings them to a form that a back end accepts."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def is_dask(data: object, *kinds: str) -> bool:
     return is_instance(data, "dask.dataframe", *kinds)
 
 
-def is_held_frame(data: object) -> bool:
+def is_eager_frame(data: object) -> bool:
     """Return whether `data` is a Polars, pandas or PyArrow table in memory."""
     return (
         isinstance(data, pl.DataFrame)
@@ -37,8 +37,8 @@ def is_held_frame(data: object) -> bool:
     )
 
 
-def held_labels(data: Any) -> list[Any]:
-    """Return the column labels of a table in memory. Those of an array are x0, x1 and so on."""
+def column_labels(data: Any) -> list[Any]:
+    """Return the column labels of a table in memory. An array has x0, x1 and so on."""
     if isinstance(data, np.ndarray):
         return [f"x{position}" for position in range(data.shape[1])]
     is_arrow = is_instance(data, "pyarrow", "Table", "RecordBatch")
@@ -54,15 +54,15 @@ def materialized(data: Any) -> Any:
 
 
 def is_narwhals(data: object) -> bool:
-    """Whether `data` is a narwhals frame or series, which wraps one of another library."""
+    """Return whether `data` is a narwhals frame or series, which wraps one of another library."""
     return is_instance(data, "narwhals", "DataFrame", "LazyFrame", "Series")
 
 
 def opened(data: Any, kept: Collection[str] = ()) -> Any:
-    """Return `data` in a form that can be read any number of times. Opening that changes nothing.
+    """Return `data` in a form that can be read any number of times. A second call changes nothing.
 
-    A source that can be read again becomes a `ForeignScan`, and one that cannot is read into memory.
-    An index that pandas has stored is dropped, unless its name is among those to be `kept`.
+    A path becomes a `File`, and a source that can be read again a `ForeignScan`. One that cannot
+    is read into memory. An index that pandas has stored is dropped, unless its name is in `kept`.
     """
     if is_narwhals(data):
         data = data.to_native()
@@ -85,7 +85,7 @@ def opened(data: Any, kept: Collection[str] = ()) -> Any:
 
 
 def _from_relation(relation: Any) -> pl.LazyFrame:
-    """Polars cannot take DuckDB's intervals, so those come as microseconds."""
+    """Scan a DuckDB relation. Polars cannot take its intervals, so they come as microseconds."""
     needs("pyarrow", "reading a DuckDB relation")
     intervals: list[str] = []
     if "INTERVAL" in map(str, relation.types):
@@ -102,6 +102,7 @@ def _from_relation(relation: Any) -> pl.LazyFrame:
 
 
 def _from_dataset(dataset: Any, kept: Collection[str]) -> pl.LazyFrame:
+    """Scan a PyArrow Dataset, keeping the order of its ordered levels."""
     from pyarrow import types
 
     for field in dataset.schema:
@@ -117,7 +118,7 @@ def _from_dataset(dataset: Any, kept: Collection[str]) -> pl.LazyFrame:
 
 
 def _from_stream(stream: Any) -> Any:
-    """Only PyArrow keeps the order of ordered levels."""
+    """Read an Arrow stream into memory: with PyArrow if possible, which keeps levels in order."""
     if find_spec("pyarrow"):
         import pyarrow as pa
 

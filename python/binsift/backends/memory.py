@@ -9,7 +9,7 @@ import polars as pl
 
 from binsift.backends.base import Backend, Transform, selector_dtype
 from binsift.backends.feed import Feed
-from binsift.backends.libraries import held_labels, is_held_frame
+from binsift.backends.libraries import column_labels, is_eager_frame
 from binsift.backends.table import Table
 from binsift.input.column import attempt
 from binsift.input.options import Source
@@ -22,18 +22,18 @@ class MemoryBackend(Backend):
     """A table whose rows are all at hand. It is a single part."""
 
     is_in_memory = True
-    labels_of = staticmethod(held_labels)
+    labels_of = staticmethod(column_labels)
 
     @staticmethod
     @override
     def accepts(data: object) -> bool:
-        return is_held_frame(data) or (isinstance(data, np.ndarray) and data.ndim == 2)
+        return is_eager_frame(data) or (isinstance(data, np.ndarray) and data.ndim == 2)
 
     @classmethod
     @override
     def open(cls, data: Any, names: Iterable[object] | None = None) -> Self:
-        typed = data if isinstance(data, pl.DataFrame) else None
-        return cls(data, Schema(held_labels(data) if names is None else names, typed))
+        polars_frame = data if isinstance(data, pl.DataFrame) else None
+        return cls(data, Schema(column_labels(data) if names is None else names, polars_frame))
 
     @cached_property
     def _table(self) -> Table:

@@ -9,7 +9,7 @@ import polars as pl
 from binsift.backends.base import Backend, Transform
 from binsift.backends.feed import NARROW, WIDE, Feed
 from binsift.backends.libraries import ForeignScan
-from binsift.backends.stream import Stream
+from binsift.backends.stream import StreamRunner
 from binsift.backends.table import FIRST_ROWS, Table
 from binsift.forks import require_engine
 from binsift.input.options import Source
@@ -17,13 +17,14 @@ from binsift.input.schema import Schema
 from binsift.io.batches import batch_rows
 from binsift.io.dialect import reading
 
-# Where a query that only picks columns has them from. "DF" is a frame in memory.
+# The source of a plain query, which is one that only picks columns or a slice of rows. The names
+# are those in Polars' plans, where "DF" is a frame in memory.
 type Origin = Literal["DF", "Parquet", "Ipc", "Csv"]
 _PLAIN_PLAN = re.compile(r"DF \[.*|(Parquet|Ipc|Csv) SCAN .*(\n(PROJECT|SLICE|ESTIMATED)\b.*)*")
 
 
 class QueryBackend(Backend):
-    """A Polars LazyFrame."""
+    """A Polars LazyFrame, or a DuckDB relation or PyArrow Dataset that is scanned as one."""
 
     # The columns of a short query that have been read into memory.
     _collected: Table | None = None
@@ -43,7 +44,7 @@ class QueryBackend(Backend):
     @override
     def open(cls, data: Any, names: Iterable[object] | None = None) -> Self:
         if names is not None:
-            data = renamed(_query_of(data), list(map(str, names)))
+            data = with_names(_query_of(data), list(map(str, names)))
         return cls(data, Schema(cls.labels_of(data), _query_of(data)))
 
     @property
@@ -56,7 +57,7 @@ class QueryBackend(Backend):
         return _query_of(self.data)
 
     def _origin(self, frame: pl.LazyFrame) -> Origin | None:
-        """Return the source of a plain query. Any other may give other rows each time it runs."""
+        """Return the source of a plain query; None for one whose rows may differ between runs."""
         match = _PLAIN_PLAN.fullmatch(frame.explain())
         return cast("Origin | None", match and (match[1] or "DF"))
 
@@ -74,28 +75,32 @@ class QueryBackend(Backend):
         schema = self.schema
         inputs = (name for role, source in sources.items() for name in schema.inputs(source, role))
         needed = list(dict.fromkeys([*names, *inputs])) or schema.names[:1]
-        if self._collected and self._collected.holds(needed):
+        if self._collected and self._collected.has_columns(needed):
             return Feed.of_table(self._collected, sources, threads, self.progress)
         frame = self.query(needed)
         with reading(self._subject):
             origin = self._origin(frame)
             picked = frame.select(pl.nth([schema.positions[name] for name in needed]))
-            if (whole := self._if_short(picked, origin, batch_rows(len(needed)))) is not None:
-                self._collected = Table.open(whole, schema, needed)
+            rows = self._collect_if_short(picked, origin, batch_rows(len(needed)))
+            if rows is not None:
+                self._collected = Table.open(rows, schema, needed)
                 return Feed.of_table(self._collected, sources, threads, self.progress)
-        passes = Stream(frame, self._subject, schema, names, sources, self.progress)
+        runner = StreamRunner(frame, self._subject, schema, names, sources, self.progress)
         width = NARROW if origin in ("Parquet", "Ipc") else WIDE
         is_computed = any(isinstance(source, pl.Expr | pl.LazyFrame) for source in sources.values())
-        return passes.feed(threads, width, stored=origin is not None and not is_computed)
+        return runner.feed(threads, width, is_stored=origin is not None and not is_computed)
 
-    def _if_short(
-        self, frame: pl.LazyFrame, origin: Origin | None, most_rows: int
+    def _collect_if_short(
+        self, frame: pl.LazyFrame, origin: Origin | None, max_rows: int
     ) -> pl.DataFrame | None:
-        """Return the rows of a plain query that is in memory, or has at most `most_rows`."""
+        """Return the rows of a query that is best read whole; None if it is to be streamed.
+
+        It is read whole if it is in memory, or is a plain or foreign scan of at most `max_rows`.
+        """
         if self._is_slow_to_count(origin):
-            head = frame.head(most_rows + 1).collect()
-            return head if head.height <= most_rows else None
-        is_short = origin == "DF" or (origin and not _is_longer(frame, most_rows))
+            head = frame.head(max_rows + 1).collect()
+            return head if head.height <= max_rows else None
+        is_short = origin == "DF" or (origin and not _is_longer(frame, max_rows))
         return frame.collect() if is_short else None
 
     @override
@@ -118,13 +123,13 @@ class QueryBackend(Backend):
         return Table.open(head, self.schema).fractional()
 
     @override
-    def for_many_calls(self, names: Sequence[str], most_rows: int) -> Any:
+    def for_many_calls(self, names: Sequence[str], max_rows: int) -> Any:
         frame = self.query(names)
         with reading(self._subject):
-            return frame if _is_longer(frame, most_rows) else frame.collect()
+            return frame if _is_longer(frame, max_rows) else frame.collect()
 
 
-def renamed(frame: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
+def with_names(frame: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
     """Return `frame` with these `names` for its columns."""
     return frame.select(pl.nth(position).alias(name) for position, name in enumerate(names))
 
@@ -133,5 +138,5 @@ def _query_of(data: pl.LazyFrame | ForeignScan) -> pl.LazyFrame:
     return data.frame if isinstance(data, ForeignScan) else data
 
 
-def _is_longer(frame: pl.LazyFrame, rows: int) -> bool:
-    return frame.select(pl.first()).head(rows + 1).collect().height > rows
+def _is_longer(frame: pl.LazyFrame, max_rows: int) -> bool:
+    return frame.select(pl.first()).head(max_rows + 1).collect().height > max_rows

@@ -18,15 +18,15 @@ BACKENDS: tuple[type[Backend], ...] = (MemoryBackend, QueryBackend, FileBackend,
 
 def is_frame(data: object) -> bool:
     """Return whether `data`, as `opened` gave it, is a table with named columns."""
-    return not isinstance(data, np.ndarray) and any(kind.accepts(data) for kind in BACKENDS)
+    return not isinstance(data, np.ndarray) and any(backend.accepts(data) for backend in BACKENDS)
 
 
 def open_table(data: Any, kept: Collection[str] = ()) -> Backend:
-    """Return the back end for `data`. `kept` is as in `opened`."""
+    """Return the back end for `data`. A stored pandas index is dropped unless it is `kept`."""
     data = opened(data, kept)
-    for kind in BACKENDS:
-        if kind.accepts(data):
-            return kind.open(data)
+    for backend in BACKENDS:
+        if backend.accepts(data):
+            return backend.open(data)
     raise UnsupportedTypeError(
         "data must be a frame (Polars, pandas, Dask, PyArrow, DuckDB, narwhals, or any with "
         "__arrow_c_stream__), a two-dimensional NumPy array or a path, not " + type(data).__name__

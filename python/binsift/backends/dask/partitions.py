@@ -3,7 +3,6 @@
 What Dask declares may be vague (objects, unknown categories), or untrue of some partitions.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,20 +14,21 @@ from binsift.input.column import Column, attempt
 from binsift.input.foreign import from_pandas
 
 
-def is_vague(empty: Any, whole: Callable[[], Any]) -> bool:
-    """Whether only the rows of a Dask series can tell its type, given the `empty` one of its meta.
+def is_vague(meta: Any, columns: Any, label: Any) -> bool:
+    """Return whether only its rows can tell the type of the Dask series `columns[label]`.
 
-    Getting the `whole` series from a wide frame is slow.
+    `meta` is the empty pandas series that Dask declares for it. That mostly settles the matter,
+    which spares taking the series from a wide frame, a slow step.
     """
-    if empty.dtype.name != "category":
-        return bool(empty.dtype.name == "object")
-    series = whole()
-    # From Parquet files that pandas did not write, Dask claims to know that there are none.
+    if meta.dtype.name != "category":
+        return bool(meta.dtype.name == "object")
+    series = columns[label]
+    # Of Parquet files that pandas did not write, Dask claims to know that there are no categories.
     return not (series.cat.known and len(series.dtype.categories))
 
 
-def declared(name: str, values: Any) -> Column | str:
-    """A pandas series without its rows, or else why it cannot be analysed."""
+def declare(name: str, values: Any) -> Column | str:
+    """Return the type of a pandas series as a column without rows, or why it cannot be analysed."""
     column = attempt(from_pandas, name, values)
     if isinstance(column, str):
         return column
@@ -37,37 +37,39 @@ def declared(name: str, values: Any) -> Column | str:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ObservedType:
     """The type of a column in some partitions, and each order that they give its levels."""
 
+    # A column without rows, or else why it cannot be analysed.
     column: Column | str
     orders: frozenset[tuple[Any, ...]] = frozenset()
 
     @classmethod
-    def of(cls, name: str, values: Any) -> Sighting | None:
-        """None if the partition has no value to go by."""
+    def of(cls, name: str, values: Any) -> ObservedType | None:
+        """Return the type of one partition's pandas series; None if all its values are missing."""
         if values.isna().all():
             return None
-        column = declared(name, values)
+        column = declare(name, values)
         if isinstance(column, str) or column.all_levels is None:
             return cls(column)
         series = pl.Series(dtype=pl.String) if dtypes.is_text(column.dtype) else column.series
         return cls(replace(column, series=series), frozenset([tuple(column.all_levels)]))
 
-    def merge(self, other: Sighting) -> Sighting:
+    def merge(self, other: ObservedType) -> ObservedType:
+        """Return the type that holds the values of both, or the reason why there is none."""
         first, second = self.column, other.column
         if isinstance(first, str) or isinstance(second, str):
             return self if isinstance(first, str) else other
         if first.dtype != second.dtype:
             if not (first.dtype.is_numeric() and second.dtype.is_numeric()):
                 types = " and ".join(sorted([str(first.dtype), str(second.dtype)]))
-                return Sighting(f"its partitions are of the types {types}; convert them to one")
-            both = [pl.DataFrame({"x": each.series}) for each in (first, second)]
+                return ObservedType(f"its partitions are of the types {types}; convert them to one")
+            both = [pl.DataFrame({"x": column.series}) for column in (first, second)]
             first = replace(first, series=pl.concat(both, how="vertical_relaxed")["x"].alias(""))
-        return Sighting(first, self.orders | other.orders)
+        return ObservedType(first, self.orders | other.orders)
 
-    def settled(self) -> Column | str:
-        """The column, with the one order of its levels that all partitions keep to."""
+    def settle(self) -> Column | str:
+        """Return the column with an order of levels that all partitions keep, or why none does."""
         column, orders = self.column, self.orders
         if isinstance(column, str) or not orders:
             return column
@@ -81,9 +83,9 @@ class Sighting:
         return replace(column, order=order)
 
 
-def conformed(like: Column, values: Any) -> pl.Series:
-    """A partition's pandas series in the declared type, if that changes none of its values."""
-    column, dtype = from_pandas(like.name, values), like.dtype
+def conform(template: Column, values: Any) -> pl.Series:
+    """Return a partition's pandas series in the type of `template`, unless that changes a value."""
+    column, dtype = from_pandas(template.name, values), template.dtype
     series = column.series
     if series.dtype == dtype:
         return series
@@ -92,7 +94,7 @@ def conformed(like: Column, values: Any) -> pl.Series:
         if not isinstance(dtype, pl.Enum):
             return series
     if not (present := column.present()).any():
-        return like.series.clear(len(series))
+        return template.series.clear(len(series))
     if dtypes.family(series.dtype) == dtypes.family(dtype):
         series = series.fill_nan(None) if series.dtype.is_float() else series
         cast = series.cast(dtype, strict=False)

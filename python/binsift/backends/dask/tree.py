@@ -1,44 +1,43 @@
 """Merges the results of Dask tasks in a tree, on whichever scheduler is current.
 
-Results travel as bytes: merging uses a scan up, and after a failure Dask may need it again.
+Results travel as bytes: merging uses a result up, and after a failure Dask may need it again.
 """
 
 import pickle
 from collections.abc import Sequence
 from functools import reduce
-from itertools import count
+from itertools import batched, count
 from typing import Any
 
-from binsift.backends.feed import merged
+from binsift.backends.feed import merge_results
 from binsift.optional import is_instance
 from binsift.progress import Bar
 
-# Each merge takes so many results.
+# The number of results that one task merges.
 FAN_IN = 8
 
 
-def packed(result: object) -> bytes:
-    """What a leaf is to return."""
-    return pickle.dumps(result)
+def merge_leaves(leaves: Sequence[Any], bar: Bar) -> Any:
+    """Run delayed `leaves`, which return pickles, and return their merged results.
 
-
-def reduced(leaves: Sequence[Any], bar: Bar) -> Any:
-    """The merged results of delayed `leaves`, which are counted on `bar` as they finish."""
+    `bar` counts the leaves as they finish.
+    """
     import dask
 
     level = leaves
     while len(level) > 1:
-        groups = (level[start : start + FAN_IN] for start in range(0, len(level), FAN_IN))
+        groups = batched(level, FAN_IN, strict=False)
         level = [dask.delayed(_merge, pure=True)(*group) for group in groups]
     with bar:
-        return pickle.loads(_computed(level[0], leaves, bar))
+        return pickle.loads(_compute(level[0], leaves, bar))
 
 
 def _merge(*results: bytes) -> bytes:
-    return packed(reduce(merged, map(pickle.loads, results)))
+    return pickle.dumps(reduce(merge_results, map(pickle.loads, results)))
 
 
-def _computed(root: Any, leaves: Sequence[Any], bar: Bar) -> bytes:
+def _compute(root: Any, leaves: Sequence[Any], bar: Bar) -> bytes:
+    """Compute `root` on a cluster or a local scheduler, and count finished `leaves` on `bar`."""
     import dask
 
     scheduler = dask.base.get_scheduler(collections=[root])
@@ -50,16 +49,16 @@ def _computed(root: Any, leaves: Sequence[Any], bar: Bar) -> bytes:
             if key in keys:
                 bar.reach(next(done))
 
+        # The fourth of Dask's five callbacks runs after each task.
         callbacks = [*dask.callbacks.Callback.active, (None, None, None, finished, None)]
         return bytes(root.compute(callbacks=callbacks, optimize_graph=False))
     from distributed import as_completed
 
     # Futures of the leaves themselves would keep every result in the cluster's memory.
-    result, *marks = client.compute(
-        [root, *(dask.delayed(len, pure=True)(each) for each in leaves)]
-    )
-    for number, mark in enumerate(as_completed(marks, loop=client.loop), 1):
-        if mark.status == "error":
+    sizes = [dask.delayed(len, pure=True)(leaf) for leaf in leaves]
+    result, *signals = client.compute([root, *sizes])
+    for number, signal in enumerate(as_completed(signals, loop=client.loop), 1):
+        if signal.status == "error":
             break
         bar.reach(number)
     return bytes(result.result())
