@@ -12,22 +12,24 @@ from matplotlib.patches import Patch
 from binsift.plots.chart import INK, Bars, Boxes, Curve, Heat, Mark, Notes, Outline, ReferenceLines
 from binsift.plots.fonts import as_text
 
-SMALL = 8.5
-# The inches that the number of a cut needs.
-_ROOM = 0.17
+SMALL_FONT = 8.5
+# The width that the turned text on a reference line needs.
+_LINE_TEXT_INCHES = 0.17
 
 
 @singledispatch
 def paint(mark: Mark, ax: Any) -> Any:
-    """Returns what stands for it in a legend or a colour bar."""
+    """Draw `mark` on `ax`, and return the artist that stands for it in a legend or a colour bar."""
     raise TypeError(mark)
 
 
 @paint.register
 def _bars(mark: Bars, ax: Any) -> Any:
-    draw, colour = ax.barh if mark.flat else ax.bar, to_rgba(mark.colour, mark.opacity)
-    line = 0.5 if mark.opacity == 1 and np.ndim(mark.base) else 0
-    draw(mark.at, mark.lengths, mark.width, mark.base, color=colour, edgecolor="white", lw=line)
+    draw = ax.barh if mark.flat else ax.bar
+    colour = to_rgba(mark.colour, mark.opacity)
+    # A white edge sets stacked bars apart.
+    edge = 0.5 if mark.opacity == 1 and np.ndim(mark.base) else 0
+    draw(mark.at, mark.lengths, mark.width, mark.base, color=colour, edgecolor="white", lw=edge)
     return Patch(color=colour, linewidth=0)
 
 
@@ -38,9 +40,9 @@ def _curve(mark: Curve, ax: Any) -> Any:
     elif mark.low is not None:
         draw, at = (ax.hlines, mark.y) if mark.flat else (ax.vlines, mark.x)
         draw(at, mark.low, mark.high, color=mark.colour, linewidth=1.3, zorder=3)
-    marker, line = "" if mark.style == "line" else "o", "" if mark.style == "points" else "-"
-    look = {"color": mark.colour, "markersize": 4.5, "linewidth": 1.6, "zorder": 3}
-    return ax.plot(mark.x, mark.y, marker=marker, linestyle=line, **look)[0]
+    marker, line = {"points": ("o", ""), "line": ("", "-"), "both": ("o", "-")}[mark.style]
+    style = {"color": mark.colour, "markersize": 4.5, "linewidth": 1.6, "zorder": 3}
+    return ax.plot(mark.x, mark.y, marker=marker, linestyle=line, **style)[0]
 
 
 @paint.register
@@ -50,11 +52,12 @@ def _outline(mark: Outline, ax: Any) -> Any:
 
 @paint.register
 def _boxes(mark: Boxes, ax: Any) -> Any:
-    names, line = ("whislo", "q1", "med", "q3", "whishi"), {"color": INK, "linewidth": 1}
+    names = ("whislo", "q1", "med", "q3", "whishi")
+    line = {"color": INK, "linewidth": 1}
     colour = to_rgba(mark.colour, 1 if mark.colour == "white" else 0.55)
     if len(mark.at):
         ax.bxp(
-            [dict(zip(names, row, strict=True)) for row in mark.five],
+            [dict(zip(names, row, strict=True)) for row in mark.five_numbers],
             mark.at,
             widths=mark.width,
             orientation="horizontal" if mark.flat else "vertical",
@@ -71,47 +74,47 @@ def _boxes(mark: Boxes, ax: Any) -> Any:
 
 @paint.register
 def _heat(mark: Heat, ax: Any) -> Any:
-    shades = colormaps["RdBu_r" if mark.diverges else "Blues"].with_extremes(bad=mark.blank)
-    norm, (bottom, top) = Normalize(*mark.limits), sorted(ax.get_ylim())
-    look = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
-    image = ax.imshow(mark.values, shades, norm, extent=(*ax.get_xlim(), bottom, top), **look)
+    colour_map = colormaps["RdBu_r" if mark.diverges else "Blues"].with_extremes(bad=mark.blank)
+    norm = Normalize(*mark.limits)
+    (left, right), (bottom, top) = ax.get_xlim(), sorted(ax.get_ylim())
+    style = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
+    image = ax.imshow(mark.values, colour_map, norm, extent=(left, right, bottom, top), **style)
     if mark.texts is not None:
-        ax.hlines(np.arange(bottom, top), *ax.get_xlim(), color="white", linewidth=1)
-        ax.vlines(np.arange(*ax.get_xlim()), bottom, top, color="white", linewidth=1)
-        is_dark = shades(norm(np.ma.masked_invalid(mark.values)))[..., :3] @ (0.3, 0.6, 0.1) < 0.5
-        for row, texts in enumerate(mark.texts):
-            for column, text in (each for each in enumerate(texts) if each[1]):
+        ax.hlines(np.arange(bottom, top), left, right, color="white", linewidth=1)
+        ax.vlines(np.arange(left, right), bottom, top, color="white", linewidth=1)
+        brightness = colour_map(norm(np.ma.masked_invalid(mark.values)))[..., :3] @ (0.3, 0.6, 0.1)
+        centred = {"ha": "center", "va": "center", "size": 8, "in_layout": False}
+        for row, column in np.ndindex(mark.values.shape):
+            if text := mark.texts[row][column]:
+                colour = "white" if brightness[row, column] < 0.5 else INK
                 is_bold = mark.is_bold is not None and mark.is_bold[row, column]
-                look = {"color": "white" if is_dark[row, column] else INK, "ha": "center"}
-                look["weight"] = "bold" if is_bold else "normal"
-                ax.text(
-                    column, row, text, va="center", size=8, in_layout=False, **look, **as_text(text)
-                )
+                weight = "bold" if is_bold else "normal"
+                ax.text(column, row, text, color=colour, weight=weight, **centred, **as_text(text))
     return image
 
 
 @paint.register
 def _notes(mark: Notes, ax: Any) -> None:
-    look = {"ha": "center" if mark.is_centred else "left", "va": "center", "color": mark.colour}
-    look |= {"textcoords": "offset points"}
+    align, shift = ("center", 0) if mark.is_centred else ("left", 4)
+    style = {"ha": align, "va": "center", "color": mark.colour, "size": SMALL_FONT}
+    placing = {"xytext": (shift, 0), "textcoords": "offset points", "annotation_clip": False}
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
-        offset = (0 if mark.is_centred else 4, 0)
-        ax.annotate(
-            text, (x, y), offset, size=SMALL, annotation_clip=False, **look, **as_text(text)
-        )
+        ax.annotate(text, (x, y), **placing, **style, **as_text(text))
 
 
 @paint.register
-def _mappings(mark: ReferenceLines, ax: Any) -> Any:
-    look: dict[str, Any] = {"color": mark.colour, "linestyle": (0, (4, 3)), "linewidth": 1}
-    look |= {"alpha": 0.45, "linewidth": 0.7} if len(mark.at) > 5 else {}
+def _reference_lines(mark: ReferenceLines, ax: Any) -> Any:
+    style: dict[str, Any] = {"color": mark.colour, "linestyle": (0, (4, 3)), "linewidth": 1}
+    if len(mark.at) > 5:
+        style |= {"alpha": 0.45, "linewidth": 0.7}
     for at in mark.at:
-        (ax.axvline if mark.upright else ax.axhline)(at, zorder=2.5, **look)
-    (left, right), room = ax.get_xlim(), _ROOM * ax.figure.dpi / ax.bbox.width
+        (ax.axvline if mark.upright else ax.axhline)(at, zorder=2.5, **style)
+    left, right = ax.get_xlim()
+    room = _LINE_TEXT_INCHES * ax.figure.dpi / ax.bbox.width
     box = {"facecolor": "white", "linewidth": 0, "pad": 0.3, "alpha": 0.85}
     turned = {"rotation": 90, "va": "top", "bbox": box, "zorder": 4, "size": 8, "color": INK}
-    place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-    for at, text in zip(mark.at, mark.spaced(left, right, room), strict=False):
-        side, shift = ("left", 2.5) if at - left < room * (right - left) else ("right", -1.5)
-        ax.annotate(text, (at, 1), (shift, -3), ha=side, **place, **turned)
-    return Line2D([], [], **look)
+    placing = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    for at, text in zip(mark.at, mark.spaced_texts(left, right, room), strict=False):
+        align, shift = ("left", 2.5) if at - left < room * (right - left) else ("right", -1.5)
+        ax.annotate(text, (at, 1), (shift, -3), ha=align, **placing, **turned)
+    return Line2D([], [], **style)

@@ -12,10 +12,11 @@ from binsift.plots.chart import Chart, Panels
 # Saving text as text takes a setting that all threads share.
 _SAVING = threading.Lock()
 _SVG = {"svg.fonttype": "none", "svg.hashsalt": "binsift", "svg.image_inline": True}
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 
 
-def plotted(shown: Chart | Panels, ax: Any = None) -> Any:
-    """The axes of a chart, or the figure of panels."""
+def plotted(plot: Chart | Panels, ax: Any = None) -> Any:
+    """Draw `plot` on `ax` or in a new figure. Return a chart's axes, or the figure of panels."""
     needs("matplotlib", "plotting")
     from binsift.plots import layout
 
@@ -23,18 +24,22 @@ def plotted(shown: Chart | Panels, ax: Any = None) -> Any:
         from matplotlib import pyplot
 
         figure = pyplot.figure(facecolor="white")
-        axes = layout.on_figure(shown, figure)
-        return axes[0] if isinstance(shown, Chart) else figure
+        first_ax = layout.draw_on_figure(plot, figure)
+        return first_ax if isinstance(plot, Chart) else figure
     if not is_instance(ax, "matplotlib.axes", "Axes"):
         raise UnsupportedTypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
-    if isinstance(shown, Chart):
-        return layout.on_axes(shown, ax)
-    layout.on_figure(shown, ax.figure, ax)
+    if isinstance(plot, Chart):
+        layout.draw_on_axes(plot, ax)
+        return ax
+    layout.draw_on_figure(plot, ax.figure, ax)
     return ax.figure
 
 
-def svg(shown: Chart | Panels) -> bytes:
-    """Its text is left to the browser, whose fonts have letters that matplotlib's may lack."""
+def svg(plot: Chart | Panels) -> bytes:
+    """Return `plot` as an SVG image.
+
+    Its text is left to the browser, whose fonts have letters that matplotlib's may lack.
+    """
     matplotlib = needs("matplotlib", "a report")
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -45,8 +50,6 @@ def svg(shown: Chart | Panels) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, image = Figure(facecolor="white"), io.BytesIO()
         FigureCanvasAgg(figure)
-        layout.on_figure(shown, figure)
-        figure.savefig(
-            image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+        layout.draw_on_figure(plot, figure)
+        figure.savefig(image, format="svg", metadata=_NO_METADATA)
     return image.getvalue()
