@@ -8,6 +8,7 @@ from binsift.input.forms import check_integer
 
 _GRADES = ["A", "B", "C", "D", "E"]
 _PURPOSES = ["car", "education", "home", "medical", "small business", "travel"]
+_FIRST_DAY = np.datetime64("2020-01-01")
 
 
 def loans(rows: int = 10_000, seed: int = 0) -> pl.DataFrame:
@@ -64,8 +65,7 @@ def loans(rows: int = 10_000, seed: int = 0) -> pl.DataFrame:
             "channel": pl.Series(["branch", "online"], dtype=pl.Categorical).gather(1 * online),
             "noise_number": pl.Series(noise, nan_to_null=True),
             "noise_count": rng.poisson(3, rows),
-            "noise_date": np.datetime64("2020-01-01")
-            + rng.integers(1826, size=rows).astype("m8[D]"),
+            "noise_date": _FIRST_DAY + rng.integers(1826, size=rows).astype("m8[D]"),
             "noise_branch": branches.gather(rng.integers(200, size=rows)),
             "defaulted": rng.random(rows) < 1 / (1 + np.exp(-log_odds)),
         }

@@ -1,4 +1,4 @@
-"""NumPy arrays and Python objects as Polars series."""
+"""NumPy arrays and Python objects as columns."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -14,12 +14,12 @@ from binsift.input.column import Column
 from binsift.input.forms import plain_values
 from binsift.input.numerals import Numerals
 
-# So many values of a row-major array stay in the cache while they are dealt out to its columns.
-_TILE = 2**15
+# How many values of a row-major array stay in the cache while they are copied to its columns.
+_TILE_VALUES = 2**15
 
 
 def as_matrix(data: Any) -> NDArray[Any]:
-    """An array, or anything that NumPy reads as one, with a row for each row of the table."""
+    """Return anything that NumPy reads as a two-dimensional array as one, and refuse the rest."""
     if hasattr(data, "toarray"):
         raise UnsupportedTypeError("sparse data is not supported; pass data.toarray()")
     first = data[0] if isinstance(data, list | tuple) and data else None
@@ -43,17 +43,18 @@ def as_matrix(data: Any) -> NDArray[Any]:
 
 
 def by_column(array: NDArray[Any]) -> NDArray[Any]:
-    """The same numbers with each column contiguous. Copying them in tiles takes half the time."""
+    """Return `array` with its columns of numbers contiguous. A tiled copy takes half the time."""
     if array.flags.f_contiguous or array.dtype.kind not in "iuf" or np.ma.isMaskedArray(array):
         return array
-    columns, step = np.empty_like(array, order="F"), max(64, _TILE // max(1, array.shape[1]))
+    columns = np.empty_like(array, order="F")
+    step = max(64, _TILE_VALUES // max(1, array.shape[1]))
     for start in range(0, len(array), step):
         columns[start : start + step] = array[start : start + step]
     return columns
 
 
 def from_numpy(name: str, values: NDArray[Any]) -> Column:
-    """A one-dimensional array."""
+    """Return a one-dimensional array as a column."""
     dtype = values.dtype
     if dtype.kind in "OU" or isinstance(values, np.ma.MaskedArray):
         return from_objects(name, values.tolist())
@@ -65,7 +66,7 @@ def from_numpy(name: str, values: NDArray[Any]) -> Column:
 
 
 def from_objects(name: str, objects: Iterable[Any]) -> Column:
-    """Python objects of one kind, or numbers of several."""
+    """Return Python objects as a column. They must be of one type, or all be numbers."""
     values = _nan_as_none(objects)
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) > 1 and not kinds <= {bool, int, float}:
@@ -75,22 +76,23 @@ def from_objects(name: str, objects: Iterable[Any]) -> Column:
 
 
 def mixed_types(problem: str, objects: Iterable[Any]) -> UnsupportedTypeError:
-    """The error for `objects` of several types, which shows any few words among numbers."""
+    """Return the error for `objects` of several types, which shows any few words among numbers."""
     texts = [None if value is None else repr(value).strip("'") for value in _nan_as_none(objects)]
     numerals = Numerals.of(pl.Series(texts, dtype=pl.String))
-    finding = f", and {numerals.finding}" * numerals.is_mostly_numbers
+    finding = f", and {numerals.finding}" if numerals.is_mostly_numbers else ""
     return UnsupportedTypeError(f"{problem}{finding}; convert them to one")
 
 
 def from_codes(name: str, objects: Iterable[Any]) -> Column:
-    """Text and numbers in one column, as levels: 1, 1.0 and "1" are the same."""
+    """Return a mix of text and numbers as a column of levels, in which 1, 1.0 and "1" are one."""
     values = _nan_as_none(objects)
-    return from_objects(
-        name, [casting.code_text(v) if isinstance(v, int | float) else v for v in values]
-    )
+    texts = [casting.code_text(v) if isinstance(v, int | float) else v for v in values]
+    return from_objects(name, texts)
 
 
 def _nan_as_none(objects: Iterable[Any]) -> list[Any]:
+    """Return `objects` as plain Python values, with None for NaN and for pandas' NA and NaT."""
+
     def is_missing(value: object) -> bool:
         is_nan = isinstance(value, float) and math.isnan(value)
         return is_nan or type(value).__name__ in ("NAType", "NaTType")

@@ -1,4 +1,4 @@
-"""pandas and PyArrow columns as Polars series, without a copy of numbers."""
+"""pandas and PyArrow columns as binsift's, without a copy of numbers."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from binsift.optional import needs
 
 
 def from_pandas(name: str, series: Any) -> Column:
-    """A pandas series or index, by position."""
+    """Return a pandas series or index as a column, whose rows count by position."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8:
         return from_numpy(name, series.to_numpy())
@@ -28,28 +28,28 @@ def from_pandas(name: str, series: Any) -> Column:
     try:
         array = pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
-        raise mixed_types(
-            f"its {dtype} values are not of one plain type ({error})", series
-        ) from None
+        problem = f"its {dtype} values are not of one plain type ({error})"
+        raise mixed_types(problem, series) from None
     return from_arrow(name, array)
 
 
 def from_arrow(name: str, array: Any) -> Column:
-    """A PyArrow array or chunked array."""
+    """Return a PyArrow array or chunked array as a column."""
     pa = _pyarrow()
     try:
         if not pa.types.is_dictionary(array.type):
-            return Column.of(name, _series(array))
+            return Column.of(name, _to_polars(array))
         # The chunks' dictionaries together may outgrow a narrow index.
         array = array.cast(pa.dictionary(pa.int32(), array.type.value_type, array.type.ordered))
-        whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-        levels, codes = _series(whole.dictionary), _series(whole.indices)
+        combined = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        levels, codes = _to_polars(combined.dictionary), _to_polars(combined.indices)
         return _categorical(name, levels, codes, array.type.ordered)
     except (pa.ArrowException, pl.exceptions.PolarsError) as error:
         raise UnsupportedTypeError(f"its type {array.type} cannot be read: {error}") from None
 
 
-def _series(array: Any) -> pl.Series:
+def _to_polars(array: Any) -> pl.Series:
+    """Return a PyArrow array as a Polars series, or refuse a type that Polars would misread."""
     pa = _pyarrow()
     # Polars would read the storage of an extension type, and panics on a few other types.
     unread = (pa.types.is_nested, pa.types.is_decimal256, pa.types.is_interval)
@@ -66,6 +66,7 @@ def _series(array: Any) -> pl.Series:
 
 
 def _categories(categories: Any) -> pl.Series:
+    """Return the categories of a pandas series; as text, if their type cannot be read."""
     try:
         return from_pandas("", categories).series
     except UnsupportedTypeError:  # Such as the intervals of pandas.cut: their text will do.
@@ -73,7 +74,10 @@ def _categories(categories: Any) -> pl.Series:
 
 
 def _categorical(name: str, levels: pl.Series, codes: pl.Series, ordered: bool) -> Column:
-    """Polars' own conversion would lose the order, and read integer levels as numbers."""
+    """Return the column of `levels` picked by `codes`.
+
+    Polars' own conversion would lose the order, and read integer levels as numbers.
+    """
     order = levels.drop_nulls().unique(maintain_order=True)
     if dtypes.is_text(levels.dtype):
         column = Column.of(name, levels.cast(pl.Enum(order)).gather(codes))

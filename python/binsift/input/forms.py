@@ -1,4 +1,4 @@
-"""The forms that the value of an option may take. Each is checked, and brought to one form."""
+"""Checks of the values of options, and parsers that bring each option to a single form."""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
@@ -40,7 +40,7 @@ class Group(NamedTuple):
 
 
 class Groups(tuple[Group, ...]):
-    """Bins given as groups of levels."""
+    """Bins that the user lists as groups of levels or of special codes."""
 
 
 def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
@@ -64,7 +64,7 @@ def check_number(
     *,
     above: bool = False,
 ) -> None:
-    """Refuse a `value` that is not a finite number from `least`, or `above` it, to `most`."""
+    """Refuse a `value` that is not a finite number within the limits. `above` excludes `least`."""
     number = float(value) if isinstance(value, Real) else math.nan
     if not (math.isfinite(number) and least <= number <= most) or (above and number == least):
         low = f" {'above' if above else 'of at least'} {least:g}" if least > -math.inf else ""
@@ -93,32 +93,36 @@ def check_width(function: str, names: Sized, most: int) -> None:
 
 
 def is_list(value: object) -> bool:
-    """Whether `value` holds several values, as a string does not."""
+    """Return whether `value` holds several values, as a string does not."""
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
 def listed(names: Any) -> list[Any]:
-    """None, one name or several as a list."""
+    """Return one value or several as a list, and None as an empty one."""
     return [] if names is None else list(names) if is_list(names) else [names]
 
 
 def column_names(option: str, names: Any) -> list[str] | None:
-    """One name or several as a list of strings, without repeats."""
-    each = listed(names)
-    if any(isinstance(name, pl.Expr) for name in each):
+    """Return one name or several as a list of strings without repeats, and None as None."""
+    items = listed(names)
+    if any(isinstance(item, pl.Expr) for item in items):
         raise UnsupportedTypeError(f"{option} takes column names, not expressions")
-    return None if names is None else list(dict.fromkeys(map(str, each)))
+    return None if names is None else list(dict.fromkeys(map(str, items)))
 
 
 def plain_values(values: Iterable[Any]) -> list[Any]:
-    """NumPy's numbers and strings as Python's."""
-    numbers = (np.integer, np.floating, np.bool_, np.str_)
-    keep = (np.timedelta64,)  # NumPy counts it as an integer.
-    return [v.item() if isinstance(v, numbers) and not isinstance(v, keep) else v for v in values]
+    """Return `values` with NumPy's numbers and strings turned into Python's."""
+    scalars = (np.integer, np.floating, np.bool_, np.str_)
+    span = np.timedelta64  # NumPy counts it as an integer.
+    return [v.item() if isinstance(v, scalars) and not isinstance(v, span) else v for v in values]
 
 
 def fixed_bins(name: str, value: Any, rules: Mapping[str, object]) -> object:
-    """None, a number of bins, `Quantiles`, a list of cuts, `Groups`, or one of the `rules`."""
+    """Parse an option that fixes bins, such as `bins=`.
+
+    Return None, a number of bins, `Quantiles`, a list of cuts, `Groups`, or what `rules` has for
+    the name of a rule.
+    """
     if value is None or isinstance(value, Quantiles):
         return value
     if isinstance(value, str) and value in rules:
@@ -126,7 +130,7 @@ def fixed_bins(name: str, value: Any, rules: Mapping[str, object]) -> object:
     if is_list(value):
         items = value if isinstance(value, Mapping) else list(value)
         has_groups = isinstance(items, Mapping) or any(map(is_list, items))
-        return groups(name, items) if has_groups else plain_values(items)
+        return _parse_groups(name, items) if has_groups else plain_values(items)
     if not isinstance(value, Integral):
         named = "".join(f"{rule!r}, " for rule in rules)
         raise OptionError(
@@ -137,35 +141,35 @@ def fixed_bins(name: str, value: Any, rules: Mapping[str, object]) -> object:
     return int(value)
 
 
-def groups(option: str, given: Any) -> Groups:
-    """A list of values or of lists of them, or a mapping of names to either."""
+def _parse_groups(option: str, spec: Any) -> Groups:
+    """Parse a list of values or of lists of them, or a mapping of names to either."""
     items: Iterable[tuple[str | None, Any]]
-    if isinstance(given, Mapping):
-        items = ((str(name), values) for name, values in given.items())
+    if isinstance(spec, Mapping):
+        items = ((str(name), values) for name, values in spec.items())
     else:
-        items = ((None, values) for values in (given if is_list(given) else [given]))
-    found = Groups(Group(name, plain_values(v if is_list(v) else [v])) for name, v in items)
-    if not all(group.values for group in found):
-        raise OptionError(f"{option}= has a group with nothing in it: {given!r}")
-    for value in (value for group in found for value in group.values):
+        items = ((None, values) for values in (spec if is_list(spec) else [spec]))
+    groups = Groups(Group(name, plain_values(v if is_list(v) else [v])) for name, v in items)
+    if not all(group.values for group in groups):
+        raise OptionError(f"{option}= has a group with nothing in it: {spec!r}")
+    for value in (value for group in groups for value in group.values):
         if value is None or (isinstance(value, float) and math.isnan(value)):
             raise OptionError(
                 f"{option}= lists {value!r}, but missing values have a bin of their own; to put "
                 "them in another, pass missing='merge'"
             )
-    return found
+    return groups
 
 
-def special_codes(given: object) -> Groups:
-    """Each special bin's codes."""
-    found = groups("special", () if given is None else given)
-    if sum(len(group.values) for group in found) > MAX_SPECIAL_CODES:
+def special_codes(special: object) -> Groups:
+    """Parse `special=` into the codes of each special bin."""
+    groups = _parse_groups("special", () if special is None else special)
+    if sum(len(group.values) for group in groups) > MAX_SPECIAL_CODES:
         raise OptionError(f"special= takes at most {MAX_SPECIAL_CODES:,} codes")
-    return found
+    return groups
 
 
 def orders(ordinal: object) -> dict[str, list[Any]]:
-    """Each ordinal column's levels."""
+    """Parse `ordinal=` into the levels of each column, in order."""
     if ordinal is None:
         return {}
     if not (isinstance(ordinal, Mapping) and all(map(is_list, ordinal.values()))):
@@ -174,7 +178,7 @@ def orders(ordinal: object) -> dict[str, list[Any]]:
 
 
 def threads(n_jobs: object) -> int:
-    """The number of threads that `n_jobs` asks for."""
+    """Return the number of threads that `n_jobs` asks for. -1 is every core, -2 all but one."""
     if n_jobs is None:
         n_jobs = -1
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:

@@ -1,4 +1,4 @@
-"""The one place where cuts and levels become text."""
+"""The text of cuts and levels, and the labels of bins. No other module prints them."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -14,16 +14,16 @@ MISSING = "(missing)"
 OTHER = "(other)"
 UNSEEN = "(unseen)"
 # A group's label lists at most this many of its levels.
-_LISTED = 5
+_MAX_LISTED = 5
 
 
 def texts(values: Sequence[Any], dtype: pl.DataType) -> list[str]:
-    """Physical `values`, each printed exactly."""
+    """Return physical `values` of `dtype` as text, each printed exactly."""
     if dtypes.is_text(dtype):
         return list(values)
     if dtype.is_float() or dtype.is_integer():
-        single = dtypes.domain(dtype) == "float32"
-        return [_number(value, single=single) for value in values]
+        is_float32 = dtypes.domain(dtype) == "float32"
+        return [_number_text(value, is_float32=is_float32) for value in values]
     if dtypes.is_beyond_calendar(values, dtype):
         return list(map(str, dtypes.python_values(values, dtype)))
     series = dtypes.typed(values, dtype)
@@ -37,26 +37,25 @@ def texts(values: Sequence[Any], dtype: pl.DataType) -> list[str]:
 
 
 def printable(series: pl.Series) -> pl.Series:
-    """The same values; as text if any is a time that Python, and so Polars, cannot show."""
+    """Return `series`, but as text if it has a time that Python, and so Polars, cannot show."""
     if not series.dtype.is_temporal():
         return series
     ticks = dtypes.physical(series.alias(""))
-    known = ticks.drop_nulls().to_list()
-    if not dtypes.is_beyond_calendar(known, series.dtype, margin=0):
+    present = ticks.drop_nulls().to_list()
+    if not dtypes.is_beyond_calendar(present, series.dtype, margin=0):
         return series
-    return ticks.replace_strict(dict(zip(known, texts(known, series.dtype), strict=True))).alias(
-        series.name
-    )
+    text_of = dict(zip(present, texts(present, series.dtype), strict=True))
+    return ticks.replace_strict(text_of).alias(series.name)
 
 
-def _number(value: float, *, single: bool) -> str:
-    if single and abs(value) <= float(np.finfo(np.float32).max):
+def _number_text(value: float, *, is_float32: bool) -> str:
+    if is_float32 and abs(value) <= float(np.finfo(np.float32).max):
         value = float(str(np.float32(value)))
     return repr(value).removesuffix(".0")
 
 
 def intervals(cuts: Sequence[float], dtype: pl.DataType) -> list[str]:
-    """The label of each bin around `cuts`."""
+    """Return the label of each bin that `cuts` make, such as "(1, 2]"."""
     edges = ["-inf", *texts(cuts, dtype), "inf"]
     # A cut at minus infinity sets that value apart.
     if edges[1] == "-inf":
@@ -65,8 +64,8 @@ def intervals(cuts: Sequence[float], dtype: pl.DataType) -> list[str]:
 
 
 def ranked(intervals: Sequence[str]) -> list[str]:
-    """The labels of quantile bins, each with its rank among them."""
-    return [f"Q{rank}/{len(intervals)} {own}" for rank, own in enumerate(intervals, 1)]
+    """Return the labels of quantile bins, each after its rank: "Q1/4 (-inf, 2]"."""
+    return [f"Q{rank}/{len(intervals)} {label}" for rank, label in enumerate(intervals, 1)]
 
 
 def bins(
@@ -77,24 +76,26 @@ def bins(
     other: int | None,
     missing: int | None,
 ) -> list[str]:
-    """The label of each bin: `intervals`, then groups of levels or codes, unless they have `names`.
+    """Return the label of each bin: `intervals`, and then `groups` of levels or codes.
 
-    Bin `other` also holds the pooled levels, and bin `missing` the missing values. A label that
-    would repeat another, or pass for one of those, is put in quotes.
+    A bin whose number is in `names` goes by that name. Bin `other` also holds the pooled levels,
+    and bin `missing` the missing values. A label that would repeat another, or pass for a reserved
+    one such as "(missing)", is put in quotes.
     """
     taken = {MISSING, OTHER, UNSEEN, ""}
-    listed = iter(texts([level for group in groups for level in group[:_LISTED]], dtype))
+    listed = iter(texts([level for group in groups for level in group[:_MAX_LISTED]], dtype))
     members = [[interval] for interval in intervals]
     for group in groups:
-        members.append([next(listed) for _ in group[:_LISTED]])
-        if len(group) > _LISTED:
-            members[-1].append(f"+{len(group) - _LISTED:,} more")
+        members.append([next(listed) for _ in group[:_MAX_LISTED]])
+        if len(group) > _MAX_LISTED:
+            members[-1].append(f"+{len(group) - _MAX_LISTED:,} more")
     result = []
-    for number, own in enumerate(members):
-        parts = [names[number]] if number in names else own
+    for number, member_texts in enumerate(members):
+        parts = [names[number]] if number in names else member_texts
         parts = [_quoted(part) if part in (MISSING, OTHER, UNSEEN) else part for part in parts]
-        label = ", ".join(parts + [OTHER] * (number == other) + [MISSING] * (number == missing))
-        while own and label in taken:
+        parts += [text for text, at in ((OTHER, other), (MISSING, missing)) if at == number]
+        label = ", ".join(parts)
+        while member_texts and label in taken:
             label = _quoted(label)
         taken.add(label)
         result.append(label)

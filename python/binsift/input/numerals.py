@@ -1,4 +1,4 @@
-"""Finds the columns of text that are mostly numbers, and says so."""
+"""Counts of the numbers in a column of text, and the note for one that is mostly numbers."""
 
 import math
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ import polars as pl
 from binsift import _core
 from binsift.errors import listing
 
-# With no more different numbers than this, each is a level of its own and nothing is lost.
+# With no more different numbers than this, each gets a level and nothing is lost.
 _FEW_NUMBERS = 10
-_SHOWN = 5
-# A Categorical or an Enum is turned into strings only if so many of its rows show a number.
+_MAX_SHOWN = 5
+# A Categorical or an Enum is turned into strings only if a sample of this size has a number.
 _PROBES = 64
 
 
@@ -25,8 +25,8 @@ class Numerals:
     numbers: int
     # The values that have nothing but digits, as a serial number has.
     digits: int
-    some_numbers: list[str]
-    some_others: list[str]
+    number_examples: list[str]
+    other_examples: list[str]
 
     @classmethod
     def of(cls, text: pl.Series) -> Self:
@@ -45,28 +45,32 @@ class Numerals:
             self.values + other.values,
             self.numbers + other.numbers,
             self.digits + other.digits,
-            list(dict.fromkeys(self.some_numbers + other.some_numbers))[: _FEW_NUMBERS + 1],
-            list(dict.fromkeys(self.some_others + other.some_others))[: _SHOWN + 1],
+            list(dict.fromkeys(self.number_examples + other.number_examples))[: _FEW_NUMBERS + 1],
+            list(dict.fromkeys(self.other_examples + other.other_examples))[: _MAX_SHOWN + 1],
         )
 
     @property
     def finding(self) -> str:
         """The share of numbers in words, with the other values."""
-        if not self.some_others:
+        if not self.other_examples:
             return "all its values are numbers"
         share = math.floor(1000 * self.numbers / self.values) / 10
-        others = listing(self.some_others[:_SHOWN]) + " and more" * (len(self.some_others) > _SHOWN)
+        others = listing(self.other_examples[:_MAX_SHOWN])
+        if len(self.other_examples) > _MAX_SHOWN:
+            others += " and more"
         return f"{share:g}% of its values are numbers (the others: {others})"
 
     @property
     def is_mostly_numbers(self) -> bool:
-        return 2 * self.numbers > self.values and len(self.some_numbers) > _FEW_NUMBERS
+        """Whether most values are numbers, and too many different ones to serve as levels."""
+        return 2 * self.numbers > self.values and len(self.number_examples) > _FEW_NUMBERS
 
     @property
     def note(self) -> str:
-        """The finding, and the ways out."""
+        """The finding, with advice on how to read the column as numbers or as codes."""
         nulls = ", or read its file with those as null_values= (--null-values)"
         return (
             f"read as text, though {self.finding}: to bin the numbers, cast it"
-            f"{nulls * bool(self.some_others)}; if they are codes, list it in nominal= (--nominal)"
+            f"{nulls if self.other_examples else ''}; if they are codes, list it in nominal= "
+            "(--nominal)"
         )

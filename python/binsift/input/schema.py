@@ -17,17 +17,18 @@ class Schema:
 
     Args:
         names: The table's labels for its columns, in order.
-        typed: The table itself if it is a Polars frame, so that selectors can go by type.
+        polars_frame: The table itself if it is from Polars, so that selectors can go by type.
         advise: Gives any hint on how to read a file so that a missing name becomes a column.
     """
 
     def __init__(
         self,
         names: Iterable[object],
-        typed: pl.DataFrame | pl.LazyFrame | None = None,
+        polars_frame: pl.DataFrame | pl.LazyFrame | None = None,
         advise: Callable[[str], str | None] | None = None,
     ) -> None:
-        self.names, self._typed, self._advise = list(map(str, names)), typed, advise
+        self.names = list(map(str, names))
+        self._polars_frame, self._advise = polars_frame, advise
         # The parts of dates that can be named as if they were columns.
         self.parts: dict[str, DatePart] = {}
         self.positions = {name: position for position, name in enumerate(self.names)}
@@ -48,19 +49,20 @@ class Schema:
         """Refuse `names` that are neither columns nor, if `parts` will do, parts of dates."""
         for name in names:
             if name not in (self if parts else self.positions):
-                known = f"among {listing(self.names)}" if self.names else "or any other"
+                among = f"among {listing(self.names)}" if self.names else "or any other"
                 hint = suggest(name, [*self.names, *(self.parts if parts else ())])
                 if advice := self._advise and self._advise(name):
                     hint = f"; {advice}"
                 raise ColumnNotFoundError(
-                    f"there is no column {name!r} (given as {role}) {known}{hint}"
+                    f"there is no column {name!r} (given as {role}) {among}{hint}"
                 )
 
     def inputs(self, source: Source | None, role: str) -> list[str]:
         """Return the columns that `source` names or is computed from. They must exist."""
         names: list[str] = []
         if isinstance(source, pl.Expr):
-            frame = pl.LazyFrame(schema=self.names) if self._typed is None else self._typed.lazy()
+            frame = self._polars_frame
+            frame = pl.LazyFrame(schema=self.names) if frame is None else frame.lazy()
             names = _expression_inputs(source, frame)
         elif is_name(source):
             names = [str(source)]
@@ -69,20 +71,20 @@ class Schema:
 
 
 def is_name(source: object) -> bool:
-    """Whether `source` names a column."""
+    """Return whether `source` names a column, and so is no expression or series of values."""
     return isinstance(source, str | int | float | tuple | np.generic)
 
 
 def _expression_inputs(expression: pl.Expr, frame: pl.LazyFrame) -> list[str]:
-    """Root names alone would miss the columns picked by a selector, such as `pl.nth(0)`."""
+    """Return the columns that `expression` reads. Its root names miss selectors and `pl.nth`."""
     meta = expression.meta
     if meta.is_column():
         return meta.root_names()
     if meta.is_column_selection():
         return frame.select(expression).collect_schema().names()
-    return [name for part in meta.pop() for name in _expression_inputs(part, frame)]
+    return [name for operand in meta.pop() for name in _expression_inputs(operand, frame)]
 
 
 def kind_of(role: str) -> str:
-    """The option behind a role: "by" for "by=" and for "by[1]"."""
+    """Return the option behind a role: "by" for "by=" and for "by[1]"."""
     return role.partition("[")[0].removesuffix("=")

@@ -4,6 +4,7 @@ import os
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +16,12 @@ from binsift.wording import cell
 if TYPE_CHECKING:
     import jinja2
 
-_IN_TABLES_OR_HEADING = ("target", "feature", "intervals", "notes")
+# The facts that the heading, the tables or the notes show, and so the line of facts leaves out.
+_SHOWN_APART = ("target", "feature", "intervals", "notes")
 
 
 class Shown(ABC):
-    """A heading, a few facts and some tables."""
+    """The base of every result: a heading, a few facts and some tables, as text or as HTML."""
 
     # A repr, in text or in a notebook, shows at most this many rows of a table.
     _top = 40
@@ -28,16 +30,19 @@ class Shown(ABC):
     _TABLES: tuple[str, ...] = ()
 
     @abstractmethod
-    def _heading(self) -> str: ...
+    def _heading(self) -> str:
+        """Return the first line."""
 
     def _facts(self) -> dict[str, Any]:
+        """Return the single values to show, by name."""
         return {name: getattr(self, name) for name in self._FACTS}
 
     def _tables(self) -> Mapping[str, pl.DataFrame]:
+        """Return the tables by name, as `to_dict` gives them."""
         return {name: getattr(self, name) for name in self._TABLES}
 
     def _readable(self, rows: int | None) -> Mapping[str, pl.DataFrame]:
-        """The tables for someone who is to read so many rows of each, or all."""
+        """Return the tables for a person who is to read the first `rows` of each, or all."""
         return self._tables()
 
     def to_dict(self) -> dict[str, Any]:
@@ -57,6 +62,7 @@ class Shown(ABC):
         return page
 
     def _page(self) -> str:
+        """Return the whole result as an HTML page."""
         return template("page.html").render(self._view(None))
 
     def __repr__(self) -> str:
@@ -66,7 +72,7 @@ class Shown(ABC):
         return template("result.html").render(self._view(self._top))
 
     def _view(self, rows: int | None) -> dict[str, Any]:
-        """Everything to show, as text, with at most so many rows of each table."""
+        """Return all that a template shows, as text, with each table cut to `rows` rows."""
         facts = self._facts()
         tables = [
             {
@@ -79,55 +85,48 @@ class Shown(ABC):
             for name, table in self._readable(rows).items()
             if table.height
         ]
-        shown = {
-            k: cell(v) for k, v in facts.items() if v is not None and k not in _IN_TABLES_OR_HEADING
-        }
+        shown = {k: cell(v) for k, v in facts.items() if v is not None and k not in _SHOWN_APART}
         notes = list(map(cell, facts.get("notes") or ()))
         return {"heading": self._heading(), "facts": shown, "notes": notes, "tables": tables}
 
     def _text(self, rows: int | None) -> str:
+        """Return the result as plain text, with each table cut to `rows` rows."""
         from tabulate import tabulate
 
         view = self._view(rows)
         facts = ", ".join(f"{name} {value}" for name, value in view["facts"].items())
         lines = [view["heading"], *textwrap.wrap(facts, 100)]
         lines += [line for note in view["notes"] for line in textwrap.wrap(f"Note: {note}", 100)]
-        for table in view["tables"]:
-            columns = table["columns"]
+        for position, table in enumerate(view["tables"]):
             aligned = ["right" if numeric else "left" for numeric in table["numeric"]]
-            body = tabulate(
-                table["rows"],
-                columns,
-                colalign=aligned,
-                disable_numparse=True,
-                preserve_whitespace=True,
-            )
-            lines += ["", *([f"{table['name']}:"] if table is not view["tables"][0] else []), body]
+            verbatim: dict[str, Any] = {"disable_numparse": True, "preserve_whitespace": True}
+            body = tabulate(table["rows"], table["columns"], colalign=aligned, **verbatim)
+            lines += ["", f"{table['name']}:", body] if position else ["", body]
             if table["hidden"]:
                 lines.append(f"... and {table['hidden']:,} more rows; show() prints them all")
         return "\n".join(lines)
 
 
+@dataclass(repr=False, eq=False)
 class Listed(Shown):
-    """For what has facts and tables to show, but is no result."""
+    """A heading, facts and tables that belong to no result, shown as a result is."""
 
-    def __init__(
-        self, heading: str, facts: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]
-    ) -> None:
-        self._own = heading, facts, tables
+    heading: str
+    facts: Mapping[str, Any]
+    tables: Mapping[str, pl.DataFrame]
 
     def _heading(self) -> str:
-        return self._own[0]
+        return self.heading
 
     def _facts(self) -> dict[str, Any]:
-        return dict(self._own[1])
+        return dict(self.facts)
 
     def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return self._own[2]
+        return self.tables
 
 
 def plain(value: object) -> object:
-    """In types that `json.dumps` takes."""
+    """Return `value` in types that `json.dumps` takes. Any other type becomes text."""
     if isinstance(value, list):
         return [plain(item) for item in value]
     if isinstance(value, dict):
@@ -137,7 +136,7 @@ def plain(value: object) -> object:
 
 @cache
 def template(name: str, package: str = "results") -> jinja2.Template:
-    """One that escapes every value."""
+    """Return a template from the folder `templates` of a subpackage. It escapes every value."""
     import jinja2
 
     loader = jinja2.PackageLoader(f"binsift.{package}")
