@@ -1,4 +1,4 @@
-"""The errors that binsift raises. Each is also the fitting built-in."""
+"""The errors that binsift raises, each also a fitting built-in, and parts of their messages."""
 
 import difflib
 import sys
@@ -61,29 +61,35 @@ class MissingExtraError(BinsiftError, ImportError):
 
 def not_fitted(message: str) -> NotFittedError:
     """Return a `NotFittedError` that is scikit-learn's too, if that has been imported."""
-    theirs = sys.modules.get("sklearn.exceptions")
-    return (_joint_error(theirs.NotFittedError) if theirs else NotFittedError)(message)
+    sklearn = sys.modules.get("sklearn.exceptions")
+    return (_subclass_of(sklearn.NotFittedError) if sklearn else NotFittedError)(message)
 
 
 @cache
-def _joint_error(theirs: type) -> type[NotFittedError]:
-    return type("NotFittedError", (NotFittedError, theirs), {"__module__": __name__})
+def _subclass_of(sklearn_error: type) -> type[NotFittedError]:
+    return type("NotFittedError", (NotFittedError, sklearn_error), {"__module__": __name__})
 
 
 def nothing_left(problem: str, skipped: Mapping[str, str]) -> DataError:
-    """The error for too few columns, with the first few reasons why others were `skipped`."""
+    """Return the error for too few columns, with the first reasons why others were `skipped`."""
     reasons = (f"; {name!r}: {reason}" for name, reason in islice(skipped.items(), 5))
     return DataError(problem + "".join(reasons))
 
 
-def listing(names: Sequence[str], most: int = 12) -> str:
-    """The first few `names` in quotes, and how many more there are."""
-    shown = (repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:most])
-    return ", ".join(shown) + f" and {len(names) - most:,} more" * (len(names) > most)
+def listing(names: Sequence[str]) -> str:
+    """Return the first few `names` in quotes, and how many more there are."""
+    shown = [repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:12]]
+    n_left_out = len(names) - len(shown)
+    return ", ".join(shown) + (f" and {n_left_out:,} more" if n_left_out else "")
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about a mistyped `name`: the nearest known one, if any is near."""
-    lowered = {each.lower(): each for each in known}
-    nearest = difflib.get_close_matches(name.lower(), lowered, n=1)
-    return f"; did you mean {lowered[nearest[0]]!r}?" if nearest else ""
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """Return "; did you mean ...?" with the choice nearest to a mistyped `name`, or else ""."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    return f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def read_option(name: str, *values: object) -> str:
+    """Return how to set an option of `read` to one of `values`, in Python and as a flag."""
+    return f"read(path, {name}={' or '.join(map(repr, values))}) or --{name.replace('_', '-')}"

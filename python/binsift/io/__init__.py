@@ -1,1 +1,1 @@
-"""Reads paths, globs, folders and URLs as Polars frames, with a module for each format."""
+"""Paths, globs, folders and URLs as Polars frames, with a module for each format."""

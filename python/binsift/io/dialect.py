@@ -1,4 +1,4 @@
-"""What the user says about how a file was saved, and the errors that ask for more."""
+"""The options of `read`, and the errors that reading a table raises."""
 
 import re
 import sys
@@ -12,6 +12,10 @@ import polars as pl
 from binsift.errors import BinsiftError, DataError, NoSuchFileError, OptionError
 from binsift.input import forms
 from binsift.input.options import check_names
+from binsift.io.text.errors import unreadable
+
+# Credentials and settings for a URL, as Polars takes them.
+type StorageOptions = dict[str, Any] | None
 
 
 class FileKeywords(TypedDict, total=False):
@@ -33,7 +37,7 @@ class FileKeywords(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Dialect:
-    """None leaves a matter to what the file shows."""
+    """The checked options of `read`. Where one is None, the file itself must show the answer."""
 
     separator: str | None = None
     encoding: str | None = None
@@ -46,67 +50,42 @@ class Dialect:
     skip_footer: int | None = None
     loose_quotes: bool | None = None
     sheet: str | None = None
-    storage_options: dict[str, Any] | None = field(default=None, repr=False)
+    storage_options: StorageOptions = field(default=None, repr=False)
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Dialect:
+        """Check the `keywords` of `read`, and return them as options."""
         check_names(keywords, FileKeywords.__annotations__, " for read")
-        given = {name: value for name, value in keywords.items() if value is not None}
-        for name in given.keys() & {"null_values", "text", "names"}:
-            given[name] = tuple(map(str, forms.listed(given[name])))
-        for name in given.keys() & {"skip_rows", "skip_footer"}:
-            forms.check_integer(name, given[name], 0)
-        for name in given.keys() & {"separator", "encoding", "date_format", "sheet"}:
-            if not isinstance(given[name], str):
-                raise OptionError(f"{name} must be a string, not {given[name]!r}")
-        if not isinstance(given.get("storage_options", {}), dict):
+        options = {name: value for name, value in keywords.items() if value is not None}
+        for name in options.keys() & {"null_values", "text", "names"}:
+            options[name] = tuple(map(str, forms.listed(options[name])))
+        for name in options.keys() & {"skip_rows", "skip_footer"}:
+            forms.check_integer(name, options[name], 0)
+        for name in options.keys() & {"separator", "encoding", "date_format", "sheet"}:
+            if not isinstance(options[name], str):
+                raise OptionError(f"{name} must be a string, not {options[name]!r}")
+        if not isinstance(options.get("storage_options", {}), dict):
             raise OptionError("storage_options must be a dictionary, as Polars takes it")
-        forms.check_choice("decimal", given.get("decimal"), (None, ".", ","))
-        if not re.search("%[dejFDsc+x]", form := given.get("date_format", "%d")):
-            raise OptionError(f"date_format must have a day, as '%d/%m/%Y' has, not {form!r}")
-        separator = given.get("separator", ",")
+        forms.check_choice("decimal", options.get("decimal"), (None, ".", ","))
+        if not re.search("%[dejFDsc+x]", pattern := options.get("date_format", "%d")):
+            raise OptionError(f"date_format must have a day, as '%d/%m/%Y' has, not {pattern!r}")
+        separator = options.get("separator", ",")
         if len(separator.encode()) != 1 or separator in '"\r\n':
             raise OptionError(f"separator must be one ASCII character, not {separator!r}")
-        return cls(**given)
-
-
-def option(name: str, *values: object) -> str:
-    """How to give an option, with any one of `values`, in Python and on the command line."""
-    flag = f"--{name.replace('_', '-')}"
-    return f"read(path, {name}={' or '.join(map(repr, values))}) or {flag}"
-
-
-def not_utf8(what: str) -> DataError:
-    return DataError(
-        f"{what} is not UTF-8 text; name its encoding with "
-        + option("encoding", "cp1252", "utf-16", "cp932")
-    )
+        return cls(**options)
 
 
 @contextmanager
-def reading(what: str) -> Iterator[None]:
-    """Turns what a reader raises into binsift's errors."""
+def reading(subject: str) -> Iterator[None]:
+    """Turn what Polars, DuckDB or the system raises into binsift's errors about `subject`."""
     try:
         yield
     except BinsiftError:
         raise
     except FileNotFoundError as error:
-        raise NoSuchFileError(f"cannot read {what}: {error}") from None
+        raise NoSuchFileError(f"cannot read {subject}: {error}") from None
     except (pl.exceptions.PolarsError, OSError, EOFError) as error:
-        cause = str(error)
-        if "invalid utf" in cause.lower():
-            raise not_utf8(what) from error
-        if "more fields" in cause:
-            cause = (
-                "a row has more cells than the header. Quote the values that hold the separator, "
-                f"or say how the file was saved with {option('separator', ';')} or "
-                + option("skip_rows", 1)
-            )
-        elif (
-            "CSV malformed" in cause or "not properly escaped" in cause or "as dtype `str`" in cause
-        ):
-            cause = f"a quote stands inside a value; allow that with {option('loose_quotes', True)}"
-        raise DataError(f"cannot read {what}: {cause}") from error
+        raise unreadable(subject, str(error)) from error
     except getattr(sys.modules.get("duckdb"), "Error", ()) as error:
         raise DataError(
             f"cannot run the DuckDB relation: {error}. If its source can be read only once, pass "
