@@ -1,4 +1,4 @@
-"""What each command does."""
+"""A function for each command, under its name, and the keywords that its flags stand for."""
 
 import sys
 from argparse import Namespace
@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 
 import binsift as bs
-from binsift import wording
 from binsift.backends.registry import open_table
 from binsift.cli import writing
 from binsift.errors import MissingExtraError, OptionError
@@ -20,40 +19,44 @@ from binsift.io.text.inference import Hint
 from binsift.results.result import Result, skipped_table
 from binsift.results.shown import Listed
 from binsift.targets.clusters import DISTINCT_ROWS
-from binsift.wording import cell
+from binsift.wording import cell, percent
 
-_LISTS = ("columns", "exclude", "nominal", "given", "unit")
-# So many rows are binned in memory first, where a change of spelling is refused.
+_COLUMN_LISTS = ("columns", "exclude", "nominal", "given", "unit")
+# The first rows are binned in memory beforehand, where a change of spelling is refused.
 _TRIAL_ROWS = 100_000
 
 
-def _file(asked: Namespace, path: str) -> File:
-    options = {name: getattr(asked, name) for name in FileKeywords.__annotations__}
-    if asked.names and len(asked.names) == 1:
-        options["names"] = asked.names[0].split(",")
-    if asked.storage_options:
-        options["storage_options"] = dict(asked.storage_options)
+def _file(args: Namespace, path: str) -> File:
+    """Return the file at `path`, with the options of `read` that the flags give."""
+    options = {name: getattr(args, name) for name in FileKeywords.__annotations__}
+    if args.names and len(args.names) == 1:
+        options["names"] = args.names[0].split(",")
+    if args.storage_options:
+        options["storage_options"] = dict(args.storage_options)
     return File(path, Dialect.parse(options))
 
 
-def _keywords(asked: Namespace, file: File) -> dict[str, Any]:
-    """Commas part the names in a list, unless they are part of one."""
-    given = {name: value for name, value in vars(asked).items() if value is not None}
-    own = {name: given[name] for name in Keywords.__annotations__ if name in given}
-    if given.get("unit") is False:
-        own["unit"] = given.pop("unit")
-    for option in given.keys() & _LISTS:
-        known = open_table(file).schema.positions
-        own[option] = [
-            n for each in given[option] for n in ([each] if each in known else each.split(","))
-        ]
-    if "special" in given:
-        own |= _special(given["special"], file)
-    return own | ({"unit": DISTINCT_ROWS} if own.get("unit") == [DISTINCT_ROWS] else {})
+def _keywords(args: Namespace, file: File) -> dict[str, Any]:
+    """Return the keywords of an analysis of `file` that the flags give."""
+    flags = {name: value for name, value in vars(args).items() if value is not None}
+    keywords = {name: flags[name] for name in Keywords.__annotations__ if name in flags}
+    for option in _COLUMN_LISTS:
+        if option in flags:
+            # --no-unit gives False.
+            keywords[option] = flags[option] and _column_names(flags[option], file)
+    if keywords.get("unit") == [DISTINCT_ROWS]:
+        keywords["unit"] = DISTINCT_ROWS
+    return keywords | (_special(flags["special"], file) if "special" in flags else {})
+
+
+def _column_names(arguments: Sequence[str], file: File) -> list[str]:
+    """Split `arguments` at their commas, except those that name a column as they are."""
+    columns = open_table(file).schema.positions
+    return [name for text in arguments for name in ([text] if text in columns else text.split(","))]
 
 
 def _special(arguments: Sequence[str], file: File) -> dict[str, Any]:
-    """The keywords for `--special`. A code is for all columns, or as `income=-1` for one."""
+    """Return the keywords for `--special`, whose codes are for all columns unless as income=-1."""
     shared: list[object] = []
     by_column: dict[str, list[str]] = {}
     for argument in arguments:
@@ -64,13 +67,12 @@ def _special(arguments: Sequence[str], file: File) -> dict[str, Any]:
         else:
             shared += map(_code, argument.split(","))
     per_column = {name: {"special": codes} for name, codes in by_column.items()}
-    return {
-        "special": shared if shared or not arguments else None,
-        "per_column": per_column or None,
-    }
+    # Without arguments, the empty list switches the search for codes off.
+    return {"special": (shared or None) if arguments else [], "per_column": per_column or None}
 
 
 def _code(text: str) -> object:
+    """Return `text` as a number, if it is one."""
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
@@ -81,96 +83,100 @@ def _note(text: str) -> None:
     print(f"binsift: {cell(text)}", file=sys.stderr)
 
 
-def _show(result: Result, table: pl.DataFrame, form: str) -> None:
-    """CSV has no place for the result's notes, so they go to standard error."""
-    writing.show(result, table, form)
-    for note in result.notes if form == "csv" else ():
-        _note(note)
+def _show(result: Result, table: pl.DataFrame, output_format: str) -> None:
+    """Print `result`. CSV holds only its main `table`, so the notes go to standard error."""
+    if output_format == "json":
+        writing.print_json(result.to_dict())
+    elif output_format == "csv":
+        writing.print_csv(table)
+        for note in result.notes:
+            _note(note)
+    else:
+        result.show()
 
 
-def screen(asked: Namespace) -> None:
-    file = _file(asked, asked.file)
-    result = bs.screen(file, asked.target, **_keywords(asked, file))
-    _show(result, result.ranking, asked.format)
-    for name, reason in result.skipped.rows() if asked.format == "csv" else ():
+def screen(args: Namespace) -> None:
+    """Print the ranking of the columns."""
+    file = _file(args, args.file)
+    result = bs.screen(file, args.target, **_keywords(args, file))
+    _show(result, result.ranking, args.format)
+    for name, reason in result.skipped.rows() if args.format == "csv" else ():
         _note(f"skipped {name!r}: {reason}")
 
 
-def summary(asked: Namespace) -> None:
-    file = _file(asked, asked.file)
-    open_table(file).schema.require([] if asked.date_parts else [asked.by], "--by")
-    result = bs.target_summary(file, asked.target, asked.by, **_keywords(asked, file))
-    _show(result, result.table, asked.format)
+def summary(args: Namespace) -> None:
+    """Print the target in each bin of one column."""
+    file = _file(args, args.file)
+    open_table(file).schema.require([] if args.date_parts else [args.by], "--by")
+    result = bs.target_summary(file, args.target, args.by, **_keywords(args, file))
+    _show(result, result.table, args.format)
 
 
-def report(asked: Namespace) -> None:
-    file, test = _file(asked, asked.file), asked.test and _file(asked, asked.test)
-    writing.check_output(asked.output, [*file.paths, *(test.paths if test else ())])
-    sections = asked.sections and ",".join(asked.sections).split(",")
-    own = _keywords(asked, file)
-    _publish(
-        bs.report(file, asked.target, test, sections=sections, title=asked.title, **own),
-        asked.output,
-    )
+def report(args: Namespace) -> None:
+    """Write the HTML report, and print its findings."""
+    file, test = _file(args, args.file), args.test and _file(args, args.test)
+    writing.check_output(args.output, [*file.paths, *(test.paths if test else ())])
+    sections = args.sections and ",".join(args.sections).split(",")
+    keywords = _keywords(args, file)
+    result = bs.report(file, args.target, test, sections=sections, title=args.title, **keywords)
+    _publish(result, args.output)
 
 
-def _publish(made: bs.Report, path: str) -> None:
-    made.to_html(path)
-    made.show()
+def _publish(result: bs.Report, path: str) -> None:
+    result.to_html(path)
+    result.show()
     print(f"\nWrote {cell(path)}")
 
 
-def fit(asked: Namespace) -> None:
-    file = _file(asked, asked.file)
-    writing.check_output(asked.output, file.paths)
-    binner = bs.Binner(output=asked.values, select=asked.select, **_keywords(asked, file))
-    binner.fit(file, asked.target).save(asked.output)
-    facts = {
-        name: getattr(binner, f"{name}_")
-        for name in ("task", "event", "n_effective", "n_dropped", "unit", "notes")
-    }
-    skipped = skipped_table(binner.skipped_)
-    Listed(
-        f"Bins for {asked.target!r}", facts, {"overview": binner.overview(), "skipped": skipped}
-    ).show()
-    print(f"\nWrote {cell(asked.output)}")
+def fit(args: Namespace) -> None:
+    """Fit a binner, save it, and print its overview."""
+    file = _file(args, args.file)
+    writing.check_output(args.output, file.paths)
+    binner = bs.Binner(output=args.values, select=args.select, **_keywords(args, file))
+    binner.fit(file, args.target).save(args.output)
+    names = ("task", "event", "n_effective", "n_dropped", "unit", "notes")
+    facts = {name: getattr(binner, f"{name}_") for name in names}
+    tables = {"overview": binner.overview(), "skipped": skipped_table(binner.skipped_)}
+    Listed(f"Bins for {args.target!r}", facts, tables).show()
+    print(f"\nWrote {cell(args.output)}")
 
 
-def apply(asked: Namespace) -> None:
-    file, write = _file(asked, asked.file), writing.sink(asked.output, raw=asked.raw)
-    writing.check_output(asked.output, [*file.paths, asked.saved])
-    binner = bs.load(asked.saved)
-    binner.unseen = asked.unseen or binner.unseen
-    if asked.values:
+def apply(args: Namespace) -> None:
+    """Bin a file with saved bins, and write the result. Values not met in fitting get a note."""
+    file = _file(args, args.file)
+    writing.check_suffix(args.output)
+    writing.check_output(args.output, [*file.paths, args.saved])
+    binner = bs.load(args.saved)
+    binner.unseen = args.unseen or binner.unseen
+    if args.values:
         if isinstance(binner, bs.Scorecard):
-            raise OptionError(f"{asked.saved!r} is a scorecard, which gives points; drop --values")
-        binner.output = asked.values
+            raise OptionError(f"{args.saved!r} is a scorecard, which gives points; drop --values")
+        binner.output = args.values
     keys = binner._model.keys
     # From text to text, the other columns stay as they are.
-    others: Hint = "verbatim" if writing.is_text(asked.output) else "passed"
+    others: Hint = "verbatim" if writing.is_text(args.output) else "passed"
     rows = binner._open(file, others).whole()
     with reading(file.what):
         binner.transform(rows.head(_TRIAL_ROWS).collect())
     unseen = binner.check(rows).filter(pl.col("unseen_share") > 0, ~pl.col("feature").is_in(keys))
     for name, share, _, examples in unseen.rows():
-        what = (
-            f"values not met in fitting, such as {examples[0]!r}"
-            if examples
-            else "no value, unlike in fitting"
-        )
+        problem = "no value, unlike in fitting"
+        if examples:
+            problem = f"values not met in fitting, such as {examples[0]!r}"
         if binner.unseen == "error":
-            raise bs.DataError(f"column {name!r} has {what}, and unseen='error'")
-        _note(f"in {wording.percent(share)} of the rows, {name!r} has {what}")
-    write(binner._application().of_query(rows, keys))
-    print(f"Wrote {cell(asked.output)}")
+            raise bs.DataError(f"column {name!r} has {problem}, and unseen='error'")
+        _note(f"in {percent(share)} of the rows, {name!r} has {problem}")
+    writing.write_table(binner._application().of_query(rows, keys), args.output, raw=args.raw)
+    print(f"Wrote {cell(args.output)}")
 
 
-def demo(asked: Namespace) -> None:
-    writing.check_output(asked.output, [])
+def demo(args: Namespace) -> None:
+    """Screen generated loans, and report on them if the libraries for figures are installed."""
+    writing.check_output(args.output, [])
     loans = bs.datasets.loans(1_000_000)
     bs.screen(loans, "defaulted").show()
     print(flush=True)
     try:
-        _publish(bs.report(loans[:800_000], "defaulted", loans[800_000:]), asked.output)
+        _publish(bs.report(loans[:800_000], "defaulted", loans[800_000:]), args.output)
     except MissingExtraError as error:
         _note(str(error))
