@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from binsift.binning.bins import Output
 from binsift.errors import DataError, OptionError
 from binsift.input import forms
-from binsift.production.export.sql_dialects import DIALECTS, Dialect
+from binsift.production.export.sql_dialects import DIALECTS, SqlDialect
 from binsift.production.export.sql_values import ColumnWriter
 
 
@@ -30,25 +30,26 @@ def select(
     _refuse_clashes([*kept, *(output.name for output in outputs), *filter(None, [total])])
     path = [engine.identifier(part, "table") for part in parts]
 
-    def column(name: str) -> str:
+    def qualified(name: str) -> str:
         # Without its table, an unknown name is a string to SQLite, and a known one is the output
         # of that name to ClickHouse.
         return f"{path[-1]}.{engine.identifier(name)}"
 
     cases = {}
     for output in outputs:
-        source = column(output.bins.mapping.source(output.bins.feature))
+        source = qualified(output.bins.mapping.source(output.bins.feature))
         cases[output.name] = _case(output, source, engine, refuse=refuse)
     if total is not None:
         cases[total] = " + ".join(cases.values())
     selected = [
-        *map(column, kept),
+        *map(qualified, kept),
         *(f"{case} AS {engine.identifier(name)}" for name, case in cases.items()),
     ]
     return "SELECT\n  " + ",\n  ".join(selected) + "\nFROM " + ".".join(path)
 
 
 def _refuse_clashes(names: Sequence[str]) -> None:
+    """Refuse output columns whose `names` differ only in case, or none at all."""
     if not names:
         raise DataError("no column is selected, so there is nothing for SQL to compute")
     seen: dict[str, str] = {}
@@ -60,12 +61,12 @@ def _refuse_clashes(names: Sequence[str]) -> None:
         seen[name.lower()] = name
 
 
-def _case(output: Output, column: str, dialect: Dialect, *, refuse: bool) -> str:
+def _case(output: Output, column: str, dialect: SqlDialect, *, refuse: bool) -> str:
     """Return the CASE that computes `output` from the quoted `column`."""
     writer = ColumnWriter(output.bins.feature, column, output.bins.mapping, dialect)
     mapping, refused = writer.mapping, output.unseen if refuse else []
 
-    def value(number: int) -> str:
+    def result(number: int) -> str:
         return "NULL" if number in refused else writer.constant(output.values[number])
 
     branches = [(writer.is_missing(), mapping.of_missing)]
@@ -73,6 +74,6 @@ def _case(output: Output, column: str, dialect: Dialect, *, refuse: bool) -> str
         branches += [(test, number) for test in writer.is_among(levels)]
     for number, cut in enumerate(mapping.cuts or ()):
         branches += [(test, number) for test in writer.is_at_most(cut)]
-    lines = [f"WHEN {test} THEN {value(number)}" for test, number in branches]
-    lines.append(f"ELSE {value(mapping.size - 1 if mapping.is_cut else mapping.of_unlisted)}")
+    lines = [f"WHEN {test} THEN {result(number)}" for test, number in branches]
+    lines.append(f"ELSE {result(mapping.size - 1 if mapping.is_cut else mapping.of_unlisted)}")
     return "CASE\n    " + "\n    ".join(lines) + "\n  END"

@@ -14,7 +14,8 @@ from typing import ClassVar, Literal
 from binsift.errors import DataError
 from binsift.optional import needs
 
-type Kind = Literal[
+# The SQL types that need literals of their own. Integers count as "float".
+type SqlType = Literal[
     "float",
     "decimal",
     "boolean",
@@ -27,9 +28,9 @@ type Kind = Literal[
     "zoned",
     "zoned_ns",
 ]
-type Templates = Mapping[Kind, str]
+type Templates = Mapping[SqlType, str]
 # The first and the last second, counted from 1970 or from zero, and the same in words.
-type TimeRanges = Mapping[Kind, tuple[int, int, str]]
+type TimeRanges = Mapping[SqlType, tuple[int, int, str]]
 # A regular expression for what is refused, and why.
 type Refusals = Mapping[str, str]
 
@@ -38,14 +39,14 @@ _NO_NUL = {"\0": "SQL text has no NUL character"}
 _BASIC_LITERALS: Templates = {"float": "{}", "decimal": "{}", "boolean": "{}", "text": "{}"}
 
 
-class Dialect:
+class SqlDialect:
     """Standard SQL. Each engine's subclass states where it differs."""
 
     # The value of `dialect=`, which is sqlglot's name too, and the engine's name in messages.
     key: ClassVar[str]
     name: ClassVar[str]
 
-    # A literal of each kind, from its text. A column of any other kind is refused. A decimal
+    # A literal of each type, from its text. A column of any other type is refused. A decimal
     # also has its `scale`, a Boolean its `bit`, and a time its count of `us` and of `ns`.
     literals: ClassVar[Templates] = {
         **_BASIC_LITERALS,
@@ -57,13 +58,13 @@ class Dialect:
     # An integer of 64 bits or more.
     big_integer: ClassVar[str] = "{}"
     # What those literals are compared with, if not with the column itself.
-    readers: ClassVar[Templates] = {}
-    # The reader for levels that end in a blank, if the usual one strips the padding of a CHAR(n).
+    operands: ClassVar[Templates] = {}
+    # The operand for levels that end in a blank, if the usual one strips the padding of a CHAR(n).
     padded_text: ClassVar[str | None] = None
-    # The kinds of time whose reader gives ISO text, with any number of decimals.
-    compared_as_text: ClassVar[tuple[Kind, ...]] = ()
-    # The kind, of nanoseconds, that takes over when a cut or level is finer than `resolution`.
-    finer_kinds: ClassVar[Mapping[Kind, Kind]] = {}
+    # The types of time whose operand gives ISO text, with any number of decimals.
+    compared_as_text: ClassVar[tuple[SqlType, ...]] = ()
+    # The type, of nanoseconds, that takes over when a cut or level is finer than `resolution`.
+    finer_types: ClassVar[Mapping[SqlType, SqlType]] = {}
 
     # Both are None if the engine's doubles are always finite.
     is_nan: ClassVar[str | None] = None
@@ -81,9 +82,9 @@ class Dialect:
     resolution: ClassVar[int] = 1000
     time_ranges: ClassVar[TimeRanges] = dict.fromkeys(("date", "datetime", "zoned"), _CALENDAR)
     double_range: ClassVar[tuple[float, float]] = (math.ulp(0), sys.float_info.max)
-    longest_name: ClassVar[tuple[float, Literal["bytes", "characters"]]] = (math.inf, "bytes")
+    max_name_length: ClassVar[tuple[float, Literal["bytes", "characters"]]] = (math.inf, "bytes")
     # The most items in one IN. This is Oracle's limit, and does no harm elsewhere.
-    longest_list: ClassVar[int] = 1000
+    max_in_list: ClassVar[int] = 1000
     bad_names: ClassVar[Refusals] = {**_NO_NUL, r"\A\Z": "it is empty"}
     bad_strings: ClassVar[Refusals] = _NO_NUL
 
@@ -95,7 +96,7 @@ class Dialect:
     def identifier(self, name: str, role: str = "column") -> str:
         """Return `name` in quotes. Refuses a name that the engine would reject or change."""
         causes = [cause for pattern, cause in self.bad_names.items() if re.search(pattern, name)]
-        limit, unit = self.longest_name
+        limit, unit = self.max_name_length
         if len(name.encode() if unit == "bytes" else name) > limit:
             causes.append(f"it is longer than {limit} {unit}")
         if causes:
@@ -116,10 +117,10 @@ class Dialect:
         return text if "e" in text else f"{text.removesuffix('.0')}e0"
 
 
-class DuckDB(Dialect):
+class DuckDB(SqlDialect):
     key, name = "duckdb", "DuckDB"
     literals: ClassVar[Templates] = {
-        **Dialect.literals,
+        **SqlDialect.literals,
         "time": "TIME_NS '{}'",
         "duration": "INTERVAL '{us} microseconds'",
         "datetime_ns": "TIMESTAMP_NS '{}'",
@@ -127,8 +128,8 @@ class DuckDB(Dialect):
         "zoned_ns": "{ns}",
     }
     # It will not compare its two types of time of day. Version 1 has no zoned nanoseconds.
-    readers: ClassVar[Templates] = {"time": "CAST({} AS TIME_NS)", "zoned_ns": "EPOCH_NS({})"}
-    finer_kinds: ClassVar[Mapping[Kind, Kind]] = {
+    operands: ClassVar[Templates] = {"time": "CAST({} AS TIME_NS)", "zoned_ns": "EPOCH_NS({})"}
+    finer_types: ClassVar[Mapping[SqlType, SqlType]] = {
         "time": "time",
         "datetime": "datetime_ns",
         "zoned": "zoned_ns",
@@ -138,12 +139,12 @@ class DuckDB(Dialect):
     time_ranges: ClassVar[TimeRanges] = {}
 
 
-class SQLite(Dialect):
-    """Has no types for times, which it keeps as ISO text."""
+class SQLite(SqlDialect):
+    """SQLite, which has no types for times, and keeps them as ISO text."""
 
     key, name = "sqlite", "SQLite"
     compared_as_text = ("date", "time", "datetime", "zoned")
-    readers: ClassVar[Templates] = {
+    operands: ClassVar[Templates] = {
         **dict.fromkeys(compared_as_text, "REPLACE({}, 'T', ' ')"),
         "zoned": "RTRIM(REPLACE({}, 'T', ' '), 'Z')",
     }
@@ -161,37 +162,38 @@ class SQLite(Dialect):
         return f"{value:.18e}" if error > 0.49 else super().double_digits(value)
 
 
-class PostgreSQL(Dialect):
+class PostgreSQL(SqlDialect):
     key, name = "postgres", "PostgreSQL"
     literals: ClassVar[Templates] = {
-        **Dialect.literals,
+        **SqlDialect.literals,
         # Even with an exponent, bare digits are a NUMERIC.
         "float": "FLOAT8 '{}'",
         "duration": "INTERVAL '{}'",
         "zoned": "TIMESTAMPTZ '{}+00:00'",
     }
     # CITEXT and some collations ignore case, and an enum rejects a level that it lacks.
-    readers: ClassVar[Templates] = {"text": 'CAST({} AS TEXT) COLLATE "C"'}
+    operands: ClassVar[Templates] = {"text": 'CAST({} AS TEXT) COLLATE "C"'}
     padded_text = 'CONCAT({}) COLLATE "C"'
     is_nan, infinity = "CAST({} AS FLOAT8) = FLOAT8 'NaN'", "FLOAT8 'Infinity'"
     in_zone = "{} AT TIME ZONE {zone}"
-    longest_name = (63, "bytes")
+    max_name_length = (63, "bytes")
 
     def string(self, text: str) -> str:
         # In a plain string, what a backslash means depends on a setting.
-        return "E" * ("\\" in text) + super().string(text).replace("\\", "\\\\")
+        prefix = "E" if "\\" in text else ""
+        return prefix + super().string(text).replace("\\", "\\\\")
 
     def zone(self, name: str) -> str:
         # Without a colon, these are abbreviations of fixed offsets, which have no summer time.
-        return self.string(":" * (name in ("CET", "EET", "MET", "WET")) + name)
+        return self.string(f":{name}" if name in ("CET", "EET", "MET", "WET") else name)
 
 
-class MySQL(Dialect):
+class MySQL(SqlDialect):
     """MySQL 8 or later, and MariaDB."""
 
     key, name = "mysql", "MySQL"
     literals: ClassVar[Templates] = {
-        **Dialect.literals,
+        **SqlDialect.literals,
         "duration": "TIME '{}'",
         "zoned": "TIMESTAMP '{}'",
     }
@@ -203,18 +205,18 @@ class MySQL(Dialect):
         " + INTERVAL NULLIF(UNIX_TIMESTAMP({0}), 0) SECOND, {0})"
     )
     # The default collations ignore case and accents, and even utf8mb4_bin trailing blanks.
-    readers: ClassVar[Templates] = {
+    operands: ClassVar[Templates] = {
         "text": "CAST(CONVERT({} USING utf8mb4) AS BINARY)",
         "zoned": in_utc,
     }
     time_ranges: ClassVar[TimeRanges] = {
-        **Dialect.time_ranges,
+        **SqlDialect.time_ranges,
         "duration": (-3_020_399, 3_020_398, "a duration is a TIME, which ends at 838:59:59"),
         "zoned": (0, 2**31 - 1, "a zoned time is a TIMESTAMP, which lies in 1970 to 2038"),
     }
-    longest_name = (64, "characters")
+    max_name_length = (64, "characters")
     bad_names: ClassVar[Refusals] = {
-        **Dialect.bad_names,
+        **SqlDialect.bad_names,
         r"\A[\0- \x7f]|[\t-\r ]\Z": "it starts or ends with a blank or a control character",
         "[\U00010000-\U0010ffff]": "it has a character beyond U+FFFF",
     }
@@ -225,14 +227,17 @@ class MySQL(Dialect):
         return "_utf8mb4 " + (super().string(text) if is_plain else f"X'{text.encode().hex()}'")
 
 
-class ClickHouse(Dialect):
+class ClickHouse(SqlDialect):
     key, name = "clickhouse", "ClickHouse"
     # Bare digits with a point, or beyond 64 bits, are a double.
-    literals: ClassVar[Templates] = {**Dialect.literals, "decimal": "toDecimal256('{}', {scale})"}
+    literals: ClassVar[Templates] = {
+        **SqlDialect.literals,
+        "decimal": "toDecimal256('{}', {scale})",
+    }
     big_integer = "toInt256('{}')"
     # Text suits its time types of every range and precision, and keeps a column's own clock.
     compared_as_text = ("date", "time", "datetime", "zoned")
-    readers: ClassVar[Templates] = {
+    operands: ClassVar[Templates] = {
         **dict.fromkeys((*compared_as_text, "text"), "toString({})"),
         "zoned": "toString({}, 'UTC')",
     }
@@ -241,7 +246,7 @@ class ClickHouse(Dialect):
     in_zone = "toTimeZone({}, {zone})"
 
 
-class Spark(Dialect):
+class Spark(SqlDialect):
     key, name = "spark", "Spark"
     literals: ClassVar[Templates] = {
         **_BASIC_LITERALS,
@@ -252,14 +257,14 @@ class Spark(Dialect):
     }
     is_nan, infinity = "ISNAN(CAST({} AS DOUBLE))", "CAST('Infinity' AS DOUBLE)"
     weekday = "WEEKDAY({}) + 1"
-    bad_names: ClassVar[Refusals] = {**Dialect.bad_names, r"\$\{": "'${' starts a variable"}
+    bad_names: ClassVar[Refusals] = {**SqlDialect.bad_names, r"\$\{": "'${' starts a variable"}
 
     def string(self, text: str) -> str:
         # Variables are replaced even inside quotes.
         return super().string(text).replace("${", r"$\u007b")
 
 
-class Snowflake(Dialect):
+class Snowflake(SqlDialect):
     key, name = "snowflake", "Snowflake"
     literals: ClassVar[Templates] = {
         **_BASIC_LITERALS,
@@ -269,20 +274,20 @@ class Snowflake(Dialect):
         "datetime": "'{}'::TIMESTAMP_NTZ",
         "zoned": "'{} +00:00'::TIMESTAMP_TZ",
     }
-    readers: ClassVar[Templates] = {"text": "COLLATE({}, 'utf8')"}
+    operands: ClassVar[Templates] = {"text": "COLLATE({}, 'utf8')"}
     is_nan, infinity = "{}::DOUBLE = 'NaN'::DOUBLE", "'inf'::DOUBLE"
     weekday, month, hour = "DAYOFWEEKISO({})", "MONTH({})", "HOUR({})"
     in_zone = "CONVERT_TIMEZONE({zone}, {})"
     resolution = 1
-    longest_name = (255, "characters")
+    max_name_length = (255, "characters")
     # It may count a cast or a collated string as an expression, of which an IN takes only 50.
-    longest_list = 50
+    max_in_list = 50
 
 
-class BigQuery(Dialect):
+class BigQuery(SqlDialect):
     key, name = "bigquery", "BigQuery"
     literals: ClassVar[Templates] = {
-        **Dialect.literals,
+        **SqlDialect.literals,
         "decimal": "BIGNUMERIC '{}'",
         "datetime": "DATETIME '{}'",
         "zoned": "TIMESTAMP '{}+00:00'",
@@ -291,14 +296,14 @@ class BigQuery(Dialect):
     is_nan, infinity = "IS_NAN(CAST({} AS FLOAT64))", "CAST('inf' AS FLOAT64)"
     weekday = "MOD(EXTRACT(DAYOFWEEK FROM {}) + 5, 7) + 1"
     in_zone = "{} AT TIME ZONE {zone}"
-    longest_name = (300, "characters")
+    max_name_length = (300, "characters")
     bad_names: ClassVar[Refusals] = {
-        **Dialect.bad_names,
+        **SqlDialect.bad_names,
         r'[!"$()*,./;?@\[\\\]^`{}~]': 'it has one of the characters !"$()*,./;?@[\\]^`{}~',
     }
 
 
-class SQLServer(Dialect):
+class SQLServer(SqlDialect):
     key, name = "tsql", "SQL Server"
     literals: ClassVar[Templates] = {
         **_BASIC_LITERALS,
@@ -310,7 +315,7 @@ class SQLServer(Dialect):
         "zoned": "CAST('{} +00:00' AS DATETIMEOFFSET(7))",
     }
     # The usual collations ignore case. All of them ignore trailing blanks, hence the full stop.
-    readers: ClassVar[Templates] = {
+    operands: ClassVar[Templates] = {
         "text": "(CAST({} AS NVARCHAR(MAX)) + N'.') COLLATE Latin1_General_100_BIN2"
     }
     # The first day was a Monday. DATEPART's weekday would depend on a setting.
@@ -318,7 +323,7 @@ class SQLServer(Dialect):
     month, hour = "DATEPART(MONTH, {})", "DATEPART(HOUR, {})"
     resolution = 100
     double_range = (sys.float_info.min, sys.float_info.max)
-    longest_name = (128, "characters")
+    max_name_length = (128, "characters")
     bad_strings: ClassVar[Refusals] = {
         **_NO_NUL,
         r"\\\r?\n": "it drops a backslash and a line break from a string",
@@ -328,7 +333,7 @@ class SQLServer(Dialect):
         return "N" + super().string(text)
 
 
-class Oracle(Dialect):
+class Oracle(SqlDialect):
     key, name = "oracle", "Oracle"
     literals: ClassVar[Templates] = {
         "float": "{}d",
@@ -344,15 +349,15 @@ class Oracle(Dialect):
     hour = "EXTRACT(HOUR FROM CAST({} AS TIMESTAMP))"
     resolution = 1
     double_range = (1e-130, 9.9e125)
-    longest_name = (128, "bytes")
-    bad_names: ClassVar[Refusals] = {**Dialect.bad_names, '"': "it has a double quote"}
+    max_name_length = (128, "bytes")
+    bad_names: ClassVar[Refusals] = {**SqlDialect.bad_names, '"': "it has a double quote"}
     bad_strings: ClassVar[Refusals] = {**_NO_NUL, r"\A\Z": "it stores an empty string as NULL"}
 
 
-class Trino(Dialect):
+class Trino(SqlDialect):
     key, name = "trino", "Trino"
     # A literal time keeps all its digits, whereas a CAST would round it to milliseconds.
-    literals: ClassVar[Templates] = {**Dialect.literals, "decimal": "DECIMAL '{}'"}
+    literals: ClassVar[Templates] = {**SqlDialect.literals, "decimal": "DECIMAL '{}'"}
     big_integer = literals["decimal"]
     is_nan, infinity = "is_nan(CAST({} AS DOUBLE))", "infinity()"
     weekday = "day_of_week({})"
@@ -360,4 +365,4 @@ class Trino(Dialect):
     resolution = 1
 
 
-DIALECTS = {dialect.key: dialect for dialect in Dialect.__subclasses__()}
+DIALECTS = {dialect.key: dialect for dialect in SqlDialect.__subclasses__()}

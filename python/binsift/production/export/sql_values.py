@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -12,45 +13,41 @@ import polars as pl
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input import dates, dtypes, labels
 from binsift.mapping.bin_mapping import BinMapping
-from binsift.production.export.sql_dialects import Dialect, Kind
+from binsift.production.export.sql_dialects import SqlDialect, SqlType
 
 _SECOND = 10**9
 _DAY = 86_400 * _SECOND
 # Engines limit the depth of an expression.
-_MOST_ALTERNATIVES = 50
+_MAX_ALTERNATIVES = 50
 
 
 class ColumnWriter:
-    """Writes the conditions and constants of one feature, and refuses what the dialect lacks.
+    """A writer of one feature's conditions and constants, which refuses what the dialect lacks.
 
     `is_among` and `is_at_most` return conditions of which any may hold. There are none if the
     engine has no value that could meet them.
     """
 
-    def __init__(self, feature: str, column: str, mapping: BinMapping, dialect: Dialect) -> None:
+    def __init__(self, feature: str, column: str, mapping: BinMapping, dialect: SqlDialect) -> None:
         self._feature, self._dialect = feature, dialect
         if mapping.part:
-            column, mapping = (
-                _date_part(column, mapping.part, dialect),
-                _numbered(mapping, mapping.part),
-            )
+            column = _date_part(column, mapping.part, dialect)
+            mapping = _numbered(mapping, mapping.part)
         self.mapping, self._column, self._dtype = mapping, column, mapping.dtype
-        self._is_single = dtypes.domain(mapping.dtype) == "float32"
-        self._kind = _kind(mapping.dtype)
-        if self._kind not in dialect.literals and not mapping.is_empty:
+        self._is_float32 = dtypes.domain(mapping.dtype) == "float32"
+        self._type = _sql_type(mapping.dtype)
+        if self._type not in dialect.literals and not mapping.is_empty:
             raise UnsupportedTypeError(
                 f"column {feature!r} is of type {mapping.dtype}, for which there is no "
                 f"{dialect.name} SQL; convert it to a number, in the table and before fitting"
             )
-        finer = dialect.finer_kinds.get(self._kind)
-        bounds = [
-            *(mapping.cuts or ()),
-            *(level for _, levels in mapping.members() for level in levels),
-        ]
+        finer = dialect.finer_types.get(self._type)
+        levels = (level for _, members in mapping.members() for level in members)
+        bounds = [*(mapping.cuts or ()), *levels]
         self._resolution = dialect.resolution
         if finer and any(self._nanoseconds(bound) % self._resolution for bound in bounds):
-            self._kind, self._resolution = finer, 1
-        self._values = dialect.readers.get(self._kind, "{}").format(column)
+            self._type, self._resolution = finer, 1
+        self._operand = dialect.operands.get(self._type, "{}").format(column)
 
     def is_missing(self) -> str:
         """Return the condition that a value is NULL or NaN."""
@@ -62,31 +59,31 @@ class ColumnWriter:
 
     def is_at_most(self, cut: float) -> list[str]:
         """Return the conditions that a value is no greater than `cut`."""
-        if self._kind in self._dialect.compared_as_text:
-            return [f"{self._values} <= {self._spellings(cut)[1]}"]
-        if self._is_single:
+        if self._type in self._dialect.compared_as_text:
+            return [f"{self._operand} <= {self._text_range(cut)[1]}"]
+        if self._is_float32:
             cut = _last_rounding_to(cut)
         if math.isinf(cut) and not self._dialect.infinity:
-            return [f"{self._values} IS NOT NULL"] if cut > 0 else []
-        return [f"{self._values} <= {self._literal(cut)}"]
+            return [f"{self._operand} IS NOT NULL"] if cut > 0 else []
+        return [f"{self._operand} <= {self._literal(cut)}"]
 
     def is_among(self, levels: Sequence[Any]) -> list[str]:
         """Return the conditions that a value is one of `levels`."""
-        if self._kind in self._dialect.compared_as_text:
-            spans = [f"{self._values} BETWEEN {' AND '.join(self._spellings(v))}" for v in levels]
-            return [" OR ".join(batch) for batch in _batches(spans, _MOST_ALTERNATIVES)]
-        if self._is_single:
+        if self._type in self._dialect.compared_as_text:
+            spans = [f"{self._operand} BETWEEN {' AND '.join(self._text_range(v))}" for v in levels]
+            return [" OR ".join(batch) for batch in batched(spans, _MAX_ALTERNATIVES, strict=False)]
+        if self._is_float32:
             levels = [*levels, *map(float, labels.texts(levels, self._dtype))]
         lists: dict[str, list[str]] = {}
         for level in filter(self._can_occur, dict.fromkeys(levels)):
-            values = self._values
-            if self._kind == "text" and level.endswith(" ") and self._dialect.padded_text:
-                values = self._dialect.padded_text.format(self._column)
-            lists.setdefault(values, []).append(self._literal(level))
+            operand = self._operand
+            if self._type == "text" and level.endswith(" ") and self._dialect.padded_text:
+                operand = self._dialect.padded_text.format(self._column)
+            lists.setdefault(operand, []).append(self._literal(level))
         return [
-            f"{values} IN ({', '.join(batch)})"
-            for values, literals in lists.items()
-            for batch in _batches(literals, self._dialect.longest_list)
+            f"{operand} IN ({', '.join(batch)})"
+            for operand, literals in lists.items()
+            for batch in batched(literals, self._dialect.max_in_list, strict=False)
         ]
 
     def constant(self, value: str | float) -> str:
@@ -100,7 +97,7 @@ class ColumnWriter:
         if isinstance(value, int):
             return str(value) if abs(value) < 2**63 else dialect.big_integer.format(value)
         if math.isinf(value) and dialect.infinity:
-            return "-" * (value < 0) + dialect.infinity
+            return f"-{dialect.infinity}" if value < 0 else dialect.infinity
         least, greatest = dialect.double_range
         if value and not least <= abs(value) <= greatest:
             raise self._refusal(repr(value), f"its doubles range from {least} to {greatest}")
@@ -114,22 +111,22 @@ class ColumnWriter:
 
     def _literal(self, value: Any) -> str:
         """Return a cut or level as a literal. A time is rounded down to what the engine holds."""
-        dtype, template = self._dtype, self._dialect.literals[self._kind]
+        dtype, template = self._dtype, self._dialect.literals[self._type]
         if isinstance(dtype, pl.Decimal):
             return template.format(labels.texts([value], dtype)[0], scale=dtype.scale)
-        if self._kind == "boolean":
+        if self._type == "boolean":
             return template.format(str(bool(value)).upper(), bit=int(value))
-        if self._kind == "text":
+        if self._type == "text":
             return template.format(self.constant(value))
         if not dtype.is_temporal():
             return self.constant(value)
         ns = self._nanoseconds(value) // self._resolution * self._resolution
         return template.format(self._time_text(ns), ns=ns, us=ns // 1000)
 
-    def _spellings(self, time: Any) -> tuple[str, str]:
+    def _text_range(self, time: Any) -> tuple[str, str]:
         """Return two strings between which all ISO spellings of `time` sort, and no others."""
         shortest = self._time_text(self._nanoseconds(time)).removesuffix(" 00:00:00")
-        zeros = "0000-00-00 " * (self._kind != "time") + "00:00:00.000000000~"
+        zeros = ("" if self._type == "time" else "0000-00-00 ") + "00:00:00.000000000~"
         return f"'{shortest}'", f"'{shortest}{zeros[len(shortest) :]}'"
 
     def _nanoseconds(self, time: Any) -> int:
@@ -137,12 +134,14 @@ class ColumnWriter:
 
     def _time_text(self, nanoseconds: int) -> str:
         """Return the ISO text of a date or a time in UTC, or a duration as hours:mm:ss."""
-        if self._kind in ("time", "duration"):
-            text = "-" * (nanoseconds < 0) + _clock(abs(nanoseconds))
+        if self._type in ("time", "duration"):
+            text = ("-" if nanoseconds < 0 else "") + _clock(abs(nanoseconds))
         else:
             days, rest = divmod(nanoseconds, _DAY)
-            text = str(np.datetime64(days, "D")) + f" {_clock(rest)}" * (self._kind != "date")
-        first, last, cause = self._dialect.time_ranges.get(self._kind, (-math.inf, math.inf, ""))
+            text = str(np.datetime64(days, "D")) + (
+                "" if self._type == "date" else f" {_clock(rest)}"
+            )
+        first, last, cause = self._dialect.time_ranges.get(self._type, (-math.inf, math.inf, ""))
         if not first <= nanoseconds // _SECOND <= last:
             raise self._refusal(text, cause)
         return text
@@ -154,12 +153,12 @@ class ColumnWriter:
         )
 
 
-def _kind(dtype: pl.DataType) -> Kind:
+def _sql_type(dtype: pl.DataType) -> SqlType:
     if dtypes.is_text(dtype):
         return "text"
     if isinstance(dtype, pl.Datetime):
         return "zoned" if dtype.time_zone else "datetime"
-    kinds: dict[object, Kind] = {
+    types: dict[object, SqlType] = {
         pl.Boolean: "boolean",
         pl.Date: "date",
         pl.Decimal: "decimal",
@@ -167,10 +166,10 @@ def _kind(dtype: pl.DataType) -> Kind:
         pl.Time: "time",
     }
     # Integers are written as they are, and need only what floats do.
-    return kinds.get(dtype.base_type(), "float")
+    return types.get(dtype.base_type(), "float")
 
 
-def _date_part(column: str, part: dates.DatePart, dialect: Dialect) -> str:
+def _date_part(column: str, part: dates.DatePart, dialect: SqlDialect) -> str:
     """Return the expression for the weekday, month or hour of `column`, as a number."""
     if part.zone and dialect.in_zone:
         column = dialect.in_zone.format(column, zone=dialect.zone(part.zone))
@@ -186,7 +185,7 @@ def _date_part(column: str, part: dates.DatePart, dialect: Dialect) -> str:
 
 
 def _numbered(mapping: BinMapping, part: dates.DatePart) -> BinMapping:
-    """Return `rule` with the numbers of weekdays or months in place of their names."""
+    """Return `mapping` with the numbers of weekdays or months in place of their names."""
     if part.unit not in dates.LEVELS:
         return mapping
     numbers = {name: number for number, name in enumerate(dates.LEVELS[part.unit], 1)}
@@ -204,13 +203,10 @@ def _numbered(mapping: BinMapping, part: dates.DatePart) -> BinMapping:
 
 
 def _clock(nanoseconds: int) -> str:
+    """Return a span of time as hours:mm:ss, with only the decimals that it needs."""
     seconds, fraction = divmod(nanoseconds, _SECOND)
     whole = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return whole + f".{fraction:09}".rstrip(".0")
-
-
-def _batches(items: Sequence[str], size: int) -> list[Sequence[str]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _last_rounding_to(cut: float) -> float:

@@ -1,1 +1,1 @@
-"""Reads a user's logistic model for a scorecard, and checks it against rows."""
+"""A user's logistic model for a scorecard: its coefficients, and checks of it against rows."""

@@ -1,4 +1,4 @@
-"""Reads a fitted logistic regression: its coefficients, their columns, and the class it models."""
+"""A fitted logistic regression's coefficients, their columns, and the class that it models."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from binsift.production.model import Model
 
 # How far a WoE may have moved on its way to the model, through Float32 or rounding.
 _WOE_TOLERANCE = 1e-3
-_NEEDED = (
+_REQUIREMENT = (
     "a scorecard needs a fitted logistic model of two classes, such as scikit-learn's "
     "LogisticRegression or statsmodels' Logit"
 )
@@ -42,6 +42,10 @@ class Logistic:
     # The scikit-learn model that it was read from.
     estimator: Any = None
 
+    def log_odds(self, values: Floats) -> Floats:
+        """Return the log-odds for rows of `values`, which has a column for each slope."""
+        return np.asarray(self.intercept + values @ self.slopes)
+
     def reversed(self) -> Logistic:
         """Return the model of the other class."""
         return replace(
@@ -59,7 +63,7 @@ class Logistic:
                 clone = self.estimator.__sklearn_clone__()
                 clone.fit(values, labels[::sign][events.astype(int)], sample_weight=weights)
         except TypeError, ValueError:
-            # These rows are too few for its cross-validation, say, so they are not its own.
+            # These rows are too few for its cross-validation, say, so it was not fitted on them.
             return np.inf
         return float(np.abs(sign * np.ravel(clone.coef_) - self.slopes).max())
 
@@ -73,7 +77,7 @@ def read_logistic(estimator: Any, model: Model) -> Logistic:
         logistic = _from_statsmodels(estimator, model)
     else:
         logistic = _from_scikit_learn(estimator, model)
-    # On its own rows, any fit gives the events higher log-odds than the others on average,
+    # On its training rows, any fit gives the events higher log-odds than the others on average,
     # however many single slopes collinearity has turned.
     covariances = [_event_covariance(model.bins[name]) for name in logistic.features]
     if (shares := logistic.slopes * covariances).sum() < -1e-12:
@@ -108,16 +112,17 @@ def class_key(label: object) -> object:
 
 
 def _from_scikit_learn(estimator: Any, model: Model) -> Logistic:
+    """Read a classifier with `coef_`, `intercept_` and `predict_proba`."""
     attributes = ("coef_", "intercept_", "predict_proba")
     # Discriminant analysis has logistic probabilities, but fits them as if WoE were Gaussian.
     is_discriminant = any("Discriminant" in kind.__name__ for kind in type(estimator).__mro__)
     if is_discriminant or not all(hasattr(estimator, name) for name in attributes):
-        way_out = ", or is not fitted"
+        remedy = ", or is not fitted"
         if hasattr(estimator, "steps"):
-            way_out = "; pass its last step, model[-1], if that was fitted on plain WoE"
+            remedy = "; pass its last step, model[-1], if that was fitted on plain WoE"
         elif hasattr(estimator, "best_estimator_"):
-            way_out = "; pass its best_estimator_"
-        raise _not_logistic(estimator, way_out)
+            remedy = "; pass its best_estimator_"
+        raise _not_logistic(estimator, remedy)
     classes = np.asarray(getattr(estimator, "classes_", (0, 1))).tolist()
     if len(classes) != 2:
         raise _other_classes(classes, model)
@@ -158,6 +163,7 @@ def _penalty(estimator: Any) -> float:
 
 
 def _from_statsmodels(result: Any, model: Model) -> Logistic:
+    """Read the result of a Logit or a GLM. Its training rows, if kept, identify its columns."""
     fitted, params = result.model, np.asarray(result.params, float)
     if params.shape != (len(fitted.exog_names),):
         raise _not_logistic(fitted)
@@ -168,10 +174,11 @@ def _from_statsmodels(result: Any, model: Model) -> Logistic:
     is_constant = np.isin(names, ("const", "Intercept")) if exog is None else (exog == 1).all(0)
     terms = names[~is_constant].tolist()
     # statsmodels numbers the columns of an array from 1, which may pass for real names.
-    is_numbered = terms == [f"x{place + 1}" for place in range(len(terms))]
+    is_numbered = terms == [f"x{n + 1}" for n in range(len(terms))]
     if is_numbered and not (exog is None and model.named and set(terms) <= set(model.selected)):
         terms = []
-    slopes, is_reversed = params[~is_constant], class_key(model.event) == 0
+    slopes = params[~is_constant]
+    is_reversed = class_key(model.event) == 0
     if exog is None:
         features = _features(terms, len(slopes), model)
     else:
@@ -212,7 +219,9 @@ def _require_logistic(
 
 
 def _not_logistic(estimator: Any, ending: str = "") -> UnsupportedTypeError:
-    return UnsupportedTypeError(f"{_NEEDED}; this {type(estimator).__name__} is not one{ending}")
+    return UnsupportedTypeError(
+        f"{_REQUIREMENT}; this {type(estimator).__name__} is not one{ending}"
+    )
 
 
 def _other_classes(classes: Sequence[object], model: Model) -> DataError:
@@ -246,18 +255,19 @@ def _features(names: Sequence[str], n_slopes: int, model: Model) -> tuple[str, .
 
 def _features_by_values(exog: Floats, names: Sequence[str], model: Model) -> tuple[str, ...]:
     """Return the WoE column whose values each column of `exog` holds. `names` may be empty."""
-    order, features = output_order(model, model.inputs), list[str]()
+    order = output_order(model, model.inputs)
+    features: list[str] = []
     woe = {feature: np.unique(woe_values(model.bins[feature])) for feature in order}
-    for place, values in enumerate(map(np.unique, exog.T)):
-        name = names[place] if names else None
-        offered = [name] if name in woe else [other for other in order if other not in features]
-        gaps = {feature: _largest_gap(values, woe[feature]) for feature in offered}
+    for position, values in enumerate(map(np.unique, exog.T)):
+        name = names[position] if names else None
+        candidates = [name] if name in woe else [f for f in order if f not in features]
+        gaps = {feature: _largest_gap(values, woe[feature]) for feature in candidates}
         if min(gaps.values(), default=np.inf) > _WOE_TOLERANCE:
             # `fit_transform` gives such a column the WoE of other bins, of about the same range.
-            crossed = (other for other in offered if needs_cross_fitting(model.bins[other]))
-            gaps = {own: 0.0 for own in crossed if abs(values).max() < 2 * abs(woe[own]).max() + 1}
+            cross_fitted = (other for other in candidates if needs_cross_fitting(model.bins[other]))
+            gaps = {f: 0.0 for f in cross_fitted if abs(values).max() < 2 * abs(woe[f]).max() + 1}
         least = min(gaps.values(), default=np.inf)
-        column = f"the model's column {name!r}" if name else f"the model's column x{place + 1}"
+        column = "the model's column " + (repr(name) if name else f"x{position + 1}")
         if least > _WOE_TOLERANCE:
             raise DataError(
                 f"{column} does not hold the WoE of {'its bins' if name in woe else 'any column'}, "
@@ -265,8 +275,8 @@ def _features_by_values(exog: Floats, names: Sequence[str], model: Model) -> tup
                 "present output of transform"
             )
         matches = [feature for feature, gap in gaps.items() if gap <= least + 1e-9]
-        is_in_order = exog.shape[1] == len(order) and (*features, matches[0]) == order[: place + 1]
-        if len(matches) > 1 and not is_in_order and values.any():
+        in_order = exog.shape[1] == len(order) and (*features, matches[0]) == order[: position + 1]
+        if len(matches) > 1 and not in_order and values.any():
             raise DataError(
                 f"{column} could be any of {matches}, which have the same WoE values; refit it on "
                 "a pandas frame, which keeps the names"
@@ -286,12 +296,7 @@ def _largest_gap(values: Floats, allowed: Floats) -> float:
 
 def _event_covariance(bins: Bins) -> float:
     """Return the covariance of a column's WoE with the event, on the rows it was fitted on."""
-    table = bins.statistics
-    rows = zip(table.shares, table.means[0], woe_values(bins), strict=False)
-    return float(
-        sum(
-            share * (rate - table.overall[0]) * woe
-            for share, rate, woe in rows
-            if share and rate is not None
-        )
-    )
+    statistics = bins.statistics
+    rows = zip(statistics.shares, statistics.means[0], woe_values(bins), strict=False)
+    filled = ((share, rate, woe) for share, rate, woe in rows if share and rate is not None)
+    return float(sum(share * (rate - statistics.overall[0]) * woe for share, rate, woe in filled))

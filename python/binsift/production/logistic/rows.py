@@ -1,4 +1,4 @@
-"""Reads the `data=` of a scorecard into arrays: WoE, raw values, the target and any weights."""
+"""The `data=` of a scorecard as arrays: WoE, raw values, the target and any weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,48 +39,29 @@ class Rows:
     def read(cls, data: Any, binner: Transformer, logistic: Logistic) -> Rows:
         """Read `data`: a table, `(X, y)` or `(X, y, sample_weight)`."""
         require_engine("data=")
-        given = data if isinstance(data, tuple) else (data, None)
-        if len(given) not in (2, 3):
+        parts = data if isinstance(data, tuple) else (data, None)
+        if len(parts) not in (2, 3):
             raise OptionError("data= must be a table, (X, y) or (X, y, sample_weight)")
-        X, y, weights = (*given, None)[:3]
-        model, rows = binner._model, binner._open(X, "target")
-        rows = binner._open(materialized(rows.whole()))
-        y, weights, table = (
-            materialized(y),
-            materialized(weights),
-            Table.open(rows.data, rows.schema),
-        )
+        X, y, weights = (*parts, None)[:3]
+        backend = binner._open(materialized(binner._open(X, "target").whole()))
+        table, model = Table.open(backend.data, backend.schema), binner._model
         if not table.height:
             raise DataError("data= has no rows")
-        amounts = [weights]
-        if weights is None:
-            # The binner's own weights serve if they are columns of this table too.
-            sources = (getattr(binner, option) for option in ("weights", "frequency"))
-            amounts = [s for s in sources if is_name(s) and str(s) in table.schema.names]
-        factors = [table.resolve(source, "weights").series for source in amounts]
-        numbers = [factor.cast(pl.Float64, strict=False).to_numpy() for factor in factors]
-        product = np.nan_to_num(np.prod(numbers, 0)) if numbers else None
-        if product is not None and (product.min() < 0 or not product.any()):
-            raise DataError("the weights in data= must be numbers, none negative and not all zero")
-        return cls(
-            Derived(table, date_parts_of(model.selected_mappings)),
-            output_order(model, table.schema.names),
-            _target(table, y, model, logistic),
-            product,
-            table.height,
-        )
+        weights = _weights(table, materialized(weights), binner)
+        events = _target(table, materialized(y), model, logistic)
+        columns = Derived(table, date_parts_of(model.selected_mappings))
+        order = output_order(model, table.schema.names)
+        return cls(columns, order, events, weights, table.height)
 
     def woe(self, bins: Bins) -> Floats:
         """Return the WoE that `bins` give each row."""
-        column, values = (
-            assign.column(self.columns, bins.feature, bins.mapping),
-            np.empty(self.height),
-        )
+        column = assign.column(self.columns, bins.feature, bins.mapping)
+        values = np.empty(self.height)
         assign.assign([(assign.reader(column, bins.mapping), woe_values(bins), values)], 1)
         return values
 
     def raw(self, feature: str) -> Floats | None:
-        """Return a column's own values, if they are numbers that a model could be fitted on."""
+        """Return a column's raw values, if they are numbers that a model could be fitted on."""
         column = attempt(self.columns.column, feature)
         if isinstance(column, str) or not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
             return None
@@ -88,13 +69,29 @@ class Rows:
         return values if np.isfinite(values).all() else None
 
 
+def _weights(table: Table, sample_weight: Any, binner: Transformer) -> Floats | None:
+    """Return `sample_weight`, or else the product of the binner's weights that `table` has."""
+    sources = [sample_weight]
+    if sample_weight is None:
+        options = (getattr(binner, option) for option in ("weights", "frequency"))
+        sources = [name for name in options if is_name(name) and str(name) in table.schema.names]
+    if not sources:
+        return None
+    factors = (table.resolve(source, "weights").series for source in sources)
+    numbers = [factor.cast(pl.Float64, strict=False).to_numpy() for factor in factors]
+    weights: Floats = np.nan_to_num(np.prod(numbers, 0))
+    if weights.min() < 0 or not weights.any():
+        raise DataError("the weights in data= must be numbers, none negative and not all zero")
+    return weights
+
+
 def _target(table: Table, y: Any, model: Model, logistic: Logistic) -> Floats | None:
     """Return the events in `y`, or else in the one new column that holds the bins' classes."""
     classes = sorted(map(class_key, model.classes), key=lambda key: key == class_key(model.event))
     if y is not None:
         labels = table.resolve(y, "target").series
-        for known in (classes, logistic.classes):
-            if (events := _events(labels, known)) is not None:
+        for labelling in (classes, logistic.classes):
+            if (events := _events(labels, labelling)) is not None:
                 return events
         examples = labels.unique(maintain_order=True).head(5).to_list()
         raise DataError(
@@ -102,18 +99,18 @@ def _target(table: Table, y: Any, model: Model, logistic: Logistic) -> Floats | 
             f"{list(model.classes)}; give the target of their fit"
         )
     columns = (attempt(table.column, n) for n in table.schema.names if n not in model.inputs)
-    found = {c.name: _events(c.series, classes) for c in columns if not isinstance(c, str)}
-    names = [name for name, events in found.items() if events is not None]
+    by_name = {c.name: _events(c.series, classes) for c in columns if not isinstance(c, str)}
+    names = [name for name, events in by_name.items() if events is not None]
     if len(names) > 1:
         raise DataError(f"any of {names} could be the target in data=; pass data=(table, name)")
-    return found[names[0]] if names else None
+    return by_name[names[0]] if names else None
 
 
 def _events(labels: pl.Series, classes: Sequence[object]) -> Floats | None:
-    """Return each label's place among the two `classes`, or None if there are other labels."""
+    """Return each label's index among the two `classes`, or None if there are other labels."""
     labels = (labels.fill_nan(None) if labels.dtype.is_float() else labels).cast(pl.String)
     keys = {text: class_key(text) for text in labels.drop_nulls().unique().head(10)}
     if not keys or not set(keys.values()) <= set(classes):
         return None
-    places = {text: classes.index(key) for text, key in keys.items()}
-    return labels.replace_strict(places, default=None, return_dtype=pl.Float64).to_numpy()
+    indices = {text: classes.index(key) for text, key in keys.items()}
+    return labels.replace_strict(indices, default=None, return_dtype=pl.Float64).to_numpy()
