@@ -12,7 +12,10 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A draft to write to, which then takes the place of the file at `path`."""
+    """Yield a temporary file to write to, which then replaces the file at `path`.
+
+    A device or a pipe is written to directly.
+    """
     path = os.path.expanduser(path)
     target = Path(path).resolve()
     if Path(path).is_char_device() or Path(path).is_fifo():
@@ -36,18 +39,18 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 @contextmanager
 def _removed_on_signals(draft: Path) -> Iterator[None]:
-    """A signal that would end the process without any clean-up first removes the `draft`."""
+    """Remove the `draft` first if a signal would end the process without any clean-up."""
 
-    def end(number: int, _: object) -> None:
+    def remove_and_die(number: int, _: object) -> None:
         draft.unlink(missing_ok=True)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
     is_main = threading.current_thread() is threading.main_thread()
-    known = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
-    fatal = [number for number in known if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    signals = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    fatal = [n for n in signals if is_main and signal.getsignal(n) == signal.SIG_DFL]
     for number in fatal:
-        signal.signal(number, end)
+        signal.signal(number, remove_and_die)
     try:
         yield
     finally:
@@ -56,6 +59,6 @@ def _removed_on_signals(draft: Path) -> Iterator[None]:
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
-    """In UTF-8."""
+    """Replace the file at `path` with `text` in UTF-8."""
     with replacing(path) as draft:
         draft.write_bytes(text.encode())

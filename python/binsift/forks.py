@@ -1,4 +1,4 @@
-"""Refuses, in a forked child, what would wait for ever on Polars' threads in the parent.
+"""Guards against Polars queries in a forked child, which would wait for ever on lost threads.
 
 A child inherits Polars' pools without their threads. The core starts its own threads in each call,
 so analyses that run no Polars query work there all the same.
@@ -12,8 +12,8 @@ from pathlib import Path
 
 from binsift.errors import BinsiftError
 
-# In seconds. An expression that runs without the pools takes far less.
-_PATIENCE = 2
+# An expression that runs without the pools takes far less.
+_TIMEOUT_SECONDS = 2
 _POOL_THREAD = re.compile(rb"polars-\d|async-executor")
 _parent_has_pools = _pools_are_lost = False
 
@@ -25,7 +25,10 @@ def require_engine(purpose: str) -> None:
 
 
 def evaluate[T](query: Callable[[], T], purpose: str) -> T:
-    """Return the result of a user's `query`. Only some need the pools, and only a try tells."""
+    """Return the result of a user's `query`, or refuse it if it hangs in a forked child.
+
+    Only some queries need the pools, and only a try tells which.
+    """
     if not _pools_are_lost:
         return query()
     # Unlike an executor's, its thread does not keep the process from ending.
@@ -34,7 +37,7 @@ def evaluate[T](query: Callable[[], T], purpose: str) -> T:
     pool = ThreadPool(1)
     result = pool.apply_async(query)
     pool.close()
-    result.wait(_PATIENCE)
+    result.wait(_TIMEOUT_SECONDS)
     if not result.ready():
         raise _refusal(purpose)
     return result.get()

@@ -6,18 +6,18 @@ from typing import Any
 
 from binsift.errors import MissingExtraError
 
-# The names on PyPI that differ from a module's.
-_LIBRARIES = {"sklearn": "scikit-learn", "python_calamine": "python-calamine"}
+# The libraries whose name on PyPI is not that of their package.
+_PYPI_NAMES = {"sklearn": "scikit-learn", "python_calamine": "python-calamine"}
 
 
 def needs(module: str, purpose: str) -> Any:
     """Import an optional `module`, or say which library to install or why it fails."""
-    top = module.partition(".")[0]
-    library = _LIBRARIES.get(top, top)
+    package = module.partition(".")[0]
+    library = _PYPI_NAMES.get(package, package)
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        if isinstance(error, ModuleNotFoundError) and (error.name or "").split(".")[0] == top:
+        if isinstance(error, ModuleNotFoundError) and (error.name or "").split(".")[0] == package:
             raise MissingExtraError(f"{purpose} needs {library}: pip install {library}") from None
         raise MissingExtraError(
             f"{purpose} needs {library}, which is installed but fails to import: {error}"
@@ -25,6 +25,6 @@ def needs(module: str, purpose: str) -> Any:
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
-    """An isinstance check that never imports the module."""
+    """Return whether `value` is of one of the `classes` of `module`, without importing that."""
     loaded = sys.modules.get(module)
     return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))

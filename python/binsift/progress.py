@@ -4,25 +4,26 @@ import sys
 import time
 from typing import Any, Self
 
-# By default, a run shows its progress once it has taken so many seconds.
+# By default, a run shows its progress after this many seconds.
 PATIENCE = 2.0
 
 
 class Progress:
-    """The bars of one call. `show` is True, False, or None for long runs that someone watches."""
+    """When one call shows its bars: always, never, or for None in a long run that is watched."""
 
     def __init__(self, show: bool | None) -> None:
         self._show, self._start = show, time.monotonic()
 
     @property
     def is_due(self) -> bool:
+        """Whether bars are to be shown by now."""
         if self._show is not None:
             return self._show
         return time.monotonic() - self._start > PATIENCE and _is_watched(sys.stderr)
 
 
 class Bar:
-    """One stage of a call: so many of a `unit`, if that is known."""
+    """The bar of one stage of a call, which counts each `unit` up to `total`, if that is known."""
 
     def __init__(self, progress: Progress, total: int | None, unit: str, title: str = "") -> None:
         self._progress, self._total, self._unit, self._title = progress, total, unit, title
@@ -37,7 +38,7 @@ class Bar:
             self._bar.close()
 
     def reach(self, done: int, before: int = 0) -> None:
-        """So many are finished, on top of those `before`."""
+        """Record that `done` units are finished on top of those `before`, and show a due bar."""
         if self._bar is None and self._total != 0 and self._progress.is_due:
             from tqdm import tqdm
 
@@ -54,6 +55,6 @@ class Bar:
 
 
 def _is_watched(stream: Any) -> bool:
-    """Whether `stream` is a terminal, or leads to a notebook's cell."""
+    """Return whether `stream` is a terminal, or leads to a notebook's cell."""
     is_notebook = type(stream).__module__.partition(".")[0] in ("ipykernel", "marimo")
     return is_notebook or (hasattr(stream, "isatty") and stream.isatty())
