@@ -2,6 +2,7 @@
 
 import datetime as dt
 import gzip
+from functools import partial
 
 import openpyxl
 import polars as pl
@@ -475,3 +476,12 @@ def test_blanks_never_shift_values_to_other_columns(read, text, cause):
 def test_names_around_blanks_and_comments(read, name, text, columns):
     found = read(text, name)
     assert (found.columns, found.height) == (columns, 2)
+
+
+@pytest.mark.parametrize("cell", ["²", "①", "9" * 5000], ids=["power", "circled", "long"])
+def test_digits_that_are_no_integer_are_no_row_names(read, cell):
+    read = partial(read, separator=" ")
+    assert read(f"a b\n{cell} 5\n2 6\n", text="a").rows() == [(cell, 5), ("2", 6)]
+    with pytest.raises(bs.DataError, match="more cells than the header"):
+        read(f"a b\n{cell} 5 7\n2 6 8\n")
+    assert read("a b\n01 5 7\n02 6 8\n").columns == ["", "a", "b"]

@@ -36,8 +36,7 @@ class Layout(NamedTuple):
         else:
             header = _first_filled(rows)
         body = [row for row in rows if row.line > header.line]
-        may_name_rows = separator != " " or _has_row_names(body, lines.head)
-        names = options.names or _with_unnamed(without_hash(header.cells), body, may_name_rows)
+        names = options.names or _names(header, body, lines.head, separator)
         if options.names and len(names) != len(header.cells):
             raise OptionError(
                 f"names= has {len(names)} names, but {subject} {len(header.cells)} columns"
@@ -85,18 +84,20 @@ def _deduplicated(names: Sequence[str]) -> list[str]:
     return result
 
 
-def _with_unnamed(names: list[str], body: Sequence[Row], may_name_rows: bool) -> list[str]:
-    """Return `names`, with an empty one added if every row has a cell too many.
+def _names(header: Row, body: Sequence[Row], lines: Sequence[str], separator: str) -> list[str]:
+    """Return the names in `header`, with an empty one added if every row has a cell too many.
 
     Some programs end each row with a separator, and R gives row names no header.
     """
+    names = without_hash(header.cells)
     rows = [row.cells for row in body if row.n_filled]
     if not rows or any(len(cells) != len(names) + 1 for cells in rows) or not body[0].n_filled:
         return names
     if not any(cells[-1] for cells in rows):
         return [*names, ""]
-    are_distinct = len({cells[0] for cells in rows}) == len(rows) > 1
-    return ["", *names] if may_name_rows and are_distinct and len(names) > 1 else names
+    may_be_names = len({cells[0] for cells in rows}) == len(rows) > 1 and len(names) > 1
+    has_row_names = may_be_names and (separator != " " or _has_row_names(body, lines))
+    return ["", *names] if has_row_names else names
 
 
 def _has_row_names(body: Sequence[Row], lines: Sequence[str]) -> bool:
@@ -105,8 +106,9 @@ def _has_row_names(body: Sequence[Row], lines: Sequence[str]) -> bool:
     Between blanks, a cell too many is as likely half of "New York", or the time after a date.
     """
     rows = [row for row in body if row.n_filled]
-    counts_up = all(row.cells[0].isdigit() for row in rows) and any(
-        all(int(row.cells[0]) == number for number, row in enumerate(rows, start))
+    numbers = [row.cells[0] for row in rows]
+    counts_up = any(
+        all(cell == str(n).zfill(len(cell)) for n, cell in enumerate(numbers, start))
         for start in (0, 1)
     )
     has_times = any(re.search(r"\d \d\d:\d\d", lines[row.line]) for row in rows)
