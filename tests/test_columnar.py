@@ -1,6 +1,7 @@
 """Parquet, IPC and Delta tables as Spark, pandas and Dask leave them, on disk and behind URLs."""
 
 import zipfile
+from unittest.mock import Mock
 
 import dask.dataframe as dd
 import deltalake
@@ -11,6 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
+from binsift.io import columnar
 
 TABLE = bs.datasets.loans(2000).select("age", "debt_ratio", "purpose", "defaulted")
 SIZES = pd.CategoricalDtype(["small", "medium", "large"], ordered=True)
@@ -181,3 +183,12 @@ def test_intervals_beside_levels_in_a_feather_file(tmp_path):
     frame = pd.DataFrame({"g": pd.Categorical(["a", "b"] * 50), "c": pd.cut(range(100), 3)})
     frame.assign(y=[0, 1] * 50).to_feather(tmp_path / "t.feather")
     assert bs.screen(tmp_path / "t.feather", "y")["g"].informative
+
+
+def test_partitions_of_the_fitted_types_are_opened_once(tmp_path, monkeypatch):
+    frame = TABLE.with_columns(year=pl.int_range(pl.len()) % 3 + 2020)
+    frame.write_parquet(tmp_path, partition_by="year")
+    binner = bs.Binner().fit(frame, "defaulted")
+    monkeypatch.setattr(columnar, "scan", scan := Mock(wraps=columnar.scan))
+    assert binner.transform(tmp_path).collect().height == len(frame)
+    assert scan.call_count == 1

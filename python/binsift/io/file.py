@@ -146,8 +146,13 @@ class File(os.PathLike[str]):
 
     def with_partitions(self, as_text: Mapping[str, bool]) -> pl.LazyFrame:
         """Return `frame`, with the Hive partitions in `as_text` read as text or as values."""
-        keys = hive.partitions(self.sources, self._location.root)
-        if self.format not in ("Parquet", "IPC") or keys.keys().isdisjoint(as_text):
+        partitions = hive.partitions(self.sources, self._location.root)
+        types = self.frame.collect_schema()
+        is_text = {name: types.get(name) == pl.String for name in partitions}
+        # The files are opened again only if a partition is to change its type.
+        if self.format not in ("Parquet", "IPC") or all(
+            as_text.get(n, t) == t for n, t in is_text.items()
+        ):
             return self.frame
         with reading(self.what):
             return self._scan(as_text)
