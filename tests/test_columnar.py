@@ -1,5 +1,6 @@
 """Parquet, IPC and Delta tables as Spark, pandas and Dask leave them, on disk and behind URLs."""
 
+import datetime as dt
 import zipfile
 from unittest.mock import Mock
 
@@ -192,3 +193,59 @@ def test_partitions_of_the_fitted_types_are_opened_once(tmp_path, monkeypatch):
     monkeypatch.setattr(columnar, "scan", scan := Mock(wraps=columnar.scan))
     assert binner.transform(tmp_path).collect().height == len(frame)
     assert scan.call_count == 1
+
+
+def write_zipped_csv(frame, path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("inner=1/t.csv", frame.write_csv())
+
+
+WRITERS = {
+    "parquet": pl.DataFrame.write_parquet,
+    "csv": pl.DataFrame.write_csv,
+    "zip": write_zipped_csv,
+    "jsonl": pl.DataFrame.write_ndjson,
+    "xlsx": lambda frame, path: frame.to_pandas().to_excel(path, index=False),
+    "dta": lambda frame, path: frame.to_pandas().to_stata(path, write_index=False),
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_every_format_has_its_partitions(tmp_path, suffix):
+    folders = [
+        "year=2020/day=2020-01-31/version=1.1/city=New%20York",
+        "year=2021/day=2021-02-01/version=1.10/city=__HIVE_DEFAULT_PARTITION__",
+    ]
+    for folder in folders:
+        (path := tmp_path / "run=7" / folder).mkdir(parents=True)
+        WRITERS[suffix](pl.DataFrame({"x": [1, 2]}), path / f"part.{suffix}")
+    table = bs.read(tmp_path / f"run=7/**/*.{suffix}")
+    assert table.columns == ["x", "year", "day", "version", "city"]
+    assert table.rows()[1:3] == [
+        (2, 2020, dt.date(2020, 1, 31), "1.1", "New York"),
+        (1, 2021, dt.date(2021, 2, 1), "1.10", None),
+    ]
+    assert bs.read(path / f"part.{suffix}").columns == ["x"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_partitions_of_text_files_are_streamed_and_read_as_fitted(tmp_path, batch_size, suffix):
+    batch_size(700)
+    row = pl.int_range(pl.len())
+    frame = TABLE.with_columns(month=row // 500 + 1, shop=(row // 1000).cast(pl.String))
+    for (month, shop), part in frame.group_by("month", "shop"):
+        (path := tmp_path / f"month={month:02}/shop={shop}").mkdir(parents=True)
+        WRITERS[suffix](part.drop("month", "shop"), path / f"part.{suffix}")
+    pattern = tmp_path / f"*/*/*.{suffix}"
+    assert bs.target_summary(pattern, "defaulted", "shop", bins=[0]).table["count"].sum() == 2000
+    options = {"per_column": {"month": {"bins": [2]}}, "output": "label"}
+    binner = bs.Binner(columns=["month", "shop"], **options).fit(frame, "defaulted")
+    binned = binner.transform(pattern).select("month", "shop").collect()
+    assert_frame_equal(binned, binner.transform(frame).select("month", "shop"))
+
+
+def test_a_column_of_a_text_file_overrules_its_folder(tmp_path):
+    for folder, text in [("x=01/k=a", "x,y\n5,0\n"), ("other", "x,y\n6,1\n")]:
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "t.csv").write_text(text)
+    assert bs.read(tmp_path / "**/*.csv").rows() == [(6, 1, None), (5, 0, "a")]

@@ -15,6 +15,7 @@ from binsift.io.data_file import DataFile, without_secrets
 from binsift.io.dialect import Dialect, reading
 from binsift.io.formats import Format
 from binsift.io.location import Location
+from binsift.io.stacking import stack
 from binsift.io.text.lines import in_utf8
 from binsift.io.text.strings import StringTable
 
@@ -93,6 +94,11 @@ class File(os.PathLike[str]):
         return [file for file in tables if file.suffix != ".txt"]
 
     @cached_property
+    def partitions(self) -> pl.DataFrame:
+        """The Hive partitions in the folders of each file, as strings."""
+        return hive.partitions(self._location.paths, self._location.root)
+
+    @cached_property
     def format(self) -> Format:
         """The format of all the files. Refuses a mix, and options that do not apply to it."""
         default: Format | None = "text" if self.options.separator else None
@@ -127,7 +133,7 @@ class File(os.PathLike[str]):
                 files = [in_utf8(file, options.encoding) for file in self.sources]
             else:
                 return None
-            return StringTable.of(files, options)
+            return StringTable.of(files, options, self.partitions)
 
     @cached_property
     def frame(self) -> pl.LazyFrame:
@@ -146,13 +152,10 @@ class File(os.PathLike[str]):
 
     def with_partitions(self, as_text: Mapping[str, bool]) -> pl.LazyFrame:
         """Return `frame`, with the Hive partitions in `as_text` read as text or as values."""
-        partitions = hive.partitions(self.sources, self._location.root)
         types = self.frame.collect_schema()
-        is_text = {name: types.get(name) == pl.String for name in partitions}
+        hinted = as_text.keys() & self.partitions.columns
         # The files are opened again only if a partition is to change its type.
-        if self.format not in ("Parquet", "IPC") or all(
-            as_text.get(n, t) == t for n, t in is_text.items()
-        ):
+        if all(as_text[name] == (types.get(name) == pl.String) for name in hinted):
             return self.frame
         with reading(self.what):
             return self._scan(as_text)
@@ -162,13 +165,13 @@ class File(os.PathLike[str]):
         files, root, storage = self.sources, self._location.root, self.options.storage_options
         if self._location.is_delta:
             return columnar.scan_delta(root, self.what, storage, self._kept)
-        match self.format:
-            case "Parquet" | "IPC":
-                is_ipc = self.format == "IPC"
-                return columnar.scan(files, root, storage, self._kept, as_text, is_ipc=is_ipc)
-            case "JSON Lines":
-                return json_lines.scan(files, storage)
-            case "zip":
-                raise DataError(f"{self.what} holds another zip archive; unpack it first")
-            case _:
-                return statistical.scan(files, self.format, self.options.encoding)
+        if self.format in ("Parquet", "IPC"):
+            is_ipc = self.format == "IPC"
+            return columnar.scan(files, root, storage, self._kept, as_text, is_ipc=is_ipc)
+        if self.format == "zip":
+            raise DataError(f"{self.what} holds another zip archive; unpack it first")
+        partitions = hive.typed(self.partitions, as_text)
+        if self.format == "JSON Lines":
+            return json_lines.scan(files, storage, partitions)
+        frames = [statistical.read(f, self.format, self.options.encoding).lazy() for f in files]
+        return stack(files, hive.attach(frames, partitions)).collect().lazy()

@@ -7,6 +7,7 @@ from contextlib import suppress
 import polars as pl
 
 from binsift.errors import DataError
+from binsift.io import hive
 from binsift.io.data_file import DataFile
 from binsift.io.dialect import StorageOptions
 from binsift.io.stacking import stack
@@ -19,10 +20,14 @@ _MAX_KEYS = 200
 _HEAD_ROWS = 100
 
 
-def scan(files: Sequence[DataFile], storage: StorageOptions) -> pl.LazyFrame:
-    """Return the rows of JSON Lines `files`, end to end."""
+def scan(
+    files: Sequence[DataFile], storage: StorageOptions, partitions: pl.DataFrame
+) -> pl.LazyFrame:
+    """Return the rows of JSON Lines `files` end to end, each with its row of Hive `partitions`."""
     hold = sum(file.size for file in files) <= HELD_BYTES
-    frame = _with_times(stack(files, [_scan_file(file, storage, hold=hold) for file in files]))
+    frames = [_scan_file(file, storage, hold=hold) for file in files]
+    times = _time_columns(stack(files, frames))
+    frame = stack(files, hive.attach(frames, partitions)).with_columns(times)
     return frame.collect().lazy() if hold else frame
 
 
@@ -69,8 +74,8 @@ def _has_only_keys(file: DataFile, keys: Sequence[str]) -> bool:
     return bool(fits.collect(engine="streaming").item())
 
 
-def _with_times(frame: pl.LazyFrame) -> pl.LazyFrame:
-    """Parse the columns whose text is all ISO dates or times, for which JSON has no type."""
+def _time_columns(frame: pl.LazyFrame) -> list[pl.Expr]:
+    """Return a parser for each column of only ISO dates or times, for which JSON has no type."""
     head = frame.select(pl.selectors.string()).head(_HEAD_ROWS).collect()
     parsed, failures = [], []
     for name, spelling in zip(head.columns, spellings.first_plain(head.get_columns()), strict=True):
@@ -79,6 +84,6 @@ def _with_times(frame: pl.LazyFrame) -> pl.LazyFrame:
             parsed.append(spelling.parse(text).name.keep())
             failures.append(spelling.fails(text).any().name.keep())
     if not parsed:
-        return frame
+        return []
     has_failed = frame.select(failures).collect(engine="streaming").row(0)
-    return frame.with_columns(p for p, failed in zip(parsed, has_failed, strict=True) if not failed)
+    return [column for column, failed in zip(parsed, has_failed, strict=True) if not failed]

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from binsift.errors import DataError
 from binsift.input import casting
 from binsift.io.data_file import DataFile
 from binsift.io.formats import Format
-from binsift.io.stacking import stack
 from binsift.optional import needs
 
 # The functions of pyreadstat that are not named after their suffix.
@@ -84,14 +83,8 @@ _CONVERTERS: dict[Format, dict[str, _Converter]] = {
 }
 
 
-def scan(files: Sequence[DataFile], kind: Format, encoding: str | None) -> pl.LazyFrame:
-    """Return the rows of `files`, in memory. Declared missing codes and empty text are null."""
-    return (
-        stack(files, [_read_file(file, kind, encoding).lazy() for file in files]).collect().lazy()
-    )
-
-
-def _read_file(file: DataFile, kind: Format, encoding: str | None) -> pl.DataFrame:
+def read(file: DataFile, kind: Format, encoding: str | None) -> pl.DataFrame:
+    """Return the table in `file`. Codes that it declares as missing are null, as is empty text."""
     pyreadstat = needs("pyreadstat", f"reading {kind} files")
     reader = getattr(pyreadstat, _READERS.get(file.suffix, f"read_{file.suffix[1:]}"))
     keywords = {"encoding": encoding} if encoding else {}

@@ -12,6 +12,7 @@ import polars as pl
 
 from binsift.errors import DataError
 from binsift.input.schema import Schema
+from binsift.io import hive
 from binsift.io.batches import batches
 from binsift.io.dialect import reading
 from binsift.io.file import File
@@ -70,7 +71,12 @@ class TextFile:
 
         positions, by_name = schema.positions, saved_options.get("columns", {})
         self._column_options = {positions[n]: dict(by_name[n]) for n in by_name if n in positions}
-        hints = {**hints, **dict.fromkeys(file.options.text or (), "text")}
+        values = {name: False for name, hint in hints.items() if hint == "value"}
+        # A Hive partition of codes is text, as it is beside Parquet.
+        codes = [
+            n for n in hive.text_columns(file.partitions, values) if n not in file.text.layout.names
+        ]
+        hints = {**hints, **dict.fromkeys([*codes, *(file.options.text or ())], "text")}
         self._hints = {positions[name]: hint for name, hint in hints.items() if name in positions}
         # Whether a column's plain spelling, as far as it has been read, leaves no ambiguity.
         self._is_certain: dict[int, bool] = {}

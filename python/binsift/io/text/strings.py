@@ -8,6 +8,7 @@ from operator import and_
 import polars as pl
 
 from binsift.errors import DataError, read_option
+from binsift.io import hive
 from binsift.io.data_file import DataFile
 from binsift.io.dialect import Dialect
 from binsift.io.stacking import unshared_column
@@ -33,8 +34,10 @@ class StringTable:
     is_held: bool
 
     @classmethod
-    def of(cls, files: Sequence[DataFile], options: Dialect) -> StringTable:
-        """Read `files` of UTF-8 text, end to end. Their columns match by name."""
+    def of(
+        cls, files: Sequence[DataFile], options: Dialect, partitions: pl.DataFrame
+    ) -> StringTable:
+        """Read UTF-8 `files` end to end, each with its Hive `partitions`. Columns match by name."""
         total_bytes = sum(file.size for file in files)
         tables = [_read_file(Lines.of(file, options), total_bytes) for file in files]
         layout, names = tables[0].layout, set(tables[0].frame.collect_schema())
@@ -45,7 +48,9 @@ class StringTable:
                 raise DataError(
                     f"{files[0].subject} and {file.subject} have other separators; read each alone"
                 )
-        frame = pl.concat([table.frame for table in tables], how="diagonal")
+        frame = pl.concat(
+            hive.attach([table.frame for table in tables], partitions), how="diagonal"
+        )
         return cls(frame, layout, all(table.is_held for table in tables))
 
 
