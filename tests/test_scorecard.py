@@ -267,3 +267,24 @@ def test_counted_rows_are_weighed_by_the_binners_frequency():
     model = LogisticRegression().fit(woe, table["defaulted"], sample_weight=table["len"])
     for data in (table, table.drop("len")):
         binner.scorecard(model, data=data)
+
+
+@pytest.mark.parametrize("prepend", [True, False])
+@pytest.mark.parametrize("form", [pl.DataFrame.to_pandas, pl.DataFrame.to_numpy])
+def test_statsmodels_results_whose_names_were_removed_with_the_data(form, prepend):
+    def without_data(columns):
+        exog = sm.add_constant(form(WOE.select(columns)), prepend=prepend)
+        result = sm.Logit(EVENTS, exog).fit(disp=False)
+        expected = points(result.predict())
+        result.remove_data()
+        return result, pytest.approx(expected)
+
+    result, expected = without_data(WOE.columns)
+    assert scores(result) == expected
+    with pytest.raises(bs.DataError, match="reordered columns"):
+        scores(without_data(SHUFFLED)[0], data=(X, Y))
+    result, expected = without_data(["debt_ratio", "income"])
+    with pytest.raises(bs.DataError, match=r"2 coefficients, for 4 .* model.feature_names_in_"):
+        scores(result)
+    result.feature_names_in_ = ["debt_ratio", "income"]
+    assert scores(result) == expected

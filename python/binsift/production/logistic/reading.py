@@ -165,14 +165,19 @@ def _penalty(estimator: Any) -> float:
 def _from_statsmodels(result: Any, model: Model) -> Logistic:
     """Read the result of a Logit or a GLM. Its training rows, if kept, identify its columns."""
     fitted, params = result.model, np.asarray(result.params, float)
-    if params.shape != (len(fitted.exog_names),):
+    # `remove_data` takes the training rows away, and their names unless those have been read.
+    exog = None if fitted.exog is None else np.asarray(fitted.exog, float)
+    names = np.array(list(map(str, fitted.exog_names or [""] * params.size)), object)
+    if params.shape != names.shape:
         raise _not_logistic(fitted)
     _require_logistic(fitted, lambda rows: fitted.predict(params, rows), params, 0.0)
-    names = np.array(list(map(str, fitted.exog_names)), object)
-    # `remove_data` takes the training rows away.
-    exog = None if fitted.exog is None else np.asarray(fitted.exog, float)
-    is_constant = np.isin(names, ("const", "Intercept")) if exog is None else (exog == 1).all(0)
-    terms = names[~is_constant].tolist()
+    if exog is not None:
+        is_constant = (exog == 1).all(0)
+    elif fitted.exog_names:
+        is_constant = np.isin(names, ("const", "Intercept"))
+    else:
+        is_constant = np.arange(len(params)) == fitted.data.const_idx
+    terms = names[~is_constant].tolist() if fitted.exog_names else []
     # statsmodels numbers the columns of an array from 1, which may pass for real names.
     is_numbered = terms == [f"x{n + 1}" for n in range(len(terms))]
     if is_numbered and not (exog is None and model.named and set(terms) <= set(model.selected)):
@@ -180,6 +185,7 @@ def _from_statsmodels(result: Any, model: Model) -> Logistic:
     slopes = params[~is_constant]
     is_reversed = class_key(model.event) == 0
     if exog is None:
+        terms = terms or list(map(str, getattr(result, "feature_names_in_", ())))
         features = _features(terms, len(slopes), model)
     else:
         features = _features_by_values(exog[:, ~is_constant], terms, model)
