@@ -181,3 +181,11 @@ def test_the_parts_of_dates(dialect, zone, weekday):
     if not zone:
         with pytest.raises(bs.DataError, match="column 'at' in the zone Asia/Tokyo"):
             fitted.fit(visits("Asia/Tokyo"), "y").to_sql("t", dialect)
+
+
+@pytest.mark.parametrize("value", [3, None, Ellipsis])
+def test_a_table_or_path_of_the_wrong_type_is_named(value):
+    with pytest.raises(bs.UnsupportedTypeError, match="table must be a name"):
+        cut_at(1).to_sql(value)
+    with pytest.raises(bs.UnsupportedTypeError, match="path must be a string"):
+        cut_at(1).save(value)

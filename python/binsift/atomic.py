@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from binsift.errors import UnsupportedTypeError
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -16,6 +18,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
     A device or a pipe is written to directly.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise UnsupportedTypeError(f"path must be a string or a Path, not {type(path).__name__}")
     path = os.path.expanduser(path)
     target = Path(path).resolve()
     if Path(path).is_char_device() or Path(path).is_fifo():

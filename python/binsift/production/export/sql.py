@@ -1,9 +1,9 @@
 """Bins as one SQL SELECT, with a CASE for each output column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from binsift.binning.bins import Output
-from binsift.errors import DataError, OptionError
+from binsift.errors import DataError, OptionError, UnsupportedTypeError
 from binsift.input import forms
 from binsift.production.export.sql_dialects import DIALECTS, SqlDialect
 from binsift.production.export.sql_values import ColumnWriter
@@ -24,6 +24,8 @@ def select(
     """
     forms.check_choice("dialect", dialect, list(DIALECTS))
     engine = DIALECTS[dialect]()
+    if not isinstance(table, Iterable):
+        raise UnsupportedTypeError(f"table must be a name or a list of its parts, not {table!r}")
     parts = table.split(".") if isinstance(table, str) else list(table)
     if not (1 <= len(parts) <= 3 and all(isinstance(part, str) and part for part in parts)):
         raise OptionError(f"table must be a name of up to three parts, not {table!r}")
