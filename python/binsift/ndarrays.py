@@ -9,6 +9,6 @@ type Floats = NDArray[np.float64]
 type Indices = NDArray[np.intp]
 
 
-def largest(sizes: NDArray[Any], count: int) -> Indices:
+def largest_positions(sizes: NDArray[Any], count: int) -> Indices:
     """Return the positions of the `count` largest `sizes`, ascending. Ties go to the first."""
     return np.sort(np.argsort(-sizes, kind="stable")[:count])

@@ -11,7 +11,7 @@ def width(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
 
 
-def short(value: object, max_width: int = 32) -> str:
+def shorten(value: object, max_width: int = 32) -> str:
     """Return `value` as text of about `max_width` at most.
 
     Long names often differ only at their end, so the middle gives way.
@@ -39,7 +39,7 @@ def percent(share: float) -> str:
     return f"{share:.{decimals}%}"
 
 
-def figure(value: float, spread: float) -> str:
+def number(value: float, spread: float) -> str:
     """Return `value` with the digits that it takes to tell apart values of that `spread`."""
     if 1e-6 < spread < 1e12 and abs(value) < 1e15:
         return f"{value:,.{max(0, 2 - math.floor(math.log10(spread)))}f}"
@@ -49,7 +49,7 @@ def figure(value: float, spread: float) -> str:
 
 def quoted(name: object) -> str:
     """Return `name` in curly quotes, shortened if it is long."""
-    return f"“{short(name, 60)}”"
+    return f"“{shorten(name, 60)}”"
 
 
 def counted(count: int, thing: str) -> str:
@@ -57,7 +57,7 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def listed(items: Sequence[str], max_items: int = 8) -> str:
+def join_and(items: Sequence[str], max_items: int = 8) -> str:
     """Return `items` as "a, b and c", or as "a, b and 7 more" if there are over `max_items`."""
     if len(items) > max_items:
         items = [*items[: max_items - 1], f"{len(items) - max_items + 1:,} more"]
@@ -65,7 +65,7 @@ def listed(items: Sequence[str], max_items: int = 8) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def first_of(shown: int, total: int, things: str, which: str = "first") -> str:
+def truncation_note(shown: int, total: int, things: str, which: str = "first") -> str:
     """Return "the first 5 of 9 columns" if a figure leaves some out, and else an empty string."""
     return f"the {which} {shown:,} of {total:,} {things}" if shown < total else ""
 

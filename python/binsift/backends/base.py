@@ -73,7 +73,7 @@ class Backend(ABC):
     schema: Schema
     progress: Progress = field(default_factory=lambda: Progress(show=False))
     hints: Mapping[str, Hint] = field(default_factory=dict)
-    fitted_habits: Mapping[str, Any] = field(default_factory=dict)
+    fitted_read_options: Mapping[str, Any] = field(default_factory=dict)
 
     # Whether all rows are at hand, so that a pass costs no reading.
     is_in_memory: ClassVar[bool] = False
@@ -117,7 +117,7 @@ class Backend(ABC):
         """Return a back end for `data`. Any `names` replace its labels, by position."""
         return cls(data, Schema(cls.labels_of(data) if names is None else names))
 
-    def whole(self) -> Any:
+    def as_frame(self) -> Any:
         """Return the table as a frame, lazy or not, with every column typed and named."""
         return self.data
 
@@ -131,15 +131,15 @@ class Backend(ABC):
         return False
 
     @property
-    def habits(self) -> dict[str, Any]:
+    def read_options(self) -> dict[str, Any]:
         """How a text file spells the values read so far, so that another can be read alike."""
         return {}
 
-    def readable(self, names: Sequence[str]) -> Sequence[str]:
+    def readable_columns(self, names: Sequence[str]) -> Sequence[str]:
         """Return `names` without the columns whose type cannot be settled."""
         return names
 
-    def fractional(self) -> set[str]:
+    def fractional_columns(self) -> set[str]:
         """Return the columns whose first rows show fractions, if those rows are cheap to get."""
         return set()
 
@@ -167,13 +167,13 @@ class Backend(ABC):
 
     def feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
         """Return a feed as `_feed` does, except that `names` may also be parts of dates."""
-        parts = self.schema.parts
+        parts = self.schema.date_parts
         return with_date_parts(self._feed(source_columns(names, parts), sources, threads), parts)
 
-    def named(self, option: str, selection: Any) -> list[str] | None:
+    def select_names(self, option: str, selection: Any) -> list[str] | None:
         """Return the columns that an `option`'s names and Polars selectors pick; None for None."""
         names: list[str] = []
-        for item in forms.listed(selection):
+        for item in forms.as_list(selection):
             if not isinstance(item, pl.Expr):
                 names.append(str(item))
             elif item.meta.is_column():

@@ -13,12 +13,12 @@ def with_date_parts(feed: Feed, date_parts: Mapping[str, DatePart]) -> Feed:
     """Return `feed` with `date_parts` as more columns. It must have the dates of any to be read."""
     if not date_parts:
         return feed
-    columns = Derived(feed.columns, date_parts)
+    columns = ColumnsWithDateParts(feed.columns, date_parts)
     return replace(feed, columns=columns, parts=_PartsWithDates(feed.parts, date_parts))
 
 
 @dataclass(frozen=True)
-class Derived:
+class ColumnsWithDateParts:
     """A table's `stored` columns, and the `date_parts` that are computed from them."""
 
     stored: Columns
@@ -28,7 +28,9 @@ class Derived:
         """Return a stored column, or compute a part of a date."""
         if (part := self.date_parts.get(name)) is None:
             return self.stored.column(name)
-        return replace(Column.of(name, part.of(self.stored.column(part.source).series)), part=part)
+        return replace(
+            Column.of(name, part.of(self.stored.column(part.source).series)), date_part=part
+        )
 
     def levels(self, name: str) -> Column:
         """Return a column that is to be read as levels."""

@@ -53,7 +53,7 @@ class Part:
         """Return this part's rows of `template`, which is one of `Feed.columns`."""
         if self.values is None:
             return self._in_order(template, template.series)
-        if date_part := template.part:
+        if date_part := template.date_part:
             return self._in_order(template, date_part.of(self.values[date_part.source]))
         return self._in_order(template, self.values[template.name])
 

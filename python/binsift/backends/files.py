@@ -9,8 +9,8 @@ import polars as pl
 from binsift.backends.query import Origin, QueryBackend, with_names
 from binsift.errors import DataError
 from binsift.input.schema import Schema
-from binsift.io.file import File
-from binsift.io.text.inference import TextFile
+from binsift.io.file import FileSet
+from binsift.io.text.inference import TypedText
 from binsift.io.text.layout import without_hash
 
 # The search for the columns of a text file that can be read ends after this many refusals.
@@ -22,13 +22,13 @@ _SMALL_BYTES = 2**22
 class FileBackend(QueryBackend):
     """Files of any format that `binsift.read` takes."""
 
-    data: File
+    data: FileSet
     takes_hints = True
 
     @staticmethod
     @override
     def accepts(data: object) -> bool:
-        return isinstance(data, File)
+        return isinstance(data, FileSet)
 
     @staticmethod
     @override
@@ -51,11 +51,13 @@ class FileBackend(QueryBackend):
         return self.open(self.data, (fitted.get(name, name) for name in self.schema.names))
 
     @cached_property
-    def _text(self) -> TextFile | None:
+    def _text(self) -> TypedText | None:
         """The reader that finds the types of a text file's columns; None for other formats."""
         if not self.is_text:
             return None
-        return TextFile(self.data, self.schema, self.hints, self.progress, self.fitted_habits)
+        return TypedText(
+            self.data, self.schema, self.hints, self.progress, self.fitted_read_options
+        )
 
     @cached_property
     def _stored(self) -> pl.LazyFrame:
@@ -76,8 +78,8 @@ class FileBackend(QueryBackend):
 
     @property
     @override
-    def habits(self) -> dict[str, Any]:
-        return self._text.habits(self.schema.names) if self._text else {}
+    def read_options(self) -> dict[str, Any]:
+        return self._text.read_options(self.schema.names) if self._text else {}
 
     @override
     def query(self, names: Iterable[str]) -> pl.LazyFrame:
@@ -96,11 +98,11 @@ class FileBackend(QueryBackend):
         return origin != "DF" and sum(source.size for source in self.data.sources) < _SMALL_BYTES
 
     @override
-    def whole(self) -> pl.LazyFrame:
+    def as_frame(self) -> pl.LazyFrame:
         return with_names(self.query(self.schema.names), self.schema.names)
 
     @override
-    def readable(self, names: Sequence[str]) -> Sequence[str]:
+    def readable_columns(self, names: Sequence[str]) -> Sequence[str]:
         if not self.is_text:
             return names
         # Columns are typed in groups, and a group that is refused is tried again in halves.

@@ -11,8 +11,8 @@ import polars as pl
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.io import columnar
-from binsift.io.dialect import reading
-from binsift.io.file import File, is_path
+from binsift.io.errors import reading
+from binsift.io.file import FileSet, is_path
 from binsift.optional import is_instance, needs
 
 
@@ -61,13 +61,13 @@ def is_narwhals(data: object) -> bool:
 def opened(data: Any, kept: Collection[str] = ()) -> Any:
     """Return `data` in a form that can be read any number of times. A second call changes nothing.
 
-    A path becomes a `File`, and a source that can be read again a `ForeignScan`. One that cannot
+    A path becomes a `FileSet`, and a source that can be read again a `ForeignScan`. One that cannot
     is read into memory. An index that pandas has stored is dropped, unless its name is in `kept`.
     """
     if is_narwhals(data):
         data = data.to_native()
     if is_path(data):
-        return File.of(data, kept)
+        return FileSet.of(data, kept)
     if isinstance(data, pl.DataFrame | pl.LazyFrame) or is_instance(data, "pandas", "DataFrame"):
         return data
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
@@ -112,7 +112,7 @@ def _from_dataset(dataset: Any, kept: Collection[str]) -> pl.LazyFrame:
                 "dataset.to_table(), or a dataset without that column"
             )
     frame = pl.scan_pyarrow_dataset(dataset)
-    if ordered := columnar.ordered(dataset.schema):
+    if ordered := columnar.ordered_columns(dataset.schema):
         frame = frame.with_columns(dtypes.casts(columnar.enums(dataset.to_batches(ordered))))
     return frame.drop(columnar.stored_index(dataset.schema.names, kept))
 

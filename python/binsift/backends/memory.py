@@ -55,8 +55,8 @@ class MemoryBackend(Backend):
         return transform.of_frame(self.data, self.schema)
 
     @override
-    def fractional(self) -> set[str]:
-        return self._table.fractional()
+    def fractional_columns(self) -> set[str]:
+        return self._table.fractional_columns()
 
     @property
     @override

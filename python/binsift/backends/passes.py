@@ -18,7 +18,7 @@ from binsift.errors import DataError, UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.input.column import Column, supported
 from binsift.input.numerals import Numerals
-from binsift.input.schema import kind_of
+from binsift.input.schema import option_of
 from binsift.progress import Progress
 
 # These roles are keys of groups, in which even the last digit of a float counts.
@@ -174,7 +174,7 @@ def _visit_part(
     values = {key: series[key] for key in series if isinstance(key, str)}
     for role in roles:
         # A digest forgives the rounding of floats, but not a change in their hashes.
-        if kind_of(role) in _KEY_ROLES and roles[role].dtype.is_float():
+        if option_of(role) in _KEY_ROLES and roles[role].dtype.is_float():
             physical[Role(role)] = roles[role].hash()
     exported = {key: _core.Column(physical[key]) for key in checked}
     role_columns = [exported[Role(role)] for role in roles]

@@ -15,7 +15,7 @@ from binsift.forks import require_engine
 from binsift.input.options import Source
 from binsift.input.schema import Schema
 from binsift.io.batches import batch_rows
-from binsift.io.dialect import reading
+from binsift.io.errors import reading
 
 # The source of a plain query, which is one that only picks columns or a slice of rows. The names
 # are those in Polars' plans, where "DF" is a frame in memory.
@@ -105,22 +105,22 @@ class QueryBackend(Backend):
 
     @override
     def transformed(self, transform: Transform) -> Any:
-        return transform.of_query(self.whole())
+        return transform.of_query(self.as_frame())
 
     @override
-    def whole(self) -> pl.LazyFrame:
+    def as_frame(self) -> pl.LazyFrame:
         return _query_of(self.data)
 
     @override
-    def fractional(self) -> set[str]:
+    def fractional_columns(self) -> set[str]:
         if self._collected:
-            return self._collected.fractional()
+            return self._collected.fractional_columns()
         require_engine(self._subject)
         with reading(self._subject):
             if not self._origin(self.query(())):
                 return set()
             head = self.query(()).head(FIRST_ROWS).collect()
-        return Table.open(head, self.schema).fractional()
+        return Table.open(head, self.schema).fractional_columns()
 
     @override
     def for_many_calls(self, names: Sequence[str], max_rows: int) -> Any:

@@ -44,7 +44,7 @@ class Table:
         positions = schema.positions if names is None else {n: i for i, n in enumerate(names)}
         return cls(schema, len(data), data, positions)
 
-    def own(self, name: str) -> Any:
+    def native_column(self, name: str) -> Any:
         """Return a column unconverted, as the frame's library has it."""
         data, position = self._data, self._positions[name]
         if isinstance(data, pl.DataFrame):
@@ -56,7 +56,7 @@ class Table:
 
     def column(self, name: str) -> Column:
         """Return a column, or raise UnsupportedTypeError with only the reason as its message."""
-        column = self._converted.get(name) or _convert(name, self.own(name))
+        column = self._converted.get(name) or _convert(name, self.native_column(name))
         if column.kind != "number" or self.height <= _MAX_CACHED_ROWS:
             self._converted[name] = column
         return column
@@ -65,7 +65,7 @@ class Table:
         """Return whether all the columns `names` are in memory."""
         return all(name in self._positions for name in names)
 
-    def fractional(self) -> set[str]:
+    def fractional_columns(self) -> set[str]:
         """Return the columns of floats with a fraction in their first rows, converting none."""
         data, names = self._data, np.array(list(self._positions), object)
         if is_instance(data, "pandas", "DataFrame"):
@@ -90,14 +90,14 @@ class Table:
         try:
             return self.column(name)
         except UnsupportedTypeError:
-            values = self.own(name)
+            values = self.native_column(name)
             if str(getattr(values, "dtype", "")).lower() != "object":
                 raise
             return arrays.from_codes(name, values)
 
     def series(self, name: str) -> pl.Series:
         """Return a column as a Polars series. One from a Polars frame may be of any type."""
-        values = self.own(name)
+        values = self.native_column(name)
         try:
             return values if isinstance(values, pl.Series) else _convert(name, values).series
         except UnsupportedTypeError as error:

@@ -16,7 +16,7 @@ from binsift.input import dtypes
 from binsift.input.forms import check_choice
 from binsift.mapping import expression
 from binsift.mapping.bin_mapping import BinMapping
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 
 type OutputKind = Literal["label", "index", "woe", "mean"]
 
@@ -79,7 +79,7 @@ class Bins:
 
     def plot(self, ax: Any = None, *, kind: Literal["rate", "woe"] = "rate") -> Any:
         """Draw each bin's rows with its rate or mean, or its WoE. Returns the matplotlib axes."""
-        return plotted(chart.of_bins(self, kind), ax)
+        return draw(chart.of_bins(self, kind), ax)
 
     def __len__(self) -> int:
         return len(self.statistics.counts)

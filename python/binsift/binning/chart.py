@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from binsift import wording
 from binsift.errors import OptionError
 from binsift.input.forms import check_choice
-from binsift.ndarrays import largest
-from binsift.plots.builders import from_zero
+from binsift.ndarrays import largest_positions
+from binsift.plots.builders import limits_from_zero
 from binsift.plots.chart import (
     COLOURS,
     INK,
@@ -42,7 +42,9 @@ def require_drawable(bins: Bins) -> None:
 
 def mean_axis(target: Target) -> Axis:
     """Return the axis for the rates or the mean of `target` in a bin."""
-    title = target.kind.axis_title(wording.short(target.name), wording.short(target.event_label))
+    title = target.kind.axis_title(
+        wording.shorten(target.name), wording.shorten(target.event_label)
+    )
     return Axis(title, "percent" if target.kind.has_classes else "number")
 
 
@@ -58,7 +60,7 @@ def of_bins(
     axis = axis or Axis(known.kind.mean_word, "percent" if known.kind.has_classes else "number")
     lines = np.array(known.woe if kind == "woe" else known.means, float)
     marks: list[Mark] = [Bars(at, known.counts, colour=PALE, name="rows")]
-    chosen = largest(np.array(known.overall), len(COLOURS))
+    chosen = largest_positions(np.array(known.overall), len(COLOURS))
     alone = {"woe": "WoE", "rate": known.kind.mean_word}[kind]
     for turn, number in enumerate(chosen):
         name = known.kind.classes[number] if known.kind.classes else alone
@@ -74,12 +76,13 @@ def of_bins(
         axis = Axis("weight of evidence")
     elif axis.style == "percent":
         axis = replace(
-            axis, limits=from_zero(lines[chosen] if intervals is None else intervals[:, chosen])
+            axis,
+            limits=limits_from_zero(lines[chosen] if intervals is None else intervals[:, chosen]),
         )
     x = Axis.across(bins.labels, bins.feature)
     return Chart(
-        f"Bins of {wording.short(bins.feature, 60)}",
-        wording.sentence(wording.first_of(len(chosen), len(lines), "classes", "commonest")),
+        f"Bins of {wording.shorten(bins.feature, 60)}",
+        wording.sentence(wording.truncation_note(len(chosen), len(lines), "classes", "commonest")),
         *(x, Axis("rows"), marks, (float(np.clip(0.45 * len(bins), 5, 9)), 3.0)),
         axis if len(lines) else None,
     )

@@ -18,7 +18,7 @@ def listed(constraints: Sequence[str], options: Options) -> str:
         "min_bin_size": f"min_bin_size={options.min_bin_size or _core.MIN_BIN_ROWS}",
     }
     written = [special.get(name) or f"{name}={getattr(options, name)}" for name in constraints]
-    return wording.listed(written, len(written))
+    return wording.join_and(written, len(written))
 
 
 def refusal(name: str, options: Options, conflict: Sequence[str] | None) -> ConstraintError:

@@ -134,7 +134,9 @@ class Request:
         if column.kind == "number":
             special += tuple((code,) for code in layout.sentinels)
             size = len(cuts) + 1 if size is None else size
-            return BinMapping(dtype, size, cuts=tuple(cuts), special=special, part=column.part)
+            return BinMapping(
+                dtype, size, cuts=tuple(cuts), special=special, date_part=column.date_part
+            )
         if column.kind == "ordinal":
             aside = {code for group in self.coded(self.special) for code in group}
             codes = [[c for c in range(a, b + 1) if c not in aside] for a, b in layout.ranges]
@@ -149,7 +151,14 @@ class Request:
         if other is not None and layout.pooled is not None:
             pooled = tuple(sorted(column.levels(layout.pooled)))
         return BinMapping(
-            dtype, len(groups), None, tuple(groups), other, pooled, special, part=column.part
+            dtype,
+            len(groups),
+            None,
+            tuple(groups),
+            other,
+            pooled,
+            special,
+            date_part=column.date_part,
         )
 
 
@@ -161,7 +170,9 @@ def _typed(column: Column, shared: Options, option: str, groups: Groups) -> list
     loosely = is_set_for or column.name in shared.nominal
     typed = []
     for name, values in groups:
-        physical = [casting.given_level(value, column.dtype, loosely=loosely) for value in values]
+        physical = [
+            casting.physical_level(value, column.dtype, loosely=loosely) for value in values
+        ]
         if is_set_for and None in physical:
             raise OptionError(
                 f"{option}= for column {column.name!r} lists {values[physical.index(None)]!r}, "

@@ -13,7 +13,7 @@ from binsift.binning.fitter import Fitter
 from binsift.errors import OptionError
 from binsift.input import dates, dtypes, forms
 from binsift.input.options import InferredClusters, Options, Source
-from binsift.input.schema import is_name, kind_of
+from binsift.input.schema import is_name, option_of
 from binsift.io.text.inference import Hint
 from binsift.mapping.bin_mapping import BinMapping, date_parts_of, text_hints
 from binsift.progress import Progress
@@ -46,13 +46,16 @@ class Setup:
         keywords: Mapping[str, Any],
         mappings: Mapping[str, BinMapping] | None = None,
         hints: Mapping[str, Hint] | None = None,
-        habits: Mapping[str, Any] | None = None,
+        read_options: Mapping[str, Any] | None = None,
     ) -> Setup:
         """Columns that are to meet fitted `rules` are read as those need, or as `hints` say.
 
-        `habits` are those of the text file that the rules were fitted on.
+        `read_options` are those of the text file that the rules were fitted on.
         """
-        levels = [*spelled_out(keywords.get("nominal")), *forms.orders(keywords.get("ordinal"))]
+        levels = [
+            *spelled_out(keywords.get("nominal")),
+            *forms.ordinal_levels(keywords.get("ordinal")),
+        ]
         aim: dict[str, Hint] = {str(target): "target"} if is_name(target) else {}
         hints = {
             **aim,
@@ -61,11 +64,13 @@ class Setup:
             **(hints or {}),
         }
         progress = Progress(keywords.get("progress"))
-        backend = replace(backend, progress=progress, hints=hints, fitted_habits=habits or {})
+        backend = replace(
+            backend, progress=progress, hints=hints, fitted_read_options=read_options or {}
+        )
         parts = dates.parts_of(backend.types) if keywords.get("date_parts") else {}
-        parts |= backend.schema.parts | date_parts_of(mappings or {})
-        backend.schema = schema = backend.schema.with_parts(parts)
-        nominal = backend.named("nominal=", keywords.get("nominal"))
+        parts |= backend.schema.date_parts | date_parts_of(mappings or {})
+        backend.schema = schema = backend.schema.with_date_parts(parts)
+        nominal = backend.select_names("nominal=", keywords.get("nominal"))
         options = Options.parse({**keywords, "nominal": nominal})
         schema.require(options.ordinal, "ordinal=")
         schema.require(options.per_column, "per_column=")
@@ -88,7 +93,9 @@ class Setup:
         sources: list[Source] = []
         for each in given if isinstance(given, list | tuple) else [given]:
             is_selector = isinstance(each, pl.Expr) and each.meta.is_column_selection()
-            sources += (self.backend.named(f"{option}=", each) or ()) if is_selector else [each]
+            sources += (
+                (self.backend.select_names(f"{option}=", each) or ()) if is_selector else [each]
+            )
         if not sources:
             raise OptionError(f"{option}= names no column")
         if len(sources) == 1:
@@ -102,7 +109,7 @@ class Setup:
         search for a unit is left to `fitter`, where it can share a pass with the target.
         """
         backend, options = self.backend, self.options
-        excluded = {*(backend.named("exclude=", exclude) or ())}
+        excluded = {*(backend.select_names("exclude=", exclude) or ())}
         if unit is None:
             # Rows that are counted by frequency are independent.
             if "target" not in self.sources or "frequency" in self.sources:
@@ -144,7 +151,7 @@ class Setup:
     def with_clusters_of(self, other: Setup) -> Setup:
         """The same, with any unit inferred for an `other` table, if this has its columns."""
         names = [
-            str(own) for role, own in other.sources.items() if kind_of(role) in ("unit", "row")
+            str(own) for role, own in other.sources.items() if option_of(role) in ("unit", "row")
         ]
         unit = other.options.inferred_clusters
         if unit is None or not all(name in self.backend.schema for name in names):
@@ -155,7 +162,7 @@ class Setup:
         """The columns that make the unit are still there to be analysed."""
         sources = {f"row[{name!r}]": name for name in names}
         if inferred and inferred.key is not None:
-            parts, shares = self.backend.schema.parts.items(), inferred.shares
+            parts, shares = self.backend.schema.date_parts.items(), inferred.shares
             of_parts = {name: shares[own.source] for name, own in parts if own.source in shares}
             inferred, sources = (
                 inferred._replace(shares={**shares, **of_parts}),
@@ -171,12 +178,12 @@ class Setup:
 
     def chosen(self, columns: object, exclude: object) -> list[str]:
         """The columns to fit."""
-        asked = self.backend.named("columns=", columns)
-        left_out = {*(self.backend.named("exclude=", exclude) or ()), *self.roles}
+        asked = self.backend.select_names("columns=", columns)
+        left_out = {*(self.backend.select_names("exclude=", exclude) or ()), *self.roles}
         offered = self.backend.schema.names if asked is None else asked
         own = {name: [name] for name in offered if name not in left_out}
         # The parts of a date follow it.
-        for name, part in self.backend.schema.parts.items():
+        for name, part in self.backend.schema.date_parts.items():
             own.get(part.source, []).append(name)
         return [name for name in dict.fromkeys(chain(*own.values())) if name not in left_out]
 
@@ -186,4 +193,4 @@ class Setup:
 
 def spelled_out(columns: object) -> list[str]:
     """Those of `columns` that were asked for by name, and not through a selector."""
-    return [str(each) for each in forms.listed(columns) if not isinstance(each, pl.Expr)]
+    return [str(each) for each in forms.as_list(columns) if not isinstance(each, pl.Expr)]

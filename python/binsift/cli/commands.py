@@ -13,11 +13,12 @@ from binsift.backends.registry import open_table
 from binsift.cli import writing
 from binsift.errors import MissingExtraError, OptionError
 from binsift.input.options import Keywords
-from binsift.io.dialect import Dialect, FileKeywords, reading
-from binsift.io.file import File
+from binsift.io.errors import reading
+from binsift.io.file import FileSet
+from binsift.io.options import FileKeywords, ReadOptions
 from binsift.io.text.inference import Hint
+from binsift.results.display import Listing
 from binsift.results.result import Result, skipped_table
-from binsift.results.shown import Listed
 from binsift.targets.clusters import DISTINCT_ROWS
 from binsift.wording import cell, percent
 
@@ -26,17 +27,17 @@ _COLUMN_LISTS = ("columns", "exclude", "nominal", "given", "unit")
 _TRIAL_ROWS = 100_000
 
 
-def _file(args: Namespace, path: str) -> File:
+def _file(args: Namespace, path: str) -> FileSet:
     """Return the file at `path`, with the options of `read` that the flags give."""
     options = {name: getattr(args, name) for name in FileKeywords.__annotations__}
     if args.names and len(args.names) == 1:
         options["names"] = args.names[0].split(",")
     if args.storage_options:
         options["storage_options"] = dict(args.storage_options)
-    return File(path, Dialect.parse(options))
+    return FileSet(path, ReadOptions.parse(options))
 
 
-def _keywords(args: Namespace, file: File) -> dict[str, Any]:
+def _keywords(args: Namespace, file: FileSet) -> dict[str, Any]:
     """Return the keywords of an analysis of `file` that the flags give."""
     flags = {name: value for name, value in vars(args).items() if value is not None}
     keywords = {name: flags[name] for name in Keywords.__annotations__ if name in flags}
@@ -49,13 +50,13 @@ def _keywords(args: Namespace, file: File) -> dict[str, Any]:
     return keywords | (_special(flags["special"], file) if "special" in flags else {})
 
 
-def _column_names(arguments: Sequence[str], file: File) -> list[str]:
+def _column_names(arguments: Sequence[str], file: FileSet) -> list[str]:
     """Split `arguments` at their commas, except those that name a column as they are."""
     columns = open_table(file).schema.positions
     return [name for text in arguments for name in ([text] if text in columns else text.split(","))]
 
 
-def _special(arguments: Sequence[str], file: File) -> dict[str, Any]:
+def _special(arguments: Sequence[str], file: FileSet) -> dict[str, Any]:
     """Return the keywords for `--special`, whose codes are for all columns unless as income=-1."""
     shared: list[object] = []
     by_column: dict[str, list[str]] = {}
@@ -137,7 +138,7 @@ def fit(args: Namespace) -> None:
     names = ("task", "event", "n_effective", "n_dropped", "unit", "notes")
     facts = {name: getattr(binner, f"{name}_") for name in names}
     tables = {"overview": binner.overview(), "skipped": skipped_table(binner.skipped_)}
-    Listed(f"Bins for {args.target!r}", facts, tables).show()
+    Listing(f"Bins for {args.target!r}", facts, tables).show()
     print(f"\nWrote {cell(args.output)}")
 
 
@@ -155,7 +156,7 @@ def apply(args: Namespace) -> None:
     keys = binner._model.keys
     # From text to text, the other columns stay as they are.
     others: Hint = "verbatim" if writing.is_text(args.output) else "passed"
-    rows = binner._open(file, others).whole()
+    rows = binner._open(file, others).as_frame()
     with reading(file.what):
         binner.transform(rows.head(_TRIAL_ROWS).collect())
     unseen = binner.check(rows).filter(pl.col("unseen_share") > 0, ~pl.col("feature").is_in(keys))

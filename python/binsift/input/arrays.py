@@ -71,11 +71,11 @@ def from_objects(name: str, objects: Iterable[Any]) -> Column:
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) > 1 and not kinds <= {bool, int, float}:
         names = " and ".join(sorted(kind.__name__ for kind in kinds))
-        raise mixed_types(f"its values are of the types {names}", values)
+        raise mixed_types_error(f"its values are of the types {names}", values)
     return Column.of(name, pl.Series(values, strict=False))
 
 
-def mixed_types(problem: str, objects: Iterable[Any]) -> UnsupportedTypeError:
+def mixed_types_error(problem: str, objects: Iterable[Any]) -> UnsupportedTypeError:
     """Return the error for `objects` of several types, which shows any few words among numbers."""
     texts = [None if value is None else repr(value).strip("'") for value in _nan_as_none(objects)]
     numerals = Numerals.of(pl.Series(texts, dtype=pl.String))

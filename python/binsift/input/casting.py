@@ -74,7 +74,7 @@ def code_text(value: float) -> str:
     return repr(value + 0).removesuffix(".0") if value else "0"
 
 
-def given_level(value: Any, dtype: pl.DataType, *, loosely: bool) -> Any:
+def physical_level(value: Any, dtype: pl.DataType, *, loosely: bool) -> Any:
     """Return a user's level or code as a physical value; None if `dtype` has no such value.
 
     If `loosely`, a number also stands for its text or for a Boolean, and the other way round.

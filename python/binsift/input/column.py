@@ -26,7 +26,7 @@ class Column:
     # The physical values of ordered levels, if the type itself does not give their order.
     order: Sequence[Any] | None = None
     # What it is derived from, if it is no column of the table.
-    part: DatePart | None = None
+    date_part: DatePart | None = None
 
     @classmethod
     def of(cls, name: str, series: pl.Series) -> Column:
@@ -68,7 +68,7 @@ class Column:
 
     def as_ordinal(self, levels: Sequence[Any]) -> Column:
         """Read the values as `levels`, in that order."""
-        order = [casting.given_level(level, self.dtype, loosely=True) for level in levels]
+        order = [casting.physical_level(level, self.dtype, loosely=True) for level in levels]
         if None in order:
             raise OptionError(
                 f"ordinal= for column {self.name!r}: {levels[order.index(None)]!r} is not a value "

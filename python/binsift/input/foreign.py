@@ -7,7 +7,7 @@ import polars as pl
 
 from binsift.errors import UnsupportedTypeError
 from binsift.input import dtypes
-from binsift.input.arrays import from_numpy, mixed_types
+from binsift.input.arrays import from_numpy, mixed_types_error
 from binsift.input.column import Column
 from binsift.optional import needs
 
@@ -29,7 +29,7 @@ def from_pandas(name: str, series: Any) -> Column:
         array = pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         problem = f"its {dtype} values are not of one plain type ({error})"
-        raise mixed_types(problem, series) from None
+        raise mixed_types_error(problem, series) from None
     return from_arrow(name, array)
 
 

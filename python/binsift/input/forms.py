@@ -97,14 +97,14 @@ def is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
-def listed(names: Any) -> list[Any]:
+def as_list(names: Any) -> list[Any]:
     """Return one value or several as a list, and None as an empty one."""
     return [] if names is None else list(names) if is_list(names) else [names]
 
 
 def column_names(option: str, names: Any) -> list[str] | None:
     """Return one name or several as a list of strings without repeats, and None as None."""
-    items = listed(names)
+    items = as_list(names)
     if any(isinstance(item, pl.Expr) for item in items):
         raise UnsupportedTypeError(f"{option} takes column names, not expressions")
     return None if names is None else list(dict.fromkeys(map(str, items)))
@@ -168,7 +168,7 @@ def special_codes(special: object) -> Groups:
     return groups
 
 
-def orders(ordinal: object) -> dict[str, list[Any]]:
+def ordinal_levels(ordinal: object) -> dict[str, list[Any]]:
     """Parse `ordinal=` into the levels of each column, in order."""
     if ordinal is None:
         return {}
@@ -177,7 +177,7 @@ def orders(ordinal: object) -> dict[str, list[Any]]:
     return {str(name): plain_values(order) for name, order in ordinal.items()}
 
 
-def threads(n_jobs: object) -> int:
+def thread_count(n_jobs: object) -> int:
     """Return the number of threads that `n_jobs` asks for. -1 is every core, -2 all but one."""
     if n_jobs is None:
         n_jobs = -1

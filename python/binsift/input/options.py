@@ -10,7 +10,14 @@ import polars as pl
 from binsift.errors import OptionError, UnsupportedTypeError, suggest
 from binsift.input import forms
 from binsift.input.column import Column
-from binsift.input.forms import Groups, Quantiles, check_choice, check_integer, check_number
+from binsift.input.forms import (
+    Groups,
+    Quantiles,
+    check_choice,
+    check_integer,
+    check_number,
+    check_size,
+)
 
 # The dynamic program takes time in the square of the candidates.
 MAX_CANDIDATES = 4096
@@ -47,7 +54,7 @@ class _SearchKeywords(TypedDict, total=False):
 
 
 class ColumnKeywords(_SearchKeywords, total=False):
-    """The keywords that `per_column` can set too; docs/api.md explains each."""
+    """The keywords that `per_column` can set too."""
 
     bins: FixedBins | None
 
@@ -69,7 +76,7 @@ class KeywordsButBins(_SearchKeywords, total=False):
 
 
 class Keywords(ColumnKeywords, KeywordsButBins, total=False):
-    """The keywords that the analyses share; docs/api.md explains each."""
+    """The keywords that the analyses share."""
 
 
 class _ReadingKeywords(TypedDict, total=False):
@@ -104,6 +111,9 @@ _SCORECARD = {
 }
 # Unless `max_pvalue` is given, the preset has this one for columns of more than two values.
 _SCORECARD_PVALUE = 0.05
+_PRESET_DOC = """The preset "scorecard" sets `criterion="iv"`, `min_bin_size=0.05`, `monotonic="auto"`,
+    `group_levels=True` and `max_pvalue=0.05`, and asks for both classes in every bin. Options
+    that you give win."""
 _TARGET_RULES = {"quantile": Quantiles(4), "equal_width": 4, "fd": "fd"}
 
 
@@ -135,47 +145,134 @@ class InferredClusters(NamedTuple):
     shares: Mapping[str, float]
 
 
-def _option(default: Any, check: Callable[[str, Any], None]) -> Any:
-    """Return a field of `Options` whose values must pass `check`, unless they are None."""
-    return field(default=default, metadata={"check": check})
+def _option(default: Any, doc: str, check: Callable[[str, Any], None] | None = None) -> Any:
+    """Return a field of `Options` with its text for `help()`. Values but None must pass `check`."""
+    metadata = {"doc": doc, "check": check}
+    if isinstance(default, dict):
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
-def _choice(default: Any, *choices: Any) -> Any:
-    """Return a field of `Options` whose values must be among `choices`."""
-    return field(default=default, metadata={"choices": choices})
+def _choice(default: Any, doc: str, choices: Sequence[object]) -> Any:
+    """Return a field of `Options` with its text for `help()`, whose values must be in `choices`."""
+    return field(default=default, metadata={"doc": doc, "choices": choices})
 
 
 @dataclass(frozen=True, eq=False)
 class Options:
     """`Keywords` with their defaults, checked. Build it with `Options.parse`."""
 
-    bins: int | Quantiles | Groups | Sequence[Any] | None = None
-    criterion: Criterion | None = _choice(None, None, *get_args(Criterion.__value__))
-    search_cost: SearchCost = _choice(True, True, False, "auto")
-    monotonic: Monotonic | None = _choice(None, None, *get_args(Monotonic.__value__))
-    min_bins: int | None = _option(None, partial(check_integer, least=1))
-    max_bins: int | None = _option(20, partial(check_integer, least=1))
-    min_bin_size: int | float | None = _option(None, forms.check_size)
-    max_bin_size: int | float | None = _option(None, forms.check_size)
-    min_events: int | None = _option(None, partial(check_integer, least=0))
-    min_rate_gap: float | None = _option(None, partial(check_number, least=0))
-    max_pvalue: float | None = _option(None, partial(check_number, least=0, most=1, above=True))
-    max_candidates: int | None = _option(None, partial(check_integer, least=2, most=MAX_CANDIDATES))
-    group_levels: bool = _choice(False, True, False)
-    special: Groups = field(default_factory=Groups)
-    missing: Missing = _choice("separate", *get_args(Missing.__value__))
-    # The fields that each column sets for itself.
-    per_column: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    target_bins: int | Quantiles | Sequence[Any] | Literal["fd"] | None = None
-    task: Task | None = _choice(None, None, *get_args(Task.__value__))
-    event: object = None
-    nominal: Sequence[str] = ()
-    ordinal: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    weights: Source | None = None
-    frequency: Source | None = None
-    n_jobs: int = 1
-    progress: bool | None = _choice(False, None, True, False)
-    date_parts: bool = _choice(False, True, False)
+    bins: int | Quantiles | Groups | Sequence[Any] | None = _option(
+        None,
+        """None searches for the best bins. For numbers and times, a number of equal-width bins, a
+        list of increasing cuts, or `binsift.quantiles(n)`. For levels, groups such as
+        `[["a", "b"], ["c"]]` or `{"name": ["a", "b"]}`. No constraint applies to given bins.""",
+    )
+    criterion: Criterion | None = _choice(
+        None,
+        """What bins are chosen by: "aic", "bic", "aicc", or for two classes "iv", the information
+        value. None is "aic" for classes and "bic" for a continuous target.""",
+        (None, *get_args(Criterion.__value__)),
+    )
+    search_cost: SearchCost = _choice(
+        True,
+        """True charges the score for the search. False minimises the plain criterion, which noise
+        fools. "auto" lightens the penalty for bins that keep to a trend in a small table.""",
+        (True, False, "auto"),
+    )
+    monotonic: Monotonic | None = _choice(
+        None,
+        """How the rate or mean must move from bin to bin: "increasing", "decreasing", "peak",
+        "valley", "either" (the better of the first two), "auto" (the best of all four, if a turn
+        pays for itself) or "none".""",
+        (None, *get_args(Monotonic.__value__)),
+    )
+    min_bins: int | None = _option(
+        None, "The fewest bins of values; None is 1.", partial(check_integer, least=1)
+    )
+    max_bins: int | None = _option(
+        20, "The most bins of values; None is no limit.", partial(check_integer, least=1)
+    )
+    min_bin_size: int | float | None = _option(
+        None,
+        "The least size of a bin, as rows (an int) or a share (a float); None is 5 rows.",
+        check_size,
+    )
+    max_bin_size: int | float | None = _option(
+        None, "The greatest size of a bin, as rows (an int) or a share (a float).", check_size
+    )
+    min_events: int | None = _option(
+        None, "The fewest events in a bin, for two classes.", partial(check_integer, least=0)
+    )
+    min_rate_gap: float | None = _option(
+        None,
+        "The least difference in rate or mean between neighbouring bins.",
+        partial(check_number, least=0),
+    )
+    max_pvalue: float | None = _option(
+        None,
+        "The significance level at which neighbouring bins must differ; 1 lifts the preset's.",
+        partial(check_number, least=0, most=1, above=True),
+    )
+    max_candidates: int | None = _option(
+        None,
+        """About how many cuts to choose among, up to 4,096. None is 256, or 1,024 for "iv".""",
+        partial(check_integer, least=2, most=MAX_CANDIDATES),
+    )
+    group_levels: bool = _choice(
+        False, "Whether to group levels even if they fit in `max_bins`.", (True, False)
+    )
+    special: Groups = _option(
+        Groups(),
+        """Codes that each get a bin, as `[-999, -1]`, or named groups, as `{"refused": [-1, -2]}`.
+        None looks for sentinel codes, and `[]` sets none apart.""",
+    )
+    missing: Missing = _choice(
+        "separate",
+        """Where missing values go: "separate" is a bin of their own, and "merge" the bin that is
+        nearest in target.""",
+        get_args(Missing.__value__),
+    )
+    per_column: Mapping[str, Mapping[str, Any]] = _option(
+        {},
+        """Options for single columns, as `{"age": {"max_bins": 4}}`. It takes `bins`, `special`,
+        `missing`, and the options of the search and its constraints.""",
+    )
+    target_bins: int | Quantiles | Sequence[Any] | Literal["fd"] | None = _option(
+        None,
+        """Turns a numeric target into classes: cuts as in `bins`, "quantile" (4), "equal_width" (4)
+        or "fd" (Freedman-Diaconis).""",
+    )
+    task: Task | None = _choice(
+        None,
+        """Either "classification" or "regression". None takes text, Booleans, any two values, and
+        whole numbers with at most 10 distinct values as classes.""",
+        (None, *get_args(Task.__value__)),
+    )
+    event: object = _option(
+        None,
+        """Which of two classes is the event. None takes True, the larger number, a word such as
+        "yes" or "bad", or else the rarer label.""",
+    )
+    nominal: Sequence[str] = _option((), "Columns to read as unordered levels, such as codes.")
+    ordinal: Mapping[str, Sequence[Any]] = _option(
+        {}, """Columns to read as ordered levels, as `{"size": ["S", "M", "L"]}`."""
+    )
+    weights: Source | None = _option(
+        None, "Relative weights of 0 or more: a column, an expression, or a value for each row."
+    )
+    frequency: Source | None = _option(
+        None, "How often each row occurs, in whole numbers; given as `weights` is."
+    )
+    n_jobs: int = _option(1, "The number of threads. None and -1 are every core, -2 all but one.")
+    progress: bool | None = _choice(
+        False,
+        "Whether to show a progress bar. None shows one after 2 s, on a terminal or in a notebook.",
+        (None, True, False),
+    )
+    date_parts: bool = _choice(
+        False, "Whether to try the weekday, month and hour of each date column too.", (True, False)
+    )
     # No keyword sets the rest.
     both_classes: bool = False
     # Whether the bins must also hold on validation rows.
@@ -203,8 +300,8 @@ class Options:
             per_column=_per_column(keywords.get("per_column")),
             target_bins=forms.fixed_bins("target_bins", keywords.get("target_bins"), _TARGET_RULES),
             nominal=forms.column_names("nominal", keywords.get("nominal")) or (),
-            ordinal=forms.orders(keywords.get("ordinal")),
-            n_jobs=forms.threads(keywords.get("n_jobs")),
+            ordinal=forms.ordinal_levels(keywords.get("ordinal")),
+            n_jobs=forms.thread_count(keywords.get("n_jobs")),
             progress=keywords.get("progress"),
         )
         options = cls(**values)
@@ -272,7 +369,7 @@ class Options:
             value = getattr(self, name)
             if "choices" in checks:
                 check_choice(name, value, checks["choices"])
-            elif value is not None:
+            elif value is not None and checks["check"]:
                 checks["check"](name, value)
         if isinstance(self.target_bins, Groups):
             raise OptionError("target_bins= takes cuts, not groups of levels")
@@ -284,6 +381,18 @@ class Options:
 
 
 _CHECKS = {option.name: option.metadata for option in fields(Options) if option.metadata}
+
+
+def option_docs() -> dict[str, tuple[object, str]]:
+    """Return the default and the description of each keyword, as users know them."""
+    # `Options.parse` puts its own form in the place of None for these.
+    parsed = {"special", "per_column", "nominal", "ordinal", "n_jobs", "progress"}
+    docs = {
+        option.name: (None if option.name in parsed else option.default, option.metadata["doc"])
+        for option in fields(Options)
+        if option.metadata
+    }
+    return {"preset": (None, _PRESET_DOC), **docs}
 
 
 def check_names(keywords: Iterable[str], known: Iterable[str], where: str) -> None:

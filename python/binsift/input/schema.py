@@ -30,27 +30,29 @@ class Schema:
         self.names = list(map(str, names))
         self._polars_frame, self._advise = polars_frame, advise
         # The parts of dates that can be named as if they were columns.
-        self.parts: dict[str, DatePart] = {}
+        self.date_parts: dict[str, DatePart] = {}
         self.positions = {name: position for position, name in enumerate(self.names)}
         if len(self.positions) < len(self.names):
             repeated = ", ".join(repr(name) for name, n in Counter(self.names).items() if n > 1)
             raise DataError(f"more than one column is named {repeated}; rename them")
 
-    def with_parts(self, parts: Mapping[str, DatePart]) -> Schema:
+    def with_date_parts(self, parts: Mapping[str, DatePart]) -> Schema:
         """Return a copy that also knows those date `parts` whose date is a column."""
         schema = copy(self)
-        schema.parts = {name: part for name, part in parts.items() if part.source in self.positions}
+        schema.date_parts = {
+            name: part for name, part in parts.items() if part.source in self.positions
+        }
         return schema
 
     def __contains__(self, name: str) -> bool:
-        return name in self.positions or name in self.parts
+        return name in self.positions or name in self.date_parts
 
     def require(self, names: Iterable[str], role: str, *, parts: bool = True) -> None:
         """Refuse `names` that are neither columns nor, if `parts` will do, parts of dates."""
         for name in names:
             if name not in (self if parts else self.positions):
                 among = f"among {listing(self.names)}" if self.names else "or any other"
-                hint = suggest(name, [*self.names, *(self.parts if parts else ())])
+                hint = suggest(name, [*self.names, *(self.date_parts if parts else ())])
                 if advice := self._advise and self._advise(name):
                     hint = f"; {advice}"
                 raise ColumnNotFoundError(
@@ -85,6 +87,6 @@ def _expression_inputs(expression: pl.Expr, frame: pl.LazyFrame) -> list[str]:
     return [name for operand in meta.pop() for name in _expression_inputs(operand, frame)]
 
 
-def kind_of(role: str) -> str:
+def option_of(role: str) -> str:
     """Return the option behind a role: "by" for "by=" and for "by[1]"."""
     return role.partition("[")[0].removesuffix("=")

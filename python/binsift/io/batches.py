@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from binsift.io.dialect import reading
+from binsift.io.errors import reading
 from binsift.progress import Bar
 
 # A batch has about this many values, but its rows stay within `BATCH_ROWS`.

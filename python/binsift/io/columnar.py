@@ -14,7 +14,7 @@ from binsift.errors import DataError
 from binsift.input import dtypes
 from binsift.io import hive
 from binsift.io.data_file import DataFile
-from binsift.io.dialect import StorageOptions
+from binsift.io.options import StorageOptions
 from binsift.io.stacking import stack
 from binsift.optional import needs
 
@@ -30,7 +30,7 @@ def stored_index(names: Iterable[str], kept: Container[str]) -> list[str]:
     return [name for name in names if _UNNAMED_INDEX.fullmatch(name) and name not in kept]
 
 
-def ordered(schema: Any) -> list[str]:
+def ordered_columns(schema: Any) -> list[str]:
     """Return the columns of a PyArrow schema that hold ordered levels of text."""
     fields = (field for field in schema if getattr(field.type, "ordered", False))
     return [field.name for field in fields if "string" in str(field.type.value_type)]
@@ -93,7 +93,7 @@ def scan(
         frames.append(frame.drop(unwanted) if unwanted else frame)
     frame = stack(first_files, frames)
     # Polars forgets that levels are ordered, unless it has written them itself.
-    if names := [name for name in ordered(fields) if schemas[0][name] == pl.Categorical]:
+    if names := [name for name in ordered_columns(fields) if schemas[0][name] == pl.Categorical]:
         types = enums(batch for file in files for batch in _batches(file, names, is_ipc=is_ipc))
         return frame.with_columns(dtypes.casts(types)) if types else frame
     return frame

@@ -12,9 +12,10 @@ from binsift.errors import DataError, OptionError
 from binsift.forks import require_engine
 from binsift.io import archive, columnar, excel, formats, hive, json_lines, statistical
 from binsift.io.data_file import DataFile, without_secrets
-from binsift.io.dialect import Dialect, reading
+from binsift.io.errors import reading
 from binsift.io.formats import Format
 from binsift.io.location import Location
+from binsift.io.options import ReadOptions
 from binsift.io.stacking import stack
 from binsift.io.text.lines import in_utf8
 from binsift.io.text.strings import StringTable
@@ -33,7 +34,7 @@ def is_path(data: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(data, str | os.PathLike)
 
 
-class File(os.PathLike[str]):
+class FileSet(os.PathLike[str]):
     """The table behind a user's path, of one file or many. They are opened on first use.
 
     An unnamed index that pandas has stored is dropped, unless its name is in `kept`.
@@ -42,7 +43,7 @@ class File(os.PathLike[str]):
     def __init__(
         self,
         path: str | os.PathLike[str],
-        options: Dialect | None = None,
+        options: ReadOptions | None = None,
         kept: Collection[str] = (),
     ) -> None:
         self._path = os.path.expanduser(path)
@@ -50,15 +51,15 @@ class File(os.PathLike[str]):
             from urllib.request import url2pathname
 
             self._path = url2pathname(self._path.removeprefix("file://").removeprefix("localhost"))
-        self.options, self._kept = options or Dialect(), kept
+        self.options, self._kept = options or ReadOptions(), kept
         self.name = without_secrets(self._path)
         # How messages refer to the table.
         self.what = repr(self.name)
 
     @classmethod
-    def of(cls, path: str | os.PathLike[str], kept: Collection[str] = ()) -> File:
-        """Return `path` as a `File`. One that already is, and has the `kept` index, is reused."""
-        if not isinstance(path, File):
+    def of(cls, path: str | os.PathLike[str], kept: Collection[str] = ()) -> FileSet:
+        """Return `path` as a `FileSet`. One that already is, and has the `kept` index, is reused."""
+        if not isinstance(path, FileSet):
             return cls(path, None, kept)
         lacks_index = columnar.stored_index(kept, path._kept)
         return cls(path._path, path.options, kept) if lacks_index else path

@@ -9,7 +9,7 @@ import polars as pl
 from binsift.errors import DataError
 from binsift.io import hive
 from binsift.io.data_file import DataFile
-from binsift.io.dialect import StorageOptions
+from binsift.io.options import StorageOptions
 from binsift.io.stacking import stack
 from binsift.io.text import spellings
 

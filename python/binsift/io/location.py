@@ -12,7 +12,7 @@ import polars as pl
 
 from binsift.errors import DataError, NoSuchFileError
 from binsift.io.data_file import WEB_SCHEMES, is_url, path_parts, without_secrets
-from binsift.io.dialect import StorageOptions
+from binsift.io.options import StorageOptions
 
 _WILDCARD = re.compile(r"[*?[]")
 # The transaction log of each table format. Beside one, Parquet files may hold deleted rows.

@@ -7,9 +7,10 @@ import polars as pl
 
 from binsift.errors import UnsupportedTypeError
 from binsift.input.schema import Schema
-from binsift.io.dialect import Dialect, FileKeywords, reading
-from binsift.io.file import File, is_path
-from binsift.io.text.inference import TextFile
+from binsift.io.errors import reading
+from binsift.io.file import FileSet, is_path
+from binsift.io.options import FileKeywords, ReadOptions
+from binsift.io.text.inference import TypedText
 from binsift.progress import Progress
 
 
@@ -54,10 +55,10 @@ def read(
     """
     if not is_path(path):
         raise UnsupportedTypeError(f"read takes a path, not {type(path).__name__}")
-    file = File(path, Dialect.parse(options))
+    file = FileSet(path, ReadOptions.parse(options))
     frame = file.frame
     if file.text:
         schema = Schema(frame.collect_schema(), None, file.advice)
-        frame = TextFile(file, schema, {}, Progress(None), {}).typed(schema.positions.values())
+        frame = TypedText(file, schema, {}, Progress(None), {}).typed(schema.positions.values())
     with reading(file.what):
         return frame if lazy else frame.collect()

@@ -50,7 +50,7 @@ def template(columns: Columns, feature: str, mapping: BinMapping) -> Column:
         dtypes.physical(series)
     except UnsupportedTypeError as error:
         raise _unsupported(feature, str(error)) from None
-    return replace(Column.of(feature, series), part=mapping.part)
+    return replace(Column.of(feature, series), date_part=mapping.date_part)
 
 
 def require_read(feed: Feed) -> None:

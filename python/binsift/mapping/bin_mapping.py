@@ -34,7 +34,7 @@ class BinMapping:
     # The bin that missing values have joined.
     missing_in: int | None = None
     # What the values are derived from, if they are no column of the table.
-    part: DatePart | None = None
+    date_part: DatePart | None = None
     # The names that the user gave to bins, each with the number of its bin.
     names: tuple[tuple[int, str], ...] = ()
 
@@ -111,12 +111,12 @@ class BinMapping:
 
     def source(self, feature: str) -> str:
         """The table's column that the rule of `feature` reads."""
-        return self.part.source if self.part else feature
+        return self.date_part.source if self.date_part else feature
 
     @property
     def hint(self) -> Hint:
         """How to read the column from a text file, to get values like those fitted on."""
-        if self.part or not dtypes.is_text(self.dtype):
+        if self.date_part or not dtypes.is_text(self.dtype):
             return "value"
         levels = (level for _, members in self.members() for level in members)
         return "text" if all(level and level == level.strip() for level in levels) else "verbatim"
@@ -165,4 +165,4 @@ def text_hints(mappings: Mapping[str, BinMapping]) -> dict[str, Hint]:
 
 def date_parts_of(mappings: Mapping[str, BinMapping]) -> dict[str, DatePart]:
     """The parts of dates that `rules` read."""
-    return {name: mapping.part for name, mapping in mappings.items() if mapping.part}
+    return {name: mapping.date_part for name, mapping in mappings.items() if mapping.date_part}

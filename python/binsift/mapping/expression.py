@@ -21,8 +21,8 @@ def column(name: str) -> pl.Expr:
 def bin_numbers(feature: str, mapping: BinMapping, dtype: pl.DataType | None) -> pl.Expr:
     """The number of each row's bin, for a column of `dtype`, or of any type like the fitted one."""
     values = column(mapping.source(feature))
-    if mapping.part:
-        values, dtype = mapping.part.expr(values, dtype), mapping.part.dtype
+    if mapping.date_part:
+        values, dtype = mapping.date_part.expr(values, dtype), mapping.date_part.dtype
     if isinstance(dtype, pl.Null) or (mapping.is_empty and dtype is None):
         is_missing = values.is_null() | (values.cast(pl.String) == "NaN")
         return (

@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import wording
-from binsift.ndarrays import Floats, largest
-from binsift.plots.chart import COLOURS, INK, Axis, Bars, Chart, Heat, Mark, Notes, Numbers
-from binsift.plots.ruler import Ruler
+from binsift.ndarrays import Floats, largest_positions
+from binsift.plots.axis_range import AxisRange
+from binsift.plots.chart import COLOURS, INK, Axis, Bars, Chart, HeatMap, Mark, Numbers, Texts
 
 # A larger heat map has no room for a number in each cell.
 _MAX_WRITTEN_CELLS = 400
@@ -18,7 +18,7 @@ _MAX_WRITTEN_CELLS = 400
 EVIDENCE = Axis("evidence (\N{MINUS SIGN}score)")
 
 
-def ranked(
+def ranking_chart(
     titles: tuple[str, str],
     names: Sequence[str],
     values: Numbers,
@@ -26,7 +26,7 @@ def ranked(
     texts: Sequence[str],
     kinds: Sequence[str] = (),
     colours: Mapping[str, str] | None = None,
-    more: Sequence[Mark] = (),
+    extra_marks: Sequence[Mark] = (),
     ends: Numbers | None = None,
 ) -> Chart:
     """Return a chart with a horizontal bar for each name, from the top down.
@@ -43,13 +43,15 @@ def ranked(
         ends: Where those marks end in each row, so that the texts clear them.
     """
     lengths, rows = np.asarray(values, float), np.arange(len(names))
-    marks: list[Mark] = [] if colours else [Bars(rows, lengths, flat=True, width=0.72)]
+    marks: list[Mark] = [] if colours else [Bars(rows, lengths, horizontal=True, width=0.72)]
     for kind, colour in (colours or {}).items():
         if at := [row for row, row_kind in enumerate(kinds) if row_kind == kind]:
             name = kind if len(set(kinds)) > 1 else None
-            marks.append(Bars(at, lengths[at], flat=True, width=0.72, colour=colour, name=name))
+            marks.append(
+                Bars(at, lengths[at], horizontal=True, width=0.72, colour=colour, name=name)
+            )
     reach = np.nan_to_num(lengths if ends is None else np.fmax(ends, lengths)).clip(0)
-    marks += [*more, Notes(reach, rows, texts, colour=INK)]
+    marks += [*extra_marks, Texts(reach, rows, texts, colour=INK)]
     # Each bar may take only the share of the axis that its text leaves.
     room = np.array([1 - min(0.6, (wording.width(text) + 2) / 68) for text in texts])
     limits = 1.05 * np.nanmin(lengths, initial=0), (reach / room).max(initial=0) or 1
@@ -57,14 +59,14 @@ def ranked(
     return Chart(*titles, x, Axis.down(names), marks, (5.0, 0.26 * max(2, len(names))))
 
 
-def nothing(title: str, reason: str) -> Chart:
+def empty_chart(title: str, reason: str) -> Chart:
     """Return a chart that only gives the `reason` why there is nothing to show."""
     blank = Axis(style="none", limits=(-1, 1))
-    note = Notes([0], [0], [reason], is_centred=True, colour=INK)
+    note = Texts([0], [0], [reason], is_centred=True, colour=INK)
     return Chart(title, "", blank, blank, [note], (5.0, 0.8))
 
 
-def cells(
+def heat_map(
     titles: tuple[str, str],
     rows: Axis,
     columns: Axis,
@@ -90,18 +92,18 @@ def cells(
         texts = [["" if np.isnan(value) else cell_text(value) for value in row] for row in values]
         width, height = 0.14 + max(wording.width(t) for row in texts for t in row) / 14, 0.29
     limits = (low, high if high > low else low + 1)
-    heat = Heat(values, limits, middle is not None, scale, texts, is_bold)
+    heat = HeatMap(values, limits, middle is not None, scale, texts, is_bold)
     size = np.clip(values.shape[1] * width, 3, 12), np.clip(values.shape[0] * height, 1.3, 10)
     return Chart(*titles, columns, rows, [heat], size)
 
 
-def pooled(
+def pool_rare_classes(
     labels: Sequence[str], counts: NDArray[Any], max_classes: int = len(COLOURS)
 ) -> tuple[list[str], NDArray[Any]]:
     """Return the `labels` and `counts`, a column a class, with the rarest classes pooled to fit."""
     if len(labels) <= max_classes:
         return list(labels), counts
-    kept = largest(counts.sum(0), max_classes - 1)
+    kept = largest_positions(counts.sum(0), max_classes - 1)
     rest = np.delete(counts, kept, 1).sum(1)
     names = [*(labels[n] for n in kept), f"({len(labels) - len(kept):,} other classes)"]
     return names, np.column_stack([counts[:, kept], rest])
@@ -113,7 +115,7 @@ def shares(counts: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(counts / np.where(totals > 0, totals, np.nan))
 
 
-def leading(a: Sequence[str], b: Sequence[str], top: int) -> list[str]:
+def leading_names(a: Sequence[str], b: Sequence[str], top: int) -> list[str]:
     """Return the first `top` different names in the pairs of `a` and `b`, taken in order."""
     names: dict[str, None] = {}
     for pair in zip(a, b, strict=True):
@@ -129,17 +131,17 @@ def explained_texts(table: pl.DataFrame) -> list[str]:
     return [wording.percent(share) if is_real else "not informative" for is_real, share in rows]
 
 
-def from_zero(rates: NDArray[Any]) -> tuple[float, float]:
+def limits_from_zero(rates: NDArray[Any]) -> tuple[float, float]:
     """Return the limits of an axis that shows `rates` from zero, with a margin."""
     top = float(np.nanmax(rates, initial=0)) or 1
     return -0.03 * top, 1.05 * top
 
 
-def axis_of(ruler: Ruler, name: str, ends: Floats) -> Axis:
+def axis_of(axis_range: AxisRange, name: str, ends: Floats) -> Axis:
     """Return the axis for the column `name`, from the first to the last of physical `ends`."""
-    low, high = ruler.shown(ends[[0, -1]])
-    is_date = ruler.unit == "date"
-    zone = "UTC" if getattr(ruler.dtype, "time_zone", None) else None
-    unit = zone if is_date else ruler.unit
+    low, high = axis_range.to_axis_units(ends[[0, -1]])
+    is_date = axis_range.unit == "date"
+    zone = "UTC" if getattr(axis_range.dtype, "time_zone", None) else None
+    unit = zone if is_date else axis_range.unit
     title = f"{name} ({unit})".strip() if unit else name
     return Axis(title, "date" if is_date else "number", (low, high))

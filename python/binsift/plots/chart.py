@@ -24,7 +24,7 @@ class Axis:
         limits: The values at its two ends; by default, those that fit the marks.
         names: Labels to show in place of numbers.
         at: The positions of `names`; by default 0, 1 and so on.
-        letters: The width to which the names on a vertical axis are shortened.
+        max_name_width: The width to which the names on a vertical axis are shortened.
     """
 
     title: str = ""
@@ -32,7 +32,7 @@ class Axis:
     limits: tuple[float, float] | None = None
     names: Sequence[str] | None = None
     at: Numbers | None = None
-    letters: int = 48
+    max_name_width: int = 48
 
     @classmethod
     def across(cls, names: Sequence[str], title: str = "") -> Axis:
@@ -63,13 +63,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Bars(Mark):
-    """Bars centred `at` positions, which rise from `base`; horizontal if `flat`."""
+    """Bars centred `at` positions, which rise from `base`; horizontal if `horizontal`."""
 
     at: Numbers
     lengths: Numbers
     base: Numbers | float = 0
     width: Numbers | float = 0.8
-    flat: bool = False
+    horizontal: bool = False
     opacity: float = 1
     # What each bar stands for, which Plotly shows on hovering, with its length as a percentage.
     texts: Sequence[str] = ()
@@ -88,7 +88,7 @@ class Curve(Mark):
     low: Numbers | None = None
     high: Numbers | None = None
     # Whether the interval lies along x.
-    flat: bool = False
+    horizontal: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,17 +101,17 @@ class Outline(Mark):
 
 @dataclass(frozen=True)
 class Boxes(Mark):
-    """Box plots centred `at` positions; horizontal if `flat`."""
+    """Box plots centred `at` positions; horizontal if `horizontal`."""
 
     at: Numbers
     # A row for each box: the end of a whisker, the three quartiles, and the other end.
     five_numbers: NDArray[Any]
-    flat: bool = False
+    horizontal: bool = False
     width: float = 0.6
 
 
 @dataclass(frozen=True)
-class Heat(Mark):
+class HeatMap(Mark):
     """A heat map, with a row of `values` for each position on y.
 
     Its cells fill the chart, and so line up with the names of its axes, if they have any.
@@ -132,7 +132,7 @@ class Heat(Mark):
 
 
 @dataclass(frozen=True)
-class Notes(Mark):
+class Texts(Mark):
     """Texts that are centred on points, or start to their right."""
 
     x: Numbers
@@ -143,10 +143,10 @@ class Notes(Mark):
 
 @dataclass(frozen=True)
 class ReferenceLines(Mark):
-    """Dashed lines across the chart at values of y; if `upright`, of x, with `texts` on top."""
+    """Dashed lines across the chart at values of y; if `vertical`, of x, with `texts` on top."""
 
     at: Numbers
-    upright: bool = False
+    vertical: bool = False
     texts: Sequence[str] = ()
 
     def spaced_texts(self, left: float, right: float, room: float = 0.03) -> list[str]:
@@ -182,7 +182,7 @@ class Chart:
     @property
     def has_colour_bar(self) -> bool:
         """Whether a colour bar stands to the right of the chart."""
-        return any(isinstance(mark, Heat) and mark.scale for mark in self.marks)
+        return any(isinstance(mark, HeatMap) and mark.scale for mark in self.marks)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from binsift.plots.chart import (
     Boxes,
     Chart,
     Curve,
-    Heat,
+    HeatMap,
     Mark,
-    Notes,
     Outline,
     ReferenceLines,
+    Texts,
 )
 
 _MS_A_DAY = 86_400_000
@@ -81,7 +81,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
     if axis.style == "percent":
         spec["tickformat"] = ".3~%"
     if axis.names is not None:
-        names = [_escape(wording.short(name)) for name in axis.names]
+        names = [_escape(wording.shorten(name)) for name in axis.names]
         spec |= {"tickvals": _values(axis.positions), "ticktext": names}
     return spec
 
@@ -103,10 +103,10 @@ def _trace(mark: Mark, chart: Chart) -> dict[str, Any]:
 
 @_trace.register
 def _bars(mark: Bars, chart: Chart) -> dict[str, Any]:
-    side, value_side, along = ("y", "x", chart.y) if mark.flat else ("x", "y", chart.x)
+    side, value_side, along = ("y", "x", chart.y) if mark.horizontal else ("x", "y", chart.x)
     trace = {
         "type": "bar",
-        "orientation": "h" if mark.flat else "v",
+        "orientation": "h" if mark.horizontal else "v",
         side: _values(mark.at, along),
         value_side: _values(mark.lengths),
         "base": _values(mark.base),
@@ -126,10 +126,10 @@ def _curve(mark: Curve, chart: Chart) -> dict[str, Any]:
     mode = {"points": "markers", "line": "lines", "both": "lines+markers"}[mark.style]
     trace = {"type": "scatter", "mode": mode, "x": _values(mark.x, chart.x), "y": _values(mark.y)}
     if mark.low is not None and mark.high is not None:
-        middle = np.asarray(mark.x if mark.flat else mark.y)
+        middle = np.asarray(mark.x if mark.horizontal else mark.y)
         ends = {"array": _values(mark.high - middle), "arrayminus": _values(middle - mark.low)}
-        trace["error_x" if mark.flat else "error_y"] = {"type": "data", "width": 0, **ends}
-    hover = _hover(mark.y, chart.y, "x") if mark.flat else _hover(mark.x, chart.x, "y")
+        trace["error_x" if mark.horizontal else "error_y"] = {"type": "data", "width": 0, **ends}
+    hover = _hover(mark.y, chart.y, "x") if mark.horizontal else _hover(mark.x, chart.x, "y")
     return trace | {"line": {"color": mark.colour}, "marker": {"color": mark.colour}, **hover}
 
 
@@ -142,11 +142,11 @@ def _outline(mark: Outline, chart: Chart) -> dict[str, Any]:
 @_trace.register
 def _boxes(mark: Boxes, chart: Chart) -> dict[str, Any]:
     names = ("lowerfence", "q1", "median", "q3", "upperfence")
-    five = _values(mark.five_numbers.T, chart.x if mark.flat else chart.y)
+    five = _values(mark.five_numbers.T, chart.x if mark.horizontal else chart.y)
     return {
         "type": "box",
-        "orientation": "h" if mark.flat else "v",
-        "y" if mark.flat else "x": _values(mark.at),
+        "orientation": "h" if mark.horizontal else "v",
+        "y" if mark.horizontal else "x": _values(mark.at),
         **dict(zip(names, five, strict=True)),
         "width": mark.width,
         "line": {"color": INK if mark.colour == "white" else mark.colour},
@@ -154,7 +154,7 @@ def _boxes(mark: Boxes, chart: Chart) -> dict[str, Any]:
 
 
 @_trace.register
-def _heat(mark: Heat, chart: Chart) -> dict[str, Any]:
+def _heat(mark: HeatMap, chart: Chart) -> dict[str, Any]:
     trace: dict[str, Any] = {"type": "heatmap", "z": _values(mark.values), "showlegend": False}
     for side, axis, count in zip("yx", (chart.y, chart.x), mark.values.shape, strict=True):
         low, high = sorted(axis.limits or (0, 1))
@@ -173,7 +173,7 @@ def _heat(mark: Heat, chart: Chart) -> dict[str, Any]:
 
 
 @_trace.register
-def _notes(mark: Notes, chart: Chart) -> dict[str, Any]:
+def _notes(mark: Texts, chart: Chart) -> dict[str, Any]:
     trace = {
         "x": _values(mark.x, chart.x),
         "y": _values(mark.y),
@@ -186,9 +186,9 @@ def _notes(mark: Notes, chart: Chart) -> dict[str, Any]:
 
 def _line_shapes(mark: ReferenceLines, chart: Chart) -> Iterator[dict[str, Any]]:
     """Yield a shape for each line. Plotly keeps shapes in the layout, apart from traces."""
-    side, across = ("x", "y") if mark.upright else ("y", "x")
+    side, across = ("x", "y") if mark.vertical else ("y", "x")
     labels = mark.spaced_texts(*(chart.x.limits or (0, 1)))
-    for number, at in enumerate(_values(mark.at, chart.x if mark.upright else None)):
+    for number, at in enumerate(_values(mark.at, chart.x if mark.vertical else None)):
         if at is not None:
             text = _escape(labels[number]) if labels else ""
             yield {

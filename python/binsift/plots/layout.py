@@ -10,7 +10,7 @@ from matplotlib.transforms import offset_copy
 
 from binsift import wording
 from binsift.plots import static
-from binsift.plots.chart import Chart, Notes, Panels
+from binsift.plots.chart import Chart, Panels, Texts
 from binsift.plots.fonts import as_text
 from binsift.plots.ticks import LETTERS_PER_INCH
 
@@ -23,7 +23,7 @@ def draw_on_axes(chart: Chart, ax: Any) -> None:
     width, height = ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
     # Texts inside bars were placed for the width that the chart asks for.
     is_narrow = width < 0.75 * chart.size[0] and chart.x.style != "none"
-    marks = [m for m in chart.marks if not (is_narrow and isinstance(m, Notes) and m.is_centred)]
+    marks = [m for m in chart.marks if not (is_narrow and isinstance(m, Texts) and m.is_centred)]
     static.draw(replace(chart, size=(width, height), marks=marks), ax)
 
 
@@ -102,7 +102,7 @@ def _draw_heading(
         owner.text(0.5, 1, text, size=size, weight=weight, color=colour, **placing, **as_text(text))
         height += len(text.splitlines()) * size * 1.35 / 72
     if legend:
-        letters = max(wording.width(wording.short(name)) for _, name in legend)
+        letters = max(wording.width(wording.shorten(name)) for _, name in legend)
         n_columns = max(1, int(width / (0.7 + letters / LETTERS_PER_INCH)))
         below = offset_copy(frame, figure, y=-height)
         placing = {"loc": "upper center", "bbox_transform": below, "bbox_to_anchor": (0.5, 1)}

@@ -9,7 +9,17 @@ from matplotlib.colors import Normalize, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from binsift.plots.chart import INK, Bars, Boxes, Curve, Heat, Mark, Notes, Outline, ReferenceLines
+from binsift.plots.chart import (
+    INK,
+    Bars,
+    Boxes,
+    Curve,
+    HeatMap,
+    Mark,
+    Outline,
+    ReferenceLines,
+    Texts,
+)
 from binsift.plots.fonts import as_text
 
 SMALL_FONT = 8.5
@@ -25,7 +35,7 @@ def paint(mark: Mark, ax: Any) -> Any:
 
 @paint.register
 def _bars(mark: Bars, ax: Any) -> Any:
-    draw = ax.barh if mark.flat else ax.bar
+    draw = ax.barh if mark.horizontal else ax.bar
     colour = to_rgba(mark.colour, mark.opacity)
     # A white edge sets stacked bars apart.
     edge = 0.5 if mark.opacity == 1 and np.ndim(mark.base) else 0
@@ -38,7 +48,7 @@ def _curve(mark: Curve, ax: Any) -> Any:
     if mark.low is not None and mark.style == "line":
         ax.fill_between(mark.x, mark.low, mark.high, color=mark.colour, alpha=0.2, linewidth=0)
     elif mark.low is not None:
-        draw, at = (ax.hlines, mark.y) if mark.flat else (ax.vlines, mark.x)
+        draw, at = (ax.hlines, mark.y) if mark.horizontal else (ax.vlines, mark.x)
         draw(at, mark.low, mark.high, color=mark.colour, linewidth=1.3, zorder=3)
     marker, line = {"points": ("o", ""), "line": ("", "-"), "both": ("o", "-")}[mark.style]
     style = {"color": mark.colour, "markersize": 4.5, "linewidth": 1.6, "zorder": 3}
@@ -60,7 +70,7 @@ def _boxes(mark: Boxes, ax: Any) -> Any:
             [dict(zip(names, row, strict=True)) for row in mark.five_numbers],
             mark.at,
             widths=mark.width,
-            orientation="horizontal" if mark.flat else "vertical",
+            orientation="horizontal" if mark.horizontal else "vertical",
             patch_artist=True,
             showfliers=False,
             showcaps=False,
@@ -73,7 +83,7 @@ def _boxes(mark: Boxes, ax: Any) -> Any:
 
 
 @paint.register
-def _heat(mark: Heat, ax: Any) -> Any:
+def _heat(mark: HeatMap, ax: Any) -> Any:
     colour_map = colormaps["RdBu_r" if mark.diverges else "Blues"].with_extremes(bad=mark.blank)
     norm = Normalize(*mark.limits)
     (left, right), (bottom, top) = ax.get_xlim(), sorted(ax.get_ylim())
@@ -94,7 +104,7 @@ def _heat(mark: Heat, ax: Any) -> Any:
 
 
 @paint.register
-def _notes(mark: Notes, ax: Any) -> None:
+def _notes(mark: Texts, ax: Any) -> None:
     align, shift = ("center", 0) if mark.is_centred else ("left", 4)
     style = {"ha": align, "va": "center", "color": mark.colour, "size": SMALL_FONT}
     placing = {"xytext": (shift, 0), "textcoords": "offset points", "annotation_clip": False}
@@ -108,7 +118,7 @@ def _reference_lines(mark: ReferenceLines, ax: Any) -> Any:
     if len(mark.at) > 5:
         style |= {"alpha": 0.45, "linewidth": 0.7}
     for at in mark.at:
-        (ax.axvline if mark.upright else ax.axhline)(at, zorder=2.5, **style)
+        (ax.axvline if mark.vertical else ax.axhline)(at, zorder=2.5, **style)
     left, right = ax.get_xlim()
     room = _LINE_TEXT_INCHES * ax.figure.dpi / ax.bbox.width
     box = {"facecolor": "white", "linewidth": 0, "pad": 0.3, "alpha": 0.85}

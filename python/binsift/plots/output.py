@@ -15,7 +15,7 @@ _SVG = {"svg.fonttype": "none", "svg.hashsalt": "binsift", "svg.image_inline": T
 _NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 
 
-def plotted(plot: Chart | Panels, ax: Any = None) -> Any:
+def draw(plot: Chart | Panels, ax: Any = None) -> Any:
     """Draw `plot` on `ax` or in a new figure. Return a chart's axes, or the figure of panels."""
     needs("matplotlib", "plotting")
     from binsift.plots import layout

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from binsift import wording
-from binsift.plots.chart import INK, Axis, Chart, Heat
+from binsift.plots.chart import INK, Axis, Chart, HeatMap
 from binsift.plots.fonts import as_text
 from binsift.plots.marks import SMALL_FONT, paint
 from binsift.plots.ticks import LETTERS_PER_INCH, set_ticks
@@ -36,7 +36,7 @@ def draw(
         set_limits()
         if mark.name is not None:
             entries.append((artist, mark.name))
-        if isinstance(mark, Heat) and mark.scale:
+        if isinstance(mark, HeatMap) and mark.scale:
             share = min(1, 2.2 / height)
             bar = ax.inset_axes((1 + 0.12 / width, 1 - share, 0.14 / width, share))
             ax.figure.colorbar(artist, cax=bar).outline.set_linewidth(0)
@@ -69,10 +69,10 @@ def draw_legend(owner: Any, entries: Sequence[LegendEntry], title: str, **placin
     legend = owner.legend(
         artists, ["."] * len(names), frameon=False, fontsize=SMALL_FONT, **placing
     )
-    legend.set_title(title := wording.short(title), {"size": SMALL_FONT, "weight": "bold"})
+    legend.set_title(title := wording.shorten(title), {"size": SMALL_FONT, "weight": "bold"})
     legend.set_alignment("left")
     labels = [*legend.get_texts(), legend.get_title()]
-    for label, text in zip(labels, [*map(wording.short, names), title], strict=True):
+    for label, text in zip(labels, [*map(wording.shorten, names), title], strict=True):
         label.set(text=text, color=text_colour(owner), **as_text(text))
 
 
@@ -89,7 +89,7 @@ def _draw_titles(chart: Chart, ax: Any, *, is_panel: bool) -> None:
 
 def _draw_frame(chart: Chart, ax: Any, second_ax: Any) -> None:
     """Keep only the bottom spine, and grid lines for the axis from which values are read."""
-    is_heat = any(isinstance(mark, Heat) for mark in chart.marks)
+    is_heat = any(isinstance(mark, HeatMap) for mark in chart.marks)
     for axes in filter(None, (ax, second_ax)):
         axes.grid(visible=False)
         axes.set_axisbelow(True)
@@ -104,7 +104,7 @@ def _draw_frame(chart: Chart, ax: Any, second_ax: Any) -> None:
 def _label_axis(mpl_axis: Any, axis: Axis, inches: float) -> None:
     """Give matplotlib's axis, which is `inches` long, the title and the ticks of `axis`."""
     letters, colour = int(max(inches, 1.6) * 13), text_colour(mpl_axis)
-    title = wording.wrapped(wording.short(axis.title, 2 * letters - 6), letters)
+    title = wording.wrapped(wording.shorten(axis.title, 2 * letters - 6), letters)
     mpl_axis.set_label_text(title, size=9.5, color=colour, **as_text(title))
     length = 3 if mpl_axis.axis_name == "x" else 0
     mpl_axis.set_tick_params(

@@ -68,7 +68,7 @@ def _name_ticks(mpl_axis: Any, axis: Axis, inches: float) -> tuple[Any, list[str
     Names that would touch are wrapped or else turned, and some are left out if they still would.
     """
     is_x, full_names = mpl_axis.axis_name == "x", axis.names or ()
-    names = [wording.short(name, 30 if is_x else axis.letters) for name in full_names]
+    names = [wording.shorten(name, 30 if is_x else axis.max_name_width) for name in full_names]
     positions = np.asarray(axis.positions, float)
     low, high = sorted(mpl_axis.get_view_interval())
     # From here on, lengths are in inches.
@@ -80,7 +80,9 @@ def _name_ticks(mpl_axis: Any, axis: Axis, inches: float) -> tuple[Any, list[str
     if is_x and (gaps < half_widths[1:] + half_widths[:-1]).any():
         letters = int(gaps.min() * LETTERS_PER_INCH) - 2
         if letters >= 12 and all(name.isascii() for name in full_names):
-            names = [textwrap.fill(wording.short(n, 3 * letters - 6), letters) for n in full_names]
+            names = [
+                textwrap.fill(wording.shorten(n, 3 * letters - 6), letters) for n in full_names
+            ]
             return positions, names, style
         if np.median(gaps) < 0.24:
             style, min_gap = {"rotation": 90}, _LINE_INCHES * 0.9

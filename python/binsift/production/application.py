@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from binsift.backends.date_parts import Derived
+from binsift.backends.date_parts import ColumnsWithDateParts
 from binsift.backends.table import Table
 from binsift.binning.bins import Bins, Output, met_missing
 from binsift.errors import DataError
@@ -17,7 +17,7 @@ from binsift.mapping import assign, expression, unseen
 from binsift.mapping.bin_mapping import date_parts_of
 from binsift.ndarrays import Floats
 from binsift.production import frames
-from binsift.production.frames import Container, Made
+from binsift.production.frames import Container, NewColumn
 from binsift.production.model import Model
 
 type Unseen = Literal["neutral", "error", "allow"]
@@ -52,7 +52,9 @@ class Application:
         """Transform a frame or an array in memory."""
         outputs, table = self.outputs, Table.open(data, schema)
         names = frames.arranged(schema.names, self.replaced(), self.total)
-        columns = Derived(table, date_parts_of(mappings := self.model.selected_mappings))
+        columns = ColumnsWithDateParts(
+            table, date_parts_of(mappings := self.model.selected_mappings)
+        )
         readers = {
             name: assign.bind(assign.template(columns, name, mapping), mapping)
             for name, mapping in mappings.items()
@@ -64,14 +66,16 @@ class Application:
         values = dict(zip(in_order, block, strict=True))
         jobs = [(readers[o.bins.feature], o.coded(storage), values[o.name]) for o in outputs]
         for output, unassigned in zip(
-            outputs, assign.fill(jobs, forms.threads(self.n_jobs)), strict=True
+            outputs, assign.fill(jobs, forms.thread_count(self.n_jobs)), strict=True
         ):
             self._guard(output.bins, readers[output.bins.feature], unassigned)
         for name, held_out in self.cross_fitted.items():
             np.copyto(values[name], held_out, where=~np.isnan(held_out))
-        made = [Made(output.name, values[output.name], output.labels) for output in outputs]
+        made = [NewColumn(output.name, values[output.name], output.labels) for output in outputs]
         if self.total is not None:
-            made.append(Made(self.total, sum((m.values for m in made[1:]), made[0].values + 0)))
+            made.append(
+                NewColumn(self.total, sum((m.values for m in made[1:]), made[0].values + 0))
+            )
         return frames.rebuild(data, table, names, made, self.container)
 
     def of_query(self, frame: pl.LazyFrame, keys: Collection[str] = ()) -> pl.LazyFrame:
@@ -86,7 +90,7 @@ class Application:
     def for_partitions(self, empty: Table, is_typed: Callable[[str], bool]) -> Self:
         """Refuse columns of a wrong type now, and return a copy for workers to run."""
         for name, mapping in self.model.selected_mappings.items():
-            if not (mapping.part or mapping.is_empty) and is_typed(name):
+            if not (mapping.date_part or mapping.is_empty) and is_typed(name):
                 mapping.comparison_type(name, assign.template(empty, name, mapping).dtype)
         # One partition may well hold nothing but a new level.
         unseen: Unseen = "error" if self.unseen == "error" else "allow"
@@ -123,7 +127,7 @@ class Application:
                 "never was in fitting, and unseen='error'"
             )
         # A month that was not met in fitting is no change of spelling.
-        is_guarded = self.unseen == "neutral" and rows >= MANY_ROWS and not source.mapping.part
+        is_guarded = self.unseen == "neutral" and rows >= MANY_ROWS and not source.mapping.date_part
         if (refuse and unassigned.unseen) or (
             is_guarded and unseen.is_respelled(source.mapping, unassigned)
         ):

@@ -17,12 +17,12 @@ from binsift.input.options import FixedBins, Missing, Names, Source, Task
 from binsift.production import saved
 from binsift.production.application import Unseen
 from binsift.production.estimator import Estimator
-from binsift.production.job import Job, by_name, with_names
 from binsift.production.logistic.checks import check_against
 from binsift.production.logistic.reading import read_logistic
-from binsift.production.logistic.rows import Rows
+from binsift.production.logistic.rows import ScorecardRows
 from binsift.production.model import Model
 from binsift.production.scorecard import Scorecard
+from binsift.production.training import TrainingSet, by_name, with_names
 from binsift.production.transformer import Transformer
 
 
@@ -58,7 +58,7 @@ class Binning(Estimator, Transformer):
     def _output_kind(self, model: Model) -> OutputKind:
         return self.output or self._default_output(model)
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Job:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check the options, and read the target."""
         forms.check_choice("output", self.output, (None, *get_args(OutputKind.__value__)))
         self._refuses()
@@ -67,9 +67,9 @@ class Binning(Estimator, Transformer):
                 f"{type(self).__name__} requires y to be passed, but the target y is None; give "
                 "its values or its column's name"
             )
-        job = Job.of(X, y, sample_weight, self.get_params())
+        job = TrainingSet.of(X, y, sample_weight, self.get_params())
         self._picked = {
-            option: job.setup.backend.named(option, job.params[option]) or []
+            option: job.setup.backend.select_names(option, job.params[option]) or []
             for option in ("columns", "exclude", "nominal")
             if _has_selector(job.params[option])
         }
@@ -78,8 +78,8 @@ class Binning(Estimator, Transformer):
     def _adopt(self, model: Model) -> Self:
         """Take on `model`, unless it cannot give the output asked for."""
         outputs_of(next(iter(model.bins.values())), self._output_kind(model))
-        self._fitted = saved.Lasting(model)
-        self._rebinned: tuple[saved.Lasting, ...] = ()
+        self._fitted = saved.PortableModel(model)
+        self._rebinned: tuple[saved.PortableModel, ...] = ()
         return self
 
     @abstractmethod
@@ -105,14 +105,14 @@ class Binning(Estimator, Transformer):
         if bins is None:
             raise OptionError("rebin needs bins; to search again, call fit")
         own = {str(key): value for key, value in (params.get("per_column") or {}).items()}
-        nominal = forms.listed(params["nominal"])
+        nominal = forms.as_list(params["nominal"])
         params |= {
             "columns": [name],
             "per_column": {name: {**own.get(name, {}), "bins": bins}},
             "nominal": [n for n in nominal if isinstance(n, pl.Expr) or str(n) == name],
             "ordinal": {k: v for k, v in (params["ordinal"] or {}).items() if str(k) == name},
         }
-        job = Job.like(model, X, y, sample_weight, params)
+        job = TrainingSet.like(model, X, y, sample_weight, params)
         new = job.model(job.fitter.fit([name], job.options))
         if (new.task, new.classes) != (model.task, model.classes):
             raise DataError(f"the target for column {name!r} is not like the one fitted on before")
@@ -122,7 +122,7 @@ class Binning(Estimator, Transformer):
                 f"column {name!r} must be too; see sample_weight="
             )
         # `scorecard` tries the replaced bins, to recognise a model that was fitted on them.
-        old = saved.Lasting(replace(model, bins={name: model.bins[name]}, selected=(name,)))
+        old = saved.PortableModel(replace(model, bins={name: model.bins[name]}, selected=(name,)))
         rebinned = (*getattr(self, "_rebinned", ()), old)
         self._adopt(replace(model, bins={**model.bins, **new.bins}))
         self._rebinned = rebinned
@@ -146,7 +146,7 @@ class Binning(Estimator, Transformer):
         # Weights that were given as values belong to the rows, and an expression has no saved form.
         of_rows = [k for k in ("weights", "frequency") if not isinstance(getattr(self, k), str)]
         unit = getattr(self, "unit", None)
-        if not all(isinstance(each, str | int) for each in forms.listed(unit)):
+        if not all(isinstance(each, str | int) for each in forms.as_list(unit)):
             of_rows.append("unit")
         details = {k: v for k, v in self.get_params().items() if k not in of_rows}
         # Nor has a selector, so the columns that it picked stand for it.
@@ -306,11 +306,11 @@ class Binning(Estimator, Transformer):
         if data is not None:
             rebinned = getattr(self, "_rebinned", ())
             replaced = [bins for old in rebinned for bins in old.model.bins.values()]
-            check_against(Rows.read(data, self, logistic), logistic, self._model, replaced)
+            check_against(ScorecardRows.read(data, self, logistic), logistic, self._model, replaced)
         card = Scorecard._of(self._model, logistic, (points, odds, pdo), decimals, name)
         card.unseen, card.n_jobs = self.unseen, self.n_jobs
         return card
 
 
 def _has_selector(names: object) -> bool:
-    return any(isinstance(each, pl.Expr) for each in forms.listed(names))
+    return any(isinstance(each, pl.Expr) for each in forms.as_list(names))

@@ -24,8 +24,8 @@ from binsift.input.options import (
 )
 from binsift.production.base import Binning
 from binsift.production.cross_fitting import cross_fitted, needs_cross_fitting
-from binsift.production.job import Job
 from binsift.production.model import Model
+from binsift.production.training import TrainingSet
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -94,7 +94,9 @@ class Binner(Binning):
             application = replace(application, cross_fitted=cross_fitted(job, names, kind))
         return self._in_kind_of(X, self._open(data).transformed(application))
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any = None, validation: object = None) -> Job:
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: object = None
+    ) -> TrainingSet:
         job = self._prepare(X, y, sample_weight)
         self._check_select(job)
         holdout = None if validation is None else self._holdout(job, validation)
@@ -106,7 +108,7 @@ class Binner(Binning):
     def _default_output(self, model: Model) -> OutputKind:
         return model.kind.default_output
 
-    def _holdout(self, job: Job, validation: object) -> Fitter:
+    def _holdout(self, job: TrainingSet, validation: object) -> Fitter:
         if (
             not (isinstance(validation, tuple | list) and len(validation) in (2, 3))
             or validation[1] is None
@@ -122,7 +124,7 @@ class Binner(Binning):
         }
         naming = {"columns": job.names, "per_column": None, "nominal": None, "ordinal": None}
         try:
-            other = Job.like(job, X, y, weights, {**job.params, **naming, **of_rows})
+            other = TrainingSet.like(job, X, y, weights, {**job.params, **naming, **of_rows})
         except BinsiftError as error:
             raise type(error)(f"in validation=, {error}") from None
         own, expected = (each.classes.to_list() for each in (other.fitter.target, target))
@@ -130,7 +132,7 @@ class Binner(Binning):
             raise DataError(f"the target in validation= has the classes {own}, not {expected}")
         return other.fitter
 
-    def _check_select(self, job: Job) -> None:
+    def _check_select(self, job: TrainingSet) -> None:
         select: object = self.select
         if isinstance(select, Integral):
             check_integer("select", select, 1)

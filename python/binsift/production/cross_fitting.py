@@ -17,8 +17,8 @@ from binsift.binning.fitter import Fitter
 from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.mapping import assign
-from binsift.production.job import Job, bins_of
-from binsift.targets import groups as keys
+from binsift.production.training import TrainingSet, bins_of
+from binsift.targets.groups import values_of
 
 FOLDS = 5
 # Fewer levels than this add too little noise to matter.
@@ -32,7 +32,7 @@ def needs_cross_fitting(bins: Bins) -> bool:
 
 
 def cross_fitted(
-    job: Job, names: Sequence[str], kind: OutputKind
+    job: TrainingSet, names: Sequence[str], kind: OutputKind
 ) -> dict[str, NDArray[np.float64]]:
     """The output columns of `names`, for rows in memory.
 
@@ -60,5 +60,5 @@ def cross_fitted(
 def _folds(sample: EncodedRows, units: Mapping[str, Column] | None) -> NDArray[np.intp]:
     """The fold of each row. The rows of any `units` stay together."""
     if units:
-        return np.asarray(keys.values_of(sample.part, units).hash_rows() % FOLDS, np.intp)
+        return np.asarray(values_of(sample.part, units).hash_rows() % FOLDS, np.intp)
     return np.random.default_rng(0).permutation(sample.part.height) % FOLDS

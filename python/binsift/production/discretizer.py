@@ -17,8 +17,8 @@ from binsift.input.options import ByFrequency
 from binsift.production import hierarchy
 from binsift.production.base import Binning
 from binsift.production.hierarchy import Parents
-from binsift.production.job import Job
 from binsift.production.model import Model
+from binsift.production.training import TrainingSet
 
 LEAST_FREQUENCY = 1e-4
 
@@ -55,7 +55,7 @@ class Discretizer(Binning):
     def _default_output(self, model: Model) -> OutputKind:
         return "label"
 
-    def _outcomes(self, job: Job) -> Iterator[ColumnOutcome]:
+    def _outcomes(self, job: TrainingSet) -> Iterator[ColumnOutcome]:
         fitter, trees = job.fitter, hierarchy.parse(job.params["hierarchy"])
         job.setup.backend.schema.require(trees, "hierarchy=")
         for name in trees.keys() & job.options.ordinal.keys():

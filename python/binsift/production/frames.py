@@ -19,7 +19,7 @@ from binsift.optional import is_instance, needs
 type Container = Literal["default", "pandas", "polars"]
 
 
-class Made(NamedTuple):
+class NewColumn(NamedTuple):
     """A new column. With `labels`, its values are their numbers."""
 
     name: str
@@ -57,7 +57,7 @@ def arranged(
 
 
 def rebuild(
-    data: Any, table: Table, names: Sequence[str], made: Sequence[Made], container: Container
+    data: Any, table: Table, names: Sequence[str], made: Sequence[NewColumn], container: Container
 ) -> Any:
     """The columns `names`: those `made`, and the others as they are in `data`."""
     new = {each.name: each for each in made}
@@ -69,10 +69,12 @@ def rebuild(
         return pl.DataFrame(columns or None, height=table.height)
     if isinstance(data, np.ndarray):
         return _array(table, names, new)
-    return type(data).from_pydict({n: _arrow(new[n]) if n in new else table.own(n) for n in names})
+    return type(data).from_pydict(
+        {n: _arrow(new[n]) if n in new else table.native_column(n) for n in names}
+    )
 
 
-def _series(made: Made) -> pl.Series:
+def _series(made: NewColumn) -> pl.Series:
     values = pl.Series(made.values)
     if made.labels is None:
         return values
@@ -80,7 +82,7 @@ def _series(made: Made) -> pl.Series:
     return values.cast(pl.Series([], dtype=dtype).to_physical().dtype).cat.to(dtype)
 
 
-def _arrow(made: Made) -> Any:
+def _arrow(made: NewColumn) -> Any:
     import pyarrow as pa
 
     if made.labels is None:
@@ -88,13 +90,13 @@ def _arrow(made: Made) -> Any:
     return pa.DictionaryArray.from_arrays(made.values.astype(np.int32), made.labels, ordered=True)
 
 
-def _pandas(data: Any, table: Table, names: Sequence[str], new: Mapping[str, Made]) -> Any:
+def _pandas(data: Any, table: Table, names: Sequence[str], new: Mapping[str, NewColumn]) -> Any:
     pd = needs("pandas", "pandas output")
     is_pandas = isinstance(data, pd.DataFrame)
 
     def column(name: str) -> Any:
         if name not in new:
-            own = table.own(name)
+            own = table.native_column(name)
             values = own.to_pandas() if hasattr(own, "to_pandas") else pd.Series(own, copy=False)
             return values.reset_index(drop=True).copy()
         _, values, labels = new[name]
@@ -109,10 +111,10 @@ def _pandas(data: Any, table: Table, names: Sequence[str], new: Mapping[str, Mad
     return frame
 
 
-def _array(table: Table, names: Sequence[str], new: Mapping[str, Made]) -> NDArray[Any]:
+def _array(table: Table, names: Sequence[str], new: Mapping[str, NewColumn]) -> NDArray[Any]:
     def column(name: str) -> Any:
         if name not in new:
-            return table.own(name)
+            return table.native_column(name)
         _, values, labels = new[name]
         return values if labels is None else np.array(labels, dtype=object)[values]
 

@@ -40,7 +40,7 @@ def rolled_up(
     special = {code for codes in mapping.special for code in codes}
 
     def level(value: Any) -> Any:
-        return casting.given_level(forms.plain_values([value])[0], dtype, loosely=True)
+        return casting.physical_level(forms.plain_values([value])[0], dtype, loosely=True)
 
     def text(value: Any) -> str:
         physical = level(value)

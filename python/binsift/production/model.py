@@ -33,7 +33,7 @@ class Model:
     n_effective: int
     n_dropped: int
     # How the text file that it was fitted on spelled its values, as options of `read`.
-    habits: Mapping[str, Any]
+    read_options: Mapping[str, Any]
     # What the rows were taken to come in units of, and all that was found in the table as a whole.
     unit: str | None
     notes: tuple[str, ...]

@@ -12,8 +12,8 @@ import polars as pl
 from binsift._core import __version__
 from binsift.errors import SavedFileError
 from binsift.input.options import Task
-from binsift.io.dialect import Dialect
-from binsift.io.text.inference import HABITS
+from binsift.io.options import ReadOptions
+from binsift.io.text.inference import SAVED_OPTIONS
 from binsift.production import plain, saved_bins
 from binsift.production.model import Model
 from binsift.production.saved_bins import each_of, one_of, require
@@ -38,7 +38,7 @@ def dumps(kind: str, model: Model, details: Mapping[str, Any]) -> str:
         "n_dropped": model.n_dropped,
         "unit": model.unit,
         "notes": model.notes,
-        "read": dict(model.habits),
+        "read": dict(model.read_options),
         "inputs": model.inputs,
         "named": model.named,
         "selected": model.selected,
@@ -87,7 +87,7 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
             weighted=one_of(content["weighted"], bool),
             n_effective=int(content["n_effective"]),
             n_dropped=int(content["n_dropped"]),
-            habits=_habits(content.get("read", {})),
+            read_options=_read_options(content.get("read", {})),
             # Versions 1 and 2 had neither.
             unit=one_of(content.get("unit"), str, None),
             notes=each_of(content.get("notes", []), str),
@@ -98,12 +98,12 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
         return content["kind"], model, {k: plain.decode(v) for k, v in content["options"].items()}
 
 
-def _habits(saved: Mapping[str, Any]) -> dict[str, Any]:
+def _read_options(saved: Mapping[str, Any]) -> dict[str, Any]:
     """Version 1 had none, and versions 2 and 3 had none for single columns."""
 
     def checked(options: Mapping[str, Any]) -> dict[str, Any]:
-        require(set(options) <= set(HABITS), "it has an unknown option of read")
-        dialect = Dialect.parse(options)
+        require(set(options) <= set(SAVED_OPTIONS), "it has an unknown option of read")
+        dialect = ReadOptions.parse(options)
         return {name: getattr(dialect, name) for name in options}
 
     shared = {name: value for name, value in saved.items() if name != "columns"}
@@ -132,7 +132,7 @@ def damage() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Lasting:
+class PortableModel:
     """A model that pickles as its saved form, which later releases can read."""
 
     model: Model
@@ -141,9 +141,9 @@ class Lasting:
         return unpickle, (dumps("Model", self.model, {}),)
 
 
-def unpickle(text: str) -> Lasting:
+def unpickle(text: str) -> PortableModel:
     """Pickles name this function, so it must stay where it is."""
-    return Lasting(loads(text)[1])
+    return PortableModel(loads(text)[1])
 
 
 def _digest(content: Mapping[str, Any]) -> str:

@@ -55,7 +55,7 @@ def encode(bins: Bins) -> dict[str, Any]:
         "pooled": texts(mapping.pooled),
         "special": texts(mapping.special),
         "missing_in": mapping.missing_in,
-        "part": mapping.part and mapping.part._asdict(),
+        "part": mapping.date_part and mapping.date_part._asdict(),
         "names": mapping.names,
         "trend": bins.trend,
         "note": bins.note,
@@ -99,7 +99,7 @@ def _mapping(column: Mapping[str, Any]) -> BinMapping:
     def value(text: str) -> Any:
         if dtypes.is_text(dtype):
             return text
-        number = int(text) if text.lstrip("-").isdigit() else float(text)
+        number = int(text) if text.lstrip("-").isdecimal() else float(text)
         require(isinstance(number, float) or abs(number) < 2**128, f"{text:.40} is too large")
         require(not math.isnan(number), "a cut or a level is NaN")
         return number
@@ -119,7 +119,7 @@ def _mapping(column: Mapping[str, Any]) -> BinMapping:
         pooled=values(column["pooled"]),
         special=groups(column["special"]),
         missing_in=one_of(column["missing_in"], int, None),
-        part=part or None,
+        date_part=part or None,
         names=tuple((int(number), one_of(name, str)) for number, name in column["names"]),
     )
 

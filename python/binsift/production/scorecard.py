@@ -31,7 +31,7 @@ class Scorecard(Transformer):
         name: str,
         unseen: Unseen = "neutral",
     ) -> None:
-        self._fitted, self._total = saved.Lasting(model), name
+        self._fitted, self._total = saved.PortableModel(model), name
         self._points = {feature: list(map(float, points[feature])) for feature in model.selected}
         self.unseen, self.n_jobs = unseen, None
         if not (isinstance(name, str) and self._points):

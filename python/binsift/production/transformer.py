@@ -91,7 +91,7 @@ class Transformer(ABC):
         A row a column: `feature`, `unseen_share` (of all rows: unseen levels, and missing values if
         there were none in fitting), `missing_share`, and up to five `examples` of unseen levels.
         """
-        mappings, threads = self._model.selected_mappings, forms.threads(self.n_jobs)
+        mappings, threads = self._model.selected_mappings, forms.thread_count(self.n_jobs)
         feed = self._open(data).feed(list(mappings), {}, threads)
         likes = [assign.template(feed.columns, name, own) for name, own in mappings.items()]
 
@@ -189,9 +189,9 @@ class Transformer(ABC):
         )
         sources = (mapping.source(feature) for feature, mapping in mappings.items())
         backend.schema.require(sources, f"a fitted column of the {owner}")
-        backend.schema = backend.schema.with_parts(date_parts_of(mappings))
+        backend.schema = backend.schema.with_date_parts(date_parts_of(mappings))
         backend.progress = Progress(getattr(self, "progress", None))
         if backend.takes_hints:
             backend.hints = dict.fromkeys(backend.schema.names, others) | text_hints(model.mappings)
-            backend.fitted_habits = model.habits
+            backend.fitted_read_options = model.read_options
         return backend

@@ -67,7 +67,7 @@ def _cells(column: pl.Series, *, has_bar: bool) -> list[Cell]:
     values = column.to_list()
     if not column.dtype.is_numeric():
         own = ({True: "yes", False: "no"}[v] if isinstance(v, bool) else v for v in values)
-        return [Cell(wording.short(value, _LETTERS)) for value in own]
+        return [Cell(wording.shorten(value, _LETTERS)) for value in own]
     known = [value if value is not None and math.isfinite(value) else None for value in values]
     is_share = column.name.startswith(_SHARES)
     top = 1 if column.name == "missing" else max((abs(v) for v in known if v), default=1)

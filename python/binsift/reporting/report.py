@@ -18,19 +18,19 @@ from binsift.forks import require_engine
 from binsift.input import forms
 from binsift.input.options import Keywords, Names, Source
 from binsift.input.schema import is_name
-from binsift.io.file import File, is_path
+from binsift.io.file import FileSet, is_path
 from binsift.optional import needs
 from binsift.progress import Bar, Progress
 from binsift.reporting import TITLES, WITHOUT_TARGET
 from binsift.reporting import sections as built
+from binsift.reporting.analyses import Analyses
 from binsift.reporting.blocks import Section
 from binsift.reporting.findings import findings
-from binsift.reporting.survey import Survey
-from binsift.results.shown import Shown, template
+from binsift.results.display import Displayable, template
 from binsift.wording import cell
 
 
-class Report(Shown):
+class Report(Displayable):
     """The result of `report`. It keeps no rows. `result[name]` is the result behind a section."""
 
     def __init__(
@@ -136,38 +136,38 @@ def report(
     require_engine("a report")
     needs("matplotlib", "a report")
     keywords = {"date_parts": True, **options, "progress": False}
-    survey = Survey(data, titled(target), test, (columns, exclude, unit), keywords)
+    analyses = Analyses(data, titled(target), test, (columns, exclude, unit), keywords)
     facts: dict[str, Any] = {}
     if target is not None:
         roles = {role: keywords.get(role) for role in ("weights", "frequency")}
         told = {role: own for role, own in roles.items() if is_name(own)}
         # The findings have the notes.
-        facts = {k: v for k, v in survey.screening._facts().items() if k != "notes"} | told
-    links, made = built.anchors(survey) if "cards" in names else {}, []
+        facts = {k: v for k, v in analyses.screening._facts().items() if k != "notes"} | told
+    links, made = built.anchors(analyses) if "cards" in names else {}, []
     forms.check_choice("progress", options.get("progress"), (None, True, False))
     with Bar(Progress(options.get("progress")), len(names), "section") as bar:
         for name in names:
             is_told = name == "findings"
             made.append(
-                Section(name, sentences=findings(survey))
+                Section(name, sentences=findings(analyses))
                 if is_told
-                else built.section(name, survey, links)
+                else built.section(name, analyses, links)
             )
             bar.reach(len(made))
-    results = survey.results(names)
+    results = analyses.results(names)
     for name in names if sections is not None else ():
         if isinstance(results.get(name), MissingExtraError):
             raise results[name]
-    facts = facts or {"n_rows": survey.description.n_rows}
+    facts = facts or {"n_rows": analyses.description.n_rows}
     if title is None:
         title = (
             "The columns"
             if target is None
-            else f"What explains {wording.short(facts['target'], 80)}"
+            else f"What explains {wording.shorten(facts['target'], 80)}"
         )
         if is_path(data):
-            title += f" in {os.path.basename(os.path.normpath(File.of(data).name))}"
-    results = {name: each for name, each in results.items() if isinstance(each, Shown)}
+            title += f" in {os.path.basename(os.path.normpath(FileSet.of(data).name))}"
+    results = {name: each for name, each in results.items() if isinstance(each, Displayable)}
     return Report(cell(title), facts, made, results)
 
 
@@ -180,7 +180,7 @@ def _chosen(sections: Any, *, has_target: bool, has_test: bool) -> list[str]:
     lacking = ({} if has_test else {"validation": "test="}) | lacking
     if sections is None:
         return [name for name in TITLES if name not in lacking]
-    for name in (asked := list(map(str, forms.listed(sections)))):
+    for name in (asked := list(map(str, forms.as_list(sections)))):
         if name not in TITLES:
             hint = suggest(name, TITLES) or f"; there are {', '.join(TITLES)}"
             raise OptionError(f"there is no section {name!r}{hint}")

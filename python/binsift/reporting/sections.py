@@ -17,20 +17,20 @@ from binsift.analyses.target_plots.crosstabs import crosstab_panels
 from binsift.binning.chart import MAX_BINS
 from binsift.errors import BinsiftError
 from binsift.reporting import verdicts
+from binsift.reporting.analyses import Analyses
 from binsift.reporting.blocks import Card, Cell, Image, Section, Table
-from binsift.reporting.survey import Survey
 
 # The columns whose cards and cross tables are drawn, and the rows of a table that backs a figure.
 _DRAWN, _ROWS = 6, 100
 
 
-def anchors(survey: Survey) -> dict[str, str]:
+def anchors(analyses: Analyses) -> dict[str, str]:
     """Where each column's card is. Names stay out of these."""
-    return {each.feature: f"card-{number}" for number, each in enumerate(survey.summaries)}
+    return {each.feature: f"card-{number}" for number, each in enumerate(analyses.summaries)}
 
 
-def overview(survey: Survey, links: Mapping[str, str]) -> Section:
-    found = survey.description
+def overview(analyses: Analyses, links: Mapping[str, str]) -> Section:
+    found = analyses.description
     # A value that is hardly ever repeated says nothing, and might name a person.
     is_common = pl.col("commonest_share") * found.n_rows > max(1.5, found.n_rows / 1000)
     shown = found.table.drop("q25", "q75").with_columns(
@@ -56,8 +56,8 @@ def overview(survey: Survey, links: Mapping[str, str]) -> Section:
     return Section("overview", lead if gaps else "No value is missing.", tables=tables)
 
 
-def ranking(survey: Survey, links: Mapping[str, str]) -> Section:
-    found, names = survey.screening, [each.feature for each in survey.summaries]
+def ranking(analyses: Analyses, links: Mapping[str, str]) -> Section:
+    found, names = analyses.screening, [each.feature for each in analyses.summaries]
     table = found.ranking.filter(pl.col("feature").is_in(names))
     tables = [Table.of(table, bars=["explained"], links=links, is_searchable=True)]
     lead = (
@@ -68,8 +68,8 @@ def ranking(survey: Survey, links: Mapping[str, str]) -> Section:
     return Section("ranking", lead, [image], [*tables, Table.of(found.skipped, "Skipped")])
 
 
-def cards(survey: Survey, links: Mapping[str, str]) -> Section:
-    drawn = {each.feature for each in survey.firm[:_DRAWN] if each.n_bins <= MAX_BINS}
+def cards(analyses: Analyses, links: Mapping[str, str]) -> Section:
+    drawn = {each.feature for each in analyses.firm[:_DRAWN] if each.n_bins <= MAX_BINS}
 
     def card(summary: Summary) -> Card:
         trend = summary.trend if summary.informative else None
@@ -77,17 +77,17 @@ def cards(survey: Survey, links: Mapping[str, str]) -> Section:
         table = Table.of(summary.table, bars=["share", "event_rate", "target_mean"])
         image = Image.of(summary._chart("rate")) if summary.feature in drawn else None
         return Card(
-            links[summary.feature], wording.short(summary.feature, 200), facts, table, image
+            links[summary.feature], wording.shorten(summary.feature, 200), facts, table, image
         )
 
     lead = "The target in each column's best bins, strongest first."
-    return Section("cards", lead, cards=list(map(card, survey.summaries)))
+    return Section("cards", lead, cards=list(map(card, analyses.summaries)))
 
 
-def crosstabs(survey: Survey, _: object) -> Section:
+def crosstabs(analyses: Analyses, _: object) -> Section:
     try:
         panels = crosstab_panels(
-            survey.data, survey.target, survey.screening, _DRAWN, survey.keywords
+            analyses.data, analyses.target, analyses.screening, _DRAWN, analyses.keywords
         )
     except BinsiftError as error:
         return absent("crosstabs", error)
@@ -195,22 +195,22 @@ _CONTENTS: dict[str, Callable[[Any], _Content]] = {
         _effects,
     )
 }
-_OWN: dict[str, Callable[[Survey, Mapping[str, str]], Section]] = {
+_OWN: dict[str, Callable[[Analyses, Mapping[str, str]], Section]] = {
     each.__name__: each for each in (overview, ranking, cards, crosstabs)
 }
 
 
-def section(name: str, survey: Survey, links: Mapping[str, str]) -> Section:
+def section(name: str, analyses: Analyses, links: Mapping[str, str]) -> Section:
     """Any but the findings."""
     if name in _OWN:
-        return _OWN[name](survey, links)
-    if isinstance(found := survey.result(name), BinsiftError):
+        return _OWN[name](analyses, links)
+    if isinstance(found := analyses.result(name), BinsiftError):
         return absent(name, found)
     lead, charts, tables = _CONTENTS[name](found)
-    taken = len(survey.taken.get(name, ()))
+    taken = len(analyses.taken.get(name, ()))
     if name in ("subsets", "effects"):
         lead += f" It takes the columns with the most evidence: {taken:,}."
-    elif taken and taken < (total := len(survey.candidates(name))):
-        which = "first" if survey.target is None else "strongest"
-        lead += f" It takes {wording.first_of(taken, total, 'columns', which)}."
+    elif taken and taken < (total := len(analyses.candidates(name))):
+        which = "first" if analyses.target is None else "strongest"
+        lead += f" It takes {wording.truncation_note(taken, total, 'columns', which)}."
     return Section(name, lead, list(map(Image.of, charts)), tables)

@@ -26,9 +26,9 @@ def shape(summary: Summary) -> str:
     reach = float(np.ptp(means / 2)) or 1
     gaps = (means / 2 - np.array(known.overall)[:, None] / 2) / reach
     number, name = int(np.argmax(gaps**2 @ weights)), wording.quoted(summary.feature)
-    label = wording.short(target.labels[target.reported[number]]) if target.labels else None
+    label = wording.shorten(target.labels[target.reported[number]]) if target.labels else None
     what = f"the {target.kind.phrase(wording.quoted(target.name), label)}"
-    text = wording.percent if target.kind.has_classes else partial(wording.figure, spread=reach)
+    text = wording.percent if target.kind.has_classes else partial(wording.number, spread=reach)
     own = means[number]
     if not (mapping.is_cut and mapping.size > 1):
         # By their intervals, so that a handful of rows makes no extreme.
@@ -49,10 +49,10 @@ def shape(summary: Summary) -> str:
     ]
     main = "main " * (len(edges) <= mapping.size)
     head = f"threshold in {name} is" if len(cuts) == 1 else f"thresholds in {name} are"
-    told = f"The {main}{head} {wording.listed(cuts)}: {what} is {wording.listed(steps)}."
+    told = f"The {main}{head} {wording.join_and(cuts)}: {what} is {wording.join_and(steps)}."
     for place, codes in enumerate(mapping.special, mapping.size):
         if known.counts[place]:
-            code = wording.listed(labels.texts(codes, mapping.dtype))
+            code = wording.join_and(labels.texts(codes, mapping.dtype))
             told += (
                 f" Where {name} is {code}, which is set apart as a code, it is {text(own[place])}."
             )

@@ -6,7 +6,7 @@ import polars as pl
 
 from binsift import wording
 from binsift.analyses.validation.result import Validation
-from binsift.reporting.survey import Survey
+from binsift.reporting.analyses import Analyses
 from binsift.wording import counted, quoted
 
 # The finding about the columns with each of these verdicts, the gravest first.
@@ -28,21 +28,21 @@ _MEANINGS = {
 }
 
 
-def overall(survey: Survey) -> Iterator[str]:
+def overall(analyses: Analyses) -> Iterator[str]:
     """The finding that the target's rate or mean differs in the test rows, if beyond chance."""
-    if survey.test is None:
+    if analyses.test is None:
         return
-    result: Validation = survey.result("validation")
+    result: Validation = analyses.result("validation")
     moved = result.overall.filter("beyond_chance")
     if moved.is_empty():
         return
     row = moved.sort(pl.col("difference").abs(), maintain_order=True).row(-1, named=True)
     width, target = row["high"] - row["low"], result._target
-    label = wording.short(row.get("class", target.event_label))
+    label = wording.shorten(row.get("class", target.event_label))
     what = target.kind.phrase(quoted(target.name), label)
     scale, unit = (100, "%") if target.kind.has_classes else (1, "")
     train, test, difference, low, high = (
-        wording.figure(scale * row[name], 10 * scale * width)
+        wording.number(scale * row[name], 10 * scale * width)
         for name in ("train", "test", "difference", "low", "high")
     )
     others = f" The rates of {moved.height:,} classes differ in all." * (moved.height > 1)
@@ -53,11 +53,11 @@ def overall(survey: Survey) -> Iterator[str]:
     )
 
 
-def columns(survey: Survey) -> Iterator[str]:
+def columns(analyses: Analyses) -> Iterator[str]:
     """The findings about the verdicts, and about what could not be validated."""
-    if survey.test is None:
+    if analyses.test is None:
         return
-    result: Validation = survey.result("validation")
+    result: Validation = analyses.result("validation")
     summary = result.summary
     names = {verdict: summary.filter(verdict=verdict)["feature"].to_list() for verdict in _MEANINGS}
     alarms = [text.format(_listed(names[key])) for key, text in _FINDINGS.items() if names[key]]
@@ -78,9 +78,9 @@ def columns(survey: Survey) -> Iterator[str]:
             f"{counted(rows, 'test row')} {'was' if rows == 1 else 'were'} left out: the train "
             f"rows lack the class{'es' * (new.height > 1)} {_listed(new['class'])}."
         )
-    reasons = dict.fromkeys(survey.untested, "the test rows have no such column")
+    reasons = dict.fromkeys(analyses.untested, "the test rows have no such column")
     reasons |= result._skipped
-    if lacking := [name for name in reasons if name in survey.screening]:
+    if lacking := [name for name in reasons if name in analyses.screening]:
         yield f"{_listed(lacking)} could not be validated: {reasons[lacking[0]]}."
 
 
@@ -93,4 +93,4 @@ def legend(result: Validation) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return wording.listed(list(map(quoted, names)))
+    return wording.join_and(list(map(quoted, names)))

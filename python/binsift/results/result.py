@@ -7,12 +7,12 @@ import polars as pl
 
 from binsift.errors import ColumnNotFoundError, suggest
 from binsift.input.options import Criterion, Task
-from binsift.results.shown import Shown
+from binsift.results.display import Displayable
 from binsift.targets.notes import target_notes
 from binsift.targets.target import Target
 
 
-class Result(Shown):
+class Result(Displayable):
     """A result about one target."""
 
     def __init__(self, target: Target) -> None:

@@ -96,7 +96,7 @@ class ClusterSearch:
         """Any unit that the table shows, with the columns that make it."""
         # A fault in a column that is analysed is reported by the analysis; others do not matter.
         with suppress(BinsiftError):
-            self._names = self._backend.readable(self._names)
+            self._names = self._backend.readable_columns(self._names)
             return self._unit()
         return None
 
@@ -111,7 +111,7 @@ class ClusterSearch:
 
     @cached_property
     def _fractional(self) -> set[str]:
-        return self._backend.fractional()
+        return self._backend.fractional_columns()
 
     def _unit(self) -> tuple[InferredClusters, list[str]] | None:
         keys = self._read_keys(self._candidates(self._names))

@@ -14,7 +14,7 @@ from binsift.forks import require_engine
 from binsift.input import dtypes, labels
 from binsift.input.column import Column
 from binsift.input.options import Options
-from binsift.input.schema import kind_of
+from binsift.input.schema import option_of
 
 MAX_GROUPS = 100_000
 
@@ -86,7 +86,7 @@ class RowGroups:
 
 def roles_of(roles: Mapping[str, Column], *kinds: str) -> dict[str, Column]:
     """The roles that these options make."""
-    return {role: column for role, column in roles.items() if kind_of(role) in kinds}
+    return {role: column for role, column in roles.items() if option_of(role) in kinds}
 
 
 def first_group(keys: Sequence[pl.Series]) -> str:

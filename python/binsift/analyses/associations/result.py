@@ -11,7 +11,7 @@ from binsift import _core
 from binsift.analyses.associations import chart
 from binsift.analyses.overview.result import View, square
 from binsift.plots.chart import Chart
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 
 # By how many of the two columns are numbers.
 _MEASURES = pl.Series(["cramers_v", "eta", "pearson"])
@@ -86,7 +86,7 @@ class Associations(View):
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw the matrix as a heatmap. Returns the matplotlib axes."""
-        return plotted(self._chart(self._top if top is None else top), ax)
+        return draw(self._chart(self._top if top is None else top), ax)
 
     def _chart(self, top: int) -> Chart:
         is_score = self.measure == "score"

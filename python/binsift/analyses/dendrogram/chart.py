@@ -31,7 +31,7 @@ def of_dendrogram(result: Dendrogram) -> Chart:
         marks.append(Curve(x, y, "line", colour=GREY if owner < 0 else COLOURS[turn % 6]))
     subtitle = wording.sentence(
         "items that join early go together",
-        wording.first_of(count, result.n_candidates, "levels and numbers", "weightiest"),
+        wording.truncation_note(count, result.n_candidates, "levels and numbers", "weightiest"),
     )
     axis = Axis("1 \N{MINUS SIGN} correlation", limits=(-0.01, 1.04 * max(0.1, linkage[-1, 2])))
     return Chart(

@@ -13,7 +13,7 @@ from binsift.analyses.overview.result import items_of
 from binsift.errors import nothing_left
 from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, ViewKeywords
-from binsift.ndarrays import largest
+from binsift.ndarrays import largest_positions
 from binsift.optional import needs
 from binsift.results.result import unused
 
@@ -62,7 +62,7 @@ def dendrogram(
 
     loadings = found.loadings()
     # Rounding keeps the tree free of the order in which sums were taken.
-    chosen = largest(loadings.round(9), top)
+    chosen = largest_positions(loadings.round(9), top)
     distances = (1 - found.correlations[np.ix_(chosen, chosen)]).round(11)
     above = distances[np.triu_indices(len(chosen), 1)]
     linkage = hierarchy.linkage(above, "average", optimal_ordering=True)

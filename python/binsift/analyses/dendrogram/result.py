@@ -11,7 +11,7 @@ from binsift.analyses.dendrogram import chart
 from binsift.analyses.overview.result import View, square
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 
 # The tree in text is so many characters wide.
 _WIDTH = 24
@@ -102,7 +102,7 @@ class Dendrogram(View):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the tree. Returns the matplotlib axes."""
-        return plotted(chart.of_dendrogram(self), ax)
+        return draw(chart.of_dendrogram(self), ax)
 
     def _heading(self) -> str:
         return f"Dendrogram of {self._items.height:,} of {self._candidates:,} levels and numbers"

@@ -8,7 +8,7 @@ import numpy as np
 from binsift import wording
 from binsift.input import labels
 from binsift.plots.builders import axis_of
-from binsift.plots.chart import INK, ORANGE, Axis, Bars, Chart, Mark, Notes, Panels
+from binsift.plots.chart import INK, ORANGE, Axis, Bars, Chart, Mark, Panels, Texts
 
 if TYPE_CHECKING:
     from binsift.analyses.describe.result import Described
@@ -22,18 +22,18 @@ def of_description(columns: Sequence[Described], n_rows: int, n_columns: int) ->
     subtitle = wording.sentence(
         wording.counted(n_rows, "row"),
         "the orange strip is the missing share",
-        wording.first_of(len(columns), n_columns, "columns"),
+        wording.truncation_note(len(columns), n_columns, "columns"),
     )
     charts = [_distribution(column, n_rows) for column in columns]
     return Panels("Each column's distribution", subtitle, charts, 5 if len(charts) > 16 else 4)
 
 
 def _distribution(column: Described, total: int) -> Chart:
-    missing, title = 1 - column.rows / total, wording.short(column.name, 20)
+    missing, title = 1 - column.rows / total, wording.shorten(column.name, 20)
     subtitle = f"{wording.percent(missing)} missing" if missing else f"{column.distinct:,} distinct"
     if column.histogram:
-        ruler, edges, counts = column.histogram
-        shown, x = ruler.shown(edges), axis_of(ruler, "", edges)
+        axis_range, edges, counts = column.histogram
+        shown, x = axis_range.to_axis_units(edges), axis_of(axis_range, "", edges)
         marks: list[Mark] = [
             Bars(
                 (shown[1:] + shown[:-1]) / 2,
@@ -44,10 +44,10 @@ def _distribution(column: Described, total: int) -> Chart:
         marks.append(Bars([1.1], [missing * np.ptp(shown)], shown[0], 0.07, True, colour=ORANGE))
         return Chart(title, subtitle, x, Axis(style="none", limits=(0, 1.15)), marks, _PANEL)
     values = labels.texts([value for value, _ in column.frequent], column.dtype)
-    names, at = [wording.short(name, 18) for name in values], np.arange(len(values))
+    names, at = [wording.shorten(name, 18) for name in values], np.arange(len(values))
     shares = np.array([count / total for _, count in column.frequent])
     texts = [f"{name}  {wording.percent(share)}" for name, share in zip(names, shares, strict=True)]
-    marks = [Bars(at, shares, flat=True, opacity=0.3), Notes(at * 0, at, texts, colour=INK)]
-    marks.append(Bars([-0.85], [missing], width=0.4, flat=True, colour=ORANGE))
+    marks = [Bars(at, shares, horizontal=True, opacity=0.3), Texts(at * 0, at, texts, colour=INK)]
+    marks.append(Bars([-0.85], [missing], width=0.4, horizontal=True, colour=ORANGE))
     x, y = Axis(style="none", limits=(0, 1)), Axis(style="none", limits=(5.5, -1.1))
     return Chart(title, subtitle, x, y, marks, _PANEL)

@@ -14,8 +14,8 @@ from binsift.input import dtypes, forms, labels
 from binsift.input.column import Column
 from binsift.input.forms import check_integer
 from binsift.input.numerals import Numerals
-from binsift.plots.output import plotted
-from binsift.plots.ruler import Ruler
+from binsift.plots.axis_range import AxisRange
+from binsift.plots.output import draw
 from binsift.results.result import absent
 
 QUANTILES = ("min", "q25", "median", "q75", "max")
@@ -46,7 +46,7 @@ class Described(NamedTuple):
     quantiles: Sequence[tuple[Any, Any, int]]
     note: str | None
     # Of numbers and times: the stretch to show, the edges of bars, and the rows in each.
-    histogram: tuple[Ruler, NDArray[Any], NDArray[Any]] | None = None
+    histogram: tuple[AxisRange, NDArray[Any], NDArray[Any]] | None = None
     idleness: Idleness | None = None
     # Of text that is mostly numbers.
     numerals: Numerals | None = None
@@ -129,7 +129,7 @@ class Description(View):
         for name in (name for name in names if name not in known):
             raise absent(name, known, self._skipped, "was not described")
         shown = [known[name] for name in names]
-        return plotted(
+        return draw(
             chart.of_description(shown, self._rows, len(names) if columns else len(known)), ax
         )
 

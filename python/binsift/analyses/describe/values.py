@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from binsift.input import dtypes
 from binsift.input.column import Column
-from binsift.plots.ruler import BULK, Ruler
+from binsift.plots.axis_range import BULK, AxisRange
 
 # Parts merge exactly up to so many distinct values. Beyond, about half as many stand for them all.
 EXACT = 2**18
@@ -109,19 +109,21 @@ class Values:
             counts[place] = -1
         return found
 
-    def histogram(self, dtype: pl.DataType, bars: int) -> tuple[Ruler, NDArray[Any], NDArray[Any]]:
+    def histogram(
+        self, dtype: pl.DataType, bars: int
+    ) -> tuple[AxisRange, NDArray[Any], NDArray[Any]]:
         """For numbers, the stretch to show, the edges of about so many bars, and their rows."""
         values = self.values.cast(pl.Float64).to_numpy()
         ranks = np.append(0, self.sizes.cumsum())
         bulk = values[np.searchsorted(ranks[1:], ranks[-1] * np.array(BULK))]
         some = values[:: 1 + len(values) // 1000]
         is_whole = bool((some == np.floor(some)).all())
-        ruler = Ruler.of(dtype, [values[0], values[-1]], bulk.tolist(), is_whole=is_whole)
-        edges = ruler.edges(bars)
+        axis_range = AxisRange.of(dtype, [values[0], values[-1]], bulk.tolist(), is_whole=is_whole)
+        edges = axis_range.edges(bars)
         ends = np.append(
             np.searchsorted(values, edges[0]), np.searchsorted(values, edges[1:], "right")
         )
-        return ruler, edges, np.diff(ranks[ends])
+        return axis_range, edges, np.diff(ranks[ends])
 
 
 def _starts(ordered: pl.Series) -> NDArray[np.intp]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from binsift.analyses.effects.importance import Holdout
 from binsift.analyses.effects.study import Feature, Study, level_order
-from binsift.ndarrays import Floats, Indices, largest
+from binsift.ndarrays import Floats, Indices, largest_positions
 
 # Levels are ordered by their likeness in at most so many numbers and levels of other columns.
 _LIKENESS = 200
@@ -92,7 +92,7 @@ class Curves:
             places = np.where(codes < 0, -1, np.searchsorted(held[edges], codes).clip(1))
             return _Grid(firsts[edges], places, (sizes * is_heavy)[edges])
         if feature.binned is not None:
-            kept = largest(sizes, self._top)
+            kept = largest_positions(sizes, self._top)
             firsts, held = firsts[kept], held[kept]
         if feature.binned and feature.is_unordered:
             owners, traits = self._traits

@@ -11,11 +11,11 @@ from binsift import wording
 from binsift.binning.chart import mean_axis
 from binsift.input import dtypes
 from binsift.input.forms import check_choice, check_integer
-from binsift.ndarrays import largest
+from binsift.ndarrays import largest_positions
 from binsift.plots import builders
+from binsift.plots.axis_range import AxisRange
 from binsift.plots.builders import axis_of
 from binsift.plots.chart import COLOURS, GREY, INK, Axis, Chart, Curve, Mark, Panels, ReferenceLines
-from binsift.plots.ruler import Ruler
 from binsift.targets.target import Target
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ def of_effects(
     check_integer("top", top := (6 if kind == "ale" else 20) if top is None else top, 1)
     if feature is not None:
         return _ale(result, target, str(feature))
-    table, name = result.importance.head(top), wording.short(result.target, 60)
-    some = wording.first_of(table.height, result.importance.height, "columns")
+    table, name = result.importance.head(top), wording.shorten(result.target, 60)
+    some = wording.truncation_note(table.height, result.importance.height, "columns")
     if kind == "ale":
         charts = [(each, _ale(result, target, each)) for each in table["feature"]]
         small = [
             replace(
                 own,
-                title=wording.short(each),
+                title=wording.shorten(each),
                 subtitle="",
                 x=replace(own.x, title=""),
                 y=replace(own.y, title=""),
@@ -68,8 +68,14 @@ def of_effects(
         Axis(f"{metric} lost when the column is shuffled"),
         list(map(wording.percent, shares)),
     )
-    return builders.ranked(
-        titles, table["feature"].to_list(), values.to_numpy(), axis, texts, more=[lines], ends=high
+    return builders.ranking_chart(
+        titles,
+        table["feature"].to_list(),
+        values.to_numpy(),
+        axis,
+        texts,
+        extra_marks=[lines],
+        ends=high,
     )
 
 
@@ -86,10 +92,10 @@ def _ale(result: Effects, target: Target, feature: str) -> Chart:
         at = np.where(np.isfinite(at), at, np.nan)
         # The outermost points of the grid are the extremes, which may lie far out.
         inner = at[1:-1] if len(at) > 10 else at
-        ruler = Ruler.of(values.dtype, at.tolist(), inner.tolist(), is_whole=False)
-        x = axis_of(ruler, feature, np.array([ruler.low, ruler.high]))
-        at, style = ruler.shown(at), "line"
-    kept = largest(np.abs(curves[..., 0]).sum(1), len(COLOURS))
+        axis_range = AxisRange.of(values.dtype, at.tolist(), inner.tolist(), is_whole=False)
+        x = axis_of(axis_range, feature, np.array([axis_range.low, axis_range.high]))
+        at, style = axis_range.to_axis_units(at), "line"
+    kept = largest_positions(np.abs(curves[..., 0]).sum(1), len(COLOURS))
     marks: list[Mark] = [ReferenceLines([0], colour=GREY)]
     for turn, number in enumerate(kept):
         shift = 0.5 * (turn - (len(kept) - 1) / 2) / len(kept) if style == "points" else 0
@@ -97,9 +103,9 @@ def _ale(result: Effects, target: Target, feature: str) -> Chart:
         marks.append(Curve(at + shift, effect, style, low, high, colour=COLOURS[turn], name=name))
     axis = mean_axis(target)
     y = replace(axis, title=f"change in the {axis.title}")
-    title = f"How {wording.short(feature, 40)} moves {wording.short(result.target, 40)}"
+    title = f"How {wording.shorten(feature, 40)} moves {wording.shorten(result.target, 40)}"
     subtitle = wording.sentence(
         "accumulated local effects, with 95% intervals",
-        wording.first_of(len(kept), count, "classes", "most moved"),
+        wording.truncation_note(len(kept), count, "classes", "most moved"),
     )
     return Chart(title, subtitle, x, y, marks, legend=result.target)

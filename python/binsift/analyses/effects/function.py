@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from binsift.analyses.effects import forest
-from binsift.analyses.effects import user_model as given
+from binsift.analyses.effects import forest, user_model
 from binsift.analyses.effects.ale import Curves
 from binsift.analyses.effects.importance import Holdout, qualities
 from binsift.analyses.effects.result import Effects, Performance
@@ -107,7 +106,7 @@ def effects(
     overview.require(1, "effects")
     read = read or overview.names
     # What a copy of the user's model learns about the shares of classes could not be undone.
-    evenly = not (model is None or given.is_fitted(model))
+    evenly = not (model is None or user_model.is_fitted(model))
     drawn = overview.names if setup.backend.has_native_rows else read
     study = Study.draw(overview, drawn, size, int(seed), evenly=evenly)
     threads = setup.options.n_jobs
@@ -123,13 +122,13 @@ def effects(
 
 def _suiting(setup: Setup, model: Any, names: list[str]) -> tuple[Setup, list[str] | None]:
     """The task that suits a model, and the columns that it reads if it is fitted."""
-    given.check_model(model)
+    user_model.check_model(model)
     if setup.options.task is None and setup.options.target_bins is None:
-        task: Task = "classification" if given.is_classifier(model) else "regression"
+        task: Task = "classification" if user_model.is_classifier(model) else "regression"
         setup = replace(setup, options=replace(setup.options, task=task))
-    if not given.is_fitted(model):
+    if not user_model.is_fitted(model):
         return setup, None
-    read = given.inputs(model, setup.backend.schema.names) or names
+    read = user_model.inputs(model, setup.backend.schema.names) or names
     setup.backend.schema.require(read, "a column of the model")
     if (count := getattr(model, "n_features_in_", len(read))) != len(read):
         raise OptionError(
@@ -139,24 +138,24 @@ def _suiting(setup: Setup, model: Any, names: list[str]) -> tuple[Setup, list[st
     return setup, read
 
 
-def _rows(backend: Backend, study: Study, names: list[str], model: Any) -> given.Rows:
+def _rows(backend: Backend, study: Study, names: list[str], model: Any) -> user_model.Rows:
     """Return the study's rows in the user's own library and types."""
     frame = backend.native_rows(names, study.places, study.frame)
-    is_unnamed = hasattr(model, "n_features_in_") and given.inputs(model, names) is None
-    return given.Rows(frame, names, is_unnamed)
+    is_unnamed = hasattr(model, "n_features_in_") and user_model.inputs(model, names) is None
+    return user_model.Rows(frame, names, is_unnamed)
 
 
-def _given(model: Any, study: Study, table: given.Rows, held_out: bool | None) -> _Models:
+def _given(model: Any, study: Study, table: user_model.Rows, held_out: bool | None) -> _Models:
     name = type(model).__name__
 
     def copies() -> list[Holdout]:
-        return [given.Given.copy(model, study, table, rows) for rows in study.folds]
+        return [user_model.Given.copy(model, study, table, rows) for rows in study.folds]
 
-    if not given.is_fitted(model):
+    if not user_model.is_fitted(model):
         return _Models(name, own := copies(), _CROSSED, own)
-    itself = [given.Given(model, study, table, np.concatenate(study.folds))]
+    itself = [user_model.Given(model, study, table, np.concatenate(study.folds))]
     if held_out is None:
-        held_out = not given.has_learnt(model, study, table)
+        held_out = not user_model.has_learnt(model, study, table)
     if held_out:
         return _Models(name, itself, "the model as given, on these rows", itself)
     return _Models(

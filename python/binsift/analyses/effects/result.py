@@ -14,9 +14,9 @@ from binsift.forks import require_engine
 from binsift.input.labels import printable
 from binsift.ndarrays import Floats
 from binsift.plots.chart import Chart, Panels
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
+from binsift.results.display import plain
 from binsift.results.result import Result, Skipping, absent
-from binsift.results.shown import plain
 
 # A model is too weak to read below so much; and what one without any skill gets.
 _READABLE = {"auc": (0.6, 0.5), "r2": (0.1, 0.0)}
@@ -141,7 +141,7 @@ class Effects(Result, Skipping):
         top: int | None = None,
     ) -> Any:
         """Draw the importances, one column's effect, or with `kind='ale'` those of the `top`."""
-        return plotted(self._chart(feature, kind, top), ax)
+        return draw(self._chart(feature, kind, top), ax)
 
     def _chart(self, feature: Hashable | None, kind: str | None, top: int | None) -> Chart | Panels:
         return chart.of_effects(self, self._target, feature, kind, top)

@@ -10,7 +10,7 @@ from binsift.binning.fitter import Fitter
 from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.ndarrays import Floats, Indices
-from binsift.targets import groups as keys
+from binsift.targets.groups import values_of
 
 # A rare class gets up to this share of the sample, and all together up to the second.
 _RARE_SHARE, _RARE_TOGETHER = 0.02, 0.2
@@ -58,7 +58,7 @@ def drawn(
         assert sample.coded_target is not None
         shared = pl.DataFrame({"place": rows, "y": sample.coded_target.gather(rows)})
         if units:
-            shared = shared.with_columns(unit=keys.values_of(part, units)[rows].hash_rows())
+            shared = shared.with_columns(unit=values_of(part, units)[rows].hash_rows())
         own = {like.name: part.column(like).series.gather(rows) for like in likes}
         return [(shared, pl.DataFrame(own))]
 

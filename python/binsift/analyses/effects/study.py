@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from binsift.analyses.effects import sampling as drawing
+from binsift.analyses.effects import sampling
 from binsift.analyses.overview.columns import Binned, Overview
 from binsift.backends.feed import Part
 from binsift.binning.byte_matrix import Coder
@@ -63,8 +63,8 @@ class Study:
         """
         fitter = overview.fitter
         likes = [fitter.feed.columns.levels(name) for name in names]
-        shares = None if evenly else drawing.class_shares(fitter, size)
-        shared, frame = drawing.drawn(fitter, likes, size, seed, shares)
+        shares = None if evenly else sampling.class_shares(fitter, size)
+        shared, frame = sampling.drawn(fitter, likes, size, seed, shares)
         favour = None if shares is None else shares / shares.min()
         coder = Coder(fitter.feed.columns, [column.fitted for column in overview.binned])
         codes = iter(coder.codes(Part(frame.height, 1, {}, frame.to_dict())))

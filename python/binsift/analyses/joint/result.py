@@ -15,7 +15,7 @@ from binsift.errors import ColumnNotFoundError, OptionError
 from binsift.forks import require_engine
 from binsift.input import forms
 from binsift.plots.chart import Chart
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 from binsift.results.cells import cell_table, estimate_columns, merged_bins
 from binsift.results.result import Result, Skipping, absent, unused
 from binsift.targets.target import Target
@@ -108,7 +108,7 @@ class JointTable(Result):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the rate or mean in each cell. Returns the matplotlib axes."""
-        return plotted(self._chart(), ax)
+        return draw(self._chart(), ax)
 
     def _chart(self) -> Chart:
         return chart.of_joint(self, self._target, self._places)
@@ -199,7 +199,7 @@ class Subsets(_Crossed):
 
     def plot(self, ax: Any = None, *, top: int = 5) -> Any:
         """Draw the `top` sets of each size as bars. Returns the matplotlib axes."""
-        return plotted(chart.of_subsets(self, top), ax)
+        return draw(chart.of_subsets(self, top), ax)
 
     def _heading(self) -> str:
         return f"Best sets of columns for {self.target!r}"
@@ -219,7 +219,7 @@ class Interactions(_Crossed):
 
     def plot(self, ax: Any = None, *, top: int = 15) -> Any:
         """Draw the informative pairs of the `top` columns as a heatmap. Returns the axes."""
-        return plotted(chart.of_interactions(self, top), ax)
+        return draw(chart.of_interactions(self, top), ax)
 
     def _heading(self) -> str:
         informative = (self._crossings.score < _core.INFORMATIVE).sum()

@@ -13,10 +13,10 @@ def of_lifts(pairs: pl.DataFrame, n_tests: int, top: int) -> Chart:
     """Return the chart of the first `top` rows of a table of lifts."""
     table, title = pairs.head(top), "Values that occur together"
     if table.is_empty():
-        return builders.nothing(title, f"None of {n_tests:,} pairs of levels is beyond chance")
+        return builders.empty_chart(title, f"None of {n_tests:,} pairs of levels is beyond chance")
     names = [
         "  &  ".join(
-            f"{wording.short(own[n], 20)} = {wording.short(own[n + 1], 20)}" for n in (0, 2)
+            f"{wording.shorten(own[n], 20)} = {wording.shorten(own[n + 1], 20)}" for n in (0, 2)
         )
         for own in table.rows()
     ]
@@ -24,12 +24,14 @@ def of_lifts(pairs: pl.DataFrame, n_tests: int, top: int) -> Chart:
         f"{lift:,.1f}\N{MULTIPLICATION SIGN} ({count:,} rows)"
         for count, lift in table["count", "lift"].rows()
     ]
-    subtitle = wording.sentence(wording.first_of(table.height, pairs.height, "pairs", "leading"))
+    subtitle = wording.sentence(
+        wording.truncation_note(table.height, pairs.height, "pairs", "leading")
+    )
     axis, chance = (
         Axis("lift: rows with both, over what chance would give"),
         ReferenceLines([1], True, colour=INK),
     )
-    chart = builders.ranked(
-        (title, subtitle), names, table["lift"].to_numpy(), axis, texts, more=[chance]
+    chart = builders.ranking_chart(
+        (title, subtitle), names, table["lift"].to_numpy(), axis, texts, extra_marks=[chance]
     )
-    return replace(chart, y=replace(chart.y, letters=100))
+    return replace(chart, y=replace(chart.y, max_name_width=100))

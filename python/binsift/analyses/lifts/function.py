@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Unpack
 
-from binsift.analyses.lifts import significance as cells
+from binsift.analyses.lifts import significance
 from binsift.analyses.lifts.result import Lifts
 from binsift.analyses.overview.columns import MAX_PAIRED, MAX_QUANTILES, TOP, Overview, set_up
 from binsift.analyses.overview.pairs import Pairs
@@ -52,6 +52,6 @@ def lifts(
     check_width("lifts", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), quantiles, max_levels)
     pairs = Pairs.of(overview.require(2, "lifts"))
-    limits = cells.Limits(min_lift, min_count, max_p, correction != "none")
-    found = cells.lifts(pairs, overview.rows, limits, stats)
+    limits = significance.Limits(min_lift, min_count, max_p, correction != "none")
+    found = significance.lifts(pairs, overview.rows, limits, stats)
     return Lifts(pairs, found, overview.rows, overview.skipped, top)

@@ -12,7 +12,7 @@ from binsift.analyses.overview.result import View, items_of
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer
 from binsift.plots.chart import Chart
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 
 # A repr gives two columns, or one with very many levels, one in so many of its rows at first.
 _SHARES = 7
@@ -60,7 +60,7 @@ class Lifts(View):
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw the `highlights` as bars. Returns the matplotlib axes."""
-        return plotted(self._chart(self._top if top is None else top), ax)
+        return draw(self._chart(self._top if top is None else top), ax)
 
     def _chart(self, top: int) -> Chart:
         check_integer("top", top, 1)

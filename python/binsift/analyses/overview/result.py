@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from binsift.analyses.overview.columns import Binned
+from binsift.results.display import Displayable
 from binsift.results.result import Skipping, unused
-from binsift.results.shown import Shown
 
 
-class View(Shown, Skipping):
+class View(Displayable, Skipping):
     """A view of so many rows, whose repr shows the `top` items."""
 
     def __init__(self, rows: int, skipped: Mapping[str, str], top: int) -> None:

@@ -10,7 +10,7 @@ from binsift import wording
 from binsift.binning.chart import mean_axis, of_bins, require_drawable
 from binsift.errors import OptionError
 from binsift.input.forms import check_choice, check_integer
-from binsift.ndarrays import Floats, largest
+from binsift.ndarrays import Floats, largest_positions
 from binsift.plots import builders
 from binsift.plots.builders import EVIDENCE, explained_texts
 from binsift.plots.chart import BLUE, GREY, ORANGE, Axis, Chart
@@ -33,20 +33,20 @@ def _kind(is_leak: bool, is_informative: bool) -> str:
 
 def of_screening(result: Screening, target: Target, leaks: Container[str], top: int) -> Chart:
     check_integer("top", top, 1)
-    table, title = result.ranking.head(top), f"What explains {wording.short(result.target, 60)}"
+    table, title = result.ranking.head(top), f"What explains {wording.shorten(result.target, 60)}"
     if result.given:
-        title += f", given {wording.short(result.given, 40)}"
+        title += f", given {wording.shorten(result.given, 40)}"
     if table.is_empty():
-        return builders.nothing(title, "No column could be analysed")
+        return builders.empty_chart(title, "No column could be analysed")
     verdicts = list(zip(table["informative"], table["feature"], strict=True))
     kinds = [_kind(name in leaks, is_real) for is_real, name in verdicts]
     subtitle = wording.sentence(
         f"labels give the share of its {target.kind.variation_word} that a column explains",
-        wording.first_of(table.height, len(result), "columns"),
+        wording.truncation_note(table.height, len(result), "columns"),
     )
     values = (-table["score"].to_numpy()).clip(0) * table["informative"].to_numpy()
     names = table["feature"].to_list()
-    return builders.ranked(
+    return builders.ranking_chart(
         (title, subtitle), names, values, EVIDENCE, explained_texts(table), kinds, _KINDS
     )
 
@@ -61,26 +61,26 @@ def of_groups(result: GroupedScreening, by: Sequence[str], top: int) -> Chart:
             totals[summary.feature] = totals.get(summary.feature, 0) + summary.score
     names, title = (
         sorted(totals, key=totals.__getitem__)[:top],
-        f"What explains {wording.short(result.target, 60)} in each group",
+        f"What explains {wording.shorten(result.target, 60)} in each group",
     )
     if not names:
-        return builders.nothing(title, "No column is informative in any group")
+        return builders.empty_chart(title, "No column is informative in any group")
     found = [[result[key][name] if name in result[key] else None for key in keys] for name in names]
     values = np.array(
         [[s.explained if s and s.informative else np.nan for s in row] for row in found]
     )
     subtitle = wording.sentence(
         "grey where a column is not informative",
-        wording.first_of(len(names), len(totals), "columns"),
-        wording.first_of(len(keys), len(result), "groups", "largest"),
+        wording.truncation_note(len(names), len(totals), "columns"),
+        wording.truncation_note(len(keys), len(result), "groups", "largest"),
     )
     groups = [
-        "(missing)" if key is None else wording.short([*key] if isinstance(key, tuple) else key)
+        "(missing)" if key is None else wording.shorten([*key] if isinstance(key, tuple) else key)
         for key in keys
     ]
     across = Axis.across(groups, ", ".join(by))
     scale = Axis("explained", "percent", (0, float(np.nanmax(values, initial=0))))
-    return builders.cells(
+    return builders.heat_map(
         (title, subtitle), Axis.down(names), across, values, scale, wording.percent
     )
 
@@ -106,7 +106,7 @@ def of_summary(summary: Summary, target: Target, intervals: Floats, kind: str) -
 
 
 def summary_title(summary: Summary) -> str:
-    return f"{wording.short(summary.target, 60)} by {wording.short(summary.feature, 60)}"
+    return f"{wording.shorten(summary.target, 60)} by {wording.shorten(summary.feature, 60)}"
 
 
 def strength(summary: Summary) -> str:
@@ -117,13 +117,13 @@ def strength(summary: Summary) -> str:
 
 def _residuals(summary: Any, labels: Sequence[str]) -> Chart:
     values = summary.pearson_residuals[:, 1:].to_numpy().T
-    kept = largest(summary.counts[:, 1:].to_numpy().sum(1), _MOST_CLASSES)
+    kept = largest_positions(summary.counts[:, 1:].to_numpy().sum(1), _MOST_CLASSES)
     subtitle = wording.sentence(
         f"* beyond ±{_UNUSUAL}: more (red) or fewer (blue) rows than independence would give",
-        wording.first_of(len(kept), len(labels), "classes", "commonest"),
+        wording.truncation_note(len(kept), len(labels), "classes", "commonest"),
     )
     reach = max(2 * _UNUSUAL, float(np.nanmax(np.abs(values), initial=0)))
-    return builders.cells(
+    return builders.heat_map(
         (summary_title(summary), subtitle),
         Axis.down(summary.bins.labels, summary.feature),
         Axis.across([labels[n] for n in kept], summary.target),

@@ -17,6 +17,7 @@ from binsift.binning.fitter import ColumnOutcome, Fitter, raise_conflicts, requi
 from binsift.binning.proxies import fit_given
 from binsift.binning.setup import Setup
 from binsift.errors import DataError, OptionError
+from binsift.input.docstrings import documented
 from binsift.input.forms import column_names
 from binsift.input.options import Keywords, Names, Options, Source
 from binsift.targets.encoded import EncodedTable, SideTask, encode
@@ -54,6 +55,7 @@ def screen(
 ) -> GroupedScreening: ...
 
 
+@documented(Keywords)
 def screen(
     data: Any,
     target: Source,
@@ -67,23 +69,31 @@ def screen(
 ) -> Screening | GroupedScreening:
     """Rank columns by how well their best bins explain the target.
 
+    The columns behind the target, the weights, the frequencies, `by`, `given` and `unit` are not
+    screened.
+
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        target: A column name, or a Polars expression. The columns behind the target, the weights,
-            the frequencies, `by`, `given` and `unit` are not screened.
-        columns: The columns to screen, as names or Polars selectors; by default all.
-        exclude: Columns to leave out.
+        {data target columns exclude}
         by: A column or an expression, or a list of them. Each group of rows gets its own ranking.
-        given: Columns that are known already. Each other is scored by what it adds to them.
-        unit: The columns that name the entity whose rows are not independent, or "distinct_rows".
-            By default the score allows for any such unit that the table shows, which the result
-            then names. False takes the rows to be independent.
-        **options: See docs/api.md.
+        {given unit}
+        {**options}
 
     Returns:
-        The ranking, and each column's summary. A column that cannot be analysed is listed in
-        `skipped` with the reason. So is one that cannot meet the constraints; without `by`, that is
-        an error if it is in `per_column`, or if no column can.
+        A `Screening`, or with `by` a `GroupedScreening`. A column that cannot be analysed, or
+        cannot meet the constraints, is listed in its `skipped` with the reason.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        DataError: The table has no rows, the target is constant, or a weight is negative.
+        OptionError: An option's value is not allowed, or does not suit the target.
+        ConstraintError: Without `by`, no column can meet the constraints, or one in `per_column`
+            cannot meet its own.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(5000)
+        >>> bs.screen(loans, "defaulted").informative[0]
+        'debt_ratio'
     """
     setup = Setup.of(open_table(data), target, options).with_keys("by", by)
     setup, known = _knowing(setup.with_clusters(unit, exclude, later=by is None), given)
@@ -96,7 +106,7 @@ def screen(
 
 def _knowing(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
     """The setup with the roles of `given=`, and those columns."""
-    known = setup.backend.named("given=", given) or []
+    known = setup.backend.select_names("given=", given) or []
     for name in known:
         if setup.roles.get(name) == "target":
             raise OptionError(f"given= names {name!r}, which is behind the target")

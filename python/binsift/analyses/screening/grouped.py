@@ -9,7 +9,7 @@ import polars as pl
 from binsift.analyses.screening import chart
 from binsift.analyses.screening.result import Screening, ranking
 from binsift.errors import ColumnNotFoundError, suggest
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 from binsift.results.result import Result, unused
 from binsift.targets.notes import chance_notes
 from binsift.targets.target import Target
@@ -76,7 +76,7 @@ class GroupedScreening(Result):
 
     def plot(self, ax: Any = None, *, top: int = 20) -> Any:
         """Draw what the `top` columns explain in the `top` groups. Returns the matplotlib axes."""
-        return plotted(chart.of_groups(self, [key.name for key in self._keys], top), ax)
+        return draw(chart.of_groups(self, [key.name for key in self._keys], top), ax)
 
     def _heading(self) -> str:
         by = ", ".join(repr(key.name) for key in self._keys)

@@ -8,7 +8,7 @@ import polars as pl
 from binsift.analyses.screening import chart
 from binsift.analyses.screening.summary import RegressionTargetSummary, TargetSummary
 from binsift.plots.chart import Chart
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 from binsift.results.result import Result, Skipping, absent
 from binsift.targets.notes import chance_notes
 from binsift.targets.target import Target
@@ -58,6 +58,18 @@ class Screening(Result, Skipping):
         return ranking(list(self._summaries.values()), self._target)
 
     @property
+    def informative(self) -> list[str]:
+        """The names of the columns whose score is below -6, best first.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(5000)
+            >>> bs.screen(loans, "defaulted", ["loan_id", "debt_ratio"]).informative
+            ['debt_ratio']
+        """
+        return [name for name, summary in self._summaries.items() if summary.informative]
+
+    @property
     def notes(self) -> list[str]:
         """What was found in the table as a whole, and how many of many columns pass by chance."""
         return [*super().notes, *chance_notes(len(self))]
@@ -79,14 +91,14 @@ class Screening(Result, Skipping):
 
     def plot(self, ax: Any = None, *, top: int = 20) -> Any:
         """Draw the `top` of the ranking as bars. Returns the matplotlib axes."""
-        return plotted(self._chart(top), ax)
+        return draw(self._chart(top), ax)
 
     def _chart(self, top: int) -> Chart:
         leaks = {name for name, summary in self._summaries.items() if summary._fitted.is_leak}
         return chart.of_screening(self, self._target, leaks, top)
 
     def _heading(self) -> str:
-        informative = sum(summary.informative for summary in self._summaries.values())
+        informative = len(self.informative)
         return (
             f"Screening for {self.target!r}: {informative:,} of {len(self):,} columns informative"
         )

@@ -14,7 +14,7 @@ from binsift.binning.fitted import FittedColumn
 from binsift.input.options import Criterion
 from binsift.plots import interactive
 from binsift.plots.chart import Chart
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 from binsift.results.cells import cell_table, estimate_columns
 from binsift.results.result import Result, unused
 from binsift.targets.target import Target
@@ -124,7 +124,7 @@ class Summary(Result):
 
     def plot(self, ax: Any = None, *, kind: Literal["rate", "woe", "residuals"] = "rate") -> Any:
         """Draw each bin's rows with its rate or mean, or its WoE; or else Pearson residuals."""
-        return plotted(self._chart(kind), ax)
+        return draw(self._chart(kind), ax)
 
     def _chart(self, kind: str) -> Chart:
         return chart.of_summary(self, self._target, self._intervals(), kind)

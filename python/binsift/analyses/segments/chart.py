@@ -7,7 +7,7 @@ import polars as pl
 from binsift import wording
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer
-from binsift.plots.chart import Axis, Chart, Heat
+from binsift.plots.chart import Axis, Chart, HeatMap
 
 if TYPE_CHECKING:
     from binsift.analyses.segments.result import Segments
@@ -20,18 +20,18 @@ def of_segments(result: Segments, top: int) -> Chart:
     table = result.frequencies.filter(pl.col("segment") < k).head(top * k)
     names, shares = table["feature"][::k].to_list(), table["share"].to_numpy().reshape(-1, k)
     own = table.select("mode", "share").rows()
-    texts = [f"{wording.short(mode, 22)}\n{wording.percent(share)}" for mode, share in own]
+    texts = [f"{wording.shorten(mode, 22)}\n{wording.percent(share)}" for mode, share in own]
     width = 0.2 + max(wording.width(line) for text in texts for line in text.splitlines()) / 15
     scale = Axis("share of the segment with that value", "percent", (0.15, 1))
-    heat = Heat(
+    heat = HeatMap(
         shares, (0.15, 1.9), False, scale, [texts[n : n + k] for n in range(0, len(texts), k)]
     )
     heads = [f"{n} ({wording.percent(share)})" for n, share in enumerate(result.sizes["share"][:k])]
     subtitle = wording.sentence(
         "each segment's commonest values",
-        f"rows where {wording.short(result.where, 60)}" if result.where else "",
-        wording.first_of(len(names), len(result.bins), "columns"),
-        wording.first_of(k, result.k, "segments", "largest"),
+        f"rows where {wording.shorten(result.where, 60)}" if result.where else "",
+        wording.truncation_note(len(names), len(result.bins), "columns"),
+        wording.truncation_note(k, result.k, "segments", "largest"),
     )
     size = max(2.5, k * max(width, 0.8)), 0.37 * max(4, len(names))
     return Chart(

@@ -15,7 +15,7 @@ from binsift.analyses.segments.rows import nearest
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input import labels
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 
 # A mode that fewer of a segment's rows have is weak.
 WEAK = 0.5
@@ -130,7 +130,7 @@ class Segments(View):
 
     def plot(self, ax: Any = None, *, top: int | None = None) -> Any:
         """Draw the profile as a heatmap. Returns the matplotlib axes."""
-        return plotted(chart.of_segments(self, self._top if top is None else top), ax)
+        return draw(chart.of_segments(self, self._top if top is None else top), ax)
 
     def _heading(self) -> str:
         return f"{self.k} segment{'s' * (self.k > 1)} by {len(self._columns):,} columns"

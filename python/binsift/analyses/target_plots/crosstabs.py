@@ -17,7 +17,7 @@ from binsift.binning.chart import require_drawable
 from binsift.errors import nothing_left
 from binsift.input.options import Source
 from binsift.plots import builders
-from binsift.plots.chart import INK, Axis, Chart, Heat, Panels, ReferenceLines
+from binsift.plots.chart import INK, Axis, Chart, HeatMap, Panels, ReferenceLines
 
 
 def crosstab_panels(
@@ -50,11 +50,11 @@ def _rounded(cuts: Sequence[float]) -> Sequence[float]:
 def _panels(screening: Screening, names: Sequence[str], total: int) -> Panels:
     """Of these `names` among so many columns, for a target of classes."""
     classes = screening._target.labels
-    title = f"{wording.short(screening.target, 60)} by each column"
+    title = f"{wording.shorten(screening.target, 60)} by each column"
     subtitle = wording.sentence(
         "each strip adds up to 100%",
         "strongest first",
-        wording.first_of(len(names), total, "columns"),
+        wording.truncation_note(len(names), total, "columns"),
     )
     charts = [_crosstab(screening[name], classes) for name in names]
     return Panels(title, subtitle, charts, 3 if len(classes) <= 3 else 2)
@@ -62,13 +62,13 @@ def _panels(screening: Screening, names: Sequence[str], total: int) -> Panels:
 
 def _crosstab(summary: Summary, classes: Sequence[str]) -> Chart:
     require_drawable(summary.bins)
-    labels, counts = builders.pooled(classes, class_counts(summary))
+    labels, counts = builders.pool_rare_classes(classes, class_counts(summary))
     values = builders.shares(np.vstack([counts, counts.sum(0)]))
     texts = [list(map(wording.percent, row)) for row in values]
     is_overall = np.arange(values.size).reshape(values.shape) >= counts.size
-    heat = Heat(values, (0, 1), texts=texts, is_bold=is_overall)
+    heat = HeatMap(values, (0, 1), texts=texts, is_bold=is_overall)
     marks = [heat, ReferenceLines([len(counts) - 0.5], colour=INK)]
-    names = [*(wording.short(label, 26) for label in summary.bins.labels), "overall"]
+    names = [*(wording.shorten(label, 26) for label in summary.bins.labels), "overall"]
     size = max(1.8, 0.52 * len(labels)), 0.23 * len(values)
     note = (
         f"explains {wording.percent(summary.explained)}"
@@ -76,5 +76,10 @@ def _crosstab(summary: Summary, classes: Sequence[str]) -> Chart:
         else "not informative"
     )
     return Chart(
-        wording.short(summary.feature, 40), note, Axis.across(labels), Axis.down(names), marks, size
+        wording.shorten(summary.feature, 40),
+        note,
+        Axis.across(labels),
+        Axis.down(names),
+        marks,
+        size,
     )

@@ -65,8 +65,8 @@ def plot_target(
     library = needs("matplotlib" if is_static else "plotly.graph_objects", "plot_target")
     fitter, fitted = fitted_column(data, titled(target), explanatory, None, unit, options)
     kind = _auto(fitter, fitted, is_static=is_static) if kind == "auto" else kind
-    chart = _chart(fitter, fitted, kind, forms.threads(options.get("n_jobs")))
-    return output.plotted(chart, ax) if is_static else library.Figure(interactive.as_json(chart))
+    chart = _chart(fitter, fitted, kind, forms.thread_count(options.get("n_jobs")))
+    return output.draw(chart, ax) if is_static else library.Figure(interactive.as_json(chart))
 
 
 def titled(target: Source) -> Any:
@@ -157,6 +157,6 @@ def plot_crosstabs(
     needs("matplotlib", "plot_crosstabs")
     data, target = opened(data), titled(target)
     keywords: dict[str, Any] = {"columns": columns, "exclude": exclude, "unit": unit, **options}
-    return output.plotted(
+    return output.draw(
         crosstab_panels(data, target, screen(data, target, **keywords), top, keywords), ax
     )

@@ -17,7 +17,7 @@ from binsift.input import dtypes
 from binsift.input.column import Column
 from binsift.mapping import assign
 from binsift.ndarrays import Floats
-from binsift.plots.ruler import BULK, Ruler
+from binsift.plots.axis_range import BULK, AxisRange
 
 # The bars of a histogram, and the finer ones that a smooth outline is made from.
 BARS, FINE = 40, 160
@@ -34,7 +34,7 @@ class Plain(Column):
     def of_fit(cls, fitter: Fitter, fitted: FittedColumn) -> Plain:
         like = assign.template(fitter.feed.columns, fitted.name, fitted.mapping)
         special = [code for group in fitted.mapping.special for code in group]
-        return cls(like.name, like.series, like.kind, None, like.part, special)
+        return cls(like.name, like.series, like.kind, None, like.date_part, special)
 
     def holding(self, series: pl.Series) -> Column:
         if self.special:
@@ -48,7 +48,7 @@ class Plain(Column):
 class Cells:
     """Each knot is a cell, as is each gap between knots. So a tied value keeps its place."""
 
-    ruler: Ruler
+    axis_range: AxisRange
     knots: Floats
 
     @classmethod
@@ -67,13 +67,13 @@ class Cells:
         bulk = np.array([*cuts, *ends[1:]])[np.searchsorted(rows, ranks)] if ends else []
         is_whole = all(value.is_integer() for value in [*ends, *cuts])
         dtype = like.dtype if like else pl.Float64()
-        ruler = Ruler.of(dtype, ends, [*bulk], is_whole=is_whole or not (dtype.is_float()))
-        knots = [ruler.edges(BARS)]
+        axis_range = AxisRange.of(dtype, ends, [*bulk], is_whole=is_whole or not (dtype.is_float()))
+        knots = [axis_range.edges(BARS)]
         if finely:
-            knots += [ruler.edges(FINE), np.array([*ends, *cuts])]
-            knots += [np.floor(ruler.edges(FINE))] if ruler.is_whole else []
+            knots += [axis_range.edges(FINE), np.array([*ends, *cuts])]
+            knots += [np.floor(axis_range.edges(FINE))] if axis_range.is_whole else []
         own = np.unique(np.concatenate(knots))
-        return cls(ruler, own[np.isfinite(own)])
+        return cls(axis_range, own[np.isfinite(own)])
 
     def __len__(self) -> int:
         return 2 * len(self.knots) + 1

@@ -9,7 +9,7 @@ from binsift.analyses.screening.chart import strength, summary_title
 from binsift.analyses.screening.summary import Summary
 from binsift.ndarrays import Floats
 from binsift.plots import builders
-from binsift.plots.chart import COLOURS, INK, Axis, Bars, Chart, Mark, Notes
+from binsift.plots.chart import COLOURS, INK, Axis, Bars, Chart, Mark, Texts
 from binsift.targets.target import Target
 
 # White text reads better on these.
@@ -18,7 +18,7 @@ _DARK = (0, 2, 5, 7)
 
 def stacked(summary: Summary, target: Target, *, is_mosaic: bool) -> Chart:
     """In a mosaic, a bin is as wide as its share of the rows."""
-    classes, counts = builders.pooled(target.labels, class_counts(summary))
+    classes, counts = builders.pool_rare_classes(target.labels, class_counts(summary))
     parts, names = np.nan_to_num(builders.shares(counts)), summary.bins.labels
     at, widths = np.arange(len(names), dtype=float), np.full(len(names), 0.8)
     x, inches = Axis.across(names, summary.feature), float(np.clip(0.6 * len(names), 4.5, 9))
@@ -40,7 +40,7 @@ def stacked(summary: Summary, target: Target, *, is_mosaic: bool) -> Chart:
         )
         shown, ink = has_room & (own >= 0.055), "white" if colour in _DARK else INK
         texts = list(map(wording.percent, own[shown]))
-        marks.append(Notes(at[shown], (base + own / 2)[shown], texts, True, colour=ink))
+        marks.append(Texts(at[shown], (base + own / 2)[shown], texts, True, colour=ink))
         base = base + own
     unnamed = len(names) - len(x.names or ())
     thin = f"{wording.counted(unnamed, 'thin bar')} without a name" * bool(unnamed)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from binsift import wording
 from binsift.analyses.validation.compared import Pair
 from binsift.binning.chart import mean_axis, require_drawable, series
-from binsift.ndarrays import largest
-from binsift.plots.builders import from_zero
+from binsift.ndarrays import largest_positions
+from binsift.plots.builders import limits_from_zero
 from binsift.plots.chart import BLUE, COLOURS, ORANGE, Axis, Bars, Chart, Curve, Mark, Panels
 from binsift.targets.target import Target
 
@@ -21,11 +21,11 @@ def of_columns(
     columns: Sequence[Sequence[Pair]], target: Target, keys: Sequence[pl.Series], n_columns: int
 ) -> Panels:
     """Return a panel for each of `columns`, which are the first of `n_columns`."""
-    title = f"{wording.short(target.name, 60)}: {'by period' if keys else 'train beside test'}"
-    subtitle = wording.sentence(wording.first_of(len(columns), n_columns, "columns"))
+    title = f"{wording.shorten(target.name, 60)}: {'by period' if keys else 'train beside test'}"
+    subtitle = wording.sentence(wording.truncation_note(len(columns), n_columns, "columns"))
     charts = []
     for pairs in columns:
-        full, name = of_column(pairs, target, keys), wording.short(pairs[0].bins.feature, 40)
+        full, name = of_column(pairs, target, keys), wording.shorten(pairs[0].bins.feature, 40)
         charts.append(replace(full, title=name, x=replace(full.x, title=""), size=(3.5, 1.9)))
     return Panels(title, subtitle, charts, 2, shares_legend=not keys)
 
@@ -41,11 +41,11 @@ def of_column(pairs: Sequence[Pair], target: Target, keys: Sequence[pl.Series]) 
     # With more than two classes, the commonest stands for all.
     number = int(np.argmax(own.statistics.overall)) if target.kind.classes else 0
     if labels := target.kind.classes:
-        axis = Axis(f"share of {wording.short(labels[number])}", "percent")
+        axis = Axis(f"share of {wording.shorten(labels[number])}", "percent")
     shares = np.array([sample.shares[kept] for sample in samples])
     estimates = np.array([np.stack([s.means, s.low, s.high], -1)[kept, number] for s in samples])
     names = [own.mapping.labels[n] for n in kept]
-    title = f"{wording.short(target.name, 60)} by {wording.short(own.feature, 60)}"
+    title = f"{wording.shorten(target.name, 60)} by {wording.shorten(own.feature, 60)}"
     if keys:
         return replace(_periods(keys, pairs, names, shares, estimates[..., 0], axis), title=title)
     marks: list[Mark] = []
@@ -59,7 +59,7 @@ def of_column(pairs: Sequence[Pair], target: Target, keys: Sequence[pl.Series]) 
             at = np.arange(len(kept)) + 0.1 * side - 0.05
             marks += series(own, at, estimates[side, :, 0], estimates[side, :, 1:], colour, what)
     row = pairs[0].summary()
-    axis = replace(axis, limits=from_zero(estimates)) if target.kind.has_classes else axis
+    axis = replace(axis, limits=limits_from_zero(estimates)) if target.kind.has_classes else axis
     x, y = Axis.across(names, own.feature), Axis("share of the rows", "percent")
     subtitle = f"{row['verdict']}; PSI {row['psi']:.3f}"
     if row["verdict"] in ("stable", "weaker", "overfit"):
@@ -83,7 +83,7 @@ def _periods(
     ]
     if not np.isfinite(means[1:]).any():
         means, axis = shares, Axis("share of the rows", "percent")
-    kept = largest(shares.sum(0), len(COLOURS))
+    kept = largest_positions(shares.sum(0), len(COLOURS))
     style: Any = "both" if len(periods) <= 40 else "line"
     marks = [
         Curve(range(len(periods)), means[:, n], style, colour=colour, name=names[n])
@@ -92,7 +92,7 @@ def _periods(
     verdicts = [pair.summary()["verdict"] for pair in pairs]
     told = ", ".join(f"{verdicts.count(each)} {each}" for each in dict.fromkeys(verdicts))
     subtitle = wording.sentence(
-        f"periods: {told}", wording.first_of(len(kept), len(names), "bins", "largest")
+        f"periods: {told}", wording.truncation_note(len(kept), len(names), "bins", "largest")
     )
     x = Axis.across(periods, ", ".join(key.name for key in keys))
     return Chart("", subtitle, x, axis, marks, legend=pairs[0].bins.feature)

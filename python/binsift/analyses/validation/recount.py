@@ -211,7 +211,7 @@ class Recount:
             bins[name] = [number for number, _ in members]
             levels = tuple((level,) for _, level in members)
             by_level[name] = BinMapping(
-                mapping.dtype, len(levels), groups=levels, part=mapping.part
+                mapping.dtype, len(levels), groups=levels, date_part=mapping.date_part
             )
         found = {}
         for name, counts in first.count(by_level).items():

@@ -15,7 +15,7 @@ from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer
 from binsift.plots.chart import Chart, Panels
-from binsift.plots.output import plotted
+from binsift.plots.output import draw
 from binsift.results.result import Result, Skipping, absent
 from binsift.targets.groups import first_group
 from binsift.targets.target import Target
@@ -181,7 +181,7 @@ class Validation(Result, Skipping):
 
     def plot(self, feature: Hashable | None = None, ax: Any = None, *, top: int = 6) -> Any:
         """Draw train beside test, or each period: one column on axes, or the `top` in a figure."""
-        return plotted(self._chart(feature, top), ax)
+        return draw(self._chart(feature, top), ax)
 
     def _chart(self, feature: Hashable | None, top: int) -> Chart | Panels:
         check_integer("top", top, 1)

@@ -178,7 +178,7 @@ def count_test(
 ) -> tuple[Recount, Mapping[str, Sequence[Counted] | str]]:
     mappings = {name: each.mapping for name, each in train.columns.items()}
     backend, hints = open_table(data, kept=mappings), {}
-    schema = backend.schema.with_parts(date_parts_of(mappings))
+    schema = backend.schema.with_date_parts(date_parts_of(mappings))
     if is_name(call.target) and train.target.mapping:
         hints[str(call.target)] = train.target.mapping.hint
     schema.require(
@@ -195,12 +195,12 @@ def count_test(
         keywords,
         mappings,
         hints,
-        {"columns": train.setup.backend.habits.get("columns", {})},
+        {"columns": train.setup.backend.read_options.get("columns", {})},
     )
     setup = call.predicting(
         setup.with_keys("by", call.by), must="prediction" not in train.setup.sources
     )
-    excluded = train.setup.backend.named("exclude=", call.exclude) or ()
+    excluded = train.setup.backend.select_names("exclude=", call.exclude) or ()
     if call.unit is None:
         setup = setup.with_clusters_of(train.setup)
     else:

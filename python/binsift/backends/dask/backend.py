@@ -47,7 +47,7 @@ class DaskBackend(Backend):
 
         def is_typed(name: str) -> bool:
             label = meta.columns[self.schema.positions[name]]
-            return not partitions.is_vague(empty.own(name), self.data, label)
+            return not partitions.is_vague(empty.native_column(name), self.data, label)
 
         apply = partial(transform.for_partitions(empty, is_typed).of_frame, schema=self.schema)
         return self.data.map_partitions(apply, meta=apply(meta))

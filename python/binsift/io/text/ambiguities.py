@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from binsift.errors import DataError, read_option
-from binsift.io.file import File
+from binsift.io.file import FileSet
 from binsift.io.text.spellings import Spelling
 
 _TOTAL = re.compile(
@@ -22,7 +22,7 @@ type Tail = Sequence[str | None]
 
 
 def refuse_rare_words(
-    file: File, name: str, spelling: Spelling, values: pl.Series, unparsed: pl.Series, tail: Tail
+    file: FileSet, name: str, spelling: Spelling, values: pl.Series, unparsed: pl.Series, tail: Tail
 ) -> None:
     """Refuse a column whose few `unparsed` values would turn numbers or dates into text."""
     words, date_format = unparsed.unique(maintain_order=True).to_list(), file.options.date_format
@@ -51,7 +51,7 @@ def refuse_rare_words(
 
 
 def refuse_two_readings(
-    file: File, name: str, candidates: Sequence[Spelling], values: pl.Series
+    file: FileSet, name: str, candidates: Sequence[Spelling], values: pl.Series
 ) -> None:
     """Refuse `values` that two `candidates` both parse but differently, or of an unsure century."""
     frame = values.to_frame()
@@ -72,7 +72,7 @@ def refuse_two_readings(
         )
 
 
-def refuse_null_like_class(file: File, name: str, target: pl.Expr) -> None:
+def refuse_null_like_class(file: FileSet, name: str, target: pl.Expr) -> None:
     """Refuse a `target` of text that has a value such as NA."""
     suspects = file.frame.select(target.alias("")).filter(pl.first().is_in(_NULL_LIKE_CLASSES))
     for (value,) in suspects.head(1).collect().rows():
@@ -83,7 +83,7 @@ def refuse_null_like_class(file: File, name: str, target: pl.Expr) -> None:
         )
 
 
-def refuse_totals(file: File, head: pl.Series, tail: Tail) -> None:
+def refuse_totals(file: FileSet, head: pl.Series, tail: Tail) -> None:
     """Refuse a last row of totals. Its label must be rare in `head`, the first column's start."""
     if file.options.skip_footer is not None:
         return
@@ -97,7 +97,7 @@ def refuse_totals(file: File, head: pl.Series, tail: Tail) -> None:
             )
 
 
-def _ends_in_sum(file: File) -> bool:
+def _ends_in_sum(file: FileSet) -> bool:
     """Return whether the last row has the sum of a column of several values."""
     numbers = pl.all().str.strip_chars().cast(pl.Float64, strict=False)
     is_sum = numbers.sum().is_close(2 * numbers.last(), rel_tol=1e-6) & (numbers.last() != 0)

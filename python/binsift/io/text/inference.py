@@ -14,8 +14,8 @@ from binsift.errors import DataError
 from binsift.input.schema import Schema
 from binsift.io import hive
 from binsift.io.batches import batches
-from binsift.io.dialect import reading
-from binsift.io.file import File
+from binsift.io.errors import reading
+from binsift.io.file import FileSet
 from binsift.io.text import ambiguities, spellings
 from binsift.io.text.ambiguities import Tail
 from binsift.io.text.spellings import NULL_MARKS, PLAIN, Spelling
@@ -23,7 +23,7 @@ from binsift.progress import Bar, Progress
 
 # The options of `read` that saved bins remember. Under "columns" they also keep the `decimal` or
 # `date_format` that the values of a single column showed.
-HABITS = ("null_values", "decimal", "date_format")
+SAVED_OPTIONS = ("null_values", "decimal", "date_format")
 _HEAD_ROWS = 1000
 # The last rows, which may be totals and notes.
 _TAIL_ROWS = 3
@@ -40,7 +40,7 @@ type Hint = Literal["text", "verbatim", "value", "levels", "passed", "target"]
 type _Cells = tuple[int, pl.Series]
 
 
-class TextFile:
+class TypedText:
     """A text file whose columns get their types on demand. Columns are known by position.
 
     `saved_options` are those of the file that bins were fitted on; the `file`'s overrule them.
@@ -48,7 +48,7 @@ class TextFile:
 
     def __init__(
         self,
-        file: File,
+        file: FileSet,
         schema: Schema,
         hints: Mapping[str, Hint],
         progress: Progress,
@@ -61,7 +61,9 @@ class TextFile:
         self._separator = file.text.layout.separator
         self.is_held = file.text.is_held
 
-        options = {name: getattr(file.options, name) or saved_options.get(name) for name in HABITS}
+        options = {
+            name: getattr(file.options, name) or saved_options.get(name) for name in SAVED_OPTIONS
+        }
         decimal = spellings.decimal_mark(file.text.layout.columns)
         # Between commas, decimal commas are too rare to overrule a number with a point.
         if not (options["decimal"] or decimal == "," == self._separator):
@@ -85,7 +87,7 @@ class TextFile:
             position: None for position, hint in self._hints.items() if hint in ("text", "verbatim")
         }
 
-    def habits(self, names: Sequence[str]) -> dict[str, Any]:
+    def read_options(self, names: Sequence[str]) -> dict[str, Any]:
         """Return the options to save with bins, from the columns typed so far, under `names`."""
         columns = {names[p]: options for p, options in sorted(self._column_options.items())}
         return self._options | ({"columns": columns} if columns else {})

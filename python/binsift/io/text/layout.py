@@ -6,7 +6,7 @@ from itertools import count, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from binsift.errors import DataError, OptionError, read_option
-from binsift.io.dialect import Dialect
+from binsift.io.options import ReadOptions
 from binsift.io.text.cells import NUMBER, Row, commonest_width, is_number, split_rows
 from binsift.io.text.lines import Lines
 
@@ -48,7 +48,7 @@ class Layout(NamedTuple):
         """The cells of the first rows, column by column."""
         return _columns(self.body)
 
-    def advice(self, name: str, options: Dialect) -> str:
+    def advice(self, name: str, options: ReadOptions) -> str:
         """Return the option that would make `name` a column, or "" if the lines suggest none."""
         cells = self.header.cells
         for row in self.body[:_MAX_HEADER_ROWS]:

@@ -7,7 +7,7 @@ import polars as pl
 from binsift.errors import DataError, OptionError
 from binsift.io import formats
 from binsift.io.data_file import DataFile
-from binsift.io.dialect import Dialect
+from binsift.io.options import ReadOptions
 from binsift.io.text.errors import not_utf8
 
 # A control character that no text holds. As a separator, it leaves a whole line in one cell.
@@ -35,12 +35,12 @@ class Lines(NamedTuple):
     """A text file, the character that ends its lines, and its first lines after `skip_rows`."""
 
     file: DataFile
-    options: Dialect
+    options: ReadOptions
     terminator: str
     head: list[str]
 
     @classmethod
-    def of(cls, file: DataFile, options: Dialect) -> Lines:
+    def of(cls, file: DataFile, options: ReadOptions) -> Lines:
         """Read the first lines of `file`."""
         n_skipped = options.skip_rows or 0
         n_lines = n_skipped + _HEAD_LINES

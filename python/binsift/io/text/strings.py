@@ -10,7 +10,7 @@ import polars as pl
 from binsift.errors import DataError, read_option
 from binsift.io import hive
 from binsift.io.data_file import DataFile
-from binsift.io.dialect import Dialect
+from binsift.io.options import ReadOptions
 from binsift.io.stacking import unshared_column
 from binsift.io.text import cells, quotes
 from binsift.io.text.layout import Layout
@@ -35,7 +35,7 @@ class StringTable:
 
     @classmethod
     def of(
-        cls, files: Sequence[DataFile], options: Dialect, partitions: pl.DataFrame
+        cls, files: Sequence[DataFile], options: ReadOptions, partitions: pl.DataFrame
     ) -> StringTable:
         """Read UTF-8 `files` end to end, each with its Hive `partitions`. Columns match by name."""
         total_bytes = sum(file.size for file in files)

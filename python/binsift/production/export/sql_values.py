@@ -30,9 +30,9 @@ class ColumnWriter:
 
     def __init__(self, feature: str, column: str, mapping: BinMapping, dialect: SqlDialect) -> None:
         self._feature, self._dialect = feature, dialect
-        if mapping.part:
-            column = _date_part(column, mapping.part, dialect)
-            mapping = _numbered(mapping, mapping.part)
+        if mapping.date_part:
+            column = _date_part(column, mapping.date_part, dialect)
+            mapping = _numbered(mapping, mapping.date_part)
         self.mapping, self._column, self._dtype = mapping, column, mapping.dtype
         self._is_float32 = dtypes.domain(mapping.dtype) == "float32"
         self._type = _sql_type(mapping.dtype)
@@ -53,7 +53,7 @@ class ColumnWriter:
         """Return the condition that a value is NULL or NaN."""
         is_null, is_nan = f"{self._column} IS NULL", self._dialect.is_nan
         # A column that was fitted as integers may be stored as doubles.
-        if is_nan and self._dtype.is_numeric() and not self.mapping.part:
+        if is_nan and self._dtype.is_numeric() and not self.mapping.date_part:
             return f"{is_null} OR {is_nan.format(self._column)}"
         return is_null
 

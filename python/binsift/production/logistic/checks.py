@@ -16,7 +16,7 @@ from binsift.binning.bins import Bins
 from binsift.errors import DataError
 from binsift.ndarrays import Floats
 from binsift.production.logistic.reading import Logistic, sigmoid
-from binsift.production.logistic.rows import Rows
+from binsift.production.logistic.rows import ScorecardRows
 from binsift.production.model import Model
 
 # A solver leaves no more than this of the mean gradient. scikit-learn's stops at 1e-4.
@@ -85,7 +85,9 @@ class _LabelledRows:
         return params[1:], hessian.diagonal()[1:]
 
 
-def check_against(rows: Rows, logistic: Logistic, model: Model, replaced: Sequence[Bins]) -> None:
+def check_against(
+    rows: ScorecardRows, logistic: Logistic, model: Model, replaced: Sequence[Bins]
+) -> None:
     """Refuse `logistic` if `rows` show that it is no model of the WoE columns of `model`.
 
     `replaced` holds the bins that `rebin` has replaced, oldest first.
@@ -143,7 +145,7 @@ def check_against(rows: Rows, logistic: Logistic, model: Model, replaced: Sequen
         raise DataError(misfits[-1])
 
 
-def _raw(rows: Rows, logistic: Logistic, woe: Floats) -> tuple[Floats, str]:
+def _raw(rows: ScorecardRows, logistic: Logistic, woe: Floats) -> tuple[Floats, str]:
     """Return `woe` with raw values in each column that has numbers, and the matching refusal."""
     raw = {name: values for name in logistic.features if (values := rows.raw(name)) is not None}
     columns = [raw.get(name, woe[:, n]) for n, name in enumerate(logistic.features)]
@@ -152,7 +154,7 @@ def _raw(rows: Rows, logistic: Logistic, woe: Floats) -> tuple[Floats, str]:
 
 
 def _check_rebins(
-    rows: Rows,
+    rows: ScorecardRows,
     logistic: Logistic,
     woe: Floats,
     labelled: NDArray[np.bool_],
@@ -179,7 +181,7 @@ def _check_rebins(
 
 
 def _rivals(
-    rows: Rows, logistic: Logistic, woe: Floats, variants: Sequence[_LabelledRows]
+    rows: ScorecardRows, logistic: Logistic, woe: Floats, variants: Sequence[_LabelledRows]
 ) -> Iterator[tuple[Floats, str]]:
     """Yield the raw, standardised and reordered columns, each with its refusal."""
     features = logistic.features
@@ -202,14 +204,14 @@ def _rivals(
         yield woe[:, positions], f"the model was fitted on {problem} {list(features)}; {_ADD_NAMES}"
 
 
-def _ambiguous_order(rows: Rows, logistic: Logistic) -> DataError:
+def _ambiguous_order(rows: ScorecardRows, logistic: Logistic) -> DataError:
     return DataError(
         f"the model has no column names, and transform gives {list(rows.order)} for data=, but "
         f"{list(logistic.features)} for the table that the bins were fitted on; {_ADD_NAMES}"
     )
 
 
-def _check_mean(rows: Rows, logistic: Logistic, model: Model, woe: Floats) -> None:
+def _check_mean(rows: ScorecardRows, logistic: Logistic, model: Model, woe: Floats) -> None:
     """Refuse a model that predicts the fitted event rate from raw values, but not from WoE."""
     raw, problem = _raw(rows, logistic, woe)
     rate = model.bins[logistic.features[0]].statistics.overall[0]

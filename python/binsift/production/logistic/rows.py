@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift.backends.date_parts import Derived
+from binsift.backends.date_parts import ColumnsWithDateParts
 from binsift.backends.libraries import materialized
 from binsift.backends.table import Table
 from binsift.binning.bins import Bins
@@ -24,10 +24,10 @@ from binsift.production.transformer import Transformer
 
 
 @dataclass(frozen=True)
-class Rows:
+class ScorecardRows:
     """A table in memory, for checking a logistic model of its WoE columns."""
 
-    columns: Derived
+    columns: ColumnsWithDateParts
     # The WoE columns in the order that `transform` gives for this table.
     order: tuple[str, ...]
     # 1 for the event, 0 for the other class and NaN for a missing target; None without a target.
@@ -36,20 +36,20 @@ class Rows:
     height: int
 
     @classmethod
-    def read(cls, data: Any, binner: Transformer, logistic: Logistic) -> Rows:
+    def read(cls, data: Any, binner: Transformer, logistic: Logistic) -> ScorecardRows:
         """Read `data`: a table, `(X, y)` or `(X, y, sample_weight)`."""
         require_engine("data=")
         parts = data if isinstance(data, tuple) else (data, None)
         if len(parts) not in (2, 3):
             raise OptionError("data= must be a table, (X, y) or (X, y, sample_weight)")
         X, y, weights = (*parts, None)[:3]
-        backend = binner._open(materialized(binner._open(X, "target").whole()))
+        backend = binner._open(materialized(binner._open(X, "target").as_frame()))
         table, model = Table.open(backend.data, backend.schema), binner._model
         if not table.height:
             raise DataError("data= has no rows")
         weights = _weights(table, materialized(weights), binner)
         events = _target(table, materialized(y), model, logistic)
-        columns = Derived(table, date_parts_of(model.selected_mappings))
+        columns = ColumnsWithDateParts(table, date_parts_of(model.selected_mappings))
         order = output_order(model, table.schema.names)
         return cls(columns, order, events, weights, table.height)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SHOWN_APART = ("target", "feature", "intervals", "notes")
 
 
-class Shown(ABC):
+class Displayable(ABC):
     """The base of every result: a heading, a few facts and some tables, as text or as HTML."""
 
     # A repr, in text or in a notebook, shows at most this many rows of a table.
@@ -108,7 +108,7 @@ class Shown(ABC):
 
 
 @dataclass(repr=False, eq=False)
-class Listed(Shown):
+class Listing(Displayable):
     """A heading, facts and tables that belong to no result, shown as a result is."""
 
     heading: str

@@ -30,7 +30,7 @@ _NAMING = ("columns", "exclude", "nominal", "ordinal", "per_column", "hierarchy"
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingSet:
     """A table that is ready to be fitted."""
 
     fitter: Fitter
@@ -45,7 +45,7 @@ class Job:
         return self.setup.options
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Job:
+    def of(cls, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> TrainingSet:
         """Check the estimator's `params`, and read the target."""
         has_labels = is_frame(data := opened(X))
         backend = open_table(data if has_labels else arrays.as_matrix(data))
@@ -60,17 +60,17 @@ class Job:
 
     @classmethod
     def like(
-        cls, fitted: Model | Job, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]
-    ) -> Job:
+        cls, fitted: Model | TrainingSet, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]
+    ) -> TrainingSet:
         """Further rows of a table that was `fitted` on. `params` must name columns by name."""
         backend = frames.matched(X, fitted.inputs, fitted.named, "the binner")
         parts = (
             date_parts_of(fitted.mappings)
             if isinstance(fitted, Model)
-            else fitted.setup.backend.schema.parts
+            else fitted.setup.backend.schema.date_parts
         )
         backend.schema.require(source_columns(params["columns"], parts), "a fitted column")
-        backend.schema = backend.schema.with_parts(parts)
+        backend.schema = backend.schema.with_date_parts(parts)
         target = fitted if isinstance(fitted, Model) else fitted.fitter.target
         # Given bins and validation rows are only counted.
         pinned = {
@@ -90,22 +90,26 @@ class Job:
         sample_weight: Any,
         params: dict[str, Any],
         named: bool,
-        fitted: Model | Job | None,
-    ) -> Job:
+        fitted: Model | TrainingSet | None,
+    ) -> TrainingSet:
         if sample_weight is not None:
             if params["weights"] is not None:
                 raise OptionError("sample_weight= means the same as weights=; give only one")
             params = params | {"weights": sample_weight}
         keywords = {k: v for k, v in params.items() if k in Keywords.__annotations__}
-        hints = habits = None
+        hints = read_options = None
         if fitted and backend.takes_hints:
             hints = text_hints(fitted.mappings) if isinstance(fitted, Model) else fitted.hints
-            habits = (fitted if isinstance(fitted, Model) else fitted.setup.backend).habits
-        setup = Setup.of(backend, NO_TARGET if y is None else y, keywords, None, hints, habits)
+            read_options = (
+                fitted if isinstance(fitted, Model) else fitted.setup.backend
+            ).read_options
+        setup = Setup.of(
+            backend, NO_TARGET if y is None else y, keywords, None, hints, read_options
+        )
         setup = setup.with_clusters(params.get("unit", False), params["exclude"], later=True)
         names = setup.chosen(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
-        setup, fitter = setup.fitter(names, sketch=not isinstance(fitted, Job))
+        setup, fitter = setup.fitter(names, sketch=not isinstance(fitted, TrainingSet))
         inputs = [name for name in backend.schema.names if setup.roles.get(name) != "target"]
         return cls(fitter, setup, params, inputs, names, named)
 
@@ -143,7 +147,7 @@ class Job:
             weighted=not (self.options.weights is None and self.options.frequency is None),
             n_effective=target.n_effective,
             n_dropped=target.n_dropped,
-            habits=self.setup.backend.habits,
+            read_options=self.setup.backend.read_options,
             unit=target.clusters.name if target.clusters else None,
             notes=tuple(target_notes(target)),
         )

@@ -20,7 +20,7 @@ FARTHEST = 1e300
 
 
 @dataclass(frozen=True)
-class Ruler:
+class AxisRange:
     """The range of an axis for a column of `dtype`, from `low` to `high` in physical values."""
 
     low: float
@@ -32,7 +32,7 @@ class Ruler:
     @classmethod
     def of(
         cls, dtype: pl.DataType, ends: Sequence[float], bulk: Sequence[float], *, is_whole: bool
-    ) -> Ruler:
+    ) -> AxisRange:
         """Return the range for a column with these `ends`, and these values at the shares `BULK`.
 
         It stops short of an end that is far out, so that a few values do not squeeze all others
@@ -69,7 +69,7 @@ class Ruler:
         days = max(abs(self.low), abs(self.high)) / day
         return next((unit for unit, n in _UNITS_A_DAY.items() if days * n > 3), "seconds")
 
-    def shown(self, values: Sequence[float] | Floats) -> Floats:
+    def to_axis_units(self, values: Sequence[float] | Floats) -> Floats:
         """Return physical `values` in the axis's `unit`. Dates become days since 1970."""
         scale: float = dtypes.scale(self.dtype)
         if isinstance(day := dtypes.domain(self.dtype), int):

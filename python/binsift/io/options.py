@@ -1,18 +1,13 @@
 """The options of `read`, and the errors that reading a table raises."""
 
 import re
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
-import polars as pl
-
-from binsift.errors import BinsiftError, DataError, NoSuchFileError, OptionError
+from binsift.errors import OptionError
 from binsift.input import forms
 from binsift.input.options import check_names
-from binsift.io.text.errors import unreadable
 
 # Credentials and settings for a URL, as Polars takes them.
 type StorageOptions = dict[str, Any] | None
@@ -36,7 +31,7 @@ class FileKeywords(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Dialect:
+class ReadOptions:
     """The checked options of `read`. Where one is None, the file itself must show the answer."""
 
     separator: str | None = None
@@ -53,12 +48,12 @@ class Dialect:
     storage_options: StorageOptions = field(default=None, repr=False)
 
     @classmethod
-    def parse(cls, keywords: Mapping[str, Any]) -> Dialect:
+    def parse(cls, keywords: Mapping[str, Any]) -> ReadOptions:
         """Check the `keywords` of `read`, and return them as options."""
         check_names(keywords, FileKeywords.__annotations__, " for read")
         options = {name: value for name, value in keywords.items() if value is not None}
         for name in options.keys() & {"null_values", "text", "names"}:
-            options[name] = tuple(map(str, forms.listed(options[name])))
+            options[name] = tuple(map(str, forms.as_list(options[name])))
         for name in options.keys() & {"skip_rows", "skip_footer"}:
             forms.check_integer(name, options[name], 0)
         for name in options.keys() & {"separator", "encoding", "date_format", "sheet"}:
@@ -73,21 +68,3 @@ class Dialect:
         if len(separator.encode()) != 1 or separator in '"\r\n':
             raise OptionError(f"separator must be one ASCII character, not {separator!r}")
         return cls(**options)
-
-
-@contextmanager
-def reading(subject: str) -> Iterator[None]:
-    """Turn what Polars, DuckDB or the system raises into binsift's errors about `subject`."""
-    try:
-        yield
-    except BinsiftError:
-        raise
-    except FileNotFoundError as error:
-        raise NoSuchFileError(f"cannot read {subject}: {error}") from None
-    except (pl.exceptions.PolarsError, OSError, EOFError) as error:
-        raise unreadable(subject, str(error)) from error
-    except getattr(sys.modules.get("duckdb"), "Error", ()) as error:
-        raise DataError(
-            f"cannot run the DuckDB relation: {error}. If its source can be read only once, pass "
-            "relation.pl()"
-        ) from error

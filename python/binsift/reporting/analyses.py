@@ -53,7 +53,7 @@ _VIEWS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Survey:
+class Analyses:
     """A table, and what has been found in it."""
 
     def __init__(
@@ -81,21 +81,25 @@ class Survey:
             setup, chosen = opened(date_parts=False)
         except ColumnNotFoundError:
             setup, chosen = opened(date_parts=keywords["date_parts"])
-        self.target, self.test, self._parts = target, test, setup.backend.schema.parts
+        self.target, self.test, self._parts = target, test, setup.backend.schema.date_parts
         own = {*chosen, *([str(target)] if is_name(target) else ())}
         self.names = [name for name in setup.backend.schema.names if name in own]
         self.is_partial = columns is not None or exclude is not None
         read = source_columns([*own, *setup.roles], self._parts)
         if unit is None and target is not None:
             # A column that is not analysed may yet be the unit.
-            read += setup.backend.readable([n for n in setup.backend.schema.names if n not in read])
+            read += setup.backend.readable_columns(
+                [n for n in setup.backend.schema.names if n not in read]
+            )
         self.data = setup.backend.for_many_calls(read, _HELD // max(1, len(backend.schema.names)))
         self._picks: dict[str, Any] = {"columns": chosen, "exclude": exclude}
         self.keywords = {**keywords, "unit": unit}
         # The views and the model know only the table's own columns.
         self._own = {
             "exclude": [
-                n for n in setup.backend.named("exclude=", exclude) or () if n not in self._parts
+                n
+                for n in setup.backend.select_names("exclude=", exclude) or ()
+                if n not in self._parts
             ],
             "nominal": [n for n in setup.options.nominal if n not in self._parts],
             "ordinal": {n: own for n, own in setup.options.ordinal.items() if n not in self._parts},
@@ -120,7 +124,7 @@ class Survey:
     def summaries(self) -> list[Summary]:
         """Best first. The hours of dates that have no time are left out."""
         own = (self.screening[name] for name in self.screening) if self.target is not None else ()
-        return [each for each in own if not (each._fitted.mapping.part and each._fit.remark)]
+        return [each for each in own if not (each._fitted.mapping.date_part and each._fit.remark)]
 
     @cached_property
     def leaks(self) -> list[Summary]:
@@ -216,7 +220,9 @@ class Survey:
         """The columns that an analysis could take, in the order in which it is to prefer them."""
         varied = [each for each in self.summaries if not each._fit.remark]
         parts = {
-            each.feature: part for each in self.summaries if (part := each._fitted.mapping.part)
+            each.feature: part
+            for each in self.summaries
+            if (part := each._fitted.mapping.date_part)
         }
         if name in _VIEWS:
             first = [str(self.target), *(each.feature for each in varied)]
