@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from binsift import wording
-from binsift.analyses.validation.compared import Pair
+from binsift.analyses.validation.comparison import Pair
 from binsift.binning.chart import mean_axis, require_drawable, series
 from binsift.ndarrays import largest_positions
 from binsift.plots.builders import limits_from_zero

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol, Unpack
 
 from binsift.analyses.screening.result import Screening
-from binsift.analyses.validation.compared import Compared
+from binsift.analyses.validation.comparison import Compared
 from binsift.analyses.validation.result import Validation
 from binsift.analyses.validation.sides import Call, Train, count_test
 from binsift.binning.bins import Bins

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from binsift.analyses.screening.grouped import keyed
 from binsift.analyses.validation import chart
-from binsift.analyses.validation.compared import SIDES, Compared, Pair
+from binsift.analyses.validation.comparison import SIDES, Compared, Pair
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input.forms import check_integer

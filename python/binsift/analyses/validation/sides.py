@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from binsift import _core
-from binsift.analyses.validation.compared import Watched
-from binsift.analyses.validation.recount import Counted, Recount
+from binsift.analyses.validation.comparison import Watched
+from binsift.analyses.validation.counting import Counted, Recount
 from binsift.backends.feed import Feed
 from binsift.backends.registry import open_table
 from binsift.binning.bins import Bins

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from binsift import _core
-from binsift.analyses.validation.recount import Counted
+from binsift.analyses.validation.counting import Counted
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
 from binsift.input.options import Criterion
