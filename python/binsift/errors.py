@@ -9,11 +9,34 @@ from typing import Any
 
 
 class BinsiftError(Exception):
-    """The base of every binsift error."""
+    """The base of every binsift error. Each subclass is also a fitting built-in error.
+
+    Example:
+        >>> import binsift as bs
+        >>> try:
+        ...     bs.quantiles(0)
+        ... except bs.BinsiftError as error:
+        ...     print(type(error).__name__)
+        OptionError
+    """
 
 
 class DataError(BinsiftError, ValueError):
-    """The values in the table rule out the analysis."""
+    """A ValueError for values that rule out the analysis.
+
+    Examples are a table without rows, a constant target, a negative weight, and a file or query
+    that fails or changes between passes.
+
+    Example:
+        >>> import binsift as bs
+        >>> import polars as pl
+        >>> table = pl.DataFrame({"x": [1, 2] * 10, "y": [0, 1] * 10})
+        >>> try:
+        ...     bs.screen(table, "y", weights=-pl.col("x"))
+        ... except bs.DataError as error:
+        ...     print(error)
+        weights column 'x' has negative values, such as -2.0; all must be 0 or more
+    """
 
 
 class NothingToExplainError(DataError):
@@ -21,34 +44,111 @@ class NothingToExplainError(DataError):
 
 
 class OptionError(BinsiftError, ValueError):
-    """An option has a value that is not allowed, or that contradicts another."""
+    """A ValueError for an option whose value is not allowed, or contradicts another.
+
+    Example:
+        >>> import binsift as bs
+        >>> import polars as pl
+        >>> table = pl.DataFrame({"x": [1, 2] * 10, "y": [0, 1] * 10})
+        >>> try:
+        ...     bs.screen(table, "y", max_bins=0)
+        ... except bs.OptionError as error:
+        ...     print(error)
+        max_bins must be a whole number of at least 1, not 0
+    """
 
 
 class ConstraintError(OptionError):
-    """The constraints on a column's bins cannot all hold."""
+    """An OptionError for constraints on a column's bins that cannot all hold.
+
+    It is also raised if the exact search under them would take over 512 MB.
+
+    Example:
+        >>> import binsift as bs
+        >>> import polars as pl
+        >>> table = pl.DataFrame({"x": [1, 2] * 10, "y": [0, 1] * 10})
+        >>> try:
+        ...     bs.target_summary(table, "y", "x", min_bins=3)
+        ... except bs.ConstraintError as error:
+        ...     print(error)
+        no bins of column 'x' can meet min_bins=3: it has too few distinct values or candidate cuts
+    """
 
 
 class NotFittedError(BinsiftError, ValueError, AttributeError):
-    """A binner is used before it has been fitted. scikit-learn's error of this name catches it."""
+    """A ValueError and AttributeError for a binner that is used before it has been fitted.
+
+    scikit-learn's error of this name catches it too.
+
+    Example:
+        >>> import binsift as bs
+        >>> try:
+        ...     bs.Binner().summary()
+        ... except bs.NotFittedError as error:
+        ...     print(error)
+        this Binner is not fitted yet; call fit first
+    """
 
     def __reduce__(self) -> tuple[Any, ...]:
         return not_fitted, self.args
 
 
 class SavedFileError(BinsiftError, ValueError):
-    """Saved bins are damaged, or come from a newer version."""
+    """A ValueError for saved bins that are damaged, or come from a newer version.
+
+    Example:
+        >>> import binsift as bs
+        >>> try:
+        ...     bs.Binner.from_json("{}")
+        ... except bs.SavedFileError as error:
+        ...     print(error)
+        this JSON does not hold bins that binsift saved
+    """
 
 
 class UnsupportedTypeError(BinsiftError, TypeError):
-    """A table, column or argument is of a type that binsift does not take."""
+    """A TypeError for a table, column or argument of a type that binsift does not take.
+
+    It is also raised for an unknown keyword.
+
+    Example:
+        >>> import binsift as bs
+        >>> import polars as pl
+        >>> table = pl.DataFrame({"x": [1, 2] * 10, "y": [0, 1] * 10})
+        >>> try:
+        ...     bs.screen(table, "y", maxbins=3)
+        ... except bs.UnsupportedTypeError as error:
+        ...     print(error)
+        there is no option 'maxbins'; did you mean 'max_bins'?
+    """
 
 
 class NoSuchFileError(BinsiftError, FileNotFoundError):
-    """A path or a glob matches no file."""
+    """A FileNotFoundError for a path or a glob that matches no file.
+
+    Example:
+        >>> import binsift as bs
+        >>> try:
+        ...     bs.read("no-such-file.csv")
+        ... except bs.NoSuchFileError as error:
+        ...     print(error)
+        no file matches the path 'no-such-file.csv'
+    """
 
 
 class ColumnNotFoundError(BinsiftError, KeyError):
-    """There is no column of that name."""
+    """A KeyError for a name that is not a column of the table, or not in a result.
+
+    Example:
+        >>> import binsift as bs
+        >>> import polars as pl
+        >>> table = pl.DataFrame({"x": [1, 2] * 10, "y": [0, 1] * 10})
+        >>> try:
+        ...     bs.screen(table, "Y")
+        ... except bs.ColumnNotFoundError as error:
+        ...     print(error)
+        there is no column 'Y' (given as target) among 'x', 'y'; did you mean 'y'?
+    """
 
     def __str__(self) -> str:
         # KeyError would show its message in quotes.
@@ -56,7 +156,18 @@ class ColumnNotFoundError(BinsiftError, KeyError):
 
 
 class MissingExtraError(BinsiftError, ImportError):
-    """An optional library is not installed, or fails to import."""
+    """An ImportError for an optional library that is not installed, or fails to import.
+
+    Its message says which extra of binsift installs the library.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> try:
+        ...     ax = bs.screen(loans, "defaulted", "age").plot()
+        ... except bs.MissingExtraError as error:
+        ...     print(error)  # Only without matplotlib.
+    """
 
 
 def not_fitted(message: str) -> NotFittedError:
@@ -76,11 +187,14 @@ def nothing_left(problem: str, skipped: Mapping[str, str]) -> DataError:
     return DataError(problem + "".join(reasons))
 
 
+def abridged(shown: Sequence[str], total: int) -> str:
+    """Return the first texts of a `total` as a list, such as "a, b and 7 more"."""
+    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+
+
 def listing(names: Sequence[str]) -> str:
     """Return the first few `names` in quotes, and how many more there are."""
-    shown = [repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:12]]
-    n_left_out = len(names) - len(shown)
-    return ", ".join(shown) + (f" and {n_left_out:,} more" if n_left_out else "")
+    return abridged([repr(n if len(n) <= 60 else n[:59] + "…") for n in names[:12]], len(names))
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -2,8 +2,17 @@
 
 They work in `select`, `with_columns`, `group_by().agg` and `over`, eager and lazy. `x` and `y` are
 column names or expressions, and the result is named as `x`. A group with a constant target, too few
-rows or constraints that cannot hold gives null. docs/pipelines.md has the rules for the task and
-the event.
+rows or constraints that cannot hold gives null.
+
+An expression may see one group at a time, so the task and the event go by the target's type:
+
+- Booleans are classes, and True is the event.
+- Text is classes. The event is "yes", "Y", "true" or "bad" against its opposite.
+- Integers are classes, and 1 is the event against 0. More than 10 values need `task=`.
+- Floats are continuous, unless `task=`, `event=` or `output="woe"` makes them classes.
+
+Any other event must be named with `event=`, if it matters: for the outputs "woe" and "mean", for
+`min_events`, and for a `monotonic` with a direction.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +25,7 @@ import polars as pl
 from binsift.analyses.windows import Windows
 from binsift.binning.bins import OutputKind
 from binsift.errors import OptionError, UnsupportedTypeError
+from binsift.input.docstrings import documented
 from binsift.input.forms import check_choice
 from binsift.input.options import Keywords, Options
 from binsift.mapping import expression
@@ -28,27 +38,116 @@ class _Keywords(Keywords, total=False):
     unit: Literal[False] | None
 
 
+@documented(Keywords)
 def score(x: str | pl.Expr, y: str | pl.Expr, **options: Unpack[_Keywords]) -> pl.Expr:
-    """The score of the best bins of `x` against `y`: one Float64 for each group."""
+    """Score the best bins of `x` against `y` in each group, as `binsift.screen` does.
+
+    `weights` and `frequency` must be names or expressions, `target_bins` must be a list of cuts,
+    and `date_parts` is refused. `help(binsift.expr)` says how the task and the event are chosen.
+
+    Args:
+        x: The column to bin, as a name, an expression or a selector.
+        y: The target, as a name or an expression.
+        {**options}
+            unit=None: False takes the rows to be independent. None allows for any dependence
+                that the values of `x` show.
+
+    Returns:
+        An expression named as `x`, with a Float64 for each group. Lower is better. It is null for a
+        group whose target is constant, whose rows are too few, or whose constraints cannot hold.
+
+    Raises:
+        OptionError: An option is not allowed. One that does not suit the target is refused only
+            when the query runs.
+        UnsupportedTypeError: `x`, `y` or a weight is neither a name nor an expression.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> scores = loans.group_by("channel").agg(bs.expr.score("debt_ratio", "defaulted").round())
+        >>> scores.sort("channel").rows()
+        [('branch', -19.0), ('online', -20.0)]
+    """
     return _fit(x, y, options, Windows.scores, pl.Float64())
 
 
+@documented(Keywords)
 def cuts(x: str | pl.Expr, y: str | pl.Expr, **options: Unpack[_Keywords]) -> pl.Expr:
-    """The inner cuts of those bins: a list for each group, of the type of `x`; null for levels."""
+    """Find the inner cuts of the best bins of `x` against `y` in each group.
+
+    `weights` and `frequency` must be names or expressions, `target_bins` must be a list of cuts,
+    and `date_parts` is refused. `help(binsift.expr)` says how the task and the event are chosen.
+
+    Args:
+        x: The column to bin, as a name, an expression or a selector.
+        y: The target, as a name or an expression.
+        {**options}
+            unit=None: False takes the rows to be independent. None allows for any dependence
+                that the values of `x` show.
+
+    Returns:
+        An expression named as `x`, with a list of the type of `x` for each group. It is null for
+        levels, and for a group whose target is constant, whose rows are too few, or whose
+        constraints cannot hold.
+
+    Raises:
+        OptionError: An option is not allowed. One that does not suit the target is refused only
+            when the query runs.
+        UnsupportedTypeError: `x`, `y` or a weight is neither a name nor an expression.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> loans.select(bs.expr.cuts("debt_ratio", "defaulted")).rows()
+        [([0.447],)]
+    """
     return _fit(x, y, options, Windows.cuts, pl.self_dtype())
 
 
+@documented(Keywords)
 def bin(
     x: str | pl.Expr, y: str | pl.Expr, output: OutputKind = "label", **options: Unpack[_Keywords]
 ) -> pl.Expr:
-    """Each row's bin, as its "label" (String), "index" (UInt32), "woe" or "mean" (Float64)."""
+    """Replace each value of `x` by its bin among the best bins against `y` in its group.
+
+    The bins are fitted on the very rows that they are applied to. For other rows, or for a model's
+    features, use a `Binner`.
+
+    `weights` and `frequency` must be names or expressions, `target_bins` must be a list of cuts,
+    and `date_parts` is refused. `help(binsift.expr)` says how the task and the event are chosen.
+
+    Args:
+        x: The column to bin, as a name, an expression or a selector.
+        y: The target, as a name or an expression.
+        output: What stands for a bin: its "label" (String), its "index" (UInt32), its "woe" or its
+            "mean" (Float64). The mean of two classes is the event rate.
+        {**options}
+            unit=None: False takes the rows to be independent. None allows for any dependence
+                that the values of `x` show.
+
+    Returns:
+        An expression named as `x`, with a value for each row. It is null in a group whose target
+        is constant, whose rows are too few, or whose constraints cannot hold.
+
+    Raises:
+        OptionError: An option is not allowed. One that does not suit the target is refused only
+            when the query runs.
+        UnsupportedTypeError: `x`, `y` or a weight is neither a name nor an expression.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> binned = loans.select(bs.expr.bin("debt_ratio", "defaulted").over("channel"))
+        >>> binned["debt_ratio"].head(3).to_list()
+        ['(-inf, 0.45]', '(-inf, 0.43]', '(-inf, 0.45]']
+    """
     check_choice("output", output, get_args(OutputKind.__value__))
     dtype = {"label": pl.String(), "index": pl.UInt32()}.get(output, pl.Float64())
-    read = partial(Windows.binned, kind=output, dtype=dtype)
-    return _fit(x, y, options, read, pl.List(dtype), output).explode(empty_as_null=False)
+    extract = partial(Windows.binned, kind=output, dtype=dtype)
+    return _fit(x, y, options, extract, pl.List(dtype), output).explode(empty_as_null=False)
 
 
-def _expr(source: object, role: str) -> pl.Expr:
+def _as_expr(source: object, role: str) -> pl.Expr:
     if not isinstance(source, str | pl.Expr):
         raise UnsupportedTypeError(
             f"in an expression, {role} must be a column name or an expression, not "
@@ -61,10 +160,11 @@ def _fit(
     x: object,
     y: object,
     keywords: Mapping[str, Any],
-    read: Callable[[Windows], pl.Series],
+    extract: Callable[[Windows], pl.Series],
     dtype: pl.DataType | pl.DataTypeExpr,
     output: OutputKind | None = None,
 ) -> pl.Expr:
+    """Return an expression that fits each group, and gives the `dtype` that `extract` takes out."""
     unit, keywords = keywords.get("unit"), {k: v for k, v in keywords.items() if k != "unit"}
     if not (unit is None or unit is False):
         raise OptionError("an expression sees only x and y, so unit= can only be False; see screen")
@@ -75,12 +175,12 @@ def _fit(
         raise OptionError(
             "in an expression, target_bins= must be a list of cuts: others would differ by group"
         )
-    given = {"weights": options.weights, "frequency": options.frequency}
-    roles = {"target": _expr(y, "y")} | {k: _expr(v, k) for k, v in given.items() if v is not None}
+    roles = {"target": _as_expr(y, "y")}
+    roles |= {role: _as_expr(source, role) for role, source in options.weighting_sources().items()}
     options = replace(options, weights=None, frequency=None)
     # As lists, many groups arrive in one call, and are fitted side by side.
-    lists = [each.implode() for each in (_expr(x, "x"), *roles.values())]
-    function = partial(_evaluate, list(roles), options, output, read)
+    lists = [source.implode() for source in (_as_expr(x, "x"), *roles.values())]
+    function = partial(_evaluate, list(roles), options, output, extract)
     return pl.map_batches(lists, function, dtype, is_elementwise=True)
 
 
@@ -88,7 +188,9 @@ def _evaluate(
     roles: Sequence[str],
     options: Options,
     output: OutputKind | None,
-    read: Callable[[Windows], pl.Series],
+    extract: Callable[[Windows], pl.Series],
     lists: Sequence[pl.Series],
 ) -> pl.Series:
-    return read(Windows.of(lists[0], dict(zip(roles, lists[1:], strict=True)), options, output))
+    """Fit the groups in `lists`, which are those of `x` and then those of each role."""
+    x, *by_role = lists
+    return extract(Windows.fit(x, dict(zip(roles, by_role, strict=True)), options, output))

@@ -23,7 +23,7 @@ class GroupFitter:
     """Fits columns in each of `n_groups`, which the parts of `encoded` have their rows sorted by.
 
     Attributes:
-        targets: The target in each group, with its own rows, scale and clipping.
+        targets: The target in each group, with the group's rows, scale and clipping.
         refusals: Why a group cannot be fitted, by its number.
     """
 

@@ -1,4 +1,4 @@
-"""The first pass over a column needs no target, so a stream shares it with the target's own."""
+"""The first pass over a column needs no target, so a stream shares it with the target's pass."""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -44,7 +44,7 @@ class EarlySketches:
 
 
 def _can_be_early(request: Request) -> bool:
-    """Given cuts need no sketch, and the sketch for weighted quantiles needs the weights."""
+    """Return whether a sketch is of use: listed cuts need none, weighted quantiles the weights."""
     if isinstance(request.fixed_cuts, Quantiles):
         return request.options.weights is None
     return isinstance(request.fixed_cuts, int | None)
@@ -55,6 +55,6 @@ def _key(request: Request) -> Hashable:
     column = request.column
     if column.kind == "nominal":
         return column.name, column.dtype
-    special = tuple(map(tuple, request.coded(request.special)))
+    special = tuple(map(tuple, request.core_codes(request.special)))
     cutting = column.kind, type(request.fixed_cuts), request.options.max_candidates
     return column.name, column.domain, cutting, special, tuple(column.order or ())

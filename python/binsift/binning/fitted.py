@@ -1,4 +1,4 @@
-"""The core's result for a column, with no tie to its rows."""
+"""One column's fitted bins, with their note, and the ranking of such columns."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from binsift.binning import refusals
 from binsift.binning.bins import Bins
 from binsift.binning.request import Request
 from binsift.binning.statistics import Statistics
+from binsift.errors import abridged
 from binsift.input import dtypes, labels
 from binsift.input.column import Kind
 from binsift.input.numerals import Numerals
@@ -20,8 +21,8 @@ from binsift.input.options import Criterion
 from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.kinds import TargetKind
 
-# A note names so many levels or codes.
-_NAMED = 10
+# The most levels or codes that a note names.
+_MAX_NAMED = 10
 IDENTIFIER = "looks like an identifier"
 _REMARKS = {
     "all_missing": "constant: every value is missing",
@@ -35,7 +36,7 @@ _REMARKS = {
 
 @dataclass(frozen=True, eq=False)
 class FittedColumn:
-    """A column's rule, and the statistics of its bins."""
+    """A column's mapping, and the core's statistics of its bins. It holds no rows."""
 
     name: str
     kind: Kind
@@ -46,44 +47,38 @@ class FittedColumn:
     # When binning by frequency, all ordered levels that are listed anywhere, with rows or not.
     order: Sequence[Any] | None
     # The constraints that left it one bin, in words.
-    limits: str
-    # What else its note is to say.
+    binding_constraints: str
+    # Further remarks for its note.
     remarks: tuple[str, ...] = ()
-    # Of text that is mostly numbers.
+    # How much of the column is numbers, if it is text that mostly is.
     numerals: Numerals | None = None
 
     @classmethod
     def of(
         cls, request: Request, criterion: Criterion, target_kind: TargetKind, fit: _core.Fit
     ) -> FittedColumn:
-        column, special, given = request.column, request.special, request.given
-        layout = fit.layout
-        aside = len(special) + len(layout.sentinels)
-        mapping = request.mapping(layout, len(fit.rows) - fit.has_missing - aside)
-        groups = [*enumerate(given or ()), *enumerate(special, mapping.size)]
+        """Return the column that the core has fitted for `request`."""
+        column, layout, options = request.column, fit.layout, request.options
+        n_set_aside = len(request.special) + len(layout.sentinels) + fit.has_missing
+        mapping = request.mapping(layout, len(fit.rows) - n_set_aside)
+        groups = [*enumerate(request.fixed_groups), *enumerate(request.special, mapping.size)]
         names = tuple((number, group.name) for number, group in groups if group.name is not None)
         mapping = replace(mapping, missing_in=fit.missing_in, names=names)
-        needs_order = column.kind == "ordinal" and request.options.by_frequency
-        order = column.all_levels if needs_order else None
-        limits = (
-            refusals.listed(binding, request.options)
-            if (binding := fit.binding_constraints)
-            else ""
-        )
-        fitted = cls(column.name, column.kind, criterion, mapping, target_kind, fit, order, limits)
-        if given and not request.options.by_frequency and (absent := request.absent(fit.absent)):
-            fitted = fitted.with_remark(
-                f"bins= lists {_listed(absent, mapping.dtype)}, which no row has"
-            )
-        # Groups keep their order, which is by target or as given. Single levels go by name.
-        if column.kind != "nominal" or given is not None:
-            return fitted
-        if all(len(group) == 1 for group in layout.groups):
+        order = column.all_levels if column.kind == "ordinal" and options.by_frequency else None
+        binding = refusals.constraints_text(fit.binding_constraints, options)
+        fitted = cls(column.name, column.kind, criterion, mapping, target_kind, fit, order, binding)
+        if request.fixed_groups:
+            if options.by_frequency or not (absent := request.absent_levels(fit.absent)):
+                return fitted
+            levels = _values_text(absent, mapping.dtype)
+            return fitted.with_remark(f"bins= lists {levels}, which no row has")
+        # Single levels go by name. Groups keep their order, which is by the target.
+        if column.kind == "nominal" and all(len(group) == 1 for group in layout.groups):
             return fitted.by_name()
-        if request.options.subdivision and fit.origin == "fixed":
+        if column.kind == "nominal" and options.subdivision and fit.origin == "fixed":
             # The commonest levels, and last the group of all others.
-            levels = mapping.groups or ()
-            return fitted.sorted(lambda n: (n == mapping.size - 1, n == mapping.other, levels[n]))
+            members = mapping.groups or ()
+            return fitted.sorted(lambda n: (n == mapping.size - 1, n == mapping.other, members[n]))
         return fitted
 
     @cached_property
@@ -97,7 +92,7 @@ class FittedColumn:
         return replace(self, remarks=(*self.remarks, remark))
 
     def __len__(self) -> int:
-        """The number of rows of the table."""
+        """Return the number of bins, the special and missing ones included."""
         return len(self.fit.rows)
 
     @property
@@ -107,23 +102,26 @@ class FittedColumn:
 
     @property
     def informative(self) -> bool:
+        """Whether the score is below -6."""
         return self.fit.informative
 
     @property
     def is_leak(self) -> bool:
+        """Whether the bins all but determine the target."""
         return self.fit.is_leak
 
     @property
     def is_identifier(self) -> bool:
-        """Whether it only labels rows. Measurements that were read as text do not."""
+        """Whether the column only labels rows. Measurements that were read as text do not."""
         is_measured = self.numerals is not None and self.numerals.digits < self.numerals.values
         return self.fit.remark == "identifier" and not is_measured
 
     @property
     def note(self) -> str | None:
+        """All that users should know about the column besides its figures, in one text."""
         remark = self.fit.remark
-        is_told = remark and (remark != "identifier" or self.is_identifier)
-        notes = [_REMARKS[remark]] if remark and is_told else []
+        applies = remark != "identifier" or self.is_identifier
+        notes = [_REMARKS[remark]] if remark and applies else []
         if self.numerals:
             notes.append(self.numerals.note)
         if codes := self.fit.layout.sentinels:
@@ -134,8 +132,8 @@ class FittedColumn:
                 "so its evidence is divided by that"
             )
         notes += self.remarks
-        if self.limits:
-            notes.append(f"the constraints prevented a split: {self.limits}")
+        if self.binding_constraints:
+            notes.append(f"the constraints prevented a split: {self.binding_constraints}")
         if self.is_leak:
             notes.append("likely leak: it all but determines the target")
         if self.informative and self.fit.reverses:
@@ -145,7 +143,7 @@ class FittedColumn:
         return "; ".join(notes) or None
 
     def by_name(self) -> FittedColumn:
-        """The same groups in the order of their levels, the pooled ones last."""
+        """Return a copy whose groups are in the order of their levels, the pooled ones last."""
         groups, other = self.mapping.groups or (), self.mapping.other
         return self.sorted(lambda number: (number == other, groups[number]))
 
@@ -155,24 +153,26 @@ class FittedColumn:
         return replace(self, mapping=self.mapping.reordered(order), fit=self.fit.reordered(order))
 
 
-def _listed(values: Sequence[Any], dtype: pl.DataType) -> str:
-    """The first few physical `values` or levels, as text."""
-    texts = labels.texts(values[:_NAMED], dtype)
-    more = f" and {len(values) - _NAMED:,} more" if len(values) > _NAMED else ""
-    return ", ".join(map(repr, texts) if dtypes.is_text(dtype) else texts) + more
+def _values_text(values: Sequence[Any], dtype: pl.DataType) -> str:
+    """Return the first few physical `values` or levels, as text."""
+    texts = labels.texts(values[:_MAX_NAMED], dtype)
+    return abridged(list(map(repr, texts)) if dtypes.is_text(dtype) else texts, len(values))
 
 
 def sentinel_note(codes: Sequence[Any], dtype: pl.DataType) -> str:
-    """Names a column's sentinel codes."""
-    taken = "is taken as a code" if len(codes) == 1 else "are taken as codes"
-    return f"{_listed(codes, dtype)} {taken}"
+    """Return the note that names a column's sentinel codes."""
+    predicate = "is taken as a code" if len(codes) == 1 else "are taken as codes"
+    return f"{_values_text(codes, dtype)} {predicate}"
 
 
 def ranked(columns: Sequence[FittedColumn]) -> list[FittedColumn]:
-    """By score. Scores within 1e-9 tie, and keep the table's order, columns with a remark last."""
-    places, leader = {}, math.nan
-    for fitted in sorted(columns, key=lambda fitted: fitted.fit.score):
-        if not math.isclose(fitted.fit.score, leader, rel_tol=1e-9):
-            leader = fitted.fit.score
-        places[fitted.name] = (leader, fitted.fit.remark is not None)
-    return sorted(columns, key=lambda fitted: places[fitted.name])
+    """Return `columns` by score, best first.
+
+    Scores within a relative 1e-9 tie. Ties keep their order, but columns with a remark come last.
+    """
+    sort_keys, tied_score = {}, math.nan
+    for column in sorted(columns, key=lambda column: column.fit.score):
+        if not math.isclose(column.fit.score, tied_score, rel_tol=1e-9):
+            tied_score = column.fit.score
+        sort_keys[column.name] = (tied_score, column.fit.remark is not None)
+    return sorted(columns, key=lambda column: sort_keys[column.name])

@@ -152,13 +152,12 @@ def split_outcomes(outcomes: Iterable[ColumnOutcome]) -> tuple[list[FittedColumn
     """Return the columns that have bins, and for each of the others the reason."""
     outcomes = list(outcomes)
     fitted = [column for column in outcomes if isinstance(column, FittedColumn)]
-    return fitted, {
-        column.name: column.reason for column in outcomes if isinstance(column, Skipped)
-    }
+    reasons = {column.name: column.reason for column in outcomes if isinstance(column, Skipped)}
+    return fitted, reasons
 
 
 def raise_conflicts(outcomes: Iterable[ColumnOutcome], options: Options) -> list[ColumnOutcome]:
-    """Return `outcomes`, but raise a conflict of a column's own constraints, or of all columns'."""
+    """Return `outcomes`, but raise a conflict of constraints in `per_column` or in every column."""
     outcomes = list(outcomes)
     skipped = [column for column in outcomes if isinstance(column, Skipped)]
     for name, _, error in skipped:

@@ -7,9 +7,11 @@ from binsift.errors import ConstraintError
 from binsift.input.options import Options
 
 
-def listed(constraints: Sequence[str], options: Options) -> str:
+def constraints_text(constraints: Sequence[str], options: Options) -> str:
     """Return the core's `constraints` as the user wrote them, in a list such as "a, b and c"."""
-    special = {
+    if not constraints:
+        return ""
+    spellings = {
         "merge_missing": "missing='merge'",
         "validation": "holding on the validation rows",
         "both_classes": "both classes in every bin (preset='scorecard')",
@@ -17,18 +19,18 @@ def listed(constraints: Sequence[str], options: Options) -> str:
         "max_pvalue": f"max_pvalue={options.pvalue_limit}",
         "min_bin_size": f"min_bin_size={options.min_bin_size or _core.MIN_BIN_ROWS}",
     }
-    written = [special.get(name) or f"{name}={getattr(options, name)}" for name in constraints]
+    written = [spellings.get(name) or f"{name}={getattr(options, name)}" for name in constraints]
     return wording.join_and(written, len(written))
 
 
 def refusal(name: str, options: Options, conflict: Sequence[str] | None) -> ConstraintError:
-    """Return the error for the constraints in `conflict`, or for None a search that is too large."""
+    """Return the error for the constraints in `conflict`, or for None too large a search."""
     if conflict is None:
         return ConstraintError(
             f"the exact search for column {name!r} would take over 512 MB; lower max_bins or "
             "max_candidates, or raise min_bin_size"
         )
-    start = f"no bins of column {name!r} can meet {listed(conflict, options)}"
+    start = f"no bins of column {name!r} can meet {constraints_text(conflict, options)}"
     if len(conflict) > 1:
         return ConstraintError(f"{start} together; relax one of them")
     cause = {

@@ -1,9 +1,9 @@
-"""What is asked for one column, in its own type, and the rule that the answer amounts to."""
+"""Turns one column's options into a plan for the core, and the core's layout into a mapping."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -25,16 +25,18 @@ MAX_CELLS = 2**22
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """A column with its own options. Groups hold physical values, or strings."""
+    """A column, and the options that apply to it. Groups hold its physical values, or strings."""
 
     column: Column
     options: Options
+    # The codes of each special bin.
     special: Sequence[Group]
-    given: Sequence[Group] | None
+    # The groups of levels that `bins=` lists, if any suit the column.
+    fixed_groups: Sequence[Group]
 
     @classmethod
     def named(cls, columns: Columns, name: str, options: Options) -> Request:
-        """Raises UnsupportedTypeError, with the reason alone, if it cannot be analysed."""
+        """Return the request for a column, or raise UnsupportedTypeError with only the reason."""
         has_groups = isinstance(options.per_column.get(name, {}).get("bins"), Groups)
         is_levels = has_groups or name in options.nominal or name in options.ordinal
         column = options.read_as(columns.levels(name) if is_levels else columns.column(name))
@@ -45,28 +47,29 @@ class Request:
 
     @classmethod
     def of(cls, column: Column, shared: Options) -> Request:
-        """An option for all columns applies where it can; one for this column must apply."""
+        """Return the request for `column`, given the options that all columns share.
+
+        An option for all columns applies where it can. One that is set for this column must apply.
+        """
         name, options = column.name, shared.for_column(column.name)
-        special = _typed(column, shared, "special", options.special)
-        given = None
+        special, groups = _typed_groups(column, shared, "special", options.special), []
+        has_column_bins = options.bins is not None and shared.is_set_for(name, "bins")
         if isinstance(options.bins, Groups):
-            given = _typed(column, shared, "bins", options.bins) or None
-        elif (
-            options.bins is not None and column.kind != "number" and shared.is_set_for(name, "bins")
-        ):
+            groups = _typed_groups(column, shared, "bins", options.bins)
+        elif has_column_bins and column.kind != "number":
             raise OptionError(
                 f"bins= cuts numbers and times, but column {name!r} is read as levels; give "
                 "groups of levels as a list of lists, or pass group_levels=True to search for some"
             )
-        _refuse_repeats(column, [*special, *(given or ())])
-        if given is not None:
+        _refuse_repeats(column, [*special, *groups])
+        if groups:
             column = column.as_nominal()
         elif special and column.order is not None:
             codes = (code for group in special for code in group.values)
             column = replace(column, order=list(dict.fromkeys([*column.order, *codes])))
-        may_part_ties = options.max_bin_size or (options.min_bins or 1) > 1
-        if may_part_ties and column.kind == "nominal" and dtypes.is_text(column.dtype):
-            # Alike levels are then parted by name, which the core cannot see behind codes.
+        may_split_ties = options.max_bin_size or (options.min_bins or 1) > 1
+        if may_split_ties and column.kind == "nominal" and dtypes.is_text(column.dtype):
+            # Levels of equal rate are then split by name, which the core cannot see behind codes.
             column = replace(column, series=column.series.cast(pl.String))
         has_direction = options.monotonic in DIRECTIONS
         if has_direction and column.kind == "nominal" and shared.is_set_for(name, "monotonic"):
@@ -74,13 +77,13 @@ class Request:
                 f"monotonic={options.monotonic!r} needs an order, which the levels of column "
                 f"{name!r} do not have; give one with ordinal="
             )
-        return cls(column, options, special, given)
+        return cls(column, options, special, groups)
 
     @property
     def may_be_numbers(self) -> bool:
         """Whether the column is text that nobody has declared to be levels."""
         column = self.column
-        is_declared = self.given is not None or column.name in self.options.nominal
+        is_declared = self.fixed_groups or column.name in self.options.nominal
         return column.kind == "nominal" and dtypes.is_text(column.dtype) and not is_declared
 
     @property
@@ -92,17 +95,15 @@ class Request:
     @cached_property
     def plan(self) -> _core.Plan:
         """What the core is to do with the column."""
-        column = self.column
-        if self.given is not None:
-            return _core.Plan.groups(column.domain, self.coded(self.given))
-        if column.kind == "number":
-            return cutting_plan(column, self.fixed_cuts)
-        return (
-            _core.Plan.ordinal() if column.kind == "ordinal" else _core.Plan.nominal(column.domain)
-        )
+        if self.fixed_groups:
+            return _core.Plan.groups(self.column.domain, self.core_codes(self.fixed_groups))
+        if self.column.kind == "number":
+            return cutting_plan(self.column, self.fixed_cuts)
+        is_ordered = self.column.kind == "ordinal"
+        return _core.Plan.ordinal() if is_ordered else _core.Plan.nominal(self.column.domain)
 
     def lane(self, target: _core.Target, options: Options | None = None) -> Lane:
-        """Return the column's lane, with its own options unless others are given."""
+        """Return the column's lane in a fold. Any `options` replace those of the request."""
         options, bins = options or self.options, self.plan.fixed_bins
         if options.by_frequency and self.column.kind == "number":
             bins = options.by_frequency.quantiles
@@ -111,82 +112,74 @@ class Request:
                 f"the {bins:,} bins of column {self.column.name!r} would make a table of {cells:,} "
                 f"cells, and the limit is {MAX_CELLS:,}; take fewer bins or classes"
             )
-        return Lane(self.plan, self.column, target, options, self.coded(self.special))
+        return Lane(self.plan, self.column, target, options, self.core_codes(self.special))
 
-    def absent(self, codes: Sequence[Any]) -> list[Any]:
-        """The levels of given groups that no row has: those with these `codes`, or with none."""
-        levels = [level for group in self.given or () for level in group.values]
-        pairs, lacking = zip(levels, self.column.codes(levels), strict=True), {None, *codes}
+    def absent_levels(self, absent_codes: Sequence[Any]) -> list[Any]:
+        """Return the levels of `fixed_groups` that no row has, given the codes that none has."""
+        levels = [level for group in self.fixed_groups for level in group.values]
+        pairs, lacking = zip(levels, self.column.codes(levels), strict=True), {None, *absent_codes}
         absent = [level for level, code in pairs if code in lacking]
-        # Groups for all columns may well be meant for others.
-        is_set_for = "bins" in self.options.per_column.get(self.column.name, ())
-        return absent if is_set_for or len(absent) < len(levels) else []
+        # Groups for all columns that match nothing here may well be meant for other columns.
+        is_meant = self.options.is_set_for(self.column.name, "bins") or len(absent) < len(levels)
+        return absent if is_meant else []
 
-    def coded(self, groups: Sequence[Group]) -> list[list[Any]]:
-        """The groups as the core meets them. A level that the column cannot hold has no code."""
+    def core_codes(self, groups: Sequence[Group]) -> list[list[Any]]:
+        """Return `groups` as the core meets them, without levels that the column cannot hold."""
         return [[c for c in self.column.codes(values) if c is not None] for _, values in groups]
 
     def mapping(self, layout: _core.Layout, size: int | None = None) -> BinMapping:
-        """The rule for the core's layout, which has `size` bins if it is one of cuts."""
-        column, codes, cuts = self.column, layout.groups, layout.cuts
+        """Return the mapping for the core's `layout`, which has `size` bins if it is of cuts."""
+        column, codes = self.column, layout.groups
         dtype = pl.String() if dtypes.is_text(column.dtype) else column.dtype
+        mapping = partial(BinMapping, dtype, date_part=column.date_part)
         special = tuple(tuple(group.values) for group in self.special)
         if column.kind == "number":
             special += tuple((code,) for code in layout.sentinels)
-            size = len(cuts) + 1 if size is None else size
-            return BinMapping(
-                dtype, size, cuts=tuple(cuts), special=special, date_part=column.date_part
-            )
+            cuts = tuple(layout.cuts)
+            return mapping(len(cuts) + 1 if size is None else size, cuts=cuts, special=special)
         if column.kind == "ordinal":
-            aside = {code for group in self.coded(self.special) for code in group}
-            codes = [[c for c in range(a, b + 1) if c not in aside] for a, b in layout.ranges]
+            set_aside = {code for group in self.core_codes(self.special) for code in group}
+            codes = [[c for c in range(a, b + 1) if c not in set_aside] for a, b in layout.ranges]
+        # A code of None stands for the pooled levels.
         levels = iter(column.levels([c for group in codes for c in group if c is not None]))
         groups = [tuple(next(levels) for c in group if c is not None) for group in codes]
         if column.kind == "nominal":
             # The core knows codes, not names.
             groups = [tuple(sorted(group)) for group in groups]
-            groups[: len(self.given or ())] = [tuple(group.values) for group in self.given or ()]
+            groups[: len(self.fixed_groups)] = [tuple(group.values) for group in self.fixed_groups]
         other = next((number for number, group in enumerate(codes) if None in group), None)
         pooled = None
         if other is not None and layout.pooled is not None:
             pooled = tuple(sorted(column.levels(layout.pooled)))
-        return BinMapping(
-            dtype,
-            len(groups),
-            None,
-            tuple(groups),
-            other,
-            pooled,
-            special,
-            date_part=column.date_part,
-        )
+        size = len(groups)
+        return mapping(size, groups=tuple(groups), other=other, pooled=pooled, special=special)
 
 
-def _typed(column: Column, shared: Options, option: str, groups: Groups) -> list[Group]:
-    """The groups in the column's type."""
-    if not groups:
-        return []
+def _typed_groups(column: Column, shared: Options, option: str, groups: Groups) -> list[Group]:
+    """Return the `groups` of an `option` as physical values of the column.
+
+    A value of another type is dropped, or refused if the option is set for this very column.
+    """
     is_set_for = shared.is_set_for(column.name, option)
-    loosely = is_set_for or column.name in shared.nominal
     typed = []
     for name, values in groups:
-        physical = [
-            casting.physical_level(value, column.dtype, loosely=loosely) for value in values
-        ]
+        loosely = is_set_for or column.name in shared.nominal
+        physical = [casting.physical_level(v, column.dtype, loosely=loosely) for v in values]
         if is_set_for and None in physical:
             raise OptionError(
                 f"{option}= for column {column.name!r} lists {values[physical.index(None)]!r}, "
                 f"which is not a value of type {column.dtype}"
             )
-        held = [value for value in physical if value is not None]
+        valid = [value for value in physical if value is not None]
         if column.domain == "float32":
-            held = pl.Series(held, dtype=pl.Float32).to_list()
-        if held:
-            typed.append(Group(name, list(dict.fromkeys(held))))
+            valid = pl.Series(valid, dtype=pl.Float32).to_list()
+        if valid:
+            typed.append(Group(name, list(dict.fromkeys(valid))))
     return typed
 
 
 def _refuse_repeats(column: Column, groups: Sequence[Group]) -> None:
+    """Refuse a value that is in more than one of `groups`."""
     if not groups:
         return
     ((value, times),) = Counter(v for group in groups for v in group.values).most_common(1)

@@ -12,31 +12,35 @@ from binsift.backends.feed import Feed
 from binsift.binning.fitter import Fitter
 from binsift.errors import OptionError
 from binsift.input import dates, dtypes, forms
-from binsift.input.options import InferredClusters, Options, Source
+from binsift.input.options import WEIGHTING_OPTIONS, InferredClusters, Options, Source
 from binsift.input.schema import is_name, option_of
 from binsift.io.text.inference import Hint
 from binsift.mapping.bin_mapping import BinMapping, date_parts_of, text_hints
 from binsift.progress import Progress
-from binsift.targets.cluster_search import ClusterSearch
+from binsift.targets.cluster_search import ClusterSearch, identifier_columns
 from binsift.targets.clusters import DISTINCT_ROWS
 
-# Rows are then only counted.
+# Stands in for the target where rows are only to be counted.
 NO_TARGET: Any = object()
-_AMOUNTS = ("weights", "frequency")
 
 
 @dataclass(frozen=True)
 class Setup:
-    """A table, and the options for it. Every name in them is a column."""
+    """An opened table with its checked options and roles. Every name in them is a column.
+
+    Attributes:
+        backend: The table.
+        options: The options.
+        sources: For each role, such as "target" or "by[0]", what the user passed.
+        roles: For each column that a source reads, its role. Such a column is not analysed.
+        pending_search: A search for clusters that has been left to `fitter`.
+    """
 
     backend: Backend
     options: Options
-    # What the target, the weights and the like are.
     sources: Mapping[str, Source]
-    # The role of each column that is behind one of those.
     roles: Mapping[str, str]
-    # The search for a unit, if that has been left to `fitter`.
-    search: ClusterSearch | None = None
+    pending_search: ClusterSearch | None = None
 
     @classmethod
     def of(
@@ -48,65 +52,58 @@ class Setup:
         hints: Mapping[str, Hint] | None = None,
         read_options: Mapping[str, Any] | None = None,
     ) -> Setup:
-        """Columns that are to meet fitted `rules` are read as those need, or as `hints` say.
+        """Check a call's `target` and `keywords` against the table.
 
-        `read_options` are those of the text file that the rules were fitted on.
+        The last three arguments are for rows that are to meet fitted bins. Columns are read as
+        their `mappings` need, or as `hints` say. `read_options` are those of the text file that
+        the bins were fitted on.
         """
-        levels = [
-            *spelled_out(keywords.get("nominal")),
-            *forms.ordinal_levels(keywords.get("ordinal")),
-        ]
-        aim: dict[str, Hint] = {str(target): "target"} if is_name(target) else {}
-        hints = {
-            **aim,
-            **dict.fromkeys(levels, "levels"),
-            **text_hints(mappings or {}),
-            **(hints or {}),
-        }
+        mappings = mappings or {}
+        all_hints: dict[str, Hint] = {str(target): "target"} if is_name(target) else {}
+        all_hints |= dict.fromkeys(spelled_out(keywords.get("nominal")), "levels")
+        all_hints |= dict.fromkeys(forms.ordinal_levels(keywords.get("ordinal")), "levels")
+        all_hints |= {**text_hints(mappings), **(hints or {})}
         progress = Progress(keywords.get("progress"))
         backend = replace(
-            backend, progress=progress, hints=hints, fitted_read_options=read_options or {}
+            backend, progress=progress, hints=all_hints, fitted_read_options=read_options or {}
         )
-        parts = dates.parts_of(backend.types) if keywords.get("date_parts") else {}
-        parts |= backend.schema.date_parts | date_parts_of(mappings or {})
-        backend.schema = schema = backend.schema.with_date_parts(parts)
+        date_parts = dates.parts_of(backend.types) if keywords.get("date_parts") else {}
+        date_parts |= backend.schema.date_parts | date_parts_of(mappings)
+        backend.schema = backend.schema.with_date_parts(date_parts)
         nominal = backend.select_names("nominal=", keywords.get("nominal"))
         options = Options.parse({**keywords, "nominal": nominal})
-        schema.require(options.ordinal, "ordinal=")
-        schema.require(options.per_column, "per_column=")
-        amounts = {role: getattr(options, role) for role in _AMOUNTS}
-        sources = {role: each for role, each in amounts.items() if each is not None}
-        if target is not NO_TARGET:
-            sources["target"] = target
+        backend.schema.require(options.ordinal, "ordinal=")
+        backend.schema.require(options.per_column, "per_column=")
+        sources = options.weighting_sources() | ({} if target is NO_TARGET else {"target": target})
         return cls(backend, options, {}, {}).with_roles(sources)
 
     def with_roles(self, sources: Mapping[str, Source]) -> Setup:
-        """The same, with more roles."""
+        """Return a copy that also has the roles in `sources`. A column keeps its first role."""
         schema = self.backend.schema
-        roles = {name: role for role, each in sources.items() for name in schema.inputs(each, role)}
-        return replace(self, sources={**self.sources, **sources}, roles=roles | {**self.roles})
+        roles = {name: role for role in sources for name in schema.inputs(sources[role], role)}
+        return replace(self, sources={**self.sources, **sources}, roles={**roles, **self.roles})
 
-    def with_keys(self, option: str, given: Any) -> Setup:
-        """The same, with a role for each column or expression that `option` was `given`."""
-        if given is None:
+    def with_keys(self, option: str, keys: Any) -> Setup:
+        """Return a copy with a role for each of the `keys` of an `option`, such as "by"."""
+        if keys is None:
             return self
         sources: list[Source] = []
-        for each in given if isinstance(given, list | tuple) else [given]:
-            is_selector = isinstance(each, pl.Expr) and each.meta.is_column_selection()
-            sources += (
-                (self.backend.select_names(f"{option}=", each) or ()) if is_selector else [each]
-            )
+        for key in keys if isinstance(keys, list | tuple) else [keys]:
+            if isinstance(key, pl.Expr) and key.meta.is_column_selection():
+                sources += self.backend.select_names(f"{option}=", key) or ()
+            else:
+                sources.append(key)
         if not sources:
             raise OptionError(f"{option}= names no column")
         if len(sources) == 1:
             return self.with_roles({f"{option}=": sources[0]})
-        return self.with_roles({f"{option}[{place}]": each for place, each in enumerate(sources)})
+        return self.with_roles({f"{option}[{i}]": source for i, source in enumerate(sources)})
 
     def with_clusters(self, unit: Any, exclude: object = None, *, later: bool = False) -> Setup:
-        """The same, with the roles of `unit=`, or by default of any unit that the table shows.
+        """Return a copy with the clusters of `unit=`, or for None with any that the table shows.
 
-        Rows that are equal but for the columns to `exclude` count as repeated. With `later`, the
-        search for a unit is left to `fitter`, where it can share a pass with the target.
+        Rows that are equal but for the columns to `exclude` count as copies. With `later`, the
+        search for clusters is left to `fitter`, where it can share a pass with the target.
         """
         backend, options = self.backend, self.options
         excluded = {*(backend.select_names("exclude=", exclude) or ())}
@@ -114,83 +111,84 @@ class Setup:
             # Rows that are counted by frequency are independent.
             if "target" not in self.sources or "frequency" in self.sources:
                 return self
-            roles = {
-                role: own for role, own in self.sources.items() if role in ("target", "weights")
-            }
-            names = [name for name in backend.schema.names if self.roles.get(name) not in roles]
-            setup = replace(self, search=ClusterSearch(backend, roles, names, excluded, options))
-            return setup if later else setup._searched()
+            sources = {k: v for k, v in self.sources.items() if k in ("target", "weights")}
+            names = [name for name in backend.schema.names if self.roles.get(name) not in sources]
+            search = ClusterSearch(backend, sources, names, excluded, options)
+            setup = replace(self, pending_search=search)
+            return setup if later else setup._after_search()
         setup = replace(self, options=replace(options, infer_clusters=False))
         if not (isinstance(unit, str) and unit == DISTINCT_ROWS):
             return setup if unit is False else setup.with_keys("unit", unit)
-        excluded |= {name for name, role in self.roles.items() if role in _AMOUNTS}
-        types = backend.types.items()
-        names = [name for name, own in types if name not in excluded and dtypes.is_supported(own)]
-        labelling = ClusterSearch(backend, {}, names, excluded, options).identifiers()
-        return setup._having_unit(None, [name for name in names if name not in labelling])
-
-    def _searched(self) -> Setup:
-        setup, found = replace(self, search=None), self.search and self.search.unit()
-        return setup._having_unit(*found) if found else setup
-
-    def fitter(
-        self, names: Sequence[str], also: Sequence[str] = (), *, sketch: bool = True
-    ) -> tuple[Setup, Fitter]:
-        """The setup with any unit, and the rows for fitting `names` and reading `also`."""
-        read, setup = [*also, *names], self
-        if self.search and (feed := self.feed(read)).streams:
-            columns = [name for name in names if name in self.backend.schema.positions]
-            fitter = Fitter.of(
-                feed, self.options, names, side_tasks=[self.search.along(feed, columns)]
-            )
-            if not (setup := self._searched()).options.inferred_clusters:
-                return setup, fitter
-        setup = setup._searched()
-        return setup, Fitter.of(setup.feed(read), setup.options, names, sketch=sketch)
+        excluded |= {name for name, role in self.roles.items() if role in WEIGHTING_OPTIONS}
+        types = backend.types
+        names = [n for n in types if n not in excluded and dtypes.is_supported(types[n])]
+        identifiers = identifier_columns(backend, names, options)
+        return setup._clustered_by(None, [name for name in names if name not in identifiers])
 
     def with_clusters_of(self, other: Setup) -> Setup:
-        """The same, with any unit inferred for an `other` table, if this has its columns."""
-        names = [
-            str(own) for role, own in other.sources.items() if option_of(role) in ("unit", "row")
-        ]
-        unit = other.options.inferred_clusters
-        if unit is None or not all(name in self.backend.schema for name in names):
+        """Return a copy with any clusters inferred for `other`, if this table has their columns."""
+        names = [str(v) for role, v in other.sources.items() if option_of(role) in ("unit", "row")]
+        inferred = other.options.inferred_clusters
+        if inferred is None or not all(name in self.backend.schema for name in names):
             return self
-        return self._having_unit(unit, names)
+        return self._clustered_by(inferred, names)
 
-    def _having_unit(self, inferred: InferredClusters | None, names: Sequence[str]) -> Setup:
-        """The columns that make the unit are still there to be analysed."""
+    def _after_search(self) -> Setup:
+        """Run any pending search, and return a copy with the clusters that it finds."""
+        clusters = self.pending_search and self.pending_search.run()
+        setup = replace(self, pending_search=None)
+        return setup._clustered_by(*clusters) if clusters else setup
+
+    def _clustered_by(self, inferred: InferredClusters | None, names: Sequence[str]) -> Setup:
+        """Return a copy whose clusters are the rows that are equal in the columns `names`.
+
+        These columns stay out of `roles`, so they are still analysed.
+        """
         sources = {f"row[{name!r}]": name for name in names}
         if inferred and inferred.key is not None:
+            sources = {"unit=": names[0]}
+            # A part of a date is taken to be as constant within clusters as the date is.
             parts, shares = self.backend.schema.date_parts.items(), inferred.shares
-            of_parts = {name: shares[own.source] for name, own in parts if own.source in shares}
-            inferred, sources = (
-                inferred._replace(shares={**shares, **of_parts}),
-                {"unit=": names[0]},
-            )
+            inherited = {name: shares[part.source] for name, part in parts if part.source in shares}
+            inferred = inferred._replace(shares={**shares, **inherited})
         options = replace(self.options, inferred_clusters=inferred)
         return replace(self, options=options, sources={**self.sources, **sources})
 
     def misused(self, columns: object) -> dict[str, str]:
-        """Why some of the `columns` that were asked for by name are not analysed."""
-        asked = (name for name in spelled_out(columns) if name in self.roles)
-        return {name: f"it is used as {self.roles[name]}" for name in asked}
+        """Return why any of `columns` that were asked for by name are skipped: they have a role."""
+        names = (name for name in spelled_out(columns) if name in self.roles)
+        return {name: f"it is used as {self.roles[name]}" for name in names}
 
     def chosen(self, columns: object, exclude: object) -> list[str]:
-        """The columns to fit."""
-        asked = self.backend.select_names("columns=", columns)
+        """Return the columns to fit, given `columns=` and `exclude=`. A date's parts follow it."""
+        selected = self.backend.select_names("columns=", columns)
         left_out = {*(self.backend.select_names("exclude=", exclude) or ()), *self.roles}
-        offered = self.backend.schema.names if asked is None else asked
-        own = {name: [name] for name in offered if name not in left_out}
-        # The parts of a date follow it.
+        offered = self.backend.schema.names if selected is None else selected
+        with_parts = {name: [name] for name in offered if name not in left_out}
         for name, part in self.backend.schema.date_parts.items():
-            own.get(part.source, []).append(name)
-        return [name for name in dict.fromkeys(chain(*own.values())) if name not in left_out]
+            with_parts.get(part.source, []).append(name)
+        return [name for name in dict.fromkeys(chain(*with_parts.values())) if name not in left_out]
 
     def feed(self, names: Sequence[str]) -> Feed:
+        """Return a feed of the columns `names` and of all roles."""
         return self.backend.feed(names, self.sources, self.options.n_jobs)
+
+    def fitter(
+        self, names: Sequence[str], also_read: Sequence[str] = (), *, sketch: bool = True
+    ) -> tuple[Setup, Fitter]:
+        """Finish any pending search, and return the setup after it and a fitter for `names`."""
+        names_read, fitter = [*also_read, *names], None
+        if self.pending_search and (feed := self.feed(names_read)).streams:
+            # The search shares the target's pass, which is repeated only if there are clusters.
+            stored = [name for name in names if name in self.backend.schema.positions]
+            side_task = self.pending_search.side_task(feed, stored)
+            fitter = Fitter.of(feed, self.options, names, side_tasks=[side_task])
+        setup = self._after_search()
+        if fitter is None or setup.options.inferred_clusters:
+            fitter = Fitter.of(setup.feed(names_read), setup.options, names, sketch=sketch)
+        return setup, fitter
 
 
 def spelled_out(columns: object) -> list[str]:
-    """Those of `columns` that were asked for by name, and not through a selector."""
-    return [str(each) for each in forms.as_list(columns) if not isinstance(each, pl.Expr)]
+    """Return the items of `columns` that are names, and not selectors."""
+    return [str(item) for item in forms.as_list(columns) if not isinstance(item, pl.Expr)]

@@ -9,13 +9,13 @@ import polars as pl
 from binsift import _core
 from binsift.targets.kinds import TargetKind
 
-# The mean of an empty bin is None.
+# A figure for each bin. The mean of an empty bin is None.
 Values = tuple[float | None, ...]
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """Each tuple of values has an item for each bin of the table."""
+    """The figures of a column's bins. Each `Values` has an item for each bin of the table."""
 
     kind: TargetKind
     counts: tuple[int, ...]
@@ -47,12 +47,14 @@ class Statistics:
             shrunk_woe=tuple(map(_values, fit.shrunk_woe)),
         )
 
-    def put_out(self, kind: str) -> tuple[Values, ...]:
-        """The "woe" or the "mean" that stands for each bin: the shrunk one, if it has any."""
-        return (self.shrunk_woe or self.woe) if kind == "woe" else (self.shrunk_means or self.means)
+    def output_values(self, output: str) -> tuple[Values, ...]:
+        """Return the "woe" or the "mean" that stands for each bin: the shrunk one, if any."""
+        if output == "woe":
+            return self.shrunk_woe or self.woe
+        return self.shrunk_means or self.means
 
     def with_last_neutral(self) -> Statistics:
-        """The same, with the last bin saying nothing about the target."""
+        """Return a copy in which the last bin says nothing about the target."""
 
         def ending(values: Values, last: float | None) -> Values:
             return values and (*values[:-1], last)
@@ -68,7 +70,7 @@ class Statistics:
         )
 
     def columns(self) -> list[pl.Series]:
-        """The columns of the table, but for the labels."""
+        """Return the columns of the bins' table, all but the labels."""
         kind = self.kind
         details = {"woe": next(iter(self.woe), ()), "iv": self.iv, "target_std": self.deviations}
         floats = {"share": self.shares, **dict(zip(kind.mean_columns(), self.means, strict=True))}

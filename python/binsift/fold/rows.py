@@ -26,6 +26,7 @@ class RowTotals(NamedTuple):
     max_weight: float
 
     def merge(self, other: RowTotals) -> RowTotals:
+        """Return the totals of two runs of rows together."""
         max_weight = max(self.max_weight, other.max_weight)
         return RowTotals(self.rows + other.rows, self.kept + other.kept, max_weight)
 

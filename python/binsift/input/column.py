@@ -25,7 +25,7 @@ class Column:
     kind: Kind
     # The physical values of ordered levels, if the type itself does not give their order.
     order: Sequence[Any] | None = None
-    # What it is derived from, if it is no column of the table.
+    # The part of a date that the values are, if they are no column of the table.
     date_part: DatePart | None = None
 
     @classmethod
@@ -45,6 +45,7 @@ class Column:
 
     @cached_property
     def dtype(self) -> pl.DataType:
+        """The type of the series."""
         return self.series.dtype
 
     @property
@@ -60,10 +61,11 @@ class Column:
         return self.order
 
     def holding(self, series: pl.Series) -> Column:
-        """Other rows of the same column."""
+        """Return a copy that holds other rows of the same column."""
         return self if series is self.series else replace(self, series=series.cast(self.dtype))
 
     def as_nominal(self) -> Column:
+        """Read the values as unordered levels."""
         return replace(self, kind="nominal", order=None)
 
     def as_ordinal(self, levels: Sequence[Any]) -> Column:
@@ -77,7 +79,7 @@ class Column:
         return replace(self, kind="ordinal", order=order)
 
     def present(self) -> pl.Series:
-        """Which rows are neither null nor NaN."""
+        """Return which rows are neither null nor NaN."""
         if not self.dtype.is_float():
             return self.series.is_not_null()
         present = self.series.is_not_nan()
@@ -85,16 +87,16 @@ class Column:
         return present & self.series.is_not_null() if present.has_nulls() else present
 
     def export(self) -> _core.Column:
-        """The values for the core: ordered levels as their rank, all else in physical form."""
+        """Return the values for the core: ordered levels as ranks, all else in physical form."""
         if self.order is None:
             return _core.Column(dtypes.physical(self.series))
-        order = self._keys(dtypes.typed(self.order, self.dtype))
+        order = self._as_strings(dtypes.typed(self.order, self.dtype))
         if order.has_nulls() or order.n_unique() < len(order):
             raise OptionError(
                 f"ordinal= for column {self.name!r} must list values of type {self.dtype}, "
                 "and none twice"
             )
-        codes = self._keys(self.series).cast(pl.Enum(order), strict=False)
+        codes = self._as_strings(self.series).cast(pl.Enum(order), strict=False)
         unlisted = self.series.filter(codes.is_null() & self.present())
         if len(unlisted):
             examples = ", ".join(map(repr, sorted(unlisted.unique(maintain_order=True)[:5])))
@@ -102,13 +104,14 @@ class Column:
         return _core.Column(codes.to_physical())
 
     @staticmethod
-    def _keys(series: pl.Series) -> pl.Series:
-        """Strings that are equal where the values are."""
-        values = series if dtypes.is_text(series.dtype) else dtypes.physical(series)
+    def _as_strings(series: pl.Series) -> pl.Series:
+        """Return strings that are equal where the values are."""
+        values = dtypes.physical_or_text(series)
+        # Adding zero turns -0.0 into 0.0.
         return (values + 0.0 if values.dtype.is_float() else values).cast(pl.String)
 
     def levels(self, codes: Sequence[Any]) -> list[Any]:
-        """The strings or physical values behind what the core reports as levels."""
+        """Return the strings or physical values behind what the core reports as levels."""
         if self.order is not None:
             return [self.order[code] for code in codes]
         if isinstance(dtype := self.dtype, pl.Enum):
@@ -118,18 +121,18 @@ class Column:
         return list(codes)
 
     def codes(self, levels: Sequence[Any]) -> list[Any]:
-        """What the core meets for these strings or physical values; None if it cannot meet one."""
-        if (known := self.all_levels) is not None:
-            places = {level: code for code, level in enumerate(known)}
-            return [places.get(level) for level in levels]
+        """Return what the core meets for each string or physical value, or None if it cannot."""
+        if (all_levels := self.all_levels) is not None:
+            ranks = {level: rank for rank, level in enumerate(all_levels)}
+            return [ranks.get(level) for level in levels]
         if isinstance(dtype := self.dtype, pl.Categorical):
-            held = {level: dtype.categories[level] for level in levels if level in dtype.categories}
-            return list(map(held.get, levels))
+            categories = dtype.categories
+            return [categories[level] if level in categories else None for level in levels]
         return list(levels)
 
 
 def attempt(read: Callable[..., Column], *arguments: Any) -> Column | str:
-    """The column that `read` gives, or else why it cannot be analysed."""
+    """Return the column that `read` gives, or else why it cannot be analysed."""
     try:
         return read(*arguments)
     except UnsupportedTypeError as error:
@@ -137,7 +140,7 @@ def attempt(read: Callable[..., Column], *arguments: Any) -> Column | str:
 
 
 def supported(column: Column | str) -> Column:
-    """The inverse of `attempt`."""
+    """Return a column that `attempt` gave, or raise UnsupportedTypeError with its reason."""
     if isinstance(column, str):
         raise UnsupportedTypeError(column)
     return column

@@ -1,5 +1,8 @@
 """The options of the score and of the bins, as one frozen, validated value."""
 
+# `_option` and `_choice` return `dataclasses.field`, which Ruff takes for shared defaults.
+# ruff: noqa: RUF009
+
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -60,7 +63,7 @@ class ColumnKeywords(_SearchKeywords, total=False):
 
 
 class KeywordsButBins(_SearchKeywords, total=False):
-    """`Keywords`, for a function whose `bins` can be more."""
+    """All of `Keywords` but `bins`, for a function that has a `bins` parameter of another type."""
 
     per_column: Mapping[Any, ColumnKeywords] | None
     target_bins: TargetBins | None
@@ -87,19 +90,21 @@ class _ReadingKeywords(TypedDict, total=False):
 
 
 class ViewKeywords(_ReadingKeywords, total=False):
-    """Those of `Keywords` that the views without a target take."""
+    """The keywords that the views without a target take."""
 
     frequency: Source | None
 
 
 class ModelKeywords(_ReadingKeywords, total=False):
-    """Those of `Keywords` that `effects` takes."""
+    """The keywords that `effects` takes."""
 
     target_bins: TargetBins | None
     task: Task | None
     event: object
 
 
+# The options that say how much each row counts. Each is a role of the same name.
+WEIGHTING_OPTIONS = ("weights", "frequency")
 # The trends that tell up from down.
 DIRECTIONS = ("increasing", "decreasing", "peak", "valley")
 _SCORECARD = {
@@ -111,9 +116,9 @@ _SCORECARD = {
 }
 # Unless `max_pvalue` is given, the preset has this one for columns of more than two values.
 _SCORECARD_PVALUE = 0.05
-_PRESET_DOC = """The preset "scorecard" sets `criterion="iv"`, `min_bin_size=0.05`, `monotonic="auto"`,
-    `group_levels=True` and `max_pvalue=0.05`, and asks for both classes in every bin. Options
-    that you give win."""
+_PRESET_DOC = """The preset "scorecard" sets `criterion="iv"`, `min_bin_size=0.05`,
+    `monotonic="auto"`, `group_levels=True` and `max_pvalue=0.05`, and asks for both classes in
+    every bin. Options that you give win."""
 _TARGET_RULES = {"quantile": Quantiles(4), "equal_width": 4, "fd": "fd"}
 
 
@@ -184,7 +189,7 @@ class Options:
         None,
         """How the rate or mean must move from bin to bin: "increasing", "decreasing", "peak",
         "valley", "either" (the better of the first two), "auto" (the best of all four, if a turn
-        pays for itself) or "none".""",
+        pays for itself) or "none". None sets no rule, unless the preset does.""",
         (None, *get_args(Monotonic.__value__)),
     )
     min_bins: int | None = _option(
@@ -199,19 +204,22 @@ class Options:
         check_size,
     )
     max_bin_size: int | float | None = _option(
-        None, "The greatest size of a bin, as rows (an int) or a share (a float).", check_size
+        None, "The most rows (an int) or share (a float) in a bin; None is no limit.", check_size
     )
     min_events: int | None = _option(
-        None, "The fewest events in a bin, for two classes.", partial(check_integer, least=0)
+        None,
+        "The fewest events in a bin, for two classes; None is 0.",
+        partial(check_integer, least=0),
     )
     min_rate_gap: float | None = _option(
         None,
-        "The least difference in rate or mean between neighbouring bins.",
+        "The least difference in rate or mean between neighbouring bins; None is 0.",
         partial(check_number, least=0),
     )
     max_pvalue: float | None = _option(
         None,
-        "The significance level at which neighbouring bins must differ; 1 lifts the preset's.",
+        """The significance level at which neighbouring bins must differ. None sets none, unless the
+        preset does; 1 lifts the preset's.""",
         partial(check_number, least=0, most=1, above=True),
     )
     max_candidates: int | None = _option(
@@ -241,7 +249,7 @@ class Options:
     target_bins: int | Quantiles | Sequence[Any] | Literal["fd"] | None = _option(
         None,
         """Turns a numeric target into classes: cuts as in `bins`, "quantile" (4), "equal_width" (4)
-        or "fd" (Freedman-Diaconis).""",
+        or "fd" (Freedman-Diaconis). None leaves the target as it is.""",
     )
     task: Task | None = _choice(
         None,
@@ -259,10 +267,14 @@ class Options:
         {}, """Columns to read as ordered levels, as `{"size": ["S", "M", "L"]}`."""
     )
     weights: Source | None = _option(
-        None, "Relative weights of 0 or more: a column, an expression, or a value for each row."
+        None,
+        """Relative weights of 0 or more: a column, an expression, or a value for each row. None
+        weighs all rows alike.""",
     )
     frequency: Source | None = _option(
-        None, "How often each row occurs, in whole numbers; given as `weights` is."
+        None,
+        """How often each row occurs, in whole numbers: a column, an expression, or a value for each
+        row. None is once.""",
     )
     n_jobs: int = _option(1, "The number of threads. None and -1 are every core, -2 all but one.")
     progress: bool | None = _choice(
@@ -294,8 +306,8 @@ class Options:
         """Check the user's keywords, and bring each to one form."""
         check_names(keywords, Keywords.__annotations__, "")
         # None leaves an option to the preset. For one column, it switches the option off.
-        given = {k: v for k, v in keywords.items() if v is not None or k not in _SCORECARD}
-        values = _column_fields(given)
+        explicit = {k: v for k, v in keywords.items() if v is not None or k not in _SCORECARD}
+        values = _column_fields(explicit)
         values.update(
             per_column=_per_column(keywords.get("per_column")),
             target_bins=forms.fixed_bins("target_bins", keywords.get("target_bins"), _TARGET_RULES),
@@ -336,6 +348,10 @@ class Options:
             return column.as_ordinal(self.ordinal[column.name])
         return column
 
+    def weighting_sources(self) -> dict[str, Source]:
+        """Return what was passed as `weights=` and as `frequency=`, by role, if anything was."""
+        return {k: source for k in WEIGHTING_OPTIONS if (source := getattr(self, k)) is not None}
+
     def needing_event(self) -> list[str]:
         """Return the options in force that need a target of two classes, as users write them."""
         in_force = {
@@ -356,7 +372,10 @@ class Options:
         return list(filter(in_force.get, in_force))
 
     def refuse_marginal(self, reason: str, *others: str) -> None:
-        """Refuse the options that go by one column's rates alone, and `others`, for any column."""
+        """Refuse the options that go by one column's rates alone, and `others`, for any column.
+
+        `reason` continues the message after "does not apply".
+        """
         for options in (self, *map(self.for_column, self.per_column)):
             refused = [option for option in options.needing_event() if option != "min_events="]
             refused += ["search_cost='auto'"] if options.search_cost == "auto" else []
@@ -385,7 +404,7 @@ _CHECKS = {option.name: option.metadata for option in fields(Options) if option.
 
 def option_docs() -> dict[str, tuple[object, str]]:
     """Return the default and the description of each keyword, as users know them."""
-    # `Options.parse` puts its own form in the place of None for these.
+    # Users know the default of these as None, which `Options.parse` replaces.
     parsed = {"special", "per_column", "nominal", "ordinal", "n_jobs", "progress"}
     docs = {
         option.name: (None if option.name in parsed else option.default, option.metadata["doc"])
@@ -395,15 +414,16 @@ def option_docs() -> dict[str, tuple[object, str]]:
     return {"preset": (None, _PRESET_DOC), **docs}
 
 
-def check_names(keywords: Iterable[str], known: Iterable[str], where: str) -> None:
-    """Refuse `keywords` that are not `known`. `where` ends the message, as in " for effects"."""
+def check_names(keywords: Iterable[str], allowed: Iterable[str], where: str) -> None:
+    """Refuse `keywords` that are not `allowed`. `where` ends the message, as in " for effects"."""
     for name in keywords:
-        if name not in known:
-            hint = suggest(str(name), known)
+        if name not in allowed:
+            hint = suggest(str(name), allowed)
             raise UnsupportedTypeError(f"there is no option {name!r}{where}{hint}")
 
 
 def _column_fields(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields of `Options` that `keywords` set, with those of any preset."""
     values = dict(keywords)
     preset = values.pop("preset", None)
     check_choice("preset", preset, (None, *get_args(Preset.__value__)))
@@ -415,13 +435,14 @@ def _column_fields(keywords: Mapping[str, Any]) -> dict[str, Any]:
     return (_SCORECARD if preset else {}) | values
 
 
-def _per_column(given: object) -> dict[str, dict[str, Any]]:
-    if given is None:
+def _per_column(value: object) -> dict[str, dict[str, Any]]:
+    """Parse `per_column=` into the fields of `Options` that it sets for each column."""
+    if value is None:
         return {}
-    if not (isinstance(given, Mapping) and all(isinstance(v, Mapping) for v in given.values())):
-        raise OptionError(f"per_column must map each column to a dict of options, not {given!r}")
+    if not (isinstance(value, Mapping) and all(isinstance(v, Mapping) for v in value.values())):
+        raise OptionError(f"per_column must map each column to a dict of options, not {value!r}")
     by_column = {}
-    for name, keywords in given.items():
+    for name, keywords in value.items():
         check_names(keywords, ColumnKeywords.__annotations__, f" in per_column= for {name!r}")
         try:
             by_column[str(name)] = _column_fields(keywords)

@@ -24,6 +24,7 @@ class BoundMapping(NamedTuple):
 
     column: Column
     mapping: BinMapping
+    # The column and the mapping as the core takes them.
     exported: _core.Column
     compiled: _core.BinMapping
 
@@ -38,6 +39,7 @@ class Unassigned(NamedTuple):
     examples: tuple[str, ...] = ()
 
     def merge(self, other: Unassigned) -> Unassigned:
+        """Return the counts of two runs of rows together."""
         rows, missing, unseen = (a + b for a, b in zip(self[:3], other[:3], strict=True))
         examples = tuple(dict.fromkeys(self.examples + other.examples))
         return Unassigned(rows, missing, unseen, examples[:MAX_EXAMPLES])
@@ -118,7 +120,6 @@ def cell_numbers(
 ) -> pl.Series:
     """Return the number of each row's cell. A row without one gets an arbitrary number."""
     numbers = np.empty(part.height, np.uint16)
-    _core.assign(
-        [(values, mapping, np.arange(n_cells + 2, dtype=np.uint16), numbers)], part.threads
-    )
+    by_cell = np.arange(n_cells + 2, dtype=np.uint16)
+    _core.assign([(values, mapping, by_cell, numbers)], part.threads)
     return pl.Series(numbers)

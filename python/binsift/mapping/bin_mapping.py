@@ -1,4 +1,4 @@
-"""Which bin each value falls in, for a column of the fitted type or of one like it."""
+"""Which bin each value falls in, for a column of the fitted type or of a comparable one."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,19 +17,22 @@ from binsift.io.text.inference import Hint
 
 @dataclass(frozen=True)
 class BinMapping:
-    """Bins of values are numbered from 0. Special bins follow, then `missing`, then `unseen`.
+    """The rule that gives each value of a column the number of its bin.
 
-    Cuts and levels are physical values of `dtype`, or strings.
+    Bins of values are numbered from 0. Special bins follow, then `missing`, then `unseen`. Cuts and
+    levels are physical values of `dtype`, or strings.
     """
 
     dtype: pl.DataType
     # The number of bins of values.
     size: int
+    # A mapping has either the cuts between its bins, or the levels of each.
     cuts: tuple[float, ...] | None = None
     groups: tuple[tuple[Any, ...], ...] | None = None
     # The bin that holds the pooled levels, and those levels. Unless they are listed, it holds any.
     other: int | None = None
     pooled: tuple[Any, ...] | None = None
+    # The codes of each special bin.
     special: tuple[tuple[Any, ...], ...] = ()
     # The bin that missing values have joined.
     missing_in: int | None = None
@@ -43,15 +46,17 @@ class BinMapping:
         """The label of every bin, `missing` and `unseen` included."""
         intervals = labels.intervals(self.cuts or (), self.dtype) if self.is_cut else []
         groups, names = [*(self.groups or ()), *self.special], dict(self.names)
-        known = labels.bins(intervals, groups, self.dtype, names, self.other, self.missing_in)
-        return (*known, labels.MISSING, labels.UNSEEN)
+        texts = labels.bins(intervals, groups, self.dtype, names, self.other, self.missing_in)
+        return (*texts, labels.MISSING, labels.UNSEEN)
 
     @property
     def missing(self) -> int:
+        """The number that is kept for a separate bin of missing values."""
         return self.size + len(self.special)
 
     @property
     def unseen(self) -> int:
+        """The number that is kept for values that have no bin."""
         return self.missing + 1
 
     @property
@@ -61,7 +66,7 @@ class BinMapping:
 
     @property
     def of_missing(self) -> int:
-        """The bin of a missing value."""
+        """The bin that a missing value falls in: `missing`, or the one that they have joined."""
         return self.missing if self.missing_in is None else self.missing_in
 
     @property
@@ -70,18 +75,22 @@ class BinMapping:
         return self.other if self.other is not None and self.pooled is None else self.unseen
 
     def gives(self, number: int) -> bool:
-        """Whether any value falls in this bin."""
+        """Return whether any value can fall in the bin of this `number`."""
         is_unseen = not self.is_cut and number == self.of_unlisted
         return number < self.missing or number == self.of_missing or is_unseen
 
     def members(self) -> Iterator[tuple[int, tuple[Any, ...]]]:
-        """Each bin that lists levels or codes, with those."""
+        """Yield the number of each bin that lists levels or special codes, and its values."""
         for number, group in enumerate(self.groups or ()):
             yield number, group + ((self.pooled or ()) if number == self.other else ())
         yield from enumerate(self.special, self.size)
 
+    def listed_values(self) -> list[Any]:
+        """Return all levels and special codes that the bins list."""
+        return [value for _, values in self.members() for value in values]
+
     def merged(self, edges: Sequence[int]) -> BinMapping:
-        """The rule once the bins of values between successive `edges` have merged."""
+        """Return the mapping once the bins of values between successive `edges` have merged."""
 
         def moved(number: int | None) -> int | None:
             return None if number is None else bisect_right(edges, number) - 1
@@ -94,7 +103,7 @@ class BinMapping:
             groups=groups and tuple(tuple(chain(*groups[start:end])) for start, end in spans),
             other=moved(self.other),
             missing_in=moved(self.missing_in),
-            # Bins that were given never merge, so only special bins can move with a name.
+            # Bins that the user listed never merge, so only special bins can move with a name.
             names=tuple((number - edges[-1] + len(spans), name) for number, name in self.names),
         )
 
@@ -110,7 +119,7 @@ class BinMapping:
         )
 
     def source(self, feature: str) -> str:
-        """The table's column that the rule of `feature` reads."""
+        """Return the table's column that the mapping of `feature` reads."""
         return self.date_part.source if self.date_part else feature
 
     @property
@@ -118,38 +127,40 @@ class BinMapping:
         """How to read the column from a text file, to get values like those fitted on."""
         if self.date_part or not dtypes.is_text(self.dtype):
             return "value"
-        levels = (level for _, members in self.members() for level in members)
+        levels = self.listed_values()
         return "text" if all(level and level == level.strip() for level in levels) else "verbatim"
 
     def cuts_as(self, dtype: pl.DataType) -> list[float]:
-        """The cuts, for a column of `dtype`."""
+        """Return the cuts as physical values of a column of `dtype`."""
         if dtype.is_float() and self.dtype.is_float():
             return list(map(float, self.cuts or ()))
         return [casting.cut(cut, self.dtype, dtype) for cut in self.cuts or ()]
 
     def listed_as(self, dtype: pl.DataType) -> dict[Any, int]:
-        """The bin of each listed level or code that a column of `dtype` can hold."""
+        """Return the bin of each listed level or code that a column of `dtype` can hold."""
         listed: dict[Any, int] = {}
         is_same = dtype == self.dtype or (dtypes.is_text(dtype) and dtypes.is_text(self.dtype))
         for number, values in self.members():
             for value in values:
-                for same in [value] if is_same else casting.levels(value, self.dtype, dtype):
-                    listed.setdefault(same, number)
+                for level in [value] if is_same else casting.levels(value, self.dtype, dtype):
+                    listed.setdefault(level, number)
         return listed
 
     def comparison_type(self, feature: str, dtype: pl.DataType) -> pl.DataType:
-        """The type to read a column of `dtype` as. Refuses a type that the bins cannot apply to."""
-        own, given = dtypes.family(self.dtype), dtypes.family(dtype)
-        if dtypes.is_supported(dtype) and own == given:
+        """Return the type to read a column of `dtype` as, or refuse one that bins cannot take."""
+        fitted, current = dtypes.family(self.dtype), dtypes.family(dtype)
+        if dtypes.is_supported(dtype) and fitted == current:
             # A Float32 column was compared with cuts rounded to Float32, so round a wider one too.
-            is_single = dtypes.domain(self.dtype) == "float32" or isinstance(dtype, pl.Float16)
-            return pl.Float32() if is_single else dtype
-        are_codes = {own, given} == {"text", "numbers"} and pl.Boolean not in (dtype, self.dtype)
+            is_float32 = dtypes.domain(self.dtype) == "float32" or isinstance(dtype, pl.Float16)
+            return pl.Float32() if is_float32 else dtype
+        # Codes may be numbers in one table, and text in another.
+        has_boolean = pl.Boolean in (dtype, self.dtype)
+        are_codes = {fitted, current} == {"text", "numbers"} and not has_boolean
         if dtypes.is_supported(dtype) and are_codes and not self.is_cut and self.listed_as(dtype):
             return dtype
         raise UnsupportedTypeError(
-            f"column {feature!r} was fitted on {own} ({self.dtype}), but is now of type {dtype}; "
-            "convert it"
+            f"column {feature!r} was fitted on {fitted} ({self.dtype}), but is now of type "
+            f"{dtype}; convert it"
         )
 
     @property
@@ -159,10 +170,10 @@ class BinMapping:
 
 
 def text_hints(mappings: Mapping[str, BinMapping]) -> dict[str, Hint]:
-    """The `Rule.hint` for each column that `rules` read."""
+    """Return the `BinMapping.hint` of each column that `mappings` read."""
     return {mapping.source(name): mapping.hint for name, mapping in mappings.items()}
 
 
 def date_parts_of(mappings: Mapping[str, BinMapping]) -> dict[str, DatePart]:
-    """The parts of dates that `rules` read."""
+    """Return the parts of dates that `mappings` read, by name."""
     return {name: mapping.date_part for name, mapping in mappings.items() if mapping.date_part}

@@ -1,1 +1,1 @@
-"""What analyses return: bins, summaries and rankings."""
+"""What the results of all analyses share: their display, and their facts about the target."""

@@ -22,7 +22,7 @@ def merged_bins(
     """Return a column's bins once those between `edges` have merged, which gives this `tally`."""
     mapping, is_ordered = fitted.mapping.merged(edges), fitted.kind != "nominal"
     fit = tally.describe(target.export(), mapping.size, is_ordered, fitted.fit.has_missing)
-    return replace(fitted, mapping=mapping, fit=fit, limits="").bins
+    return replace(fitted, mapping=mapping, fit=fit, binding_constraints="").bins
 
 
 def cell_table(

@@ -82,8 +82,7 @@ def cluster_keys(roles: Mapping[str, Column]) -> dict[str, Column]:
 
 def export_for_hashing(column: Column) -> _core.Column:
     """Return the values for the core to hash. Categoricals are text, as codes differ by table."""
-    series = column.series.cast(pl.String) if dtypes.is_text(column.dtype) else column.series
-    return _core.Column(dtypes.physical(series))
+    return _core.Column(dtypes.physical_or_text(column.series))
 
 
 def _export(part: Part, keys: Mapping[str, Column]) -> _core.ClusterKeys:

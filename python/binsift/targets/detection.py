@@ -26,8 +26,6 @@ MAX_CLASSES = 1000
 FEW_WHOLE_NUMBERS = 10
 # Up to this many columns, a compact copy of classes that are numbered from 0 already does not pay.
 _FEW_COLUMNS = 2
-
-
 # In any letter case, one of the first words is the event against one of the second.
 _EVENTS, _NON_EVENTS = {"yes", "y", "true", "bad"}, {"no", "n", "false", "good"}
 
@@ -39,7 +37,7 @@ def event_by_word(classes: Sequence[str]) -> int | None:
     return int(words[1] in _EVENTS) if is_pair else None
 
 
-def first_look(column: Column, options: Options) -> tuple[Column, _core.Plan]:
+def survey_plan(column: Column, options: Options) -> tuple[Column, _core.Plan]:
     """Return the target as it is to be read, and the plan that lists or surveys its values."""
     is_number = options.task == "regression" or options.target_bins is not None
     if dtypes.is_text(column.dtype) and is_number:
@@ -53,6 +51,7 @@ def first_look(column: Column, options: Options) -> tuple[Column, _core.Plan]:
 
 
 def _level_domain(column: Column) -> Domain | None:
+    """Return how the core reads levels. Those with an `order` reach it as their ranks."""
     return column.domain if column.order is None else "integer"
 
 
@@ -72,7 +71,7 @@ class Detector:
         return f"the target {self.column.name!r}"
 
     def detect(self, survey: Outcome) -> Detected:
-        """Return what the outcome of `first_look` shows, or refuse a target that cannot serve."""
+        """Return what the outcome of `survey_plan` shows, or refuse a target that cannot serve."""
         if isinstance(survey, _core.Fit):
             return self._levels(survey)
         assert isinstance(survey, _core.Survey)
@@ -87,12 +86,13 @@ class Detector:
         ):
             return self._continuous(survey)
         if distinct is None:
-            raise self._too_many()
+            raise self._too_many_classes()
         are_codes = not column.dtype.is_float() and distinct == list(range(len(distinct)))
         cuts = None if are_codes and self.n_columns <= _FEW_COLUMNS else distinct[:-1]
         return self._classes(distinct, column.dtype, survey.counts, len(distinct) - 1, cuts=cuts)
 
     def _is_classes(self, distinct: Sequence[float] | None) -> bool:
+        """Return whether a target with these `distinct` values is classes by default."""
         dtype = self.column.dtype
         if self.column.kind != "number" or (distinct is not None and len(distinct) == 2):
             return True
@@ -112,7 +112,7 @@ class Detector:
                 "nothing to explain"
             )
 
-    def _too_many(self) -> DataError:
+    def _too_many_classes(self) -> DataError:
         return DataError(
             f"{self.name} has more than {MAX_CLASSES:,} classes; merge rare ones, or cut a number "
             "into a few with target_bins="
@@ -139,6 +139,7 @@ class Detector:
         return Detected("regression", coding, survey.rows, clip=clip)
 
     def _binned(self) -> Detected:
+        """Return the classes that `target_bins=` cuts the target into. Empty ones are left out."""
         column, bins = Column.of(self.column.name, self.column.series), self.options.target_bins
         if column.kind != "number":
             raise OptionError(f"target_bins= cuts numbers, but {self.name} is {column.dtype}")
@@ -166,7 +167,7 @@ class Detector:
                 f"target_bins= puts all of {self.name} in one class; give other cuts"
             )
         if len(used) > MAX_CLASSES:
-            raise self._too_many()
+            raise self._too_many_classes()
         classes, bounds = [names[index] for index in used], [cuts[index] for index in used[:-1]]
         mapping = BinMapping(column.dtype, len(classes), cuts=tuple(bounds))
         class_rows = [bin_rows[index] for index in used]
@@ -174,15 +175,16 @@ class Detector:
         return replace(detected, cut_mapping=mapping)
 
     def _levels(self, fit: _core.Fit) -> Detected:
+        """Return the classes of a target of levels, which `fit` has counted."""
         column = self.column
-        met = [level for group in fit.layout.groups for level in group]
-        if None in met or len(met) > MAX_CLASSES:
-            raise self._too_many()
-        names, class_rows = column.levels(met), fit.rows[: len(met)]
+        core_levels = [level for group in fit.layout.groups for level in group]
+        if None in core_levels or len(core_levels) > MAX_CLASSES:
+            raise self._too_many_classes()
+        names, class_rows = column.levels(core_levels), fit.rows[: len(core_levels)]
         self._require_variety(sum(class_rows), names)
-        keys = met if column.kind == "ordinal" else names
-        order = sorted(range(len(met)), key=keys.__getitem__)
-        levels, classes = [met[i] for i in order], [names[i] for i in order]
+        keys = core_levels if column.kind == "ordinal" else names
+        order = sorted(range(len(core_levels)), key=keys.__getitem__)
+        levels, classes = [core_levels[i] for i in order], [names[i] for i in order]
         class_rows = [class_rows[i] for i in order]
         if dtypes.is_text(column.dtype):
             event = event_by_word(classes)

@@ -17,13 +17,13 @@ from binsift.input.column import Column
 from binsift.input.options import InferredClusters, Options
 from binsift.targets.clusters import Clusters, cluster_keys
 from binsift.targets.coding import Coding, Detected
-from binsift.targets.detection import Detector, first_look
+from binsift.targets.detection import Detector, survey_plan
 from binsift.targets.kinds import kind_named
 from binsift.targets.target import Target
 
 
 class SideTask(NamedTuple):
-    """Other work for the target's first pass, which spares that work a pass of its own."""
+    """Other work for the target's first pass, which spares that work a separate pass."""
 
     # The columns that `step` reads.
     names: Sequence[str]
@@ -112,7 +112,7 @@ def encode(
     """Read the target of `feed`, for a fit of `n_columns`. Without one, rows are only counted."""
     roles, lanes, threads = dict(feed.roles), [], options.n_jobs
     if "target" in roles:
-        roles["target"], plan = first_look(options.read_as(roles["target"]), options)
+        roles["target"], plan = survey_plan(options.read_as(roles["target"]), options)
         lanes.append(Lane(plan))
     read = partial(EncodedRows.of, roles=roles)
     parts, fold = feed.parts.map(read), _core.Fold(lanes)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 import polars as pl
@@ -21,95 +22,95 @@ MAX_GROUPS = 100_000
 
 @dataclass(frozen=True, eq=False)
 class RowGroups:
-    """The distinct values of some roles."""
+    """The groups of rows that have the same values in the key columns of `by=`."""
 
-    by: Mapping[str, Column]
-    # A column for each role, under its name, and then "rows": their number, counted by frequency.
+    # The template of each key column, by its role.
+    keys: Mapping[str, Column]
+    # A row for each group: a column for each role, and then "rows", counted by frequency.
     table: pl.DataFrame
 
     def __post_init__(self) -> None:
         if self.table.height > MAX_GROUPS:
-            names = ", ".join(repr(column.name) for column in self.by.values())
+            names = ", ".join(repr(column.name) for column in self.keys.values())
             raise DataError(
                 f"by= makes more than {MAX_GROUPS:,} groups of {names}; group by something coarser"
             )
 
     @classmethod
-    def of(cls, sample: EncodedRows, by: Mapping[str, Column]) -> RowGroups:
+    def of(cls, rows: EncodedRows, keys: Mapping[str, Column]) -> RowGroups:
+        """Return the groups of one part, in no particular order."""
         require_engine("by=")
-        frame = values_of(sample.part, by)
-        if sample.frequency is None:
-            rows = pl.len()
-        else:
-            frame, rows = frame.with_columns(rows=sample.frequency), pl.col("rows").sum()
-        return cls(by, frame.group_by(*by).agg(rows=rows.cast(pl.Int64, strict=False)))
+        frame, n_rows = values_of(rows.part, keys), pl.len()
+        if rows.frequency is not None:
+            frame, n_rows = frame.with_columns(rows=rows.frequency), pl.col("rows").sum()
+        return cls(keys, frame.group_by(*keys).agg(rows=n_rows.cast(pl.Int64, strict=False)))
 
     def merge(self, other: RowGroups) -> RowGroups:
-        return RowGroups(self.by, pl.concat([self.table, other.table]).group_by(*self.by).sum())
+        """Return the groups of two runs of rows together."""
+        return replace(self, table=pl.concat([self.table, other.table]).group_by(*self.keys).sum())
 
     def sorted(self) -> RowGroups:
-        """Ordered levels keep their order, and missing values come last."""
-        keys = []
-        for role, like in self.by.items():
-            key = _shown(role, like)
-            if (order := like.order) is not None:
-                key = key.replace_strict(dtypes.typed(order, like.dtype), range(len(order)))
-            keys.append(key)
-        return RowGroups(self.by, self.table.sort(keys, nulls_last=True))
+        """Return the groups sorted by key. Ordered levels keep their order; missing come last."""
+        sort_keys = []
+        for role, template in self.keys.items():
+            key = _key_expr(role, template)
+            if (order := template.order) is not None:
+                key = key.replace_strict(dtypes.typed(order, template.dtype), range(len(order)))
+            sort_keys.append(key)
+        return replace(self, table=self.table.sort(sort_keys, nulls_last=True))
 
-    def columns(self) -> list[pl.Series]:
-        """The value of each role in each group, under the name of its column."""
-        values = self.table.select(_shown(role, like) for role, like in self.by.items())
-        pairs = zip(values, self.by.values(), strict=True)
-        return [labels.printable(own).alias(like.name) for own, like in pairs]
+    def key_columns(self) -> list[pl.Series]:
+        """Return each key's value in each group, under the name that the user knows."""
+        values = self.table.select(starmap(_key_expr, self.keys.items()))
+        return [labels.printable(values[role]).alias(key.name) for role, key in self.keys.items()]
 
-    def numbers(self, part: Part) -> pl.Series:
-        """The number of each row's group."""
-        own = self.table.select(*self.by).with_row_index("number")
-        rows = values_of(part, self.by).join(
-            own, list(self.by), "left", nulls_equal=True, maintain_order="left"
-        )
+    def group_numbers(self, part: Part) -> pl.Series:
+        """Return the number of each row's group."""
+        numbered = self.table.select(*self.keys).with_row_index("number")
         # A row without a group means that the table has changed, which the pass is about to report.
-        return rows["number"].fill_null(0)
+        return self._left_join(values_of(part, self.keys), numbered)["number"].fill_null(0)
 
     def arrange(self, part: Part) -> Part:
-        """The same rows, with those of each group together."""
-        rows = values_of(part, self.by).with_row_index("row").group_by(*self.by).agg("row")
-        own = self.table.join(rows, list(self.by), "left", nulls_equal=True, maintain_order="left")
-        sizes = own["row"].list.len().fill_null(0).to_numpy()
-        order = own["row"].explode(empty_as_null=False, keep_nulls=False)
+        """Return `part` with the rows of each group together, in the order of the groups."""
+        members = values_of(part, self.keys).with_row_index("row").group_by(*self.keys).agg("row")
+        rows_by_group = self._left_join(self.table, members)["row"]
+        sizes = rows_by_group.list.len().fill_null(0).to_numpy()
+        order = rows_by_group.explode(empty_as_null=False, keep_nulls=False)
         if len(order) < part.height:
             # The table has changed, which the pass is about to report.
             order = order.extend_constant(0, part.height - len(order))
         return replace(part, offsets=[0, *np.cumsum(sizes).tolist()], order=order)
 
-
-def roles_of(roles: Mapping[str, Column], *kinds: str) -> dict[str, Column]:
-    """The roles that these options make."""
-    return {role: column for role, column in roles.items() if option_of(role) in kinds}
+    def _left_join(self, left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
+        return left.join(right, list(self.keys), "left", nulls_equal=True, maintain_order="left")
 
 
-def first_group(keys: Sequence[pl.Series]) -> str:
-    """The first group of `Keys.columns`, in words."""
-    return ", ".join(f"{key.name} = {key[0]}" for key in keys)
+def roles_of(roles: Mapping[str, Column], *options: str) -> dict[str, Column]:
+    """Return the `roles` that come from any of `options`: "by[0]" and "by[1]" for "by"."""
+    return {role: column for role, column in roles.items() if option_of(role) in options}
 
 
-def finder(feed: Feed, options: Options) -> Callable[[EncodedRows], RowGroups]:
-    """A step that finds the groups of a feed's `by=`."""
-    by = {role: options.read_as(each) for role, each in roles_of(feed.roles, "by").items()}
-    return partial(RowGroups.of, by=by)
+def first_group_text(key_columns: Sequence[pl.Series]) -> str:
+    """Return the first group of `RowGroups.key_columns` in words, such as "year = 2020"."""
+    return ", ".join(f"{key.name} = {key[0]}" for key in key_columns)
 
 
-def _shown(role: str, like: Column) -> pl.Expr:
-    """Unordered text is String, as it is in a stream."""
-    is_text = like.kind == "nominal" and dtypes.is_text(like.dtype)
-    return pl.col(role).cast(pl.String) if is_text else pl.col(role)
+def group_finder(feed: Feed, options: Options) -> Callable[[EncodedRows], RowGroups]:
+    """Return the step of a pass that finds the groups of the feed's `by=`."""
+    keys = {role: options.read_as(key) for role, key in roles_of(feed.roles, "by").items()}
+    return partial(RowGroups.of, keys=keys)
 
 
-def values_of(part: Part, by: Mapping[str, Column]) -> pl.DataFrame:
-    """NaN is missing, as null is."""
-    columns = {role: part.role(role, like) for role, like in by.items()}
+def values_of(part: Part, keys: Mapping[str, Column]) -> pl.DataFrame:
+    """Return a column for each role in `keys`, with the values in `part`. NaN becomes null."""
+    columns = {role: part.role(role, template) for role, template in keys.items()}
     for column in columns.values():
         if column.order is not None:
             column.export()  # Refuses a level that the order leaves out.
-    return pl.DataFrame({role: each.series for role, each in columns.items()}).fill_nan(None)
+    return pl.DataFrame({role: column.series for role, column in columns.items()}).fill_nan(None)
+
+
+def _key_expr(role: str, template: Column) -> pl.Expr:
+    """Return a key as results show it: unordered text is String, as it is in a stream."""
+    is_text = template.kind == "nominal" and dtypes.is_text(template.dtype)
+    return pl.col(role).cast(pl.String) if is_text else pl.col(role)

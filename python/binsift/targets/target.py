@@ -95,7 +95,7 @@ class Target:
             if column is not None:
                 share = self.cluster_share(column)
                 design_effect = 1 + share * (design_effect - 1)
-                # Clusters account for the overdispersion of a column that is about constant in them.
+                # Clusters explain the overdispersion of a column that is about constant in them.
                 find_dispersion = share < 0.5
         return _core.Target(
             self.task,

@@ -19,41 +19,35 @@ if TYPE_CHECKING:
     from binsift.analyses.joint.result import Interactions, JointTable, Subsets
 
 
-_MOST_CELLS = 25
+# The most cells of a joint table that are drawn as bars.
+_MAX_BARS = 25
 
 
 def of_subsets(result: Subsets, top: int) -> Chart:
+    """Return a bar for each of the `top` sets of each size, coloured by size."""
     check_integer("top", top, 1)
     table = result.ranking.filter(pl.int_range(pl.len()).over("size") < top)
-    names = [
-        " + ".join(wording.shorten(n, max(8, 46 // len(own) - 2)) for n in own)
-        for own in table["features"].to_list()
+    labels = [
+        " + ".join(wording.shorten(name, max(8, 46 // len(names) - 2)) for name in names)
+        for names in table["features"].to_list()
     ]
-    kinds = [wording.counted(size, "column") for size in table["size"]]
-    sizes = sorted(set(table["size"]))
-    colours = {
-        wording.counted(size, "column"): COLOURS[(size - 1) % len(COLOURS)] for size in sizes
-    }
-    titles = (
-        f"Sets of columns that explain {wording.shorten(result.target, 60)}",
-        f"The best {top} of each size; labels give the share that a set explains",
-    )
-    values = (-table["score"].to_numpy()).clip(0)
-    return builders.ranking_chart(
-        titles, names, values, EVIDENCE, explained_texts(table), kinds, colours
-    )
+    legend = {size: wording.counted(size, "column") for size in sorted(set(table["size"]))}
+    colours = {text: COLOURS[(size - 1) % len(COLOURS)] for size, text in legend.items()}
+    title = f"Sets of columns that explain {wording.shorten(result.target, 60)}"
+    titles = title, f"The best {top} of each size; labels give the share that a set explains"
+    values, texts = (-table["score"].to_numpy()).clip(0), explained_texts(table)
+    kinds = [legend[size] for size in table["size"]]
+    return builders.ranking_chart(titles, labels, values, EVIDENCE, texts, kinds, colours)
 
 
 def of_interactions(result: Interactions, top: int) -> Chart:
+    """Return a heat map of the informative pairs among the first `top` columns in them."""
     check_integer("top", top, 2)
-    table, title = (
-        result.ranking.filter("informative"),
-        f"Interactions for {wording.shorten(result.target, 60)}",
-    )
+    table = result.ranking.filter("informative")
+    title = f"Interactions for {wording.shorten(result.target, 60)}"
     if table.is_empty():
-        return builders.empty_chart(
-            title, f"None of {wording.counted(len(result), 'pair')} is more than its two effects"
-        )
+        reason = f"None of {wording.counted(len(result), 'pair')} is more than its two effects"
+        return builders.empty_chart(title, reason)
     names = builders.leading_names(table["first"].to_list(), table["second"].to_list(), top)
     values = np.full((len(names), len(names)), np.nan)
     shown = table.filter(pl.col("first").is_in(names), pl.col("second").is_in(names))
@@ -64,48 +58,50 @@ def of_interactions(result: Interactions, top: int) -> Chart:
         "evidence that a pair is more than its two effects",
         wording.truncation_note(shown.height, table.height, "informative pairs"),
     )
+    down, across = Axis.down(names), Axis.across(names)
     scale = Axis(EVIDENCE.title, limits=(0, float(np.nanmax(values))))
-    return builders.heat_map(
-        (title, subtitle), Axis.down(names), Axis.across(names), values, scale, "{:,.0f}".format
-    )
+    return builders.heat_map((title, subtitle), down, across, values, scale, "{:,.0f}".format)
 
 
-def of_joint(result: JointTable, target: Target, places: Indices) -> Chart:
-    """With more than two classes, of the commonest."""
-    own, axis = list(result.bins.values()), mean_axis(target)
-    known, number = own[0].statistics, int(np.argmax(own[0].statistics.overall))
-    table, count = result.table, len(own)
-    values, sizes = table[:, count + 2 + number].to_numpy(), table[:, count].to_numpy()
-    if known.kind.classes:
-        axis = Axis(
-            f"share of {wording.shorten(result.target)} = {wording.shorten(known.kind.classes[number])}",
-            "percent",
-        )
-    written = (
-        wording.percent
-        if axis.style == "percent"
-        else lambda value: wording.number(value, float(np.ptp(values / 2)))
-    )
-    title = f"{wording.shorten(result.target, 40)} by {wording.join_and([*map(wording.shorten, result.features)])}"
-    overall = f"overall {written(known.overall[number])}"
-    if count == 2:
-        grid = np.full((len(own[0]), len(own[1])), np.nan)
-        grid[tuple(places)] = values
-        down, across = (
-            Axis.down(own[0].labels, own[0].feature),
-            Axis.across(own[1].labels, own[1].feature),
-        )
-        subtitle = wording.sentence(overall, "grey cells have no rows" * bool(np.isnan(grid).any()))
-        return builders.heat_map((title, subtitle), down, across, grid, axis, written)
-    kept = np.argsort(-sizes, kind="stable")[:_MOST_CELLS]
-    kept = kept[np.argsort(-values[kept], kind="stable")]
+def of_joint(result: JointTable, target: Target, cell_bins: Indices) -> Chart:
+    """Return the rate or mean in each cell; of more than two classes, that of the commonest.
+
+    `cell_bins` has each column's bin in every cell.
+    """
+    bins, table, axis = list(result.bins.values()), result.table, mean_axis(target)
+    n_columns, overall = len(bins), bins[0].statistics.overall
+    component = int(np.argmax(overall))
+    # The table has each column's bin, the count, the share, and then the rates or the mean.
+    counts, values = table[:, n_columns].to_numpy(), table[:, n_columns + 2 + component].to_numpy()
+    if target.kind.classes:
+        label = wording.shorten(target.kind.classes[component])
+        axis = Axis(f"share of {wording.shorten(result.target)} = {label}", "percent")
+
+    def text(value: float) -> str:
+        if axis.style == "percent":
+            return wording.percent(value)
+        return wording.number(value, float(np.ptp(values / 2)))
+
+    features = wording.join_and([*map(wording.shorten, result.features)])
+    title = f"{wording.shorten(result.target, 40)} by {features}"
+    baseline = f"overall {text(overall[component])}"
+    if n_columns == 2:
+        first, second = bins
+        grid = np.full((len(first), len(second)), np.nan)
+        grid[tuple(cell_bins)] = values
+        down = Axis.down(first.labels, first.feature)
+        across = Axis.across(second.labels, second.feature)
+        about_gaps = "grey cells have no rows" if np.isnan(grid).any() else ""
+        titles = title, wording.sentence(baseline, about_gaps)
+        return builders.heat_map(titles, down, across, grid, axis, text)
+    shown = np.argsort(-counts, kind="stable")[:_MAX_BARS]
+    shown = shown[np.argsort(-values[shown], kind="stable")]
     names = [
-        " | ".join(wording.shorten(label, 90 // count - 3) for label in row)
-        for row in table[kept, :count].rows()
+        " | ".join(wording.shorten(label, 90 // n_columns - 3) for label in row)
+        for row in table[shown, :n_columns].rows()
     ]
-    texts = [f"{written(values[n])} of {wording.counted(int(sizes[n]), 'row')}" for n in kept]
-    subtitle = wording.sentence(
-        overall, wording.truncation_note(len(kept), len(sizes), "cells", "largest")
-    )
-    chart = builders.ranking_chart((title, subtitle), names, values[kept], axis, texts)
+    texts = [f"{text(values[i])} of {wording.counted(int(counts[i]), 'row')}" for i in shown]
+    left_out = wording.truncation_note(len(shown), len(counts), "cells", "largest")
+    titles = title, wording.sentence(baseline, left_out)
+    chart = builders.ranking_chart(titles, names, values[shown], axis, texts)
     return replace(chart, y=replace(chart.y, max_name_width=90))

@@ -1,4 +1,4 @@
-"""Sets of columns and pairs of columns, each with its joint table."""
+"""The results of `best_subsets` and `interactions`, and the joint tables that they rank."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,6 +14,7 @@ from binsift.binning.fitted import FittedColumn
 from binsift.errors import ColumnNotFoundError, OptionError
 from binsift.forks import require_engine
 from binsift.input import forms
+from binsift.input.docstrings import documented
 from binsift.plots.chart import Chart
 from binsift.plots.output import draw
 from binsift.results.cells import cell_table, estimate_columns, merged_bins
@@ -26,203 +27,436 @@ type Search = Literal["exhaustive", "beam"]
 
 
 class JointTable(Result):
-    """How the target behaves across the cells of some columns' bins."""
+    """How the target behaves in each cell, or combination of bins, of some columns.
+
+    Indexing the result of `best_subsets` or of `interactions` by the columns' names gives it.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(4000)
+        >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+        >>> joint = result["secured", "channel"]
+        >>> joint.informative, joint.n_cells
+        (True, 4)
+    """
 
     _FACTS = ("features", "score", "delta_aic", "informative", "explained", "n_cells")
     _TABLES = ("table",)
 
     def __init__(
-        self, fitted: Sequence[FittedColumn], crossing: _core.JointTable, target: Target
+        self, fitted: Sequence[FittedColumn], joint: _core.JointTable, target: Target
     ) -> None:
         super().__init__(target)
-        self._fitted, self._crossing = fitted, crossing
-        self._places, self._tally = crossing.bins.T.astype(np.intp), crossing.tally
+        self._fitted, self._joint = fitted, joint
+        self._tally = joint.tally
+        # For each column, its bin in every cell.
+        self._cell_bins = joint.bins.T.astype(np.intp)
 
     @property
     def features(self) -> list[str]:
-        """The columns, in the order of the data."""
-        return [each.name for each in self._fitted]
+        """The names of the columns, in the order of the data.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.features
+            ['secured', 'channel']
+        """
+        return [column.name for column in self._fitted]
 
     @property
     def score(self) -> float:
-        """That of the set, or of the interaction alone. Lower is better."""
-        return self._crossing.score
+        """How well the set, or the interaction alone, explains the target. Lower is better.
+
+        It is `delta_aic`, plus a charge for the choice of the columns and of their bins.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> round(joint.score, 1)
+            -78.3
+        """
+        return self._joint.score
 
     @property
     def delta_aic(self) -> float:
-        """The criterion of the table, minus that of the target alone or of the added effects."""
-        return self._crossing.delta_aic
+        """The criterion of the table, minus that of the target alone or of the added effects.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> round(joint.delta_aic, 1)
+            -78.3
+        """
+        return self._joint.delta_aic
 
     @property
     def informative(self) -> bool:
-        """Whether the score is below -6."""
+        """Whether the score is below -6.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.informative
+            True
+        """
         return self.score < _core.INFORMATIVE
 
     @property
     def explained(self) -> float:
-        """The share of the target's entropy or variance that the set or interaction explains."""
-        return self._crossing.explained
+        """The share of the target's entropy or variance that the set or interaction explains.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> round(joint.explained, 3)
+            0.024
+        """
+        return self._joint.explained
 
     @property
     def n_cells(self) -> int:
-        """The number of cells with rows."""
-        return int(self._places.shape[1])
+        """The number of cells with rows.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.n_cells
+            4
+        """
+        return int(self._cell_bins.shape[1])
 
     @cached_property
     def bins(self) -> dict[str, Bins]:
-        """Each column's bins in this table."""
-        found = {}
-        for each, edges, places in zip(
-            self._fitted, self._crossing.edges, self._places, strict=True
-        ):
-            tally = self._tally.regrouped(places.tolist(), len(each) - edges[-1] + len(edges) - 1)
-            found[each.name] = merged_bins(each, edges, tally, self._target)
-        return found
+        """Each column's `Bins` in this table, by its name.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.bins["channel"].labels
+            ['branch', 'online']
+        """
+        by_name, all_edges = {}, self._joint.edges
+        for column, edges, cell_bins in zip(self._fitted, all_edges, self._cell_bins, strict=True):
+            n_set_aside = len(column) - edges[-1]
+            tally = self._tally.regrouped(cell_bins.tolist(), len(edges) - 1 + n_set_aside)
+            by_name[column.name] = merged_bins(column, edges, tally, self._target)
+        return by_name
 
     @property
     def table(self) -> pl.DataFrame:
-        """A row a non-empty cell: each column's bin, count, share, then the target there.
+        """A row for each cell that has rows: each column's bin, `count`, `share`, and the target.
 
-        For an interaction it ends with the rate or mean to expect if the two effects added up.
+        The target is `event_rate` and `woe`, `share_<class>`, or `target_mean` and `target_std`.
+        For an interaction, the table ends with what to expect if the two effects added up:
+        `expected_rate`, `expected_share_<class>` or `expected_mean`.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.table.columns
+            ['secured', 'channel', 'count', 'share', 'event_rate', 'woe', 'expected_rate']
         """
-        expected = estimate_columns("expected", self._crossing.expected, self._target)
+        expected = estimate_columns("expected", self._joint.expected, self._target)
         labels = {name: bins.labels for name, bins in self.bins.items()}
-        return cell_table(labels, self._places, self._tally, self._target, expected)
+        return cell_table(labels, self._cell_bins, self._tally, self._target, expected)
 
     def two_way(self, value: str | None = None) -> pl.DataFrame:
-        """For two columns, a row for each bin of the first and a column for each bin of the second.
+        """Lay out one figure of a table of two columns as a grid.
 
-        The cells hold a column of `table`: by default the event rate, the mean, or else the count.
+        Args:
+            value: The column of `table` to show. None is the event rate or the mean, or for more
+                than two classes the count.
+
+        Returns:
+            A row for each bin of the first column: its label, and then a column for each bin of
+            the second. A cell without rows is null.
+
+        Raises:
+            OptionError: The table is not of two columns, or has no figure named `value`.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.two_way("count").columns
+            ['secured', 'branch', 'online']
+            >>> joint.two_way("count").rows()
+            [('false', 1054, 968), ('true', 1008, 970)]
         """
         if len(self._fitted) != 2:
             raise OptionError(f"a two-way table needs two columns, not {self.features}; see table")
-        known, kind = self.table[:, 2:], self._target.kind
+        figures, kind = self.table[:, 2:], self._target.kind
         value = value or (kind.mean_columns()[0] if kind.has_trend else "count")
-        forms.check_choice("value", value, known.columns)
+        forms.check_choice("value", value, figures.columns)
         first, second = self.bins.values()
-        numbers = np.full((len(second), len(first)), np.nan)
-        numbers[self._places[1], self._places[0]] = np.arange(self.n_cells)
-        picks = (pl.Series(own, nan_to_null=True).cast(pl.UInt32) for own in numbers)
-        columns = dict(zip(second.labels, map(known[value].alias("").gather, picks), strict=True))
+        # The row of `table` for each pair of bins, or null if that cell is empty.
+        grid = np.full((len(second), len(first)), np.nan)
+        grid[self._cell_bins[1], self._cell_bins[0]] = np.arange(self.n_cells)
+        rows = (pl.Series(numbers, nan_to_null=True).cast(pl.UInt32) for numbers in grid)
+        columns = dict(zip(second.labels, map(figures[value].alias("").gather, rows), strict=True))
         return pl.DataFrame({unused(first.feature, columns, "bin"): first.labels} | columns)
 
+    @documented()
     def plot(self, ax: Any = None) -> Any:
-        """Draw the rate or mean in each cell. Returns the matplotlib axes."""
+        """Draw the rate or mean in each cell: a heat map for two columns, and otherwise bars.
+
+        Args:
+            {ax}
+
+        Returns:
+            The matplotlib axes.
+
+        Raises:
+            MissingExtraError: matplotlib is not installed.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["secured", "channel"])
+            >>> joint = result["secured", "channel"]
+            >>> joint.plot().get_xlabel()
+            'channel'
+        """
         return draw(self._chart(), ax)
 
     def _chart(self) -> Chart:
-        return chart.of_joint(self, self._target, self._places)
+        return chart.of_joint(self, self._target, self._cell_bins)
 
     def _heading(self) -> str:
         return f"{self.target!r} by {' and '.join(map(repr, self.features))}"
 
 
-class _Crossed(Result, Skipping):
+class _JointRanking(Result, Skipping):
     """Joint tables, best first. Indexing by names gives a table; iterating gives the names."""
 
     def __init__(
         self,
         fitted: Sequence[FittedColumn],
-        crossings: _core.JointTables,
+        tables: _core.JointTables,
         skipped: Mapping[str, str],
         target: Target,
     ) -> None:
         super().__init__(target)
-        self._fitted, self._crossings, self._skipped = fitted, crossings, skipped
-        self._numbers = {each.name: number for number, each in enumerate(fitted)}
+        self._fitted, self._joint_tables, self._skipped = fitted, tables, skipped
+        self._positions = {column.name: position for position, column in enumerate(fitted)}
 
     def _overview(self) -> pl.DataFrame:
+        """Return a row for each table, with its `features` and all its figures."""
         require_engine("a joint table")
-        own = {name: getattr(self._crossings, name) for name in _FIGURES}
-        names = pl.Series(list(self._numbers), dtype=pl.String).gather(self._crossings.columns)
-        sets = np.repeat(np.arange(len(self)), self._crossings.size)
-        features = (
-            pl.DataFrame({"set": sets, "features": names})
-            .group_by("set", maintain_order=True)
-            .all()
-        )
+        tables = self._joint_tables
+        names = pl.Series(list(self._positions), dtype=pl.String).gather(tables.columns)
+        members = pl.DataFrame({"set": np.repeat(np.arange(len(self)), tables.size), "name": names})
+        features = members.group_by("set", maintain_order=True).all()["name"]
+        figures = pl.DataFrame({name: getattr(tables, name) for name in _FIGURES})
         informative = pl.col("score") < _core.INFORMATIVE
-        return pl.DataFrame(own).with_columns(features["features"], informative=informative)
+        return figures.with_columns(features=features, informative=informative)
 
     def __getitem__(self, features: Hashable | Iterable[Hashable]) -> JointTable:
         names = forms.column_names("features", features) or []
         for name in names:
-            if name not in self._numbers:
-                raise absent(name, self._numbers, self._skipped, "took no part")
-        numbers = sorted(map(self._numbers.__getitem__, names))
-        if (crossing := self._crossings.find(numbers)) is None:
+            if name not in self._positions:
+                raise absent(name, self._positions, self._skipped, "took no part")
+        positions = sorted(map(self._positions.__getitem__, names))
+        if (joint := self._joint_tables.find(positions)) is None:
             raise ColumnNotFoundError(
                 f"the ranking has no row for {names}; best_subsets(columns=...) scores any set"
             )
-        return JointTable([self._fitted[number] for number in numbers], crossing, self._target)
+        return JointTable([self._fitted[position] for position in positions], joint, self._target)
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:
         return map(tuple, self._overview()["features"].to_list())
 
     def __contains__(self, features: Hashable | Iterable[Hashable]) -> bool:
-        numbers = [
-            self._numbers.get(name, len(self._numbers))
-            for name in forms.column_names("features", features) or []
-        ]
-        return self._crossings.find(sorted(numbers)) is not None
+        names = forms.column_names("features", features) or []
+        positions = sorted(self._positions.get(name, len(self._positions)) for name in names)
+        return self._joint_tables.find(positions) is not None
 
     def __len__(self) -> int:
-        return len(self._crossings)
+        return len(self._joint_tables)
 
 
-class Subsets(_Crossed):
-    """The result of `best_subsets`. `result["a", "b"]` is a set's `JointTable`."""
+class Subsets(_JointRanking):
+    """The result of `best_subsets`: sets of columns, ranked by how well they explain the target.
+
+    `result["a", "b"]` is that set's `JointTable`, whatever the order of the names. Iterating gives
+    the sets as tuples of names, best first.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(4000)["defaulted", "age", "secured", "channel"]
+        >>> result = bs.best_subsets(loans, "defaulted", max_size=2)
+        >>> next(iter(result)), ("channel", "secured") in result
+        (('secured', 'channel'), True)
+        >>> result["secured", "channel"].n_cells
+        4
+    """
 
     _FACTS = ("search", "exhaustive_to")
     _TABLES = ("best", "ranking", "skipped")
 
     @property
     def search(self) -> Search | None:
-        """Which search ran for the largest sets; None if one set was given."""
-        return self._crossings.search
+        """Which search ran for the largest sets: "exhaustive" or "beam"; None with `columns=`.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)["defaulted", "age", "secured", "channel"]
+            >>> result = bs.best_subsets(loans, "defaulted", max_size=2)
+            >>> result.search
+            'exhaustive'
+        """
+        return self._joint_tables.search
 
     @property
     def exhaustive_to(self) -> int | None:
-        """The size up to which all sets were tried; None if one set was given."""
-        return self._crossings.exhaustive_to
+        """The size up to which all sets were tried; None with `columns=`.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)["defaulted", "age", "secured", "channel"]
+            >>> result = bs.best_subsets(loans, "defaulted", max_size=2)
+            >>> result.exhaustive_to
+            2
+        """
+        return self._joint_tables.exhaustive_to
 
     @property
     def ranking(self) -> pl.DataFrame:
-        """A row a set, best first."""
+        """A row for each set, best first.
+
+        Its columns are `features` (a list of names), `size`, `score`, `delta_aic`, `informative`,
+        `n_cells` and `explained`. A strong column can make a set informative that also has an idle
+        one, so compare a set's score with those of its subsets.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)["defaulted", "age", "secured", "channel"]
+            >>> result = bs.best_subsets(loans, "defaulted", max_size=2)
+            >>> result.ranking["features", "n_cells"].row(0)
+            (['secured', 'channel'], 4)
+        """
         names = ("features", "size", "score", "delta_aic", "informative", "n_cells", "explained")
         return self._overview().select(names)
 
     @property
     def best(self) -> pl.DataFrame:
-        """The ranking's first row of each size."""
+        """The best set of each size, smallest first, with the columns of `ranking`.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)["defaulted", "age", "secured", "channel"]
+            >>> result = bs.best_subsets(loans, "defaulted", max_size=2)
+            >>> result.best["size", "features"].rows()
+            [(1, ['age']), (2, ['secured', 'channel'])]
+        """
         return self.ranking.unique("size", keep="first").sort("size")
 
+    @documented()
     def plot(self, ax: Any = None, *, top: int = 5) -> Any:
-        """Draw the `top` sets of each size as bars. Returns the matplotlib axes."""
+        """Draw the best sets of each size as bars.
+
+        Args:
+            {ax}
+            top: How many sets of each size to draw.
+
+        Returns:
+            The matplotlib axes.
+
+        Raises:
+            OptionError: `top` is not a whole number of at least 1.
+            MissingExtraError: matplotlib is not installed.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)["defaulted", "age", "secured", "channel"]
+            >>> result = bs.best_subsets(loans, "defaulted", max_size=2)
+            >>> [label.get_text() for label in result.plot(top=1).get_yticklabels()]
+            ['secured + channel', 'age']
+        """
         return draw(chart.of_subsets(self, top), ax)
 
     def _heading(self) -> str:
         return f"Best sets of columns for {self.target!r}"
 
 
-class Interactions(_Crossed):
-    """The result of `interactions`. `result["a", "b"]` is a pair's `JointTable`."""
+class Interactions(_JointRanking):
+    """The result of `interactions`: pairs of columns, ranked by what they add to two effects.
+
+    `result["a", "b"]` is that pair's `JointTable`, whatever the order of the names. Iterating gives
+    the pairs as tuples of names, best first.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(4000)
+        >>> result = bs.interactions(loans, "defaulted", ["age", "secured", "channel"])
+        >>> next(iter(result)), len(result)
+        (('secured', 'channel'), 3)
+        >>> result["secured", "channel"].informative
+        True
+    """
 
     _TABLES = ("ranking", "skipped")
 
     @property
     def ranking(self) -> pl.DataFrame:
-        """A row a pair, best first."""
-        first, second = pl.col("features").list.first(), pl.col("features").list.last()
-        own = ("score", "informative", "explained", "n_cells")
-        return self._overview().select(first.alias("first"), second.alias("second"), *own)
+        """A row for each pair, best first.
 
+        Its columns are `first`, `second`, `score`, `informative`, `explained` and `n_cells`. The
+        figures are those of the interaction alone.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["age", "secured", "channel"])
+            >>> result.ranking.filter("informative")["first", "second"].rows()
+            [('secured', 'channel')]
+        """
+        first, second = pl.col("features").list.first(), pl.col("features").list.last()
+        figures = ("score", "informative", "explained", "n_cells")
+        return self._overview().select(first.alias("first"), second.alias("second"), *figures)
+
+    @documented()
     def plot(self, ax: Any = None, *, top: int = 15) -> Any:
-        """Draw the informative pairs of the `top` columns as a heatmap. Returns the axes."""
+        """Draw the informative pairs as a heat map.
+
+        Args:
+            {ax}
+            top: How many columns to draw, taken from the best pairs.
+
+        Returns:
+            The matplotlib axes.
+
+        Raises:
+            OptionError: `top` is not a whole number of at least 2.
+            MissingExtraError: matplotlib is not installed.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(4000)
+            >>> result = bs.interactions(loans, "defaulted", ["age", "secured", "channel"])
+            >>> [label.get_text() for label in result.plot().get_yticklabels()]
+            ['secured', 'channel']
+        """
         return draw(chart.of_interactions(self, top), ax)
 
     def _heading(self) -> str:
-        informative = (self._crossings.score < _core.INFORMATIVE).sum()
-        return (
-            f"Interactions for {self.target!r}: {informative:,} of {len(self):,} pairs informative"
-        )
+        count = f"{(self._joint_tables.score < _core.INFORMATIVE).sum():,} of {len(self):,} pairs"
+        return f"Interactions for {self.target!r}: {count} informative"

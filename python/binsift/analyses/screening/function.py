@@ -21,9 +21,10 @@ from binsift.input.docstrings import documented
 from binsift.input.forms import column_names
 from binsift.input.options import Keywords, Names, Options, Source
 from binsift.targets.encoded import EncodedTable, SideTask, encode
-from binsift.targets.groups import RowGroups, finder
+from binsift.targets.groups import RowGroups, group_finder
 from binsift.targets.target import Target
 
+# The most groups times classes.
 MAX_GROUP_CLASSES = 2_000_000
 
 
@@ -74,7 +75,8 @@ def screen(
 
     Args:
         {data target columns exclude}
-        by: A column or an expression, or a list of them. Each group of rows gets its own ranking.
+        by: A column or an expression, or a list of them. Each group of rows gets a separate
+            ranking. None ranks on all rows.
         {given unit}
         {**options}
 
@@ -87,7 +89,7 @@ def screen(
         DataError: The table has no rows, the target is constant, or a weight is negative.
         OptionError: An option's value is not allowed, or does not suit the target.
         ConstraintError: Without `by`, no column can meet the constraints, or one in `per_column`
-            cannot meet its own.
+            cannot meet those that are set for it.
 
     Example:
         >>> import binsift as bs
@@ -96,36 +98,35 @@ def screen(
         'debt_ratio'
     """
     setup = Setup.of(open_table(data), target, options).with_keys("by", by)
-    setup, known = _knowing(setup.with_clusters(unit, exclude, later=by is None), given)
+    setup, given_names = _with_given(setup.with_clusters(unit, exclude, later=by is None), given)
     names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
     if by is not None:
-        return _screen_groups(setup.feed([*known, *names]), setup.options, names, skipped)
-    fitter, outcomes = _fit(setup, known, names)
+        return _screen_groups(setup.feed([*given_names, *names]), setup.options, names, skipped)
+    fitter, outcomes = _fit(setup, given_names, names)
     return _screening(raise_conflicts(outcomes, setup.options), skipped, fitter.target)
 
 
-def _knowing(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
-    """The setup with the roles of `given=`, and those columns."""
-    known = setup.backend.select_names("given=", given) or []
-    for name in known:
+def _with_given(setup: Setup, given: Names | None) -> tuple[Setup, list[str]]:
+    """Return `setup` with the roles of `given=`, and the names of those columns."""
+    names = setup.backend.select_names("given=", given) or []
+    for name in names:
         if setup.roles.get(name) == "target":
             raise OptionError(f"given= names {name!r}, which is behind the target")
-    if known:
+    if names:
         setup.options.refuse_marginal("with given=, as it goes by a column's effect alone")
-    return setup.with_keys("given", known or None), known
+    return setup.with_keys("given", names or None), names
 
 
 def _fit(
-    setup: Setup, known: Sequence[str], names: Sequence[str]
+    setup: Setup, given_names: Sequence[str], names: Sequence[str]
 ) -> tuple[Fitter, list[ColumnOutcome]]:
-    """The rows, in any strata, and the outcome of each column."""
-    setup, fitter = setup.fitter(names, known)
-    options = setup.options
+    """Return a fitter for the rows in any strata, and the outcome of each column."""
+    setup, fitter = setup.fitter(names, given_names)
 
     def fit(rows: EncodedTable, names: Sequence[str]) -> dict[str, ColumnOutcome]:
-        return {each.name: each for each in fitter.with_rows(rows).fit(names, options)}
+        return {column.name: column for column in fitter.with_rows(rows).fit(names, setup.options)}
 
-    encoded, outcomes = fit_given(fitter, options, fit, names)
+    encoded, outcomes = fit_given(fitter, setup.options, fit, names)
     return fitter.with_rows(encoded), list(outcomes.values())
 
 
@@ -133,45 +134,47 @@ def _screening(
     outcomes: Sequence[ColumnOutcome], skipped: dict[str, str], target: Target
 ) -> Screening:
     fitted, reasons = split_outcomes(outcomes)
-    return Screening(
-        [summarize(each, target) for each in ranked(fitted)], skipped | reasons, target
-    )
+    summaries = [summarize(column, target) for column in ranked(fitted)]
+    return Screening(summaries, skipped | reasons, target)
 
 
 def _screen_groups(
     feed: Feed, options: Options, names: Sequence[str], skipped: dict[str, str]
 ) -> GroupedScreening:
-    found: list[RowGroups] = []
-    encoded = encode(feed, options, len(names), [SideTask((), finder(feed, options), found.append)])
-    keys = found[0].sorted()
-    if (groups := keys.table.height) * (classes := len(encoded.target.labels)) > MAX_GROUP_CLASSES:
+    """Screen the columns `names` within each group of the feed's `by=`."""
+    # The groups are found in the target's first pass.
+    received: list[RowGroups] = []
+    side_task = SideTask((), group_finder(feed, options), received.append)
+    encoded = encode(feed, options, len(names), [side_task])
+    groups = received[0].sorted()
+    n_groups, n_classes = groups.table.height, len(encoded.target.labels)
+    if n_groups * n_classes > MAX_GROUP_CLASSES:
         raise DataError(
-            f"by= makes {groups:,} groups, which for {classes:,} classes is beyond the limit of "
-            f"{MAX_GROUP_CLASSES:,} for their product; group by something coarser"
+            f"by= makes {n_groups:,} groups, which for {n_classes:,} classes is beyond the limit "
+            f"of {MAX_GROUP_CLASSES:,} for their product; group by something coarser"
         )
-    parts, fitters = feed.parts.map(keys.arrange), []
+    # `fit` runs first for all columns, and again for any that may be proxies of a given one.
+    parts, fitters = feed.parts.map(groups.arrange), []
 
-    def fit(
-        rows: EncodedTable, names: Sequence[str]
-    ) -> dict[tuple[int | None, str], ColumnOutcome]:
-        fitters.append(GroupFitter(feed, rows.over(parts), groups, options))
+    def fit(rows: EncodedTable, names: Sequence[str]) -> dict[tuple[Any, str], ColumnOutcome]:
+        fitters.append(GroupFitter(feed, rows.over(parts), n_groups, options))
         return {(group, column.name): column for group, column in fitters[-1].fit(names)}
 
     encoded, outcomes = fit_given(Fitter(feed, encoded), options, fit, names)
-    by_group: list[list[ColumnOutcome]] = [[] for _ in range(groups)]
+    by_group: list[list[ColumnOutcome]] = [[] for _ in range(n_groups)]
     for (group, _), outcome in outcomes.items():
-        for listed in by_group if group is None else [by_group[group]]:
-            listed.append(outcome)
-    screenings, refusals = [], fitters[0].refusals
-    for group, (target, rows) in enumerate(
-        zip(fitters[0].targets, keys.table["rows"], strict=True)
-    ):
+        # An outcome without a group is that of a column which no group can analyse.
+        for number in range(n_groups) if group is None else [group]:
+            by_group[number].append(outcome)
+    screenings, targets, refusals = [], fitters[0].targets, fitters[0].refusals
+    for group, (target, rows) in enumerate(zip(targets, groups.table["rows"], strict=True)):
         target = replace(target, clusters=None, class_rows=(), n_dropped=rows - target.n_effective)
         reasons = dict.fromkeys(names, refusals[group]) if group in refusals else {}
         screenings.append(_screening(by_group[group], skipped | reasons, target))
-    return GroupedScreening(keys.columns(), screenings, encoded.target)
+    return GroupedScreening(groups.key_columns(), screenings, encoded.target)
 
 
+@documented(Keywords)
 def target_summary(
     data: Any,
     target: Source,
@@ -184,15 +187,29 @@ def target_summary(
     """Bin one column, and show how the target behaves across its bins.
 
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        target: A column name, or a Polars expression.
+        {data target}
         explanatory: The name of the column to bin.
-        given, unit: As in `screen`.
-        **options: See docs/api.md. `bins=` is None for the best bins, a number of equal-width
-            bins, a list of cuts or of groups of levels, or `binsift.quantiles(n)`.
+        {given unit}
+        {**options}
 
     Returns:
         A `TargetSummary` for classes, or a `RegressionTargetSummary` for a continuous target.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        UnsupportedTypeError: The column is of a type that cannot be binned, such as a list.
+        DataError: The table has no rows, the target is constant, or a weight is negative.
+        OptionError: An option's value is not allowed, or does not suit the column or the target.
+        ConstraintError: No bins can meet the constraints.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> summary = bs.target_summary(loans, "defaulted", "age", bins=[30, 65])
+        >>> summary.table["bin", "count"].rows()
+        [('(-inf, 30]', 421), ('(30, 65]', 1141), ('(65, inf)', 438)]
+        >>> summary.table["event_rate"].round(2).to_list()
+        [0.17, 0.12, 0.19]
     """
     fitter, fitted = fitted_column(data, target, explanatory, given, unit, options)
     return summarize(fitted, fitter.target)
@@ -206,25 +223,19 @@ def fitted_column(
     unit: Source | None,
     options: Keywords,
 ) -> tuple[Fitter, FittedColumn]:
-    """One column's bins, and the rows that they were fitted on."""
+    """Fit the column of `target_summary`, and return the fitter of its rows and its bins."""
     setup = Setup.of(open_table(data), target, options)
-    setup, known = _knowing(setup.with_clusters(unit, later=True), given)
-    parsed = setup.options
-    names: Sequence[str] = column_names("explanatory", [explanatory]) or []
-    setup.backend.schema.require(names, "explanatory")
-    if names[0] in known:
-        raise OptionError(f"column {names[0]!r} is both the explanatory one and in given=")
+    setup, given_names = _with_given(setup.with_clusters(unit, later=True), given)
+    (name,) = column_names("explanatory", [explanatory]) or []
+    setup.backend.schema.require([name], "explanatory")
+    if name in given_names:
+        raise OptionError(f"column {name!r} is both the explanatory one and in given=")
 
-    # With a single column, an option that does not apply to it is a mistake.
-    own = {name: getattr(parsed, name) for name in ("bins", "special", "monotonic")}
-    own |= parsed.per_column.get(names[0], {})
-    parsed = replace(
-        parsed,
-        per_column={
-            **{n: parsed.per_column[n] for n in known if n in parsed.per_column},
-            names[0]: own,
-        },
-    )
-
-    fitter, (outcome,) = _fit(replace(setup, options=parsed), known, names)
+    # With a single column, an option that does not suit it is a mistake, as it is in `per_column`.
+    shared = setup.options
+    per_column = {n: shared.per_column[n] for n in given_names if n in shared.per_column}
+    strict = {option: getattr(shared, option) for option in ("bins", "special", "monotonic")}
+    per_column[name] = {**strict, **shared.per_column.get(name, {})}
+    setup = replace(setup, options=replace(shared, per_column=per_column))
+    fitter, (outcome,) = _fit(setup, given_names, [name])
     return fitter, required(outcome)

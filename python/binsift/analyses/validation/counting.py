@@ -1,49 +1,44 @@
-"""Counts rows in bins that were fitted elsewhere, against a target that was encoded elsewhere."""
+"""Counts rows in bins that were fitted on other rows, period by period."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from binsift import _core
+from binsift.analyses.validation.matching import ClassCounts, coded_as, finite_floats
 from binsift.backends.feed import Feed
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import column_bar
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.fold.driver import Lane, run_surveys
-from binsift.fold.rows import EncodedRows, RowTotals
-from binsift.input import dtypes, labels
+from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.input.options import Options
 from binsift.mapping import assign
 from binsift.mapping.bin_mapping import BinMapping
 from binsift.targets.encoded import EncodedTable
-from binsift.targets.groups import RowGroups, finder, roles_of
+from binsift.targets.groups import RowGroups, group_finder, roles_of
 from binsift.targets.target import Target
 
 MAX_PERIODS = 2000
-# The most sums to hold for one column, and for all that are counted together.
+# The most sums to hold for all columns of a pass. A single column may take eight times as many.
 _MAX_SUMS = 2**24
-# Rows of classes that the train rows lack are left out. They are an error if they are at least so
-# many, and either more than this share of the rows or in the place of a class that has gone.
-_MANY_NEW_ROWS, _MANY_NEW_SHARE = 5, 0.05
-# Of a part's new classes, only so many of the commonest are kept by name.
-_NAMED_CLASSES = 1000
-# A level with up to so many times the rows of a typical unit is taken to be a single unit's.
-_ONE_UNIT = 1.5
+# A level with up to this many times the rows of a typical cluster is taken to be one cluster's.
+_SINGLETON_FACTOR = 1.5
+
+# For each column, its counts in each period, or else why it cannot be counted.
+type CountsByColumn = dict[str, list[BinCounts] | str]
 
 
-class Counted(NamedTuple):
+class BinCounts(NamedTuple):
     """The rows of one period in a column's bins, which end with the missing and the unseen one."""
 
     tally: _core.Tally
-    # If not, these are all of the period's rows. If so, those without a target are left out.
+    # If any row has a target, those without one are left out. If none has, all rows are counted.
     has_target: bool = True
     # The tally of any prediction, as if that were the target.
     prediction: _core.Tally | None = None
@@ -51,277 +46,202 @@ class Counted(NamedTuple):
     singletons: _core.Tally | None = None
 
     @classmethod
-    def of(cls, fitted: FittedColumn) -> Counted:
-        """Return the rows that the bins were fitted on."""
+    def of(cls, fitted: FittedColumn) -> BinCounts:
+        """Return the counts of the rows that the bins were fitted on."""
         return cls(fitted.fit.tally.regrouped(range(len(fitted)), fitted.mapping.unseen + 1))
 
 
-class _Classes(NamedTuple):
-    """The rows of each class that a target is coded by, and those of any other."""
-
-    # For each known class, then for missing values, and last for all other classes together.
-    rows: NDArray[Any]
-    new: Counter[str]
-
-    @classmethod
-    def of(cls, sample: EncodedRows, mapping: BinMapping) -> _Classes | None:
-        """Count the rows that take part, by their frequency. None if no row has a target."""
-        if sample.target is None or not sample.target.present().any():
-            return None
-        numbers = _class_numbers(sample.target, mapping, sample.part.threads)
-        times = np.ones(len(numbers)) if sample.frequency is None else sample.frequency.to_numpy()
-        times = times if sample.keep is None else times * sample.keep.to_numpy()
-        is_new, new = (numbers == mapping.unseen) & (times > 0), Counter[str]()
-        if is_new.any():
-            values = sample.target.series.filter(pl.Series(is_new))
-            plain = values.cast(pl.String) if dtypes.is_text(values.dtype) else values
-            table = pl.DataFrame({"value": dtypes.physical(plain), "rows": times[is_new]})
-            table = table.group_by("value").sum().top_k(_NAMED_CLASSES, by=["rows", "value"])
-            names = labels.texts(table["value"].to_list(), values.dtype)
-            new.update(dict(zip(names, map(int, table["rows"]), strict=True)))
-        return cls(np.bincount(numbers, times, mapping.unseen + 1), new)
-
-    def merge(self, other: _Classes) -> _Classes:
-        return _Classes(self.rows + other.rows, self.new + other.new)
-
-    def commonest_new(self) -> dict[str, int]:
-        """The rows of each new class, the commonest first."""
-        return dict(sorted(self.new.items(), key=lambda item: (-item[1], item[0])))
-
-    def require_few_new(self, name: str, like: Target) -> None:
-        """Refuse new classes that look like another spelling of those of `like`."""
-        known, new = self.rows[:-2], self.rows[-1]
-        is_many = new >= _MANY_NEW_ROWS and new > _MANY_NEW_SHARE * (new + known.sum())
-        is_replaced = not known.all() and max(self.new.values(), default=0) >= _MANY_NEW_ROWS
-        if is_many or is_replaced or new > known.sum():
-            raise DataError(
-                f"the target {name!r} has the classes {list(self.commonest_new())[:5]} in "
-                f"{int(new):,} of its rows, which the train rows lack: those have "
-                f"{list(like.labels[:10])}; spell them alike, or drop these rows"
-            )
-
-
 @dataclass(frozen=True, eq=False)
-class Recount:
-    """A period's rows with a target are one stratum, and those without are the next."""
+class BinCounter:
+    """A table that is ready to be counted in fitted bins.
+
+    One pass counts all periods, as strata: those rows of period `p` that have a target are stratum
+    `2 * p`, and the others `2 * p + 1`. A single period whose rows all have one needs no strata.
+    """
 
     feed: Feed
     encoded: EncodedTable
     periods: RowGroups | None
-    # The rows of each class that the other target lacks. They count as rows without a target.
+    # The rows of each class that the fitted target lacks. They count as rows without a target.
     new_classes: Mapping[str, int]
 
     @classmethod
-    def of(cls, feed: Feed, like: Target, options: Options) -> Recount:
-        """The target is coded `like` another. The feed may lack it."""
-        roles = {
-            role: Column.of(c.name, c.series) if role == "target" else c
-            for role, c in feed.roles.items()
-        }
-        read, find = partial(EncodedRows.of, roles=roles), finder(feed, options)
-        samples, is_keyed = feed.parts.map(read), bool(roles_of(roles, "by"))
+    def of(cls, feed: Feed, fitted: Target, options: Options) -> BinCounter:
+        """Find the periods of `feed`, and code any target that it has as the `fitted` one."""
+        roles = dict(feed.roles)
+        if "target" in roles:
+            # Values are matched to the fitted classes, so any order of the levels is dropped.
+            roles["target"] = Column.of(roles["target"].name, roles["target"].series)
+        read, find_periods = partial(EncodedRows.of, roles=roles), group_finder(feed, options)
+        parts, has_periods = feed.parts.map(read), bool(roles_of(roles, "by"))
 
-        def step(sample: EncodedRows) -> tuple[RowTotals, int, RowGroups | None, _Classes | None]:
-            labelled = sample.having_target().totals().kept if sample.target else 0
-            classes = (
-                _Classes.of(sample, like.mapping) if like.mapping and like.mapping.groups else None
-            )
-            return sample.totals(), labelled, find(sample) if is_keyed else None, classes
+        def first_pass(rows: EncodedRows) -> tuple[Any, ...]:
+            n_with_target = rows.having_target().totals().kept if rows.target else 0
+            classes = ClassCounts.of(rows, fitted.mapping)
+            periods = find_periods(rows) if has_periods else None
+            return rows.totals(), n_with_target, periods, classes
 
-        if (found := samples.reduce(step)) is None:
+        if (results := parts.reduce(first_pass)) is None:
             raise DataError("the table has no rows")
-        totals, labelled, periods, classes = found
+        totals, n_with_target, periods, classes = results
         totals.check(roles)
         new_classes = {}
         if classes is not None:
-            classes.require_few_new(roles["target"].name, like)
-            labelled, new_classes = labelled - int(classes.rows[-1]), classes.commonest_new()
+            classes.require_few_new(roles["target"].name, fitted)
+            new_classes = classes.commonest_new()
+            n_with_target -= int(classes.rows[-1])
         periods = periods and periods.sorted()
-        count = periods.table.height if periods else 1
-        if count > MAX_PERIODS:
+        n_periods = periods.table.height if periods else 1
+        if n_periods > MAX_PERIODS:
             raise DataError(f"by= makes more than {MAX_PERIODS:,} periods; take longer ones")
-        strata = 2 * count if periods or labelled < totals.kept else 0
+        n_strata = 2 * n_periods if periods or n_with_target < totals.kept else 0
 
-        def code(sample: EncodedRows) -> EncodedRows:
-            coded, known = _matched(sample, like)
-            if new_classes and sample.target:
-                values = pl.select(pl.when(known).then(sample.target.series)).to_series()
-                sample = replace(sample, target=Column.of(sample.target.name, values))
-            # If no row has the target, none is to be left out for that.
-            sample = sample if labelled else replace(sample, target=None)
-            sample = sample.with_coded_target(coded).with_scaled_weights(totals.max_weight)
-            if not strata:
-                return sample
-            number = (~known).cast(pl.UInt32) + (2 * periods.numbers(sample.part) if periods else 0)
-            return replace(sample, strata=number.cast(pl.UInt16))
+        def code(rows: EncodedRows) -> EncodedRows:
+            coded, has_code = coded_as(rows, fitted)
+            if not n_with_target:
+                # If no row has the target, none is to be left out for that.
+                rows = replace(rows, target=None)
+            elif new_classes and rows.target:
+                values = pl.select(pl.when(has_code).then(rows.target.series)).to_series()
+                rows = replace(rows, target=Column.of(rows.target.name, values))
+            rows = rows.with_coded_target(coded).with_scaled_weights(totals.max_weight)
+            if not n_strata:
+                return rows
+            period = periods.group_numbers(rows.part) if periods else 0
+            return replace(rows, strata=((~has_code).cast(pl.UInt32) + 2 * period).cast(pl.UInt16))
 
-        samples, clip = samples.map(code), None
-        if like.mapping is None and labelled and options.search_cost:
-            # These rows may have a wild value of their own, or lack one that the others have.
-            counted = samples.map(EncodedRows.having_target).map(EncodedRows.target_as_column)
+        parts, clip = parts.map(code), None
+        if not fitted.kind.has_classes and n_with_target and options.search_cost:
+            # These rows may have a wild value that the fitted ones lack, or the reverse.
+            batches = parts.map(EncodedRows.having_target).map(EncodedRows.target_as_column)
             lane = Lane(_core.Plan.survey("float64", 1))
-            clip = run_surveys([lane], counted, options.n_jobs)[0].clip
-        target = replace(like.with_clusters(None), n_effective=labelled, n_strata=strata)
+            clip = run_surveys([lane], batches, options.n_jobs)[0].clip
+        target = replace(fitted.with_clusters(None), n_effective=n_with_target, n_strata=n_strata)
         target = replace(target, weighted="weights" in roles, clip=clip)
-        encoded = EncodedTable(target, samples, (read, code))
-        used = {role: each for role, each in roles.items() if labelled or role != "target"}
-        return cls(feed, encoded.with_clusters(used, options), periods, new_classes)
+        encoded = EncodedTable(target, parts, (read, code))
+        usable = {role: roles[role] for role in roles if n_with_target or role != "target"}
+        return cls(feed, encoded.with_clusters(usable, options), periods, new_classes)
 
     @property
     def target(self) -> Target:
-        """As the sums of one period have it."""
+        """The target that describes the tally of a single period."""
         return self.encoded.target.without_strata()
 
     def first_period(self) -> EncodedTable:
-        """The rows of the first period that have a target."""
+        """Return the rows of the first period that have a target."""
 
-        def step(sample: EncodedRows) -> EncodedRows:
-            assert sample.strata is not None
-            return replace(sample.subset(sample.strata == 0), strata=None)
+        def step(rows: EncodedRows) -> EncodedRows:
+            assert rows.strata is not None
+            return replace(rows.subset(rows.strata == 0), strata=None)
 
         return self.encoded.then(step, self.target)
 
-    def count(self, mappings: Mapping[str, BinMapping]) -> dict[str, list[Counted] | str]:
-        """Each column in each period, or else why it cannot be read by its rule."""
-        found: dict[str, list[Counted] | str] = {}
-        names = list(mappings)
-        width = 2 * (1 + self.encoded.target.n_strata) * (1 + 2 * max(3, len(self.target.labels)))
-        widest = width * max((mapping.unseen + 1 for mapping in mappings.values()), default=1)
-        if widest > 8 * _MAX_SUMS:
+    def count(self, mappings: Mapping[str, BinMapping]) -> CountsByColumn:
+        """Count the rows of each period in the bins of `mappings`."""
+        n_strata, n_classes = self.encoded.target.n_strata, len(self.target.labels)
+        sums_per_bin = 2 * (1 + n_strata) * (1 + 2 * max(3, n_classes))
+        sums_per_column = sums_per_bin * max((m.unseen + 1 for m in mappings.values()), default=1)
+        if sums_per_column > 8 * _MAX_SUMS:
             raise DataError("the bins, periods and classes make too large a table; take fewer")
-        size = max(1, min(self.feed.width, _MAX_SUMS // widest))
-        with column_bar(self.feed, len(names)) as bar:
-            for start in range(0, len(names), size):
-                found |= self._count_some(
-                    {name: mappings[name] for name in names[start : start + size]}
-                )
-                bar.reach(len(found))
-        return found
+        width = max(1, min(self.feed.width, _MAX_SUMS // sums_per_column))
+        counts: CountsByColumn = {}
+        with column_bar(self.feed, len(mappings)) as bar:
+            for chunk in batched(mappings.items(), width, strict=False):
+                counts |= self._count_chunk(dict(chunk))
+                bar.reach(len(counts))
+        return counts
 
     def singletons(self, mappings: Mapping[str, BinMapping]) -> dict[str, _core.Tally]:
-        """For each column of levels, the tally by bin of the rows that are alone in their level.
+        """Return for each column of levels the tally by bin of rows that are alone in their level.
 
-        With units, those are the levels of about one unit's rows. Only the first period counts.
+        With clusters, those are the levels of about one cluster. Only the first period counts.
         """
         first = replace(self, encoded=self.first_period(), periods=None) if self.periods else self
-        most_rows = _ONE_UNIT * (self.target.clusters.size if self.target.clusters else 1)
-        by_level, bins = {}, {}
-        for name, mapping in mappings.items():
-            members = [(n, level) for n, levels in mapping.members() for level in levels]
-            bins[name] = [number for number, _ in members]
-            levels = tuple((level,) for _, level in members)
-            by_level[name] = BinMapping(
-                mapping.dtype, len(levels), groups=levels, date_part=mapping.date_part
-            )
-        found = {}
+        max_rows = _SINGLETON_FACTOR * (self.target.clusters.size if self.target.clusters else 1)
+        by_level = {name: _bin_for_each_level(mapping) for name, mapping in mappings.items()}
+        tallies = {}
         for name, counts in first.count(by_level).items():
             if not isinstance(counts, str):
-                tally = counts[0].tally
-                levels_rows = zip(bins[name], tally.rows, strict=False)
-                numbers = [number if rows <= most_rows else None for number, rows in levels_rows]
-                found[name] = tally.regrouped([*numbers, None, None], mappings[name].unseen + 1)
-        return found
+                mapping, tally = mappings[name], counts[0].tally
+                bin_of_level = [number for number, levels in mapping.members() for _ in levels]
+                levels = zip(bin_of_level, tally.rows, strict=False)
+                numbers = [number if rows <= max_rows else None for number, rows in levels]
+                tallies[name] = tally.regrouped([*numbers, None, None], mapping.unseen + 1)
+        return tallies
 
-    def _count_some(self, mappings: Mapping[str, BinMapping]) -> dict[str, list[Counted] | str]:
-        likes, found = {}, {}
+    def _count_chunk(self, mappings: Mapping[str, BinMapping]) -> CountsByColumn:
+        """Count as many columns as one pass takes."""
+        templates, reasons = [], {}
         for name, mapping in mappings.items():
             try:
-                likes[name] = assign.template(self.feed.columns, name, mapping)
+                templates.append(assign.template(self.feed.columns, name, mapping))
             except UnsupportedTypeError as error:
-                found[name] = str(error)
-        target, predicted = self.encoded.target, self.feed.roles.get("prediction")
-        step = partial(
-            _tabulate, likes=likes, mappings=mappings, target=target, predicted=predicted
-        )
-        sums, predictions, refused = self.encoded.rows.reduce(step, list(likes))
-        found |= {name: reasons[0] for name, reasons in refused.items()} | dict(self.feed.refused)
+                reasons[name] = str(error)
+        target, prediction = self.encoded.target, self.feed.roles.get("prediction")
+        step = partial(_tabulate, templates, mappings, target, prediction)
+        tallies, predictions, refused = self.encoded.rows.reduce(step, [c.name for c in templates])
+        reasons |= {**refused, **self.feed.refused}
         return {
-            name: found.get(name)
-            or _by_period(mapping, target.n_strata, sums[name], predictions.get(name))
+            name: reasons.get(name)
+            or _by_period(mapping, target.n_strata, tallies[name], predictions.get(name))
             for name, mapping in mappings.items()
         }
 
 
-def _matched(sample: EncodedRows, like: Target) -> tuple[pl.Series, pl.Series]:
-    """The target as the core reads the one that it is `like`, and which rows have it."""
-    column, part = sample.target, sample.part
-    if column is None or not (known := column.present()).any():
-        nothing = pl.Series([False]).new_from_index(0, part.height)
-        return nothing.cast(pl.UInt8 if like.mapping else pl.Float64), nothing
-    if like.mapping is None:
-        used = known if sample.keep is None else known & sample.keep
-        return _numbers(column, used, "the target").fill_null(like.task.center), known
-    numbers = _class_numbers(column, like.mapping, part.threads)
-    return pl.Series(numbers.astype(np.uint16)), known & pl.Series(numbers != like.mapping.unseen)
-
-
-def _class_numbers(column: Column, mapping: BinMapping, threads: int) -> NDArray[np.uint32]:
-    """Return each row's class number, or `mapping.missing`, or `mapping.unseen` for a new class."""
-    numbers = np.arange(mapping.unseen + 1, dtype=np.uint32)
-    return assign.look_up(assign.bind(column, mapping), numbers, threads)
-
-
-def _numbers(column: Column, used: pl.Series, what: str) -> pl.Series:
-    """Floats that are finite where they are `used`, and null where they are missing."""
-    if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
-        raise UnsupportedTypeError(f"{what} {column.name!r} must be numbers, not {column.dtype}")
-    values = column.series.cast(pl.Float64).fill_nan(None)
-    if (values.is_infinite() & used).any():
-        raise DataError(f"{what} {column.name!r} has infinite values; cap them or drop those rows")
-    return values
+def _bin_for_each_level(mapping: BinMapping) -> BinMapping:
+    groups = tuple((level,) for level in mapping.listed_values())
+    return BinMapping(mapping.dtype, len(groups), groups=groups, date_part=mapping.date_part)
 
 
 def _tabulate(
-    sample: EncodedRows,
-    likes: Mapping[str, Column],
+    templates: list[Column],
     mappings: Mapping[str, BinMapping],
     target: Target,
-    predicted: Column | None,
+    prediction: Column | None,
+    rows: EncodedRows,
 ) -> tuple[dict[str, Any], ...]:
-    """The sums of the target and of the prediction, and why any column cannot be read."""
-    part, columns, refused = sample.part, {}, {}
-    for name, like in likes.items():
+    """Return each column's tally of the target, its tally of any prediction, or why it has none."""
+    part, columns, refused = rows.part, {}, {}
+    for template in templates:
         try:
-            source = assign.bind(part.column(like), mappings[name])
-            columns[name] = source.exported, source.compiled, source.mapping.missing
+            bound = assign.bind(part.column(template), mappings[template.name])
+            columns[template.name] = bound.exported, bound.compiled, bound.mapping.missing
         except UnsupportedTypeError as error:
-            refused[name] = [str(error)]
+            refused[template.name] = str(error)
 
-    def count(rows: EncodedRows, counted: Target) -> dict[str, _core.Tally]:
+    def tally(rows: EncodedRows, target: Target) -> dict[str, _core.Tally]:
         tallies: dict[str, _core.Tally] = {}
-        exported, share = rows.batch().rows, counted.cluster_share
+        exported, share = rows.batch().rows, target.cluster_share
         # Columns that bear the same share of any clusters are counted together.
-        for names in (list(alike) for _, alike in groupby(sorted(columns, key=share), share)):
-            bound, core_target = [columns[name] for name in names], counted.export(names[0])
-            tallies |= zip(
-                names, _core.tabulate(bound, exported, core_target, part.threads), strict=True
-            )
+        for names in (list(group) for _, group in groupby(sorted(columns, key=share), share)):
+            jobs = [columns[name] for name in names]
+            results = _core.tabulate(jobs, exported, target.export(names[0]), part.threads)
+            tallies |= zip(names, results, strict=True)
         return tallies
 
     predictions = {}
-    if predicted is not None:
-        column = part.role("prediction", predicted)
-        own = sample.where(present := column.present())
-        own = own.with_coded_target(
-            _numbers(column, present if own.keep is None else own.keep, "the prediction")
-        )
-        predictions = count(own, replace(target, task=_core.Task.UNSCALED, clip=None))
-    return count(sample, target), predictions, refused
+    if prediction is not None:
+        column = part.role("prediction", prediction)
+        predicted = rows.where(column.present())
+        values = finite_floats(column, predicted.keep, "the prediction")
+        as_target = replace(target, task=_core.Task.UNSCALED, clip=None)
+        predictions = tally(predicted.with_coded_target(values), as_target)
+    return tally(rows, target), predictions, refused
 
 
 def _by_period(
     mapping: BinMapping, n_strata: int, tally: _core.Tally, predictions: _core.Tally | None
-) -> list[Counted]:
+) -> list[BinCounts]:
     """Split a column's tally, which ends with missing and unlisted values, into its periods."""
     numbers = [*range(mapping.missing), mapping.of_missing, mapping.of_unlisted]
 
-    def in_bins(counted: _core.Tally, stratum: int) -> _core.Tally:
-        return counted.in_stratum(stratum if n_strata else None).regrouped(numbers, len(numbers))
+    def in_bins(whole: _core.Tally, stratum: int) -> _core.Tally:
+        return whole.in_stratum(stratum if n_strata else None).regrouped(numbers, len(numbers))
 
     periods = []
-    for first in range(0, n_strata or 1, 2):
-        has_target = any(in_bins(tally, first).rows)
-        stratum = first if has_target else first + 1
+    for with_target in range(0, n_strata or 1, 2):
+        has_target = any(in_bins(tally, with_target).rows)
+        stratum = with_target if has_target else with_target + 1
         predicted = None if predictions is None else in_bins(predictions, stratum)
-        periods.append(Counted(in_bins(tally, stratum), has_target, predicted))
+        periods.append(BinCounts(in_bins(tally, stratum), has_target, predicted))
     return periods

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from binsift import _core
-from binsift.analyses.validation.comparison import Watched
-from binsift.analyses.validation.counting import Counted, Recount
+from binsift.analyses.validation.comparison import ValidatedColumn
+from binsift.analyses.validation.counting import BinCounter, BinCounts, CountsByColumn
 from binsift.backends.feed import Feed
 from binsift.backends.registry import open_table
 from binsift.binning.bins import Bins
@@ -19,20 +19,22 @@ from binsift.binning.setup import NO_TARGET, Setup, spelled_out
 from binsift.errors import ColumnNotFoundError, DataError, OptionError
 from binsift.fold.driver import Lane, run_surveys
 from binsift.fold.rows import EncodedRows
-from binsift.input.options import Names, Options, Source, Subdivision
+from binsift.input.options import WEIGHTING_OPTIONS, Names, Options, Source, Subdivision
 from binsift.input.schema import Schema, is_name
 from binsift.mapping.bin_mapping import date_parts_of
 from binsift.targets.encoded import EncodedTable
-from binsift.targets.groups import first_group
+from binsift.targets.groups import first_group_text
 from binsift.targets.target import Target
 
-# A shift inside a bin would not show, so a column's bins are divided at so many quantiles.
-_EVEN_BINS = 10
+# A shift inside a bin would not show, so a column's bins are also divided at its deciles.
+_DECILES = Subdivision(10, 10)
+# The options that apply to reading the test rows. The others shape the bins.
+_TEST_OPTIONS = (*WEIGHTING_OPTIONS, "n_jobs", "progress")
 
 
 @dataclass(frozen=True)
-class Call:
-    """The arguments that apply to both sets of rows."""
+class Arguments:
+    """The arguments of `validate` that apply to both the train and the test rows."""
 
     target: Source
     columns: Names | None
@@ -42,28 +44,123 @@ class Call:
     unit: Source | None
     keywords: Mapping[str, Any]
 
-    def require_columns(self) -> None:
-        """Values could belong to only one of two frames."""
-        given = {role: self.keywords.get(role) for role in ("weights", "frequency")}
-        given |= {"target": self.target, "prediction": self.prediction}
-        sources = [*given.items()]
-        for role, own in (("by", self.by), ("unit", self.unit)):
-            sources += [(role, each) for each in (own if isinstance(own, list | tuple) else [own])]
-        for role, each in sources:
-            if not (each is None or is_name(each) or isinstance(each, pl.Expr)):
+    def refuse_values(self) -> None:
+        """Refuse a role that is passed as values, which could belong to only one of two tables."""
+        sources = [(role, self.keywords.get(role)) for role in WEIGHTING_OPTIONS]
+        sources += [("target", self.target), ("prediction", self.prediction)]
+        for role, keys in (("by", self.by), ("unit", self.unit)):
+            sources += [(role, key) for key in (keys if isinstance(keys, list | tuple) else [keys])]
+        for role, source in sources:
+            if not (source is None or is_name(source) or isinstance(source, pl.Expr)):
                 raise OptionError(
                     f"with train and test rows, {role} must be a column name or an expression; "
                     "add its values to them as a column"
                 )
 
-    def predicting(self, setup: Setup, *, must: bool) -> Setup:
-        """With the role of any prediction, unless the rows lack it and need not have it."""
-        if self.prediction is None or not (must or _has(setup.backend.schema, self.prediction)):
+    def add_prediction(self, setup: Setup, *, optional: bool) -> Setup:
+        """Return `setup` with any prediction, unless that is `optional` and the table lacks it."""
+        source = self.prediction
+        if source is None or (optional and not _has(setup.backend.schema, source)):
             return setup
-        return setup.with_roles({"prediction": self.prediction})
+        return setup.with_roles({"prediction": source})
+
+
+@dataclass(frozen=True)
+class TrainSide:
+    """The bins, and the train table counted in them.
+
+    Without a test table, `counts` has every period, and the bins are those of the first. `counter`
+    is None if fitting the bins has counted all that is needed.
+    """
+
+    setup: Setup
+    feed: Feed
+    target: Target
+    columns: Mapping[str, ValidatedColumn]
+    counter: BinCounter | None
+    counts: CountsByColumn
+    skipped: Mapping[str, str]
+
+    @classmethod
+    def read(
+        cls, data: Any, args: Arguments, prefitted: Mapping[str, Bins] | None, *, has_test: bool
+    ) -> TrainSide:
+        """Fit the bins on `data`, unless they are `prefitted`, and count its rows in them."""
+        mappings = {name: bins.mapping for name, bins in (prefitted or {}).items()}
+        setup = Setup.of(open_table(data, kept=mappings), args.target, args.keywords, mappings)
+        if has_test:
+            args.refuse_values()
+            with suppress(ColumnNotFoundError):
+                # Only the test rows are split into periods, but the keys are nothing to validate.
+                setup = replace(setup, roles=setup.with_keys("by", args.by).roles)
+        else:
+            setup = setup.with_keys("by", args.by)
+        setup = args.add_prediction(setup, optional=has_test).with_clusters(args.unit, args.exclude)
+        names, skipped = setup.chosen(args.columns, args.exclude), setup.misused(args.columns)
+        if prefitted is not None:
+            requested = spelled_out(args.columns)
+            without_bins = (n for n in names if n in requested and n not in prefitted)
+            skipped |= dict.fromkeys(without_bins, "bins= has no bins for it")
+            if args.columns is None:
+                absent = (name for name in prefitted if name not in setup.backend.schema)
+                skipped |= dict.fromkeys(absent, "the train rows have no such column")
+            names = [name for name in names if name in prefitted]
+
+        feed, options = setup.feed(names), replace(setup.options, subdivision=_DECILES)
+        fits_all_rows = has_test and prefitted is None
+        fitter = Fitter.of(feed, options, names if fits_all_rows else [])
+        target, counter = fitter.target, None
+        if not fits_all_rows or "prediction" in feed.roles:
+            counter = BinCounter.of(feed, target, options)
+            fitter = fitter if has_test else Fitter(feed, _first_period(counter, options))
+        if prefitted is None:
+            fitted, reasons = _fit(fitter, names, options)
+            columns = {c.name: ValidatedColumn.fitted(c, fitter.target) for c in fitted}
+            skipped |= reasons
+        else:
+            columns = {name: ValidatedColumn.prefitted(prefitted[name]) for name in names}
+        if counter is not None:
+            counts = counter.count({name: column.mapping for name, column in columns.items()})
+        else:
+            counts = {column.name: [BinCounts.of(column)] for column in fitted}
+        return cls(setup, feed, target, columns, counter, counts, skipped)
+
+    def singletons(self, names: Sequence[str]) -> Mapping[str, _core.Tally]:
+        """Return `BinCounter.singletons` for the columns of levels in `names`, in another pass."""
+        mappings = {n: mapping for n in names if (mapping := self.columns[n].mapping).groups}
+        if not mappings:
+            return {}
+        counter = self.counter or BinCounter.of(self.feed, self.target, self.setup.options)
+        return counter.singletons(mappings)
+
+
+def count_test(data: Any, args: Arguments, train: TrainSide) -> tuple[BinCounter, CountsByColumn]:
+    """Count the test table in the bins of `train`. It may lack the target, and some columns."""
+    mappings = {name: column.mapping for name, column in train.columns.items()}
+    backend, hints = open_table(data, kept=mappings), {}
+    schema = backend.schema.with_date_parts(date_parts_of(mappings))
+    if is_name(args.target) and train.target.mapping:
+        hints[str(args.target)] = train.target.mapping.hint
+    schema.require((name for name in spelled_out(args.columns) if name in mappings), "columns=")
+    target = args.target if _has(schema, args.target) else NO_TARGET
+    keywords = {name: value for name, value in args.keywords.items() if name in _TEST_OPTIONS}
+    read_options = {"columns": train.setup.backend.read_options.get("columns", {})}
+    setup = Setup.of(backend, target, keywords, mappings, hints, read_options)
+    setup = setup.with_keys("by", args.by)
+    setup = args.add_prediction(setup, optional="prediction" in train.setup.sources)
+    excluded = train.setup.backend.select_names("exclude=", args.exclude) or ()
+    if args.unit is None:
+        setup = setup.with_clusters_of(train.setup)
+    else:
+        setup = setup.with_clusters(args.unit, [n for n in excluded if n in schema.positions])
+    mappings = {name: mapping for name, mapping in mappings.items() if name in schema}
+    options = replace(train.setup.options, inferred_clusters=setup.options.inferred_clusters)
+    counter = BinCounter.of(setup.feed(list(mappings)), train.target, options)
+    return counter, counter.count(mappings)
 
 
 def _has(schema: Schema, source: Source) -> bool:
+    """Return whether a table has all the columns that `source` reads."""
     try:
         schema.inputs(source, "")
     except ColumnNotFoundError:
@@ -71,98 +168,29 @@ def _has(schema: Schema, source: Source) -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class Train:
-    """The bins, and the train rows in them. Without test rows, these are all periods."""
-
-    setup: Setup
-    feed: Feed
-    target: Target
-    columns: Mapping[str, Watched]
-    recount: Recount | None
-    counts: Mapping[str, Sequence[Counted] | str]
-    skipped: Mapping[str, str]
-
-    @classmethod
-    def of(
-        cls, call: Call, data: Any, ready: Mapping[str, Bins] | None, *, has_test: bool
-    ) -> Train:
-        mappings = {name: each.mapping for name, each in (ready or {}).items()}
-        setup = Setup.of(open_table(data, kept=mappings), call.target, call.keywords, mappings)
-        if has_test:
-            call.require_columns()
-            with suppress(ColumnNotFoundError):
-                # Only the test rows are split into periods, but these are nothing to validate.
-                setup = replace(setup, roles=setup.with_keys("by", call.by).roles)
-        else:
-            setup = setup.with_keys("by", call.by)
-        setup = call.predicting(setup, must=not has_test).with_clusters(call.unit, call.exclude)
-        names, skipped = setup.chosen(call.columns, call.exclude), setup.misused(call.columns)
-        if ready is not None:
-            asked = spelled_out(call.columns)
-            skipped |= {
-                name: "bins= has no bins for it"
-                for name in names
-                if name in asked and name not in ready
-            }
-            absent = (n for n in ready if call.columns is None and n not in setup.backend.schema)
-            skipped |= dict.fromkeys(absent, "the train rows have no such column")
-            names = [name for name in names if name in ready]
-
-        feed, options = (
-            setup.feed(names),
-            replace(setup.options, subdivision=Subdivision(_EVEN_BINS, _EVEN_BINS)),
-        )
-        fits_all = has_test and ready is None
-        fitter = Fitter.of(feed, options, names if fits_all else [])
-        target, recount = fitter.target, None
-        if not fits_all or "prediction" in feed.roles:
-            recount = Recount.of(feed, target, options)
-            fitter = fitter if has_test else Fitter(feed, _first_period(recount, options))
-        fitted: list[FittedColumn] = []
-        if ready is None:
-            fitted, reasons = _fit(fitter, names, options)
-            columns = {each.name: Watched.fitted(each, fitter.target) for each in fitted}
-            skipped |= reasons
-        else:
-            columns = {name: Watched.ready(ready[name]) for name in names}
-        counts: Mapping[str, Sequence[Counted] | str]
-        if recount is None:
-            counts = {each.name: [Counted.of(each)] for each in fitted}
-        else:
-            counts = recount.count({name: each.mapping for name, each in columns.items()})
-        return cls(setup, feed, target, columns, recount, counts, skipped)
-
-    def singletons(self, names: Sequence[str]) -> Mapping[str, _core.Tally]:
-        """The sums by bin of the rows that are alone in their level. This takes another pass."""
-        mappings = {
-            name: self.columns[name].mapping for name in names if self.columns[name].mapping.groups
-        }
-        if not mappings:
-            return {}
-        recount = self.recount or Recount.of(self.feed, self.target, self.setup.options)
-        return recount.singletons(mappings)
-
-
 def _fit(
     fitter: Fitter, names: Sequence[str], options: Options
 ) -> tuple[list[FittedColumn], dict[str, str]]:
-    """A number that never varies becomes a level, beside which any other value will show."""
+    """Return the columns that have bins, and for each of the others the reason.
+
+    A number that never varies is fitted again as a level, beside which any other value will show.
+    """
     fitted, reasons = split_outcomes(raise_conflicts(fitter.fit(names, options), options))
-    searched = (f for f in fitted if f.kind == "number" and f.mapping.size == 1)
-    constant = [each.name for each in searched if each.fit.remark == "constant"]
+    uncut = (column for column in fitted if column.kind == "number" and column.mapping.size == 1)
+    constant = [column.name for column in uncut if column.fit.remark == "constant"]
     as_levels = Options(nominal=constant, n_jobs=options.n_jobs, subdivision=options.subdivision)
-    again = {each.name: each for each in split_outcomes(fitter.fit(constant, as_levels))[0]}
-    return [again.get(each.name, each) for each in fitted], reasons
+    refitted = {c.name: c for c in split_outcomes(fitter.fit(constant, as_levels))[0]}
+    return [refitted.get(column.name, column) for column in fitted], reasons
 
 
-def _first_period(recount: Recount, options: Options) -> EncodedTable:
-    assert recount.periods is not None
-    keys, encoded = recount.periods.columns(), recount.first_period()
-    first = first_group(keys)
+def _first_period(counter: BinCounter, options: Options) -> EncodedTable:
+    """Return the rows of the first period, or refuse one that others cannot be compared with."""
+    assert counter.periods is not None
+    keys, encoded = counter.periods.key_columns(), counter.first_period()
+    first = first_group_text(keys)
     if len(keys[0]) == 1:
         raise DataError(f"by= makes a single period ({first}), which leaves none to compare")
-    plan = _core.Plan.survey("float64" if encoded.target.mapping is None else "integer", 1)
+    plan = _core.Plan.survey("integer" if encoded.target.kind.has_classes else "float64", 1)
     batches = encoded.rows.map(EncodedRows.target_as_column)
     (survey,) = run_surveys([Lane(plan)], batches, options.n_jobs)
     if survey.rows == 0 or survey.distinct is not None:
@@ -171,43 +199,3 @@ def _first_period(recount: Recount, options: Options) -> EncodedTable:
             f"({first}), which all others are compared with; drop its rows, or take longer periods"
         )
     return encoded
-
-
-def count_test(
-    call: Call, data: Any, train: Train
-) -> tuple[Recount, Mapping[str, Sequence[Counted] | str]]:
-    mappings = {name: each.mapping for name, each in train.columns.items()}
-    backend, hints = open_table(data, kept=mappings), {}
-    schema = backend.schema.with_date_parts(date_parts_of(mappings))
-    if is_name(call.target) and train.target.mapping:
-        hints[str(call.target)] = train.target.mapping.hint
-    schema.require(
-        (name for name in spelled_out(call.columns) if name in train.columns), "columns="
-    )
-    keywords = {
-        k: v
-        for k, v in call.keywords.items()
-        if k in ("weights", "frequency", "n_jobs", "progress")
-    }
-    setup = Setup.of(
-        backend,
-        call.target if _has(schema, call.target) else NO_TARGET,
-        keywords,
-        mappings,
-        hints,
-        {"columns": train.setup.backend.read_options.get("columns", {})},
-    )
-    setup = call.predicting(
-        setup.with_keys("by", call.by), must="prediction" not in train.setup.sources
-    )
-    excluded = train.setup.backend.select_names("exclude=", call.exclude) or ()
-    if call.unit is None:
-        setup = setup.with_clusters_of(train.setup)
-    else:
-        setup = setup.with_clusters(
-            call.unit, [name for name in excluded if name in schema.positions]
-        )
-    mappings = {name: each for name, each in mappings.items() if name in schema}
-    options = replace(train.setup.options, inferred_clusters=setup.options.inferred_clusters)
-    recount = Recount.of(setup.feed(list(mappings)), train.target, options)
-    return recount, recount.count(mappings)
