@@ -1,4 +1,34 @@
-"""Which columns of a table explain a target, and how."""
+"""Which columns of a table explain a target, and how.
+
+binsift finds each column's best bins, and charges the score for that search, so that noise does not
+pass. A table is a Polars, pandas, PyArrow, DuckDB or Dask frame, a NumPy array, or a path. Start
+with `screen`:
+
+    >>> import binsift as bs
+    >>> loans = bs.datasets.loans(5000)
+    >>> result = bs.screen(loans, "defaulted")
+    >>> result.informative
+    ['debt_ratio', 'grade', 'age', 'purpose', 'income']
+    >>> result["debt_ratio"].table["bin", "count"].rows()
+    [('(-inf, 0.431]', 3546), ('(0.431, inf)', 1454)]
+
+`result.ranking` has a row for each column. A lower score is better, and one below -6 is called
+informative. Results print as text, their tables are Polars frames, and most have `plot()`.
+
+| question | call |
+|---|---|
+| Which columns explain the target? | `screen`; for one column, `target_summary` |
+| Do their effects hold on other rows? | `validate` |
+| What do columns say together? | `best_subsets`, `interactions` |
+| What is in the table? | `describe`, `associations`, `lifts`, `dendrogram`, `segments` |
+| What does a model make of each column? | `effects` |
+| How does it look? | `plot_target`, `plot_crosstabs`; all on one page, `report` |
+| How do I bin other rows? | `Binner`, `Discretizer`, `Scorecard`, `load` |
+| How do I bin each group of a Polars query? | `expr.score`, `expr.cuts`, `expr.bin` |
+| How do I read an awkward file? | `read` |
+
+`help()` on any of these lists its options, with an example. All errors derive from `BinsiftError`.
+"""
 
 import importlib
 import warnings
@@ -47,7 +77,7 @@ from binsift.production.loading import load
 from binsift.production.scorecard import Scorecard
 
 # Figures and reports load when they are first named, which spares the command line their time.
-_LATER = {
+_LAZY_MODULES = {
     **dict.fromkeys(("plot_crosstabs", "plot_target"), "binsift.analyses.target_plots.function"),
     **dict.fromkeys(("Report", "report"), "binsift.reporting.report"),
 }
@@ -57,9 +87,9 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _LATER:
+        if name not in _LAZY_MODULES:
             raise AttributeError(f"module 'binsift' has no attribute {name!r}")
-        return getattr(importlib.import_module(_LATER[name]), name)
+        return getattr(importlib.import_module(_LAZY_MODULES[name]), name)
 
     def __dir__() -> list[str]:
         return __all__

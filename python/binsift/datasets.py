@@ -12,7 +12,7 @@ _FIRST_DAY = np.datetime64("2020-01-01")
 
 
 def loans(rows: int = 10_000, seed: int = 0) -> pl.DataFrame:
-    """A table of made-up loans, with the target `defaulted` (true in about 15% of rows).
+    """Generate a table of made-up loans, with the target `defaulted` (true in about 15% of rows).
 
     The log-odds of a default are -2.9, plus:
 
@@ -30,6 +30,22 @@ def loans(rows: int = 10_000, seed: int = 0) -> pl.DataFrame:
 
     `loan_id` is a unique identifier. `noise_number` (5% missing), `noise_count`, `noise_date` and
     `noise_branch` (200 levels) have no effect. All columns but the target are independent.
+
+    Args:
+        rows: The number of rows.
+        seed: The seed of the random numbers. The same `rows` and `seed` give the same table.
+
+    Returns:
+        A Polars frame of the 13 columns named above.
+
+    Raises:
+        OptionError: `rows` or `seed` is not a whole number of at least 0.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> loans.shape, loans["defaulted"].sum()
+        ((2000, 13), 295)
     """
     check_integer("rows", rows, 0)
     check_integer("seed", seed, 0)

@@ -14,11 +14,12 @@ _PARAMETERS = {
     "target": """What to explain: a column's name, a Polars expression, or a series or an array with
         a value for each row. Rows in which it is missing are dropped.""",
     "columns": "The columns to analyse, as names or Polars selectors. None is all of them.",
-    "exclude": "Columns to leave out, as names or Polars selectors.",
+    "exclude": "Columns to leave out, as names or Polars selectors. None leaves out none.",
     "unit": """The columns that name the entity, such as a customer, whose rows are not independent;
         or "distinct_rows". None allows for any such unit that the table shows, and False takes
         the rows to be independent.""",
-    "given": "Columns that are known already. Every other is scored by what it adds to them.",
+    "given": """Columns that are known already. Every other is scored by what it adds to them. None
+        scores each column alone.""",
     "max_levels": """If a column has more levels than this, all but the commonest are pooled. None
         allows one level for 25 rows, but at least 20 and at most 250.""",
     "ax": "The matplotlib axes to draw on. None makes a new figure.",
@@ -38,9 +39,9 @@ def documented[T](keywords: type | None = None, **defaults: object) -> Callable[
         indent, names = placeholder.groups()
         if names != "**options":
             return "\n".join(_entry(indent, name, name) for name in names.split())
-        known = [name for name in _options() if name in keywords.__annotations__]
-        shown = {name: defaults.get(name, _options()[name][0]) for name in known}
-        entries = (_entry(indent + "    ", f"{name}={shown[name]!r}", name) for name in known)
+        taken = [name for name in _options() if name in keywords.__annotations__]
+        shown = {name: defaults.get(name, _options()[name][0]) for name in taken}
+        entries = (_entry(indent + "    ", f"{name}={shown[name]!r}", name) for name in taken)
         return "\n".join([f"{indent}**options: Any of these keywords.", *entries])
 
     def decorate(public: T) -> T:

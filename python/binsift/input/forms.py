@@ -19,7 +19,16 @@ MAX_SPECIAL_CODES = 1000
 
 @dataclass(frozen=True)
 class Quantiles:
-    """So many bins of equal frequency. See `quantiles`."""
+    """A request for bins of equal frequency, as `bins=` or `target_bins=`. `quantiles` gives it.
+
+    Attributes:
+        count: The number of bins, from 1 to 100,000.
+
+    Example:
+        >>> import binsift as bs
+        >>> bs.quantiles(4).count
+        4
+    """
 
     count: int
 
@@ -28,7 +37,24 @@ class Quantiles:
 
 
 def quantiles(count: int) -> Quantiles:
-    """Ask for `count` bins of equal frequency, as `bins=` or `target_bins=`."""
+    """Ask for bins of equal frequency, as `bins=` or `target_bins=`.
+
+    Args:
+        count: The number of bins. Equal values stay together, so a column may get fewer.
+
+    Returns:
+        A `Quantiles`.
+
+    Raises:
+        OptionError: `count` is not a whole number from 1 to 100,000.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> summary = bs.target_summary(loans, "defaulted", "age", bins=bs.quantiles(4))
+        >>> summary.table["count"].to_list()
+        [519, 508, 504, 469]
+    """
     return Quantiles(count)
 
 

@@ -36,14 +36,38 @@ def read(
 
     Args:
         path: A file, a glob, or a folder of Parquet or IPC files. It may be a URL.
-        lazy: Give a LazyFrame, for files larger than memory.
-        **options: How a text or Excel file was saved, where it does not show: `separator`,
-            `encoding`, `null_values`, `decimal`, `date_format`, `text`, `names`, `skip_rows`,
-            `skip_footer`, `loose_quotes` and `sheet`. For a URL, `storage_options` as Polars takes
-            them. See docs/files.md.
+        lazy: Whether to return a LazyFrame, for files larger than memory.
+        **options: How a text or Excel file was saved, where the file does not show it. An error
+            names the keyword that it needs.
+            separator=None: The character between cells. None takes the comma, semicolon, tab or
+                bar that parts most of the first 100 lines alike, or failing those blanks.
+            encoding=None: Any encoding that Python knows, also for SAS, Stata and SPSS. None is
+                UTF-8 for text. With any other, the file is held in memory.
+            null_values=None: Texts that are missing in every column. With None, only an empty cell
+                is missing in text; `NA`, `null`, `?` and the like are too among other types.
+            decimal=None: The decimal mark, "." or ",". None goes by the values.
+            date_format=None: A format of `strptime`, for each column that mostly follows it. None
+                goes by the values.
+            text=None: Columns that are to stay text, whatever their values.
+            names=None: The names of the columns, for a file without a header. None reads a header.
+            skip_rows=None: How many lines come before the header. None skips titles and notes.
+            skip_footer=None: How many last rows to drop. None drops none, but refuses a last row
+                that looks like a total; 0 keeps that.
+            loose_quotes=None: Whether a bare value may have quotes inside, as `5" pipe` has. None
+                allows that if the first lines have any. The file is then held in memory.
+            sheet=None: The sheet of a spreadsheet. None takes the only one that holds a table.
+            storage_options=None: Credentials and settings for a URL, as Polars takes them.
 
     Returns:
-        The table. Each column of a text file has the type that all its values allow.
+        A Polars DataFrame, or with `lazy` a LazyFrame. Each column of a text file has the type that
+        all its values allow.
+
+    Raises:
+        NoSuchFileError: `path` matches no file.
+        DataError: A file is damaged, or a column can be read in two ways, as `1,234` can.
+        OptionError: An option's value is not allowed.
+        UnsupportedTypeError: `path` is no path, or a keyword is unknown.
+        MissingExtraError: The format needs a library that is not installed.
 
     Example:
         >>> import binsift as bs, pathlib, tempfile

@@ -46,16 +46,52 @@ class Displayable(ABC):
         return self._tables()
 
     def to_dict(self) -> dict[str, Any]:
-        """The facts, and each table as a list of rows, in types that `json.dumps` takes."""
+        """Return the result as plain values, in types that `json.dumps` takes.
+
+        Returns:
+            Each fact by its name, and each table as a list with a dict for each row.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(2000)
+            >>> result = bs.screen(loans, "defaulted", "age").to_dict()
+            >>> result["target"], result["ranking"][0]["feature"]
+            ('defaulted', 'age')
+        """
         tables = {name: table.to_dicts() for name, table in self._tables().items()}
         return {name: plain(value) for name, value in (self._facts() | tables).items()}
 
     def show(self) -> None:
-        """Print the whole result."""
+        """Print the whole result. Its `repr` shows only the first rows of a long table.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(2000)
+            >>> bs.screen(loans, "defaulted", "debt_ratio").show()  # doctest: +ELLIPSIS
+            Screening for 'defaulted': 1 of 1 columns informative
+            task classification, event True, criterion aic, n_effective 2,000, n_dropped 0
+            ...
+        """
         print(self._text(None))
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The whole result as a page of its own, also written to `path` if one is given."""
+        """Return the whole result as a self-contained HTML page.
+
+        Args:
+            path: A file to write the page to as well. None writes no file.
+
+        Returns:
+            The text of the page.
+
+        Raises:
+            OSError: The file cannot be written.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(2000)
+            >>> "<table" in bs.screen(loans, "defaulted", "age").to_html()
+            True
+        """
         page = self._page()
         if path is not None:
             atomic.write_text(path, page)
