@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import hypothesis
 import matplotlib
 import pandas as pd
@@ -8,7 +6,7 @@ import pytest
 
 from binsift.io import batches
 from binsift.io.text import strings as text
-from helpers import require, streamed
+from tests.helpers import ROOT, require, streamed
 
 hypothesis.settings.register_profile(
     "quick",
@@ -21,7 +19,7 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("quick")
 matplotlib.use("agg")
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = ROOT.parent / "shared" / "data"
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from polars.testing import assert_frame_equal
 
 import binsift as bs
 
+ROOT = Path(__file__).resolve().parents[1]
 Y = [1] * 10 + [0] * 40 + [1] * 40 + [0] * 10
 
 

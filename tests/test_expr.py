@@ -11,7 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 
 import binsift as bs
-from helpers import assert_same, mixed, streamed, two, with_roles
+from tests.helpers import assert_same, mixed, streamed, two, with_roles
 
 ENGINES = {
     "eager": lambda frame, query: query(frame),

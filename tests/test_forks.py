@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 
 import binsift as bs
 from binsift.input.foreign import from_arrow, from_pandas
-from helpers import assert_same, require
+from tests.helpers import assert_same, require
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads memory as Linux counts it")

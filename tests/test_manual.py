@@ -2,15 +2,14 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 import binsift as bs
 from binsift.cli import main
+from tests.helpers import ROOT
 
 pytestmark = pytest.mark.usefixtures("_closing_figures")
-ROOT = Path(__file__).resolve().parents[1]
 
 
 def run(page):

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.stats.contingency import association, crosstab
 
 import binsift as bs
-from helpers import gaps, letters, noise
+from tests.helpers import gaps, letters, noise
 
 
 def cell(matrix, a, b):

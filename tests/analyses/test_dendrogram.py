@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 import binsift as bs
 from binsift.analyses.dendrogram import items
-from helpers import gaps, letters, noise
+from tests.helpers import gaps, letters, noise
 
 
 def dense(frame):

@@ -9,7 +9,7 @@ import pytest
 
 import binsift as bs
 from binsift.analyses.describe import values
-from helpers import letters, streamed
+from tests.helpers import letters, streamed
 
 QUANTILES = ["min", "q25", "median", "q75", "max"]
 

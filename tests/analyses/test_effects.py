@@ -21,7 +21,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 
 import binsift as bs
-from helpers import gaps, letters, logistic, noise, streamed
+from tests.helpers import gaps, letters, logistic, noise, streamed
 
 STEPS = {"0x": 0.0, "1x": 2.0, "2x": -1.0, "3x": 0.5}
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import binsift as bs
-from helpers import gaps, letters, noise
+from tests.helpers import gaps, letters, noise
 
 EVERY = {"min_lift": 0, "min_count": 0, "max_p": 1}
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import assert_same_tables, mixed, streamed, tables_beyond_one_column, with_roles
+from tests.helpers import assert_same_tables, mixed, streamed, tables_beyond_one_column, with_roles
 
 KINDS = ["two", "many", "continuous"]
 

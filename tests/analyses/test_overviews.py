@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import assert_same_tables, gaps, letters, mixed, noise, streamed, view_tables
+from tests.helpers import assert_same_tables, gaps, letters, mixed, noise, streamed, view_tables
 
 VIEWS = [bs.describe, bs.associations, bs.lifts, bs.dendrogram, bs.segments]
 

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import binsift as bs
-from helpers import gaps, letters, noise, streamed
+from tests.helpers import gaps, letters, noise, streamed
 
 
 def planted(rows, k, seed=0, columns=12, fidelity=0.7):

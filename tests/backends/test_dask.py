@@ -19,7 +19,7 @@ from distributed import Client, LocalCluster
 from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
-from helpers import (
+from tests.helpers import (
     Y,
     assert_same,
     assert_same_binner,

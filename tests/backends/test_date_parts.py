@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
-from helpers import assert_same
+from tests.helpers import assert_same
 
 PARTS = ["at_weekday", "at_month", "at_hour"]
 

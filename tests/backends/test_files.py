@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import assert_same, assert_standard, two
+from tests.helpers import assert_same, assert_standard, two
 
 LOANS = bs.datasets.loans(3000)
 WRITERS = {

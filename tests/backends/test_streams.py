@@ -11,7 +11,7 @@ from polars.io.plugins import register_io_source
 
 import binsift as bs
 from binsift import progress
-from helpers import assert_same, assert_same_binner, mixed, streamed, two, with_roles
+from tests.helpers import assert_same, assert_same_binner, mixed, streamed, two, with_roles
 
 
 class Source:

@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import binsift as bs
-from helpers import (
+from tests.helpers import (
     assert_expr_matches_table,
     assert_same,
     bin_numbers,

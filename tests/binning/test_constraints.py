@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import (
+from tests.helpers import (
     Y,
     assert_expr_matches_table,
     bin_numbers,

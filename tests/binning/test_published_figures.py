@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import assert_expr_matches_table
+from tests.helpers import assert_expr_matches_table
 
 
 @pytest.fixture

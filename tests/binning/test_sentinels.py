@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import assert_expr_matches_table, assert_same, logistic, streamed
+from tests.helpers import assert_expr_matches_table, assert_same, logistic, streamed
 
 ROWS = 6000
 VALUES = {

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import letters, logistic, make_target, noise
+from tests.helpers import letters, logistic, make_target, noise
 
 KINDS = ["two", "many", "continuous"]
 

@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 
 import binsift as bs
 from binsift.cli import main
-from helpers import hostile, two
+from tests.helpers import hostile, two
 
 LOANS = bs.datasets.loans(3000).cast({pl.Enum: pl.String, pl.Categorical: pl.String})
 PROGRAM = Path(sys.executable).with_name("binsift")

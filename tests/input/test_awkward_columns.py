@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import binsift as bs
-from helpers import Y, assert_expr_matches_table, assert_standard, two
+from tests.helpers import Y, assert_expr_matches_table, assert_standard, two
 
 TOKYO = ZoneInfo("Asia/Tokyo")
 INTEGERS = [pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64]

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import two
+from tests.helpers import two
 
 FRAME = two(1, 2).with_columns(row=pl.int_range(100), text=pl.Series(["a", "b", "c", "d"] * 25))
 

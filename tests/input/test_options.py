@@ -10,7 +10,13 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import assert_expr_matches_table, assert_standard, bin_numbers, naive_criterion, two
+from tests.helpers import (
+    assert_expr_matches_table,
+    assert_standard,
+    bin_numbers,
+    naive_criterion,
+    two,
+)
 
 
 @pytest.fixture(scope="module")

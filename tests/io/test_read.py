@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
-from helpers import two
+from tests.helpers import two
 
 CLEAN = pl.DataFrame(
     {

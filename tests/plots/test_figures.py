@@ -20,7 +20,7 @@ from scipy import stats
 
 import binsift as bs
 from binsift.plots import fonts
-from helpers import LEVELS, NAMES, hostile, require, two
+from tests.helpers import LEVELS, NAMES, hostile, require, two
 
 pytestmark = pytest.mark.usefixtures("_closing_figures")
 LOANS = bs.datasets.loans(6000).with_columns(bad=pl.col("defaulted").cast(pl.Int8))

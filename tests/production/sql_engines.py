@@ -19,7 +19,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from helpers import require
+from tests.helpers import require
 
 
 class Engine:

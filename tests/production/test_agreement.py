@@ -15,8 +15,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
-from helpers import Y, two
-from sql_engines import DuckDB, SQLite
+from tests.helpers import Y, two
+from tests.production.sql_engines import DuckDB, SQLite
 
 ROWS = 3000
 NASTY = [

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
-from helpers import Y, assert_expr_matches_table, two
+from tests.helpers import Y, assert_expr_matches_table, two
 
 WOE = [1.386294, -1.386294]
 

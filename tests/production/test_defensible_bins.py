@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from scipy import stats
 
 import binsift as bs
-from helpers import bin_numbers, letters, logistic, make_target, noise, streamed
+from tests.helpers import bin_numbers, letters, logistic, make_target, noise, streamed
 
 
 def graded(seed, rows):

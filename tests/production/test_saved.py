@@ -7,7 +7,6 @@ import os
 import pickle
 import stat
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,9 +14,9 @@ import pytest
 
 import binsift as bs
 from binsift.production import saved
-from helpers import two
+from tests.helpers import ROOT, two
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = ROOT / "tests" / "saved"
 MOMENT = 1_700_000_000_000_000_001
 
 # For binner-1.json: a value on the cut, one just above it, another, and a null.

@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import binsift as bs
-from helpers import LEVELS, NAMES, hostile, require, two
+from tests.helpers import LEVELS, NAMES, hostile, require, two
 
 LOANS = bs.datasets.loans(12_000)
 PUBLIC = {

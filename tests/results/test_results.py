@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import two
+from tests.helpers import two
 
 
 @pytest.fixture(scope="module")

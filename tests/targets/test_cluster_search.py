@@ -7,7 +7,7 @@ import pytest
 
 import binsift as bs
 from binsift import cli
-from helpers import assert_same, letters, logistic, make_target, noise, streamed
+from tests.helpers import assert_same, letters, logistic, make_target, noise, streamed
 
 KINDS = ["two", "many", "continuous"]
 

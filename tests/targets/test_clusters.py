@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
-from helpers import assert_expr_matches_table, assert_same, make_target, noise
+from tests.helpers import assert_expr_matches_table, assert_same, make_target, noise
 
 KINDS = ["two", "many", "continuous"]
 

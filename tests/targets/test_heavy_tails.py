@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from helpers import (
+from tests.helpers import (
     assert_same,
     bin_numbers,
     letters,

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import binsift as bs
-from helpers import cell_numbers, make_target, mixed, naive_criterion, noise
+from tests.helpers import cell_numbers, make_target, mixed, naive_criterion, noise
 
 KINDS = ["two", "many", "continuous"]
 

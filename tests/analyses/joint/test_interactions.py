@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 
 import binsift as bs
-from helpers import cell_numbers, logistic, make_target
+from tests.helpers import cell_numbers, logistic, make_target
 
 
 @pytest.mark.parametrize("kind", ["two", "many", "continuous"])

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 
 import binsift as bs
-from helpers import assert_same, cell_numbers, logistic, make_target, naive_criterion, noise
+from tests.helpers import assert_same, cell_numbers, logistic, make_target, naive_criterion, noise
 
 KINDS = ["two", "many", "continuous"]
 

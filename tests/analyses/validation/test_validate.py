@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import binsift as bs
-from helpers import logistic, make_target, noise, streamed, two
+from tests.helpers import logistic, make_target, noise, streamed, two
 
 
 def rows(seed, count=6000, kind="two"):

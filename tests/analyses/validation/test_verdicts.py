@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
-from helpers import streamed
+from tests.helpers import streamed
 
 KINDS = ["two", "many", "continuous", "amounts"]
 ALARMS = ("overfit", "weaker", "changed", "shifted")

@@ -13,9 +13,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
-from helpers import two
-from sql_engines import ENGINES
-from test_agreement import COLUMNS, NAMES, NASTY, edges, table_of
+from tests.helpers import two
+from tests.production.sql_engines import ENGINES
+from tests.production.test_agreement import COLUMNS, NAMES, NASTY, edges, table_of
 
 
 @pytest.fixture(scope="module")

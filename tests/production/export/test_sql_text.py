@@ -4,15 +4,14 @@ import datetime as dt
 import math
 import re
 from decimal import Decimal
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 import binsift as bs
 from binsift.production.export.sql_dialects import DIALECTS
-from helpers import two
-from test_date_parts import visits
+from tests.backends.test_date_parts import visits
+from tests.helpers import ROOT, two
 
 STAMP = dt.datetime(1969, 12, 31, 23, 59, 59, 123456)
 
@@ -39,7 +38,7 @@ def test_another_dialect_is_refused_with_the_list(dialect):
 
 
 def test_the_manual_lists_the_dialects_and_their_refused_types():
-    page = (Path(__file__).parents[1] / "docs/production.md").read_text("utf-8")
+    page = (ROOT / "docs/production.md").read_text("utf-8")
     listed = dict(re.findall(r'^\| `"(\w+)"` \|[^|]+\|[^|]*run[^|]*\|([^|]*)\|', page, re.M))
     assert list(listed) == list(DIALECTS)
     values = [1, 0.5, Decimal("0.5"), "a", True, STAMP, STAMP.date(), STAMP.time(), STAMP - STAMP]
