@@ -3,6 +3,9 @@
 import itertools
 import math
 import os
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -260,3 +263,19 @@ def hostile(rows=600):
     return pl.DataFrame(
         dict(zip(NAMES, columns, strict=True)) | {"<i>$y$": np.array(LEVELS)[3 * y]}
     )
+
+
+def grouped(kind, rows=4000):
+    """A frame of `mixed` with a column `g` of three groups."""
+    frame = mixed(7, rows, kind)
+    return frame.with_columns(g=np.random.default_rng(0).choice(["n", "s", "e"], rows))
+
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="relies on how Linux does it")
+
+
+def run_script(script):
+    """Run a script in a new Python process, and return what it prints."""
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
