@@ -110,3 +110,12 @@ def test_repr_is_short_and_show_is_whole(capsys):
     assert "111 more rows" in repr(result)
     result.show()
     assert "c149" in capsys.readouterr().out
+
+
+def test_informative_lists_the_columns_that_pass_best_first(loans):
+    result = bs.screen(loans, "defaulted")
+    assert result.informative == result.ranking.filter("informative")["feature"].to_list()
+    assert result.informative == [name for name in result if result[name].score < -6]
+    assert result.informative[0] == "debt_ratio"
+    assert 1 < len(result.informative) < len(result)
+    assert bs.screen(loans, "defaulted", ["loan_id", "noise_number"]).informative == []
