@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -279,3 +280,17 @@ def run_script(script):
     """Run a script in a new Python process, and return what it prints."""
     command = [sys.executable, "-c", textwrap.dedent(script)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+
+
+def stable_id(value):
+    """Return a parameter as text, without the addresses that would differ between workers."""
+    return re.sub(r" at 0x\w+", "", str(value))
+
+
+def visits(zone=None, rows=6000, seed=0):
+    """The event is likelier at weekends, in December and before six, by the local clock."""
+    rng = np.random.default_rng(seed)
+    at = pl.Series("at", rng.integers(-3e14, 3e14, rows)).cast(pl.Datetime("us", zone))
+    odds = -2 + 1.5 * (at.dt.weekday() > 5) + 2.0 * (at.dt.month() == 12) + 1.5 * (at.dt.hour() < 6)
+    y = rng.random(rows) < 1 / (1 + np.exp(-odds.to_numpy()))
+    return pl.DataFrame({"at": at.scatter(range(20), None), "x": rng.random(rows), "y": y})

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 
 import binsift as bs
-from tests.helpers import assert_same, grouped, mixed, two, with_roles
+from tests.helpers import assert_same, grouped, mixed, stable_id, two, with_roles
 
 ENGINES = {
     "eager": lambda frame, query: query(frame),
@@ -77,7 +77,7 @@ def test_later_filters_do_not_change_the_rows_that_are_fitted():
         {"target_bins": [1], "preset": "scorecard"},
         {"nominal": "zeros", "criterion": "aicc"},
     ],
-    ids=str,
+    ids=stable_id,
 )
 def test_expressions_take_the_usual_options(options):
     frame = with_roles(grouped("continuous"))

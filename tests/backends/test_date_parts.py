@@ -11,18 +11,9 @@ from polars.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
-from tests.helpers import assert_same
+from tests.helpers import assert_same, visits
 
 PARTS = ["at_weekday", "at_month", "at_hour"]
-
-
-def visits(zone=None, rows=6000, seed=0):
-    """The event is likelier at weekends, in December and before six, by the local clock."""
-    rng = np.random.default_rng(seed)
-    at = pl.Series("at", rng.integers(-3e14, 3e14, rows)).cast(pl.Datetime("us", zone))
-    odds = -2 + 1.5 * (at.dt.weekday() > 5) + 2.0 * (at.dt.month() == 12) + 1.5 * (at.dt.hour() < 6)
-    y = rng.random(rows) < 1 / (1 + np.exp(-odds.to_numpy()))
-    return pl.DataFrame({"at": at.scatter(range(20), None), "x": rng.random(rows), "y": y})
 
 
 def by_hand(frame):

@@ -11,7 +11,15 @@ from polars.io.plugins import register_io_source
 
 import binsift as bs
 from binsift import progress
-from tests.helpers import assert_same, assert_same_binner, mixed, streamed, two, with_roles
+from tests.helpers import (
+    assert_same,
+    assert_same_binner,
+    mixed,
+    stable_id,
+    streamed,
+    two,
+    with_roles,
+)
 
 
 class Source:
@@ -68,7 +76,7 @@ def test_any_batch_size_gives_the_same_bins(batch_size, kind, rows, size):
         {"nominal": ["cents"], "ordinal": {"f": [3, 2, 1, 0]}, "max_candidates": 2000},
         {"per_column": {"category": {"bins": [["0.0", "1.0"], ["never"]]}}},
     ],
-    ids=str,
+    ids=stable_id,
 )
 def test_options_mean_the_same_in_a_stream(batch_size, options):
     batch_size(900)

@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 import binsift as bs
 from tests.helpers import two
+from tests.production.columns import COLUMNS, NAMES, NASTY, edges, table_of
 from tests.production.sql_engines import ENGINES
-from tests.production.test_agreement import COLUMNS, NAMES, NASTY, edges, table_of
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,7 @@ import pytest
 
 import binsift as bs
 from binsift.production.export.sql_dialects import DIALECTS
-from tests.backends.test_date_parts import visits
-from tests.helpers import ROOT, two
+from tests.helpers import ROOT, two, visits
 
 STAMP = dt.datetime(1969, 12, 31, 23, 59, 59, 123456)
 
