@@ -2,17 +2,23 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 SOURCES := $(shell find rust python -type f -not -name '*.pyc' -not -name '*.so') \
 	Cargo.toml Cargo.lock pyproject.toml
 
-.PHONY: demo test lint bench measure wheel bare
+.PHONY: demo test test-all lint bench measure wheel bare
 
 demo: $(VENV)/binsift.stamp
 	$(BIN)/binsift demo
 
+# The quick tier, which needs no server or browser.
 test: $(VENV)/binsift.stamp $(VENV)/dev.stamp
 	cargo test --locked -p binsift-core
-	$(BIN)/pytest
+	$(PYTEST) -m "not slow"
+
+# Adds calibration, clusters, servers, the browser, memory, and whatever else is slow.
+test-all: test
+	$(PYTEST) -m slow
 
 lint: $(VENV)/binsift.stamp $(VENV)/dev.stamp
 	cargo fmt --all --check

@@ -21,6 +21,27 @@ matplotlib.use("agg")
 
 DATA = ROOT.parent / "shared" / "data"
 
+# A test that uses one of these fixtures gets its marker. pyproject.toml describes the markers.
+FIXTURE_MARKERS = {"client": "cluster", "store": "server", "browser": "browser"}
+SERVER_ENGINES = ("postgresql", "mariadb", "clickhouse")
+SLOW_MARKERS = {"calibration", "cluster", "server", "browser", "memory"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as `slow` every test that is not in the quick tier."""
+    started = set()
+    for item in items:
+        for fixture in FIXTURE_MARKERS.keys() & item.fixturenames:
+            item.add_marker(FIXTURE_MARKERS[fixture])
+        if hasattr(item, "callspec") and item.callspec.params.get("engine") in SERVER_ENGINES:
+            item.add_marker("server")
+        function = item.nodeid.partition("[")[0]
+        markers = {marker.name for marker in item.iter_markers()}
+        if markers & SLOW_MARKERS or ("sweep" in markers and function in started):
+            item.add_marker("slow")
+        started.add(function)
+
 
 @pytest.fixture(scope="session")
 def data_dir():
@@ -48,7 +69,7 @@ FRAMES = {
 }
 
 
-@pytest.fixture(params=FRAMES, scope="session")
+@pytest.fixture(params=FRAMES)
 def convert(request):
     """Turns a Polars frame into each kind of frame."""
     return FRAMES[request.param]

@@ -11,6 +11,7 @@ import binsift as bs
 from tests.helpers import linux_only, posix_only, require, run_script
 
 
+@pytest.mark.slow
 def test_eight_python_threads_at_once():
     frame = bs.datasets.loans(50_000)
     binner = bs.Binner().fit(frame, "defaulted")
@@ -30,6 +31,7 @@ def test_eight_python_threads_at_once():
             assert_frame_equal(found, own)
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(
     ("rows", "options"),

@@ -25,6 +25,7 @@ def test_examples_are_found():
     assert {"screen", "informative"} <= {name.rpartition(".")[2] for name in DOCTESTS}
 
 
+@pytest.mark.sweep
 @pytest.mark.usefixtures("_closing_figures")
 @pytest.mark.parametrize("name", DOCTESTS)
 def test_example(name, tmp_path, monkeypatch):

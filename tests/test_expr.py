@@ -15,6 +15,7 @@ ENGINES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("kind", ["two", "many", "continuous"])
 def test_expressions_equal_a_summary_of_each_group(engine, kind):

@@ -2,6 +2,8 @@
 
 import multiprocessing
 
+import pytest
+
 import binsift as bs
 from tests.helpers import assert_same, linux_only, posix_only, run_script
 
@@ -14,6 +16,7 @@ def test_a_spawned_child_takes_frames_and_bins():
         assert pool.apply(binner.transform, (frame,)).equals(binner.transform(frame))
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_forked_child_can_screen():
     assert "True" in run_script("""
@@ -33,6 +36,7 @@ def test_a_forked_child_can_screen():
     """)
 
 
+@pytest.mark.slow
 @linux_only
 def test_a_call_in_a_forked_child_works_or_advises_to_spawn(tmp_path):
     printed = run_script(f"""
@@ -72,6 +76,7 @@ def test_a_call_in_a_forked_child_works_or_advises_to_spawn(tmp_path):
     assert printed == "[]\n[]\n"
 
 
+@pytest.mark.slow
 @linux_only
 def test_a_child_of_a_parent_that_ran_no_query_can_do_all(tmp_path):
     bs.datasets.loans(500).write_csv(tmp_path / "t.csv")

@@ -53,10 +53,12 @@ def test_analysis_examples_run():
     assert "debt_ratio" in names["sets"].ranking["features"][0]
 
 
+@pytest.mark.slow
 def test_view_examples_run():
     assert run("docs/views.md")["result"].importance["feature"][0] == "debt_ratio"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("page", "written"),
     [("figures", "ranking.png"), ("report", "report.html"), ("files", "loans.csv")],
@@ -67,6 +69,7 @@ def test_examples_that_write_a_file_run(tmp_path, monkeypatch, page, written):
     assert (tmp_path / written).stat().st_size > 10_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
 def test_commands_run(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)

@@ -31,6 +31,7 @@ def test_the_callers_frame_is_not_rechunked():
     assert frame.n_chunks("all") == chunks
 
 
+@pytest.mark.memory
 @linux_only
 def test_memory_stays_flat_over_10_000_calls():
     growth = run_script(f"""
@@ -49,6 +50,7 @@ def test_memory_stays_flat_over_10_000_calls():
     assert int(growth) < 2000  # kB
 
 
+@pytest.mark.memory
 @linux_only
 @pytest.mark.parametrize(
     ("call", "expected"),

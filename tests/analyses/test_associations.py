@@ -43,11 +43,13 @@ def assert_equals_scipy(frame):
     return result
 
 
+@pytest.mark.slow
 def test_adult(adult):
     result = assert_equals_scipy(adult)
     assert result.pairs.row(0)[:4] == ("education", "education-num", "eta", 1.0)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("rows", "columns"), [(600, 3), (1000, 11), (777, 30)])
 def test_measures_equal_scipy_with_gaps(rows, columns):
     rng = np.random.default_rng(rows)

@@ -44,6 +44,7 @@ def assert_equals_dense(frame, **options):
     return result
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("few", [500, 10])
 def test_adult(adult, few, monkeypatch):
     monkeypatch.setattr(items, "_FEW_ITEMS", few)

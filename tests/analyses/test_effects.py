@@ -46,6 +46,7 @@ def misfit(curve, truth):
     return np.abs(gap - np.median(gap))
 
 
+@pytest.mark.slow
 def test_adult(adult):
     result = bs.effects(adult, "income")
     assert "capital-gain" in result.importance["feature"][:3]
@@ -100,6 +101,7 @@ def test_ale_and_importance_agree_with_other_libraries():
     assert "as given" in result.performance.method
 
 
+@pytest.mark.calibration
 def test_the_interval_of_a_given_model_covers_its_true_curve():
     class Product:
         def predict(self, rows):
@@ -113,6 +115,7 @@ def test_the_interval_of_a_given_model_covers_its_true_curve():
     assert 0.9 < np.mean(covered) < 0.99
 
 
+@pytest.mark.calibration
 def test_noise_is_called_weak_and_has_flat_curves():
     rng = np.random.default_rng(0)
     frame = noise(rng, 2000, 16)
@@ -153,6 +156,7 @@ def labelled(rows):
     return frame.with_columns(y=pl.Series(np.where(is_event, "bad", "good")))
 
 
+@pytest.mark.sweep
 def test_a_pipeline_sees_whole_columns(convert):
     frame = labelled(1000)
     encoder = make_column_transformer((OneHotEncoder(), ["g"]), remainder="passthrough")
@@ -166,6 +170,7 @@ def test_a_pipeline_sees_whole_columns(convert):
     assert result.performance.value == pytest.approx(auc, abs=0.005)
 
 
+@pytest.mark.slow
 def test_pandas_types_reach_the_model():
     frame = labelled(600).to_pandas().astype({"g": "category"}).set_axis(np.zeros(600))
     frame["id"], seen = np.arange(600), []
@@ -193,6 +198,7 @@ def test_models_without_names_or_probabilities(kind, is_fitted):
     assert hasattr(model, "coef_") == is_fitted
 
 
+@pytest.mark.slow
 def test_a_sample_is_stated_and_seeded(batch_size):
     frame = gaps(additive(3000), "y", where=np.arange(3000) % 3 == 0)
     first, again, other = (
@@ -210,6 +216,7 @@ def test_a_sample_is_stated_and_seeded(batch_size):
     assert ordered.ale("a")["value"].to_list() == pytest.approx(np.linspace(-2, 2, 21), abs=0.2)
 
 
+@pytest.mark.slow
 def test_rows_of_a_unit_stay_in_one_fold():
     rng = np.random.default_rng(0)
     frame = pl.concat([noise(rng, 200, 4).with_columns(y=rng.normal(size=200))] * 5)
@@ -219,6 +226,7 @@ def test_rows_of_a_unit_stay_in_one_fold():
     assert bs.effects(visits, "y", unit=pl.int_range(1000) % 200).performance.value < 0.05
 
 
+@pytest.mark.slow
 def test_awkward_columns_and_targets_change_nothing():
     frame = additive(300).with_columns(pl.col("a").rank().cast(pl.Int64) * 2, pl.col("y").round())
     frame = gaps(frame, "b", where=np.arange(300) < 30)
@@ -277,6 +285,7 @@ def test_a_counter_takes_part_if_the_model_or_the_user_wants_it():
     assert "as floats" in bs.effects(frame, "y").skipped["reason"][0]
 
 
+@pytest.mark.slow
 def test_copies_of_rows_are_not_learnt_by_heart():
     rng = np.random.default_rng(0)
     frame = pl.DataFrame(
@@ -291,6 +300,7 @@ def test_copies_of_rows_are_not_learnt_by_heart():
     assert bs.effects(alike, "y").performance.value > 0.99
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", [lambda frame: frame, streamed], ids=["held", "streamed"])
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_class_that_a_sample_would_miss(kind, classes):

@@ -80,6 +80,7 @@ def test_a_rare_value_of_a_number_keeps_its_bin():
     assert table.rows()[0][:6] == ("x", "(-inf, 0]", "y", "false", 50, 20)
 
 
+@pytest.mark.calibration
 def test_noise_rarely_gives_a_pair():
     tables = (noise(np.random.default_rng(seed), 1000, 12) for seed in range(100))
     assert sum(bs.lifts(frame).table.height > 0 for frame in tables) <= 8

@@ -17,6 +17,7 @@ def frames(kind):
     return [with_roles(mixed(seed, 3000, kind)) for seed in (1, 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_frame_gives_the_same(kind, convert):
     train, test = frames(kind)
@@ -24,6 +25,7 @@ def test_each_kind_of_frame_gives_the_same(kind, convert):
     assert_same_tables(found, tables_beyond_one_column(train, test))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("roles", [{}, {"weights": "w", "frequency": "f"}], ids=["plain", "roles"])
 def test_order_batches_and_threads_do_not_matter(kind, roles, batch_size):
@@ -34,6 +36,7 @@ def test_order_batches_and_threads_do_not_matter(kind, roles, batch_size):
     assert_same_tables(tables_beyond_one_column(*parts, n_jobs=3, **roles), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_frequency_equals_repeating_the_row(kind):
     train, test = frames(kind)

@@ -28,6 +28,7 @@ def expected(frame):
     return view_tables(frame)
 
 
+@pytest.mark.sweep
 def test_the_kind_of_frame_does_not_matter(frame, expected, convert, batch_size):
     batch_size(1100)
     assert_same_tables(view_tables(convert(frame)), expected)
@@ -40,6 +41,7 @@ def test_row_order_chunks_and_threads_do_not_matter(frame, expected):
     assert_same_tables(view_tables(shuffled, n_jobs=1), expected)
 
 
+@pytest.mark.slow
 def test_frequency_equals_repeating_rows(frame, batch_size):
     batch_size(1100)
     counted = frame.with_columns(n=np.random.default_rng(0).integers(4, size=frame.height))
@@ -73,6 +75,7 @@ def test_a_few_names_are_an_identifier_too():
     assert bs.associations(frame).features == ["x", "z"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, "enum"])
 def test_very_many_levels_neither_break_nor_dominate(dtype):
     rng, rows = np.random.default_rng(0), 400_000
@@ -133,6 +136,7 @@ def test_results_show_themselves_whatever_the_names(view):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False)).keys() > {"skipped"}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("view", [*VIEWS, with_target])
 def test_a_repr_fits_on_a_screen(view):
     rng = np.random.default_rng(0)

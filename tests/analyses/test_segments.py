@@ -36,6 +36,7 @@ def test_planted_segments_are_recovered(rows, k):
     assert not result.frequencies["weak"].any()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("rows", "columns", "k"), [(900, 8, 4), (400, 300, 9), (60_000, 14, 3)])
 def test_figures_follow_their_definitions(rows, columns, k):
     frame, *_ = planted(rows, 3, columns=columns, fidelity=0.3)

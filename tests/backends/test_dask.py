@@ -176,6 +176,7 @@ def test_no_rows_reach_the_client(cluster):
     assert sum(map(len, received)) < 100_000
 
 
+@pytest.mark.cluster
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_killed_worker_changes_nothing(tmp_path):
     frame = mixed(5, 12_000, "two").to_pandas()

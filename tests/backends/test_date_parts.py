@@ -57,6 +57,7 @@ def test_dates_beyond_the_calendar_are_missing_in_their_parts():
     assert result["at_month"].missing_share == 0.5
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
 def test_every_way_of_applying_them_agrees(convert, tmp_path, zone):
     train, test = visits(zone), visits(zone, seed=1)

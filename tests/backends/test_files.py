@@ -24,6 +24,7 @@ def _either_way(request, batch_size):
     batch_size(10**6 if request.param == "held" else 70)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_a_path_or_a_glob_gives_what_the_frame_gives(tmp_path, suffix):
     # Text files keep no order of levels.
@@ -109,6 +110,7 @@ def test_odd_column_names(tmp_path, name):
         assert_standard(bs.screen(tmp_path / f"t.{suffix}", "y")[name])
 
 
+@pytest.mark.sweep
 def test_public_text_files(data_dir):
     adult = bs.screen(data_dir / "adult.csv.gz", "income", ["capital-gain", "sex"])
     assert adult["capital-gain"].intervals is not None

@@ -64,6 +64,7 @@ def test_analyses(kind):
         assert_frame_equal(table(kind), table(lambda frame: frame))
 
 
+@pytest.mark.sweep
 def test_a_report_reads_its_tables_many_times(kind):
     sections = ["overview", "ranking", "validation"]
     found = bs.report(kind(LOANS), "defaulted", kind(LOANS), sections=sections)

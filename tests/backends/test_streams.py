@@ -50,6 +50,7 @@ def smooth(rows=5000):
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["two", "many", "continuous"])
 @pytest.mark.parametrize(("rows", "size"), [(40, 1), (700, 33), (5000, 1025), (90_000, 20_011)])
 def test_any_batch_size_gives_the_same_bins(batch_size, kind, rows, size):
@@ -60,6 +61,7 @@ def test_any_batch_size_gives_the_same_bins(batch_size, kind, rows, size):
         assert_same(bs.screen(streamed(data), "y"), bs.screen(frame, "y"))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "options",
     [

@@ -77,6 +77,7 @@ def test_the_search_equals_brute_force(seed, kind, missing, **options):
     assert summary.intervals == best
 
 
+@pytest.mark.slow
 @few
 @given(seeds, sizes, kinds)
 def test_tables_equal_naive_counting(seed, rows, kind):
@@ -105,6 +106,7 @@ def test_any_floats_are_binned_as_the_expression_bins_them(values, data):
     assert_expr_matches_table(bs.target_summary(frame, "y", "x", **options), frame)
 
 
+@pytest.mark.slow
 @few
 @given(seeds, sizes, kinds)
 def test_row_order_chunks_and_threads_do_not_matter(seed, rows, kind):
@@ -121,6 +123,7 @@ def test_row_order_chunks_and_threads_do_not_matter(seed, rows, kind):
     assert_same(expected, bs.screen(pl.DataFrame(map(chunked, frame)), "y"))
 
 
+@pytest.mark.sweep
 @settings(max_examples=4)
 @given(seeds, sizes, kinds)
 def test_the_frame_library_does_not_matter(convert, seed, rows, kind):
@@ -147,6 +150,7 @@ def test_the_origin_and_unit_of_the_target_do_not_matter(seed, rows, moved):
     assert_same(bs.screen(frame, "y"), bs.screen(frame, moved))
 
 
+@pytest.mark.slow
 @few
 @given(seeds, sizes, kinds, st.sampled_from([1e-6, 0.3, 1e9]))
 def test_the_scale_of_the_weights_does_not_matter(seed, rows, kind, scale):

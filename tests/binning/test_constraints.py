@@ -153,6 +153,7 @@ def test_the_search_equals_brute_force(seed, classes):
     assert outcomes == {True, False}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("classes", [True, False])
 @pytest.mark.parametrize("seed", range(3))
 def test_validation_equals_brute_force(seed, classes):
@@ -178,6 +179,7 @@ def test_validation_equals_brute_force(seed, classes):
     assert changed > 2
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("classes", [True, False])
 def test_auto_equals_brute_force(classes):
     rng, turns = np.random.default_rng(200), set()
@@ -242,6 +244,7 @@ def curve(effect, rows=20_000, seed=0):
     return pl.DataFrame({"x": x, "y": effect(x) + rng.logistic(size=rows) > 0.5})
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("criterion", ["aic", "iv"])
 @pytest.mark.parametrize(
     ("effect", "trend"),
@@ -257,6 +260,7 @@ def test_auto_finds_the_trend(effect, trend, criterion):
     assert summary.trend == trend
 
 
+@pytest.mark.calibration
 def test_a_turn_must_pay_for_itself():
     frames = [curve(lambda x: 0.5 * x, 2000, seed) for seed in range(20)]
 
@@ -451,6 +455,7 @@ def test_missing_rows_join_the_nearest_bin(seed):
     assert_expr_matches_table(merged, frame)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [True, False])
 def test_constraints_hold_with_merged_missing_rows_whenever_they_can(classes):
     rng, forced = np.random.default_rng(7), 0

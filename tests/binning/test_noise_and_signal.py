@@ -44,6 +44,7 @@ def noise():
     ]
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.parametrize("target", TARGETS)
 def test_unrelated_columns_rarely_pass(noise, target, weights):
@@ -78,6 +79,7 @@ def test_an_effect_in_the_top_400_of_two_million_rows_is_found(shape):
     assert 200 <= summary.table["count"][-1] <= 800
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("shape", SHAPES_OF_X)
 @pytest.mark.parametrize(
     "options",

@@ -72,6 +72,7 @@ def test_catdap1(data_dir):
     assert checked == 102
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("file", "target", "best"),
     [

@@ -44,6 +44,7 @@ def test_a_few_missing_values_hardly_move_the_score(classes):
     assert result["holed"].delta_aic > result["whole"].delta_aic + classes
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("values", [3, 5, 8])
 @pytest.mark.parametrize("kind", ["two", "continuous"])
 def test_one_step_among_few_values_gives_two_bins(values, kind):

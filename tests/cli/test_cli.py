@@ -156,6 +156,7 @@ def test_a_failed_write_leaves_the_old_file(run):
     assert sorted(os.listdir()) == ["bins.json", "n.parquet", "out.csv", "t.csv"]
 
 
+@pytest.mark.slow
 def test_the_installed_program_in_an_ascii_locale(tmp_path):
     hostile().write_csv(tmp_path / "h.csv")
     plain = os.environ | {"PYTHONIOENCODING": "ascii"}
@@ -164,6 +165,7 @@ def test_the_installed_program_in_an_ascii_locale(tmp_path):
     assert "年齢".encode() in subprocess.check_output([*command, "--format", "csv"], env=plain)
 
 
+@pytest.mark.slow
 def test_demo(run):
     assert "debt_ratio" in run("demo")
     assert '<section id="effects">' in Path("binsift-demo.html").read_text(encoding="utf-8")
@@ -220,6 +222,7 @@ def test_the_advised_flags_work(run, monkeypatch, tmp_path):
     assert "would change the input" in run("fit t.csv -t defaulted -o ~/t.csv", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_leaves_no_temporary_file(run, tmp_path, sent):

@@ -197,6 +197,7 @@ def every_figure(frame, y, a, b):
         yield from (screening[a].plot(kind=kind) for kind in ("woe", "residuals"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["defaulted", "grade", "debt_ratio"])
 def test_no_label_is_clipped_or_covered(target):
     frame = LOANS.drop("bad", "noise_branch", "noise_number").rename(
@@ -218,6 +219,7 @@ def test_names_and_levels_stay_text():
     assert "&#36;\\frac&#36;" in layout.xaxis.ticktext
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "values",
     [
@@ -261,6 +263,7 @@ def test_a_stray_value_does_not_squeeze_the_rest():
     assert any("0.02% beyond" in text for text in assert_readable(ax))
 
 
+@pytest.mark.slow
 def test_many_classes_and_bins():
     frame = LOANS.select("age", "purpose", y="noise_branch")
     summary = bs.target_summary(frame, "y", "age", bins=60)
@@ -318,6 +321,7 @@ for call in (summary.plot, lambda: bs.report(loans), twin):
     assert printed == ["2", "matplotlib", "matplotlib", "plotly"]
 
 
+@pytest.mark.sweep
 def test_special_codes_stay_off_the_axis(convert):
     frame = LOANS.with_columns(LOANS["age"].clone().scatter(range(600), -999))
     for target in ("bad", "debt_ratio"):

@@ -40,6 +40,7 @@ def assert_all_agree(fitted, frame, engines=(DuckDB, SQLite)):
     return expected
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("make", [bs.Binner, bs.Discretizer])
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_every_type(kind, make):

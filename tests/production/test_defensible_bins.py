@@ -62,6 +62,7 @@ def test_the_preset_gives_noise_levels_no_information_value(rows):
     assert (binner.overview()["iv"] == 0).mean() >= 0.95
 
 
+@pytest.mark.calibration
 def test_a_float_select_keeps_weak_columns_of_a_small_table_and_few_others():
     rng = np.random.default_rng(1)
     y = rng.random(1000) < 0.3
@@ -74,6 +75,7 @@ def test_a_float_select_keeps_weak_columns_of_a_small_table_and_few_others():
     assert len(bs.Binner(preset="scorecard", select="informative").fit(frame, y).selected_) < 25
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("options", [{}, {"preset": "scorecard"}, {"monotonic": "either"}], ids=str)
 def test_informative_means_the_same_in_screen_and_binner(options):
     rng = np.random.default_rng(2)

@@ -99,6 +99,7 @@ def scores(model, binner=BINNER, **options):
     return binner.scorecard(model, **options).transform(X)["score"].to_numpy()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("event", [True, False])
 @pytest.mark.parametrize("labels", [(False, True), (0, 1), (1, 2), ("good", "bad")])
 def test_no_coding_of_the_classes_gives_a_backwards_card(labels, event):
@@ -217,6 +218,7 @@ def test_an_unnamed_model_of_a_table_in_another_order():
     scores(LogisticRegression().fit(WOE.to_numpy(), Y), data=(table, Y))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("options", [{}, {"alpha": 1e3}, {"class_weight": "balanced"}])
 @pytest.mark.parametrize("weights", [None, np.random.default_rng(0).lognormal(size=3000)])
 def test_sound_models_pass_on_any_rows(options, weights):

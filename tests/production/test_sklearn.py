@@ -56,6 +56,7 @@ def test_names_and_containers(check):
     getattr(estimator_checks, check)("Binner", bs.Binner())
 
 
+@pytest.mark.slow
 def test_a_grid_search_in_two_processes(loans):
     pipeline = make_pipeline(bs.Binner(n_jobs=1), LogisticRegression())
     search = GridSearchCV(pipeline, {"binner__max_bins": [1, 6]}, n_jobs=2, cv=3, scoring="roc_auc")

@@ -137,6 +137,7 @@ def test_sections():
             bs.report(LOANS, **options)
 
 
+@pytest.mark.sweep
 def test_every_kind_of_table_gives_the_same_findings(convert):
     frame = LOANS[:3000].drop("channel", "grade")
     assert told(convert(frame), "defaulted") == told(frame, "defaulted")
@@ -147,6 +148,7 @@ def test_dask_and_a_computed_target():
     assert told(dd.from_pandas(frame.to_pandas(), npartitions=2), target) == told(frame, target)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "frame", [two(1, 2), two(1, 1), two(None, None), two(1, 2)[8:14], two(1, 2)["y",]]
 )
@@ -157,6 +159,7 @@ def test_a_table_with_little_in_it(frame):
         assert "Not shown: " in made.to_html()
 
 
+@pytest.mark.slow
 def test_without_the_models(monkeypatch):
     for module in ("sklearn", "scipy.stats", "scipy.cluster.hierarchy"):
         monkeypatch.setitem(sys.modules, module, None)

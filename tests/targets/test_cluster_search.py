@@ -29,6 +29,7 @@ def passing(result, prefix=("number", "flag", "text", "count")):
     return np.mean([result[name].informative for name in result if name.startswith(prefix)])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
     "sizes", [2, 25, np.random.default_rng(0).zipf(2, 1200).clip(max=150)], ids=np.size
@@ -126,6 +127,7 @@ def test_every_function_and_back_end_agrees(batch_size, tmp_path, capsys):
         assert ("same 'key'" in capsys.readouterr().err) == told
 
 
+@pytest.mark.slow
 def test_a_long_table_is_sampled_whatever_its_order():
     rng = np.random.default_rng(2)
     sizes = rng.zipf(2.2, 150_000).clip(max=400)
@@ -173,6 +175,7 @@ def test_public_tables(data_dir, file, target, unit):
     assert bs.screen(data_dir / file, target).unit == unit
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("rows", [5000, 15_000, 20_000, 25_000, 30_000])
 def test_copies_are_found_though_some_differ_in_one_column(data_dir, rows):
     hotel = bs.read(data_dir / "hotel_reservations.csv.gz")

@@ -11,6 +11,7 @@ from tests.helpers import assert_expr_matches_table, assert_same, make_target, n
 KINDS = ["two", "many", "continuous"]
 
 
+@pytest.mark.calibration
 def test_noise_drawn_once_for_each_distinct_booking(data_dir):
     hotel = pl.read_csv(data_dir / "hotel_reservations.csv.gz")
     distinct = hotel.select(pl.struct(pl.exclude("Booking_ID")).rank("dense")).to_series() - 1
@@ -103,6 +104,7 @@ def test_identifiers_make_no_row_distinct_but_measurements_do():
     assert count(rng.random(1200), weights="extra") == 600
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("sizes", ["even", "skewed"])
 @pytest.mark.parametrize("target", ["same", "rare", "partly", "normal", "lognormal"])
 def test_noise_of_units_rarely_passes(target, sizes):
@@ -135,6 +137,7 @@ def test_a_unit_ends_with_its_group():
     assert_same(grouped[1], bs.screen(frame, "y", "x"), counts=False)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", KINDS)
 def test_what_a_strong_column_leaves_moves_with_the_unit(kind):
     rng, unit = np.random.default_rng(4), np.repeat(range(200), 20)

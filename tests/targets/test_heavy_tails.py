@@ -103,6 +103,7 @@ def test_the_plain_criterion_clips_nothing():
     assert result["x"].score == pytest.approx(result["x"].delta_aic)
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize(
     ("rows", "share", "ratio"), [(200, 0.2, 6), (3000, 0.03, 20), (1000, 0.4, 5)]
 )

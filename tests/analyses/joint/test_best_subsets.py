@@ -68,6 +68,7 @@ def test_given_sets_match_catdap(data_dir):
     assert checked == 148
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("rows", [300, 40_000])
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_table_is_the_naive_one(kind, rows):
@@ -128,6 +129,7 @@ def test_bins_get_coarser_in_a_set():
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["classes", "continuous"])
 @pytest.mark.parametrize("size", [2, 3])
 def test_xor_among_noise(size, kind):
@@ -142,6 +144,7 @@ def test_xor_among_noise(size, kind):
     assert result[causes].n_cells <= 2 * 2**size
 
 
+@pytest.mark.slow
 def test_the_beam_finds_what_trying_all_does():
     rng = np.random.default_rng(7)
     frame = noise(rng, 4000, 24)
@@ -178,6 +181,7 @@ def test_swaps_reach_a_set_that_no_extension_does():
     assert first(result) == ["a", "b", "c"]
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("target", ["two", "rare", "many", "lognormal"])
 def test_tables_of_noise_rarely_have_a_finding(target):
     rng, sets, pairs = np.random.default_rng(9), [], []

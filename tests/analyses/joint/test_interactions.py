@@ -36,6 +36,7 @@ ADDITIVE = {
 }
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("target", ADDITIVE)
 def test_effects_that_add_up_are_no_interaction(target):
     rng = np.random.default_rng(1)

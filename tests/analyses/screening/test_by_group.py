@@ -14,6 +14,7 @@ import binsift as bs
 from tests.helpers import assert_same, grouped, mixed, streamed, two, with_roles
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["two", "many", "continuous"])
 def test_by_equals_a_screening_of_each_group(convert, batch_size, kind):
     batch_size(777)

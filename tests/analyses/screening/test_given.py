@@ -116,6 +116,7 @@ def test_simpsons_paradox():
     )
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("target", ["two", "rare", "normal", "lognormal"])
 def test_noise_and_proxies_rarely_add(target, weighted):
@@ -207,6 +208,7 @@ def test_merged_missing_values_beside_few_others():
         bs.screen(frame, "y", given="c", min_bins=5, missing="merge")
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("count", [2, 3, 5])
 @pytest.mark.parametrize("kind", ["two", "many", "continuous"])
 def test_a_proxy_adds_nothing_however_many_columns_are_given(kind, count):

@@ -69,6 +69,7 @@ def test_a_rarer_event_is_no_loss():
     assert summary["retained"][0] == pytest.approx(1, abs=0.25)
 
 
+@pytest.mark.calibration
 def test_few_test_rows_rarely_raise_an_alarm():
     rng = np.random.default_rng(0)
     frame = noise(rng, 3040, 200)

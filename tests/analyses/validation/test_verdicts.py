@@ -92,6 +92,7 @@ def test_a_huge_table_does_not_flag_a_trifle(before, after):
     assert counts(side(before), side(after), frequency="n") == {expected: 1}
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("how", ["plain", "weights", "unit", "binner"])
 def test_random_halves_seldom_raise_an_alarm(kind, how):
@@ -133,6 +134,7 @@ def long_tails(seed, rows, columns=30):
     return pl.DataFrame(levels | {"y": rng.normal(size=rows), "w": rng.uniform(1, 3, rows)})
 
 
+@pytest.mark.calibration
 @pytest.mark.parametrize("rows", [600, 9000])
 @pytest.mark.parametrize("how", ["plain", "weights", "binner", "older binner", "unit", "periods"])
 def test_rare_levels_are_no_shift(how, rows):
@@ -230,6 +232,7 @@ def test_overall_counts_a_unit_once(kind):
     assert ("class" in found.columns, found.height) == ((True, 4) if kind == "many" else (False, 1))
 
 
+@pytest.mark.calibration
 def test_overall_intervals_cover_with_weights_by_class():
     rng = np.random.default_rng(18)
     y = rng.random(120_000) < 0.5
