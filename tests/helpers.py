@@ -3,6 +3,11 @@
 import itertools
 import math
 import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,6 +16,7 @@ from polars.testing import assert_frame_equal
 
 import binsift as bs
 
+ROOT = Path(__file__).resolve().parents[1]
 Y = [1] * 10 + [0] * 40 + [1] * 40 + [0] * 10
 
 
@@ -258,3 +264,33 @@ def hostile(rows=600):
     return pl.DataFrame(
         dict(zip(NAMES, columns, strict=True)) | {"<i>$y$": np.array(LEVELS)[3 * y]}
     )
+
+
+def grouped(kind, rows=4000):
+    """A frame of `mixed` with a column `g` of three groups."""
+    frame = mixed(7, rows, kind)
+    return frame.with_columns(g=np.random.default_rng(0).choice(["n", "s", "e"], rows))
+
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="relies on how Linux does it")
+
+
+def run_script(script):
+    """Run a script in a new Python process, and return what it prints."""
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+
+
+def stable_id(value):
+    """Return a parameter as text, without the addresses that would differ between workers."""
+    return re.sub(r" at 0x\w+", "", str(value))
+
+
+def visits(zone=None, rows=6000, seed=0):
+    """The event is likelier at weekends, in December and before six, by the local clock."""
+    rng = np.random.default_rng(seed)
+    at = pl.Series("at", rng.integers(-3e14, 3e14, rows)).cast(pl.Datetime("us", zone))
+    odds = -2 + 1.5 * (at.dt.weekday() > 5) + 2.0 * (at.dt.month() == 12) + 1.5 * (at.dt.hour() < 6)
+    y = rng.random(rows) < 1 / (1 + np.exp(-odds.to_numpy()))
+    return pl.DataFrame({"at": at.scatter(range(20), None), "x": rng.random(rows), "y": y})
