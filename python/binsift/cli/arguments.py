@@ -9,7 +9,7 @@ from binsift._core import __version__
 from binsift.binning.bins import OutputKind
 from binsift.errors import suggest
 from binsift.input.options import Monotonic, Task
-from binsift.production.application import Unseen
+from binsift.production.transform_plan import Unseen
 from binsift.reporting import TITLES
 from binsift.wording import cell
 

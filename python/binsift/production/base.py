@@ -15,14 +15,14 @@ from binsift.errors import ColumnNotFoundError, DataError, OptionError, not_fitt
 from binsift.input import forms
 from binsift.input.options import FixedBins, Missing, Names, Source, Task
 from binsift.production import saved
-from binsift.production.application import Unseen
 from binsift.production.estimator import Estimator
+from binsift.production.fitted_table import Model
 from binsift.production.logistic.checks import check_against
 from binsift.production.logistic.reading import read_logistic
 from binsift.production.logistic.rows import ScorecardRows
-from binsift.production.model import Model
 from binsift.production.scorecard import Scorecard
 from binsift.production.training import TrainingSet, by_name, with_names
+from binsift.production.transform_plan import Unseen
 from binsift.production.transformer import Transformer
 
 

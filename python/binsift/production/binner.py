@@ -24,7 +24,7 @@ from binsift.input.options import (
 )
 from binsift.production.base import Binning
 from binsift.production.cross_fitting import cross_fitted, needs_cross_fitting
-from binsift.production.model import Model
+from binsift.production.fitted_table import Model
 from binsift.production.training import TrainingSet
 
 

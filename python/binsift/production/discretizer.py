@@ -16,8 +16,8 @@ from binsift.input import forms
 from binsift.input.options import ByFrequency
 from binsift.production import hierarchy
 from binsift.production.base import Binning
+from binsift.production.fitted_table import Model
 from binsift.production.hierarchy import Parents
-from binsift.production.model import Model
 from binsift.production.training import TrainingSet
 
 LEAST_FREQUENCY = 1e-4

@@ -14,8 +14,8 @@ from binsift.errors import SavedFileError
 from binsift.input.options import Task
 from binsift.io.options import ReadOptions
 from binsift.io.text.inference import SAVED_OPTIONS
-from binsift.production import plain, saved_bins
-from binsift.production.model import Model
+from binsift.production import json_values, saved_bins
+from binsift.production.fitted_table import Model
 from binsift.production.saved_bins import each_of, one_of, require
 from binsift.targets.kinds import kind_named
 
@@ -29,10 +29,10 @@ def dumps(kind: str, model: Model, details: Mapping[str, Any]) -> str:
     """A model, with the name and the details of the object that holds it."""
     content = {
         "kind": kind,
-        "options": {name: plain.encode(value) for name, value in details.items()},
+        "options": {name: json_values.encode(value) for name, value in details.items()},
         "task": model.task,
         "classes": model.classes,
-        "event": plain.encode(model.event),
+        "event": json_values.encode(model.event),
         "weighted": model.weighted,
         "n_effective": model.n_effective,
         "n_dropped": model.n_dropped,
@@ -83,7 +83,7 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
             named=one_of(content["named"], bool),
             task=task,
             classes=classes,
-            event=plain.decode(content["event"]),
+            event=json_values.decode(content["event"]),
             weighted=one_of(content["weighted"], bool),
             n_effective=int(content["n_effective"]),
             n_dropped=int(content["n_dropped"]),
@@ -95,7 +95,11 @@ def loads(text: str | bytes) -> tuple[str, Model, dict[str, Any]]:
         require(set(model.selected) <= set(bins) != set(), "a column has no bins")
         sources = {mapping.source(name) for name, mapping in model.mappings.items()}
         require(sources <= set(model.inputs), "a fitted column is not among the inputs")
-        return content["kind"], model, {k: plain.decode(v) for k, v in content["options"].items()}
+        return (
+            content["kind"],
+            model,
+            {k: json_values.decode(v) for k, v in content["options"].items()},
+        )
 
 
 def _read_options(saved: Mapping[str, Any]) -> dict[str, Any]:

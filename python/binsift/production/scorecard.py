@@ -12,9 +12,9 @@ from binsift.binning.bins import Bins, Output, outputs_of
 from binsift.errors import DataError, OptionError
 from binsift.input.forms import check_integer, check_number
 from binsift.production import saved
-from binsift.production.application import Unseen
+from binsift.production.fitted_table import Model
 from binsift.production.logistic.reading import Logistic, woe_values
-from binsift.production.model import Model
+from binsift.production.transform_plan import Unseen
 from binsift.production.transformer import Transformer
 
 

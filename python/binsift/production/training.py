@@ -20,7 +20,7 @@ from binsift.input.options import Keywords, Options
 from binsift.io.text.inference import Hint
 from binsift.mapping.bin_mapping import date_parts_of, text_hints
 from binsift.production import frames
-from binsift.production.model import Model
+from binsift.production.fitted_table import Model
 from binsift.targets.notes import target_notes
 
 # A missing bin with fewer rows says nothing that could be relied on.

@@ -20,10 +20,10 @@ from binsift.io.text.inference import Hint
 from binsift.mapping import assign, unseen
 from binsift.mapping.bin_mapping import date_parts_of, text_hints
 from binsift.production import frames, saved
-from binsift.production.application import Application, Unseen
 from binsift.production.export import sql
+from binsift.production.fitted_table import Model
 from binsift.production.frames import Container
-from binsift.production.model import Model
+from binsift.production.transform_plan import Application, Unseen
 from binsift.progress import Progress
 
 

@@ -11,7 +11,7 @@ from binsift import _core
 from binsift.analyses.overview.columns import Binned
 from binsift.analyses.overview.result import View
 from binsift.analyses.segments import chart
-from binsift.analyses.segments.rows import nearest
+from binsift.analyses.segments.prediction import nearest
 from binsift.binning.bins import Bins
 from binsift.forks import require_engine
 from binsift.input import labels

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from binsift.binning.bins import Bins
 from binsift.errors import DataError
 from binsift.ndarrays import Floats
+from binsift.production.fitted_table import Model
 from binsift.production.logistic.reading import Logistic, sigmoid
 from binsift.production.logistic.rows import ScorecardRows
-from binsift.production.model import Model
 
 # A solver leaves no more than this of the mean gradient. scikit-learn's stops at 1e-4.
 _TOLERANCE = 1.1e-4

@@ -11,7 +11,7 @@ from binsift.binning.bins import Bins, outputs_of
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.ndarrays import Floats
 from binsift.production.cross_fitting import needs_cross_fitting
-from binsift.production.model import Model
+from binsift.production.fitted_table import Model
 
 # How far a WoE may have moved on its way to the model, through Float32 or rounding.
 _WOE_TOLERANCE = 1e-3

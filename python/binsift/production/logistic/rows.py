@@ -18,8 +18,8 @@ from binsift.input.schema import is_name
 from binsift.mapping import assign
 from binsift.mapping.bin_mapping import date_parts_of
 from binsift.ndarrays import Floats
+from binsift.production.fitted_table import Model
 from binsift.production.logistic.reading import Logistic, class_key, output_order, woe_values
-from binsift.production.model import Model
 from binsift.production.transformer import Transformer
 
 

@@ -17,8 +17,8 @@ from binsift.mapping import assign, expression, unseen
 from binsift.mapping.bin_mapping import date_parts_of
 from binsift.ndarrays import Floats
 from binsift.production import frames
+from binsift.production.fitted_table import Model
 from binsift.production.frames import Container, NewColumn
-from binsift.production.model import Model
 
 type Unseen = Literal["neutral", "error", "allow"]
 
