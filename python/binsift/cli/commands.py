@@ -153,7 +153,7 @@ def apply(args: Namespace) -> None:
         if isinstance(binner, bs.Scorecard):
             raise OptionError(f"{args.saved!r} is a scorecard, which gives points; drop --values")
         binner.output = args.values
-    keys = binner._model.keys
+    keys = binner._fitted_table.key_columns
     # From text to text, the other columns stay as they are.
     others: Hint = "verbatim" if writing.is_text(args.output) else "passed"
     rows = binner._open(file, others).as_frame()
@@ -167,7 +167,7 @@ def apply(args: Namespace) -> None:
         if binner.unseen == "error":
             raise bs.DataError(f"column {name!r} has {problem}, and unseen='error'")
         _note(f"in {percent(share)} of the rows, {name!r} has {problem}")
-    writing.write_table(binner._application().of_query(rows, keys), args.output, raw=args.raw)
+    writing.write_table(binner._plan().of_query(rows, keys), args.output, raw=args.raw)
     print(f"Wrote {cell(args.output)}")
 
 

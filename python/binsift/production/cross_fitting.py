@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from binsift.binning.bins import Bins, OutputKind, outputs_of
 from binsift.binning.fitted import FittedColumn
@@ -17,7 +16,8 @@ from binsift.binning.fitter import Fitter
 from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.mapping import assign
-from binsift.production.training import TrainingSet, bins_of
+from binsift.ndarrays import Floats, Indices
+from binsift.production.training import TrainingSet, production_bins
 from binsift.targets.groups import values_of
 
 FOLDS = 5
@@ -26,39 +26,38 @@ _MANY_LEVELS = 20
 
 
 def needs_cross_fitting(bins: Bins) -> bool:
-    """Whether the bins group many levels, and had to be shrunk."""
+    """Return whether `bins` group many levels, and had their values shrunk for it."""
     levels = sum(map(len, bins.mapping.groups or ()))
     return bool(bins.statistics.shrunk_means) and levels > _MANY_LEVELS
 
 
 def cross_fitted(
-    job: TrainingSet, names: Sequence[str], kind: OutputKind
-) -> dict[str, NDArray[np.float64]]:
-    """The output columns of `names`, for rows in memory.
+    training: TrainingSet, names: Sequence[str], kind: OutputKind
+) -> dict[str, Floats]:
+    """Return the cross-fitted outputs of the columns `names`, for a table in memory.
 
     Each fold of the rows gets the values of bins that were fitted on the other folds, or NaN if
     those have none.
     """
-    feed, encoded = job.fitter.feed, job.fitter.encoded
-    folds = encoded.rows.reduce(partial(_folds, units=encoded.holdout_keys))
-    made: dict[str, NDArray[np.float64]] = {}
+    feed, encoded = training.fitter.feed, training.fitter.encoded
+    folds = encoded.rows.reduce(partial(_folds, cluster_keys=encoded.holdout_keys))
+    outputs: dict[str, Floats] = {}
     for fold in range(FOLDS):
         held = folds == fold
         others = encoded.then(partial(EncodedRows.where, mask=pl.Series(~held)), encoded.target)
-        for fitted in Fitter(feed, others).fit(names, job.options):
-            if not isinstance(fitted, FittedColumn):
+        for column in Fitter(feed, others).fit(names, training.options):
+            if not isinstance(column, FittedColumn):
                 continue
-            source = assign.bind(
-                assign.template(feed.columns, fitted.name, fitted.mapping), fitted.mapping
-            )
-            for output in outputs_of(bins_of(fitted), kind):
-                values = assign.look_up(source, output.coded(np.float64), job.options.n_jobs)
-                made.setdefault(output.name, np.full(len(folds), np.nan))[held] = values[held]
-    return made
+            template = assign.template(feed.columns, column.name, column.mapping)
+            source = assign.bind(template, column.mapping)
+            for output in outputs_of(production_bins(column), kind):
+                values = assign.look_up(source, output.coded(np.float64), training.options.n_jobs)
+                outputs.setdefault(output.name, np.full(len(folds), np.nan))[held] = values[held]
+    return outputs
 
 
-def _folds(sample: EncodedRows, units: Mapping[str, Column] | None) -> NDArray[np.intp]:
-    """The fold of each row. The rows of any `units` stay together."""
-    if units:
-        return np.asarray(values_of(sample.part, units).hash_rows() % FOLDS, np.intp)
-    return np.random.default_rng(0).permutation(sample.part.height) % FOLDS
+def _folds(rows: EncodedRows, cluster_keys: Mapping[str, Column] | None) -> Indices:
+    """Return the fold of each row. The rows of a cluster stay together."""
+    if cluster_keys:
+        return np.asarray(values_of(rows.part, cluster_keys).hash_rows() % FOLDS, np.intp)
+    return np.random.default_rng(0).permutation(rows.part.height) % FOLDS

@@ -1,4 +1,4 @@
-"""All that a fit leaves behind."""
+"""All that fitting the bins of a table leaves behind."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,51 +8,70 @@ from typing import Any
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import IDENTIFIER
 from binsift.input.options import Task
-from binsift.mapping.bin_mapping import BinMapping
+from binsift.io.text.inference import Hint
+from binsift.mapping.bin_mapping import BinMapping, text_hints
 from binsift.targets.kinds import TargetKind, kind_named
 
 
 @dataclass(frozen=True)
-class Model:
-    """The bins of a table's columns, and the facts about the table that using them takes."""
+class FittedTable:
+    """The bins of a table's columns, and the facts about the table that using them takes.
+
+    Attributes:
+        bins: The bins of each fitted column.
+        selected: The fitted columns that are put out. The others are dropped from the output.
+        skipped: The columns that could not be binned, each with the reason.
+        inputs: The table's columns, except those behind the target.
+        named: Whether the table had names for its columns, all of them strings.
+        task: The task; None without a target.
+        classes: The labels of the target's classes.
+        event: Of two classes, the event.
+        weighted: Whether the rows had weights or frequencies.
+        n_effective: The rows that took part, counted by their frequency.
+        n_dropped: The rows that lacked the target or had no weight.
+        read_options: How a text file that was fitted on spelled its values, as options of `read`.
+        unit: What made the clusters of rows, if there were any.
+        notes: What was found in the table as a whole.
+    """
 
     bins: Mapping[str, Bins]
-    # The binned columns that are kept. The others are dropped from the output.
     selected: tuple[str, ...]
     skipped: Mapping[str, str]
-    # The table's columns, bar those behind the target.
     inputs: tuple[str, ...]
-    # Whether those names were the table's own, and strings.
     named: bool
-    # None without a target.
     task: Task | None
     classes: tuple[str, ...]
     event: Any
-    # Whether the rows had weights or frequencies.
     weighted: bool
     n_effective: int
     n_dropped: int
-    # How the text file that it was fitted on spelled its values, as options of `read`.
     read_options: Mapping[str, Any]
-    # What the rows were taken to come in units of, and all that was found in the table as a whole.
     unit: str | None
     notes: tuple[str, ...]
 
     @property
     def kind(self) -> TargetKind:
+        """The kind of the target."""
         return kind_named(self.task, self.classes)
 
     @property
     def mappings(self) -> dict[str, BinMapping]:
+        """The mapping of each fitted column."""
         return {name: bins.mapping for name, bins in self.bins.items()}
 
     @property
     def selected_mappings(self) -> dict[str, BinMapping]:
+        """The mapping of each selected column."""
         return {name: self.bins[name].mapping for name in self.selected}
 
     @property
-    def keys(self) -> list[str]:
-        """The fitted columns that only name rows or units, by which tables can be joined."""
+    def hints(self) -> dict[str, Hint]:
+        """How to read the fitted columns from a text file."""
+        return text_hints(self.mappings)
+
+    @property
+    def key_columns(self) -> list[str]:
+        """The fitted columns that only name rows or clusters, by which tables can be joined."""
         return [
             name
             for name, bins in self.bins.items()
@@ -61,12 +80,12 @@ class Model:
         ]
 
     def derived_from(self, name: str) -> list[str]:
-        """The fitted columns that are this one of the table, or parts of it."""
+        """Return the fitted columns that read the input `name`: itself, and any parts of a date."""
         return self._by_source.get(name, [])
 
     @cached_property
     def _by_source(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+        by_source: dict[str, list[str]] = {}
         for name, mapping in self.mappings.items():
-            found.setdefault(mapping.source(name), []).append(name)
-        return found
+            by_source.setdefault(mapping.source(name), []).append(name)
+        return by_source

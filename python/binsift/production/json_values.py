@@ -29,7 +29,8 @@ _READERS: Mapping[str, Callable[[Any], Any]] = {
 
 
 def encode(value: Any) -> Any:
-    """Any collection but a mapping comes back as a list."""
+    """Return `value` in JSON's types. Any collection but a mapping becomes a list."""
+    # Python's times would lose the nanoseconds of those of pandas.
     if getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0):
         value = value.to_numpy()
     (value,) = forms.plain_values([value])
@@ -40,9 +41,8 @@ def encode(value: Any) -> Any:
             return value if abs(value) < 2**53 else {"int": str(value)}
         case float():
             # Some tools rewrite 1.0 as 1, and a share of rows must not become a number of them.
-            return (
-                value if math.isfinite(value) and not value.is_integer() else {"float": repr(value)}
-            )
+            is_safe = math.isfinite(value) and not value.is_integer()
+            return value if is_safe else {"float": repr(value)}
         case Decimal():
             return {"decimal": str(value)}
         case dt.datetime():
@@ -64,7 +64,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(value: Any) -> Any:
-    """The inverse of `encode`."""
+    """Return the Python value that `encode` turned into `value`."""
     if isinstance(value, list):
         return list(map(decode, value))
     if isinstance(value, dict):

@@ -17,24 +17,25 @@ from binsift.targets.kinds import TargetKind
 _TYPE_PARAMETERS = ("time_unit", "time_zone", "precision", "scale")
 
 
-def require(condition: object, otherwise: str) -> None:
+def require(condition: object, problem: str) -> None:
+    """Raise a ValueError that names the `problem`, unless `condition` holds."""
     if not condition:
-        raise ValueError(otherwise)
+        raise ValueError(problem)
 
 
-def one_of(value: Any, *kinds: type | None) -> Any:
-    """`value`, which must be of one of these types."""
-    require((None if value is None else type(value)) in kinds, f"{value!r:.40} is out of place")
+def typed(value: Any, *types: type | None) -> Any:
+    """Return `value`, which must be of exactly one of the `types`. Among them, None allows None."""
+    require((None if value is None else type(value)) in types, f"{value!r:.40} is out of place")
     return value
 
 
-def each_of(values: Any, *kinds: type | None) -> tuple[Any, ...]:
-    """The items of a list, which must each be of one of these types."""
-    return tuple(one_of(value, *kinds) for value in one_of(values, list))
+def typed_items(values: Any, *types: type | None) -> tuple[Any, ...]:
+    """Return the items of the list `values`, which must each be of one of the `types`."""
+    return tuple(typed(value, *types) for value in typed(values, list))
 
 
 def encode(bins: Bins) -> dict[str, Any]:
-    """In types that JSON holds exactly."""
+    """Return `bins` in types that JSON holds exactly: numbers among cuts and levels become text."""
     mapping, statistics, dtype = bins.mapping, bins.statistics, bins.mapping.dtype
     parameters = {name: getattr(dtype, name) for name in _TYPE_PARAMETERS if hasattr(dtype, name)}
 
@@ -73,28 +74,31 @@ def encode(bins: Bins) -> dict[str, Any]:
 
 
 def decode(column: Mapping[str, Any], kind: TargetKind) -> Bins:
-    """The inverse of `encode`."""
-    texts = (one_of(column[name], str, None) for name in ("trend", "note"))
-    bins = Bins(one_of(column["feature"], str), _mapping(column), _statistics(column, kind), *texts)
-    fits = _is_whole(bins.mapping) and len(bins) in (bins.mapping.missing, bins.mapping.missing + 1)
-    require(fits and _is_even(bins.statistics), f"the bins of {bins.feature!r} do not add up")
+    """Return the bins that `encode` turned into `column`, for a target of this `kind`."""
+    feature, mapping = typed(column["feature"], str), _decode_mapping(column)
+    statistics = _decode_statistics(column, kind)
+    trend, note = (typed(column[name], str, None) for name in ("trend", "note"))
+    bins = Bins(feature, mapping, statistics, trend, note)
+    is_valid = _is_consistent(mapping) and len(bins) in (mapping.missing, mapping.missing + 1)
+    require(is_valid and _is_complete(statistics), f"the bins of {feature!r} do not add up")
     # This shows whether each value is one of the column's type.
-    _ = bins.labels, bins.mapping.listed_as(bins.mapping.dtype)
+    _ = bins.labels, mapping.listed_as(mapping.dtype)
     return bins
 
 
-def _mapping(column: Mapping[str, Any]) -> BinMapping:
+def _decode_mapping(column: Mapping[str, Any]) -> BinMapping:
     parameters = dict(column["type"])
-    kind = getattr(pl, parameters.pop("name"))
-    require(issubclass(kind, pl.DataType), "a column has no valid type")
-    dtype = kind(**parameters)
+    dtype_class = getattr(pl, parameters.pop("name"))
+    require(issubclass(dtype_class, pl.DataType), "a column has no valid type")
+    dtype = dtype_class(**parameters)
     require(dtypes.is_supported(dtype), "a column has no valid type")
     # Version 1 had no parts of dates.
     part = column.get("part") and DatePart(**column["part"])
     if part:
-        one_of(part.source, str)
+        typed(part.source, str)
         require(part.unit in get_args(Unit.__value__), "a date has no such part")
-        part.of(pl.Series([0]).cast(pl.Datetime("ms", one_of(part.zone, str, None))))
+        # This shows whether the time zone exists.
+        part.of(pl.Series([0]).cast(pl.Datetime("ms", typed(part.zone, str, None))))
 
     def value(text: str) -> Any:
         if dtypes.is_text(dtype):
@@ -105,76 +109,75 @@ def _mapping(column: Mapping[str, Any]) -> BinMapping:
         return number
 
     def values(texts: Any) -> Any:
-        return None if texts is None else tuple(map(value, each_of(texts, str)))
+        return None if texts is None else tuple(map(value, typed_items(texts, str)))
 
     def groups(lists: Any) -> Any:
-        return tuple(map(values, each_of(lists, list)))
+        return tuple(map(values, typed_items(lists, list)))
 
     return BinMapping(
         dtype,
-        size=one_of(column["size"], int),
+        size=typed(column["size"], int),
         cuts=values(column["cuts"]),
         groups=None if column["groups"] is None else groups(column["groups"]),
-        other=one_of(column["other"], int, None),
+        other=typed(column["other"], int, None),
         pooled=values(column["pooled"]),
         special=groups(column["special"]),
-        missing_in=one_of(column["missing_in"], int, None),
+        missing_in=typed(column["missing_in"], int, None),
         date_part=part or None,
-        names=tuple((int(number), one_of(name, str)) for number, name in column["names"]),
+        names=tuple((int(number), typed(name, str)) for number, name in column["names"]),
     )
 
 
-def _statistics(column: Mapping[str, Any], kind: TargetKind) -> Statistics:
-    def floats(numbers: Any, *more: None) -> Any:
-        own = tuple(n if n is None else float(n) for n in each_of(numbers, float, int, *more))
-        require(all(math.isfinite(n or 0) for n in own), "a figure is not finite")
-        return own
+def _decode_statistics(column: Mapping[str, Any], kind: TargetKind) -> Statistics:
+    def floats(numbers: Any, *or_none: None) -> Any:
+        checked = typed_items(numbers, float, int, *or_none)
+        figures = tuple(None if number is None else float(number) for number in checked)
+        require(all(math.isfinite(figure or 0) for figure in figures), "a figure is not finite")
+        return figures
 
-    counts = tuple(map(int, each_of(column["counts"], int, float)))
+    def by_class(lists: Any) -> Any:
+        return tuple(floats(numbers, None) for numbers in lists)
+
+    counts = tuple(map(int, typed_items(column["counts"], int, float)))
     require(all(0 <= count < 2**63 for count in counts), "a count is out of range")
-    require(each_of(column["classes"], str) == kind.classes, "the columns have different targets")
+    classes = typed_items(column["classes"], str)
+    require(classes == kind.classes, "the columns have different targets")
     return Statistics(
         counts=counts,
         kind=kind,
         overall=floats(column["overall"]),
         **{name: floats(column[name], None) for name in ("shares", "iv", "deviations")},
-        **{name: tuple(floats(own, None) for own in column[name]) for name in ("means", "woe")},
+        **{name: by_class(column[name]) for name in ("means", "woe")},
         # Versions 1 and 2 shrank nothing.
-        **{
-            name: tuple(floats(own, None) for own in column.get(name, ()))
-            for name in ("shrunk_means", "shrunk_woe")
-        },
+        **{name: by_class(column.get(name, ())) for name in ("shrunk_means", "shrunk_woe")},
     )
 
 
-def _is_whole(mapping: BinMapping) -> bool:
-    cuts = mapping.cuts or ()
-    size = (
-        len(mapping.groups)
-        if mapping.groups is not None
-        else len(cuts) + bool(mapping.size or cuts)
-    )
+def _is_consistent(mapping: BinMapping) -> bool:
+    """Return whether a mapping has either increasing cuts or groups, and its numbers fit those."""
+    if mapping.groups is not None:
+        is_valid = mapping.cuts is None and mapping.size == len(mapping.groups)
+    elif mapping.cuts is None or dtypes.is_text(mapping.dtype):
+        return False
+    else:
+        # Without cuts there is one bin of values, or none.
+        sizes = [len(mapping.cuts) + 1] if mapping.cuts else [0, 1]
+        is_valid = mapping.size in sizes and all(low < high for low, high in pairwise(mapping.cuts))
+    numbers = (mapping.other, mapping.missing_in)
+    return is_valid and all(number is None or number in range(mapping.size) for number in numbers)
+
+
+def _is_complete(statistics: Statistics) -> bool:
+    """Return whether `statistics` have each figure of their table for every bin and class."""
+    kind, means, woe = statistics.kind, statistics.means, statistics.woe
+    n_means, n_bins = len(kind.mean_columns()), len(statistics.counts)
+    n_shrunk = len(statistics.shrunk_means), len(statistics.shrunk_woe)
     return (
-        (mapping.cuts is None) != (mapping.groups is None)
-        and not (mapping.cuts is not None and dtypes.is_text(mapping.dtype))
-        and size == mapping.size
-        and all(low < high for low, high in pairwise(cuts))
-        and all(
-            number is None or number in range(size)
-            for number in (mapping.other, mapping.missing_in)
-        )
-    )
-
-
-def _is_even(known: Statistics) -> bool:
-    """Whether it has each figure of its table for every bin and every class."""
-    outputs, size = len(known.kind.mean_columns()), len(known.counts)
-    return (
-        len(known.means) == outputs
-        and len(known.woe) == outputs * known.kind.has_classes
-        and (not outputs or len(known.overall) == outputs)
-        and len(known.iv) in (0, size)
-        and (len(known.shrunk_means), len(known.shrunk_woe)) in ((0, 0), (outputs, len(known.woe)))
-        and all(len(own) == size for own in (*known.means, *known.woe, *known.shrunk_woe))
-        and all(len(own) == size for own in known.columns())
+        len(means) == n_means
+        and len(woe) == (n_means if kind.has_classes else 0)
+        and (not n_means or len(statistics.overall) == n_means)
+        and len(statistics.iv) in (0, n_bins)
+        and n_shrunk in ((0, 0), (n_means, len(woe)))
+        and all(len(values) == n_bins for values in (*means, *woe, *statistics.shrunk_woe))
+        and all(len(column) == n_bins for column in statistics.columns())
     )

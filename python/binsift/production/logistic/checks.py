@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from binsift.binning.bins import Bins
 from binsift.errors import DataError
 from binsift.ndarrays import Floats
-from binsift.production.fitted_table import Model
+from binsift.production.fitted_table import FittedTable
 from binsift.production.logistic.reading import Logistic, sigmoid
 from binsift.production.logistic.rows import ScorecardRows
 
@@ -86,7 +86,7 @@ class _LabelledRows:
 
 
 def check_against(
-    rows: ScorecardRows, logistic: Logistic, model: Model, replaced: Sequence[Bins]
+    rows: ScorecardRows, logistic: Logistic, fitted: FittedTable, replaced: Sequence[Bins]
 ) -> None:
     """Refuse `logistic` if `rows` show that it is no model of the WoE columns of `model`.
 
@@ -94,7 +94,7 @@ def check_against(
     """
     features = logistic.features
     # This also refuses a table whose columns do not suit the bins.
-    woe = np.column_stack([rows.woe(model.bins[name]) for name in features])
+    woe = np.column_stack([rows.woe(fitted.bins[name]) for name in features])
     if logistic.is_verified:
         return
     labelled = np.zeros(rows.height, bool) if rows.events is None else ~np.isnan(rows.events)
@@ -102,11 +102,11 @@ def check_against(
         labelled &= rows.weights > 0
     is_reordered = logistic.is_order_assumed and rows.order != features
     # Rows that have lost their weights may say nothing of the target, as when they are counts.
-    is_usable = rows.weights is not None or not model.weighted or rows.height == model.n_effective
+    is_usable = rows.weights is not None or not fitted.weighted or rows.height == fitted.n_effective
     if rows.events is None or not is_usable or len(np.unique(rows.events[labelled])) < 2:
         if is_reordered:
             raise _ambiguous_order(rows, logistic)
-        _check_mean(rows, logistic, model, woe)
+        _check_mean(rows, logistic, fitted, woe)
         return
     _check_rebins(rows, logistic, woe, labelled, replaced)
     # The model may have been fitted with the weights or without.
@@ -125,7 +125,7 @@ def check_against(
     # A rival comes this much closer by chance about once in 1,000 times, or less.
     bound = min(3 * _TOLERANCE, gradient * min(0.1, 0.001 ** (1 / len(features))))
     # On the rows of the fit, it is enough that a solver would stop at the rival, and not here.
-    if labelled.sum() == model.n_effective and gradient > _TOLERANCE:
+    if labelled.sum() == fitted.n_effective and gradient > _TOLERANCE:
         bound = max(bound, min(_TOLERANCE, gradient / 2))
     for values, problem in _rivals(rows, logistic, woe, variants):
         if any(variant.max_gradient(logistic, values[labelled]) < bound for variant in variants):
@@ -139,7 +139,7 @@ def check_against(
     if woe_gain < 0 and raw_gain > 5:
         raise DataError(problem)
     misfits = [
-        _misfit(variant, logistic, min(model.n_effective, _FEW_ROWS)) for variant in variants
+        _misfit(variant, logistic, min(fitted.n_effective, _FEW_ROWS)) for variant in variants
     ]
     if all(misfits):
         raise DataError(misfits[-1])
@@ -211,10 +211,10 @@ def _ambiguous_order(rows: ScorecardRows, logistic: Logistic) -> DataError:
     )
 
 
-def _check_mean(rows: ScorecardRows, logistic: Logistic, model: Model, woe: Floats) -> None:
+def _check_mean(rows: ScorecardRows, logistic: Logistic, fitted: FittedTable, woe: Floats) -> None:
     """Refuse a model that predicts the fitted event rate from raw values, but not from WoE."""
     raw, problem = _raw(rows, logistic, woe)
-    rate = model.bins[logistic.features[0]].statistics.overall[0]
+    rate = fitted.bins[logistic.features[0]].statistics.overall[0]
     raw_gap, woe_gap = (
         abs(sigmoid(logistic.log_odds(values)).mean() - rate) for values in (raw, woe)
     )

@@ -11,7 +11,7 @@ from binsift.binning.bins import Bins, outputs_of
 from binsift.errors import DataError, UnsupportedTypeError
 from binsift.ndarrays import Floats
 from binsift.production.cross_fitting import needs_cross_fitting
-from binsift.production.fitted_table import Model
+from binsift.production.fitted_table import FittedTable
 
 # How far a WoE may have moved on its way to the model, through Float32 or rounding.
 _WOE_TOLERANCE = 1e-3
@@ -68,23 +68,23 @@ class Logistic:
         return float(np.abs(sign * np.ravel(clone.coef_) - self.slopes).max())
 
 
-def read_logistic(estimator: Any, model: Model) -> Logistic:
-    """Read a scikit-learn or statsmodels `estimator` of the WoE columns of `model`.
+def read_logistic(estimator: Any, fitted: FittedTable) -> Logistic:
+    """Read a scikit-learn or statsmodels `estimator` of the WoE columns of `fitted`.
 
     Refuses one that is not logistic, has other columns or classes, or ranks the rows backwards.
     """
     if hasattr(estimator, "params") and hasattr(getattr(estimator, "model", None), "exog_names"):
-        logistic = _from_statsmodels(estimator, model)
+        logistic = _from_statsmodels(estimator, fitted)
     else:
-        logistic = _from_scikit_learn(estimator, model)
+        logistic = _from_scikit_learn(estimator, fitted)
     # On its training rows, any fit gives the events higher log-odds than the others on average,
     # however many single slopes collinearity has turned.
-    covariances = [_event_covariance(model.bins[name]) for name in logistic.features]
+    covariances = [_event_covariance(fitted.bins[name]) for name in logistic.features]
     if (shares := logistic.slopes * covariances).sum() < -1e-12:
         worst = int(shares.argmin())
         raise DataError(
             f"the scorecard would be backwards: in the model, the odds of the event "
-            f"{model.event!r} rise with the WoE of column {logistic.features[worst]!r} (slope "
+            f"{fitted.event!r} rise with the WoE of column {logistic.features[worst]!r} (slope "
             f"{logistic.slopes[worst]:+.3g}), but a higher WoE means fewer events. It is a model "
             "of the other class, or not of these WoE columns; refit it on the output of "
             "transform, with the target that the bins were fitted on"
@@ -111,7 +111,7 @@ def class_key(label: object) -> object:
         return text
 
 
-def _from_scikit_learn(estimator: Any, model: Model) -> Logistic:
+def _from_scikit_learn(estimator: Any, fitted: FittedTable) -> Logistic:
     """Read a classifier with `coef_`, `intercept_` and `predict_proba`."""
     attributes = ("coef_", "intercept_", "predict_proba")
     # Discriminant analysis has logistic probabilities, but fits them as if WoE were Gaussian.
@@ -125,7 +125,7 @@ def _from_scikit_learn(estimator: Any, model: Model) -> Logistic:
         raise _not_logistic(estimator, remedy)
     classes = np.asarray(getattr(estimator, "classes_", (0, 1))).tolist()
     if len(classes) != 2:
-        raise _other_classes(classes, model)
+        raise _other_classes(classes, fitted)
     coefficients = estimator.coef_
     dense = coefficients.toarray() if hasattr(coefficients, "toarray") else coefficients
     intercept, slopes = float(np.ravel(estimator.intercept_)[0]), np.ravel(dense).astype(float)
@@ -137,7 +137,7 @@ def _from_scikit_learn(estimator: Any, model: Model) -> Logistic:
     logistic = Logistic(
         intercept,
         slopes,
-        _features(names, len(slopes), model),
+        _features(names, len(slopes), fitted),
         tuple(map(class_key, classes)),
         is_order_assumed=not names,
         penalty=_penalty(estimator),
@@ -145,9 +145,9 @@ def _from_scikit_learn(estimator: Any, model: Model) -> Logistic:
         is_stochastic=hasattr(estimator, "t_"),
         estimator=estimator,
     )
-    event = class_key(model.event)
+    event = class_key(fitted.event)
     if event not in logistic.classes and logistic.classes != (0, 1):
-        raise _other_classes(classes, model)
+        raise _other_classes(classes, fitted)
     return logistic.reversed() if event == logistic.classes[0] else logistic
 
 
@@ -162,35 +162,35 @@ def _penalty(estimator: Any) -> float:
     return 0.0 if hasattr(estimator, "t_") else float(getattr(estimator, "alpha", 0))
 
 
-def _from_statsmodels(result: Any, model: Model) -> Logistic:
+def _from_statsmodels(result: Any, fitted: FittedTable) -> Logistic:
     """Read the result of a Logit or a GLM. Its training rows, if kept, identify its columns."""
-    fitted, params = result.model, np.asarray(result.params, float)
+    model, params = result.model, np.asarray(result.params, float)
     # `remove_data` takes the training rows away, and their names unless those have been read.
-    exog = None if fitted.exog is None else np.asarray(fitted.exog, float)
-    names = np.array(list(map(str, fitted.exog_names or [""] * params.size)), object)
+    exog = None if model.exog is None else np.asarray(model.exog, float)
+    names = np.array(list(map(str, model.exog_names or [""] * params.size)), object)
     if params.shape != names.shape:
-        raise _not_logistic(fitted)
-    _require_logistic(fitted, lambda rows: fitted.predict(params, rows), params, 0.0)
+        raise _not_logistic(model)
+    _require_logistic(model, lambda rows: model.predict(params, rows), params, 0.0)
     if exog is not None:
         is_constant = (exog == 1).all(0)
-    elif fitted.exog_names:
+    elif model.exog_names:
         is_constant = np.isin(names, ("const", "Intercept"))
     else:
-        is_constant = np.arange(len(params)) == fitted.data.const_idx
-    terms = names[~is_constant].tolist() if fitted.exog_names else []
+        is_constant = np.arange(len(params)) == model.data.const_idx
+    terms = names[~is_constant].tolist() if model.exog_names else []
     # statsmodels numbers the columns of an array from 1, which may pass for real names.
     is_numbered = terms == [f"x{n + 1}" for n in range(len(terms))]
-    if is_numbered and not (exog is None and model.named and set(terms) <= set(model.selected)):
+    if is_numbered and not (exog is None and fitted.named and set(terms) <= set(fitted.selected)):
         terms = []
     slopes = params[~is_constant]
-    is_reversed = class_key(model.event) == 0
+    is_reversed = class_key(fitted.event) == 0
     if exog is None:
         terms = terms or list(map(str, getattr(result, "feature_names_in_", ())))
-        features = _features(terms, len(slopes), model)
+        features = _features(terms, len(slopes), fitted)
     else:
-        features = _features_by_values(exog[:, ~is_constant], terms, model)
+        features = _features_by_values(exog[:, ~is_constant], terms, fitted)
         # A higher WoE means fewer events, so a clear correlation shows which class is 1.
-        total, target = exog[:, ~is_constant].sum(1), np.asarray(fitted.endog, float)
+        total, target = exog[:, ~is_constant].sum(1), np.asarray(model.endog, float)
         covariance = (total - total.mean()) @ target
         if abs(covariance) > 4 * total.std() * target.std() * np.sqrt(len(total)):
             is_reversed = bool(covariance > 0)
@@ -230,23 +230,23 @@ def _not_logistic(estimator: Any, ending: str = "") -> UnsupportedTypeError:
     )
 
 
-def _other_classes(classes: Sequence[object], model: Model) -> DataError:
+def _other_classes(classes: Sequence[object], fitted: FittedTable) -> DataError:
     return DataError(
-        f"the model has the classes {classes}, but the bins {list(model.classes)}; refit it on the "
-        "target that the bins were fitted on"
+        f"the model has the classes {classes}, but the bins {list(fitted.classes)}; refit it on "
+        "the target that the bins were fitted on"
     )
 
 
-def output_order(model: Model, inputs: Sequence[str]) -> tuple[str, ...]:
+def output_order(fitted: FittedTable, inputs: Sequence[str]) -> tuple[str, ...]:
     """Return the WoE columns in the order that `transform` gives for a table of `inputs`."""
-    fitted = (feature for name in inputs for feature in model.derived_from(name))
-    return tuple(feature for feature in fitted if feature in model.selected)
+    features = (feature for name in inputs for feature in fitted.derived_from(name))
+    return tuple(feature for feature in features if feature in fitted.selected)
 
 
-def _features(names: Sequence[str], n_slopes: int, model: Model) -> tuple[str, ...]:
+def _features(names: Sequence[str], n_slopes: int, fitted: FittedTable) -> tuple[str, ...]:
     """Return the WoE column of each slope: by `names`, or else in the order of the fit."""
-    features = tuple(names) or output_order(model, model.inputs)
-    if foreign := [name for name in features if name not in model.selected]:
+    features = tuple(names) or output_order(fitted, fitted.inputs)
+    if foreign := [name for name in features if name not in fitted.selected]:
         raise DataError(
             f"the model uses {foreign}, which are not among the WoE columns; refit it on columns "
             "of selected_ only"
@@ -259,18 +259,18 @@ def _features(names: Sequence[str], n_slopes: int, model: Model) -> tuple[str, .
     return features
 
 
-def _features_by_values(exog: Floats, names: Sequence[str], model: Model) -> tuple[str, ...]:
+def _features_by_values(exog: Floats, names: Sequence[str], fitted: FittedTable) -> tuple[str, ...]:
     """Return the WoE column whose values each column of `exog` holds. `names` may be empty."""
-    order = output_order(model, model.inputs)
+    order = output_order(fitted, fitted.inputs)
     features: list[str] = []
-    woe = {feature: np.unique(woe_values(model.bins[feature])) for feature in order}
+    woe = {feature: np.unique(woe_values(fitted.bins[feature])) for feature in order}
     for position, values in enumerate(map(np.unique, exog.T)):
         name = names[position] if names else None
         candidates = [name] if name in woe else [f for f in order if f not in features]
         gaps = {feature: _largest_gap(values, woe[feature]) for feature in candidates}
         if min(gaps.values(), default=np.inf) > _WOE_TOLERANCE:
             # `fit_transform` gives such a column the WoE of other bins, of about the same range.
-            cross_fitted = (other for other in candidates if needs_cross_fitting(model.bins[other]))
+            cross_fitted = (name for name in candidates if needs_cross_fitting(fitted.bins[name]))
             gaps = {f: 0.0 for f in cross_fitted if abs(values).max() < 2 * abs(woe[f]).max() + 1}
         least = min(gaps.values(), default=np.inf)
         column = "the model's column " + (repr(name) if name else f"x{position + 1}")

@@ -18,7 +18,7 @@ from binsift.input.schema import is_name
 from binsift.mapping import assign
 from binsift.mapping.bin_mapping import date_parts_of
 from binsift.ndarrays import Floats
-from binsift.production.fitted_table import Model
+from binsift.production.fitted_table import FittedTable
 from binsift.production.logistic.reading import Logistic, class_key, output_order, woe_values
 from binsift.production.transformer import Transformer
 
@@ -44,13 +44,13 @@ class ScorecardRows:
             raise OptionError("data= must be a table, (X, y) or (X, y, sample_weight)")
         X, y, weights = (*parts, None)[:3]
         backend = binner._open(materialized(binner._open(X, "target").as_frame()))
-        table, model = Table.open(backend.data, backend.schema), binner._model
+        table, fitted = Table.open(backend.data, backend.schema), binner._fitted_table
         if not table.height:
             raise DataError("data= has no rows")
         weights = _weights(table, materialized(weights), binner)
-        events = _target(table, materialized(y), model, logistic)
-        columns = ColumnsWithDateParts(table, date_parts_of(model.selected_mappings))
-        order = output_order(model, table.schema.names)
+        events = _target(table, materialized(y), fitted, logistic)
+        columns = ColumnsWithDateParts(table, date_parts_of(fitted.selected_mappings))
+        order = output_order(fitted, table.schema.names)
         return cls(columns, order, events, weights, table.height)
 
     def woe(self, bins: Bins) -> Floats:
@@ -83,9 +83,9 @@ def _weights(table: Table, sample_weight: Any, binner: Transformer) -> Floats | 
     return weights
 
 
-def _target(table: Table, y: Any, model: Model, logistic: Logistic) -> Floats | None:
+def _target(table: Table, y: Any, fitted: FittedTable, logistic: Logistic) -> Floats | None:
     """Return the events in `y`, or else in the one new column that holds the bins' classes."""
-    classes = sorted(map(class_key, model.classes), key=lambda key: key == class_key(model.event))
+    classes = sorted(map(class_key, fitted.classes), key=lambda key: key == class_key(fitted.event))
     if y is not None:
         labels = table.resolve(y, "target").series
         for labelling in (classes, logistic.classes):
@@ -94,9 +94,9 @@ def _target(table: Table, y: Any, model: Model, logistic: Logistic) -> Floats | 
         examples = labels.unique(maintain_order=True).head(5).to_list()
         raise DataError(
             f"the target in data= has values such as {examples}, but the bins have the classes "
-            f"{list(model.classes)}; give the target of their fit"
+            f"{list(fitted.classes)}; give the target of their fit"
         )
-    columns = (attempt(table.column, n) for n in table.schema.names if n not in model.inputs)
+    columns = (attempt(table.column, n) for n in table.schema.names if n not in fitted.inputs)
     by_name = {c.name: _events(c.series, classes) for c in columns if not isinstance(c, str)}
     names = [name for name, events in by_name.items() if events is not None]
     if len(names) > 1:
