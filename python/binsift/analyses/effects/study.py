@@ -26,151 +26,156 @@ class Feature(NamedTuple):
     """A column of the sample."""
 
     name: str
-    # For a number, each row's rank among the distinct values, or -1 if it has none. Else its bin.
+    # Each row's bin; or for a number its rank among the distinct values, and -1 if it is missing.
     codes: Indices
-    # None for a number.
+    # The column's bins; None for a number.
     binned: Binned | None
 
     @property
     def is_unordered(self) -> bool:
+        """Whether the column has levels without an order."""
         return self.binned is not None and self.binned.fitted.kind == "nominal"
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Rows that have a target, in the order of the table."""
+    """The sample that models are fitted and judged on: rows with a target, in the table's order.
+
+    Attributes:
+        target: The target.
+        positions: Each row's position in its part of the table.
+        y: Each row's value of the target, or the number of its class.
+        frame: The rows' raw values.
+        features: The columns to analyse.
+        clusters: A hash of each row's cluster, if rows come in clusters.
+        seed: The seed of all random choices.
+        oversampling: For each class, its rate of sampling over the lowest; None if all are equal.
+    """
 
     target: Target
-    # Each row's place in its part of the table.
-    places: Indices
-    # Its class, or its value.
+    positions: Indices
     y: NDArray[Any]
     frame: pl.DataFrame
     features: Sequence[Feature]
-    # A hash of each row's unit.
-    units: NDArray[np.uint64] | None
+    clusters: NDArray[np.uint64] | None
     seed: int
-    # For each class, how many times as likely its rows were to be drawn as most; None if alike.
-    favour: Floats | None
+    oversampling: Floats | None
 
     @classmethod
     def draw(
-        cls, overview: Overview, names: Sequence[str], size: int, seed: int, *, evenly: bool
+        cls, overview: Overview, names: Sequence[str], size: int, seed: int, *, oversample: bool
     ) -> Study:
-        """`names` are the columns of `frame`: those of the overview, and any more.
-
-        Unless drawn `evenly`, a rare class gets more than its share of the rows.
-        """
-        fitter = overview.fitter
-        likes = [fitter.feed.columns.levels(name) for name in names]
-        shares = None if evenly else sampling.class_shares(fitter, size)
-        shared, frame = sampling.drawn(fitter, likes, size, seed, shares)
-        favour = None if shares is None else shares / shares.min()
+        """Draw `size` rows of the columns `names`, which include those of the `overview`."""
+        fitter, target = overview.fitter, overview.fitter.target
+        templates = [fitter.feed.columns.levels(name) for name in names]
+        rates = sampling.class_rates(fitter, size) if oversample else None
+        roles, frame = sampling.draw(fitter, templates, size, seed, rates)
         coder = Coder(fitter.feed.columns, [column.fitted for column in overview.binned])
         codes = iter(coder.codes(Part(frame.height, 1, {}, frame.to_dict())))
         features = [
-            Feature(each.name, next(codes).astype(np.intp), each)
-            if isinstance(each, Binned)
-            else Feature(each.name, _ranks(frame[each.name]), None)
-            for each in overview.columns
+            Feature(column.name, next(codes).astype(np.intp), column)
+            if isinstance(column, Binned)
+            else Feature(column.name, _ranks(frame[column.name]), None)
+            for column in overview.columns
         ]
-        y = shared["y"].cast(pl.Int64 if fitter.target.labels else pl.Float64).to_numpy()
-        units = shared["unit"].to_numpy() if "unit" in shared else None
-        places = shared["place"].to_numpy()
-        return cls(fitter.target, places, y, frame, features, units, seed, favour)
+        y = roles["y"].cast(pl.Int64 if target.kind.has_classes else pl.Float64).to_numpy()
+        clusters = roles["cluster"].to_numpy() if "cluster" in roles else None
+        oversampling = None if rates is None else rates / rates.min()
+        positions = roles["position"].to_numpy()
+        return cls(target, positions, y, frame, features, clusters, seed, oversampling)
 
     def __post_init__(self) -> None:
-        name, rows = f"the target {self.target.name!r}", len(self.y)
-        if rows < 4 * FOLDS:
-            raise DataError(f"effects needs {4 * FOLDS} rows with {name}, and there are {rows}")
-        others = rows - np.unique(self.y, return_counts=True)[1].max()
-        if others < FOLDS:
-            way = ", so raise sample= if the table has more" * (rows < self.target.n_effective)
+        name, n_rows = f"the target {self.target.name!r}", len(self.y)
+        if n_rows < 4 * FOLDS:
+            raise DataError(f"effects needs {4 * FOLDS} rows with {name}, and there are {n_rows}")
+        n_differing = n_rows - np.unique(self.y, return_counts=True)[1].max()
+        if n_differing < FOLDS:
+            is_sampled = n_rows < self.target.n_effective
+            remedy = ", so raise sample= if the table has more" if is_sampled else ""
             raise DataError(
-                f"{name} differs from its commonest value in only {others} of {rows:,} rows, too "
-                f"few to judge a model by; it needs {FOLDS}{way}"
+                f"{name} differs from its commonest value in only {n_differing} of {n_rows:,} "
+                f"rows, too few to judge a model by; it needs {FOLDS}{remedy}"
             )
 
-    def rng(self, *purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *purpose])
+    def rng(self, *stream: int) -> np.random.Generator:
+        """Return a generator that depends only on the seed and on the numbers `stream`."""
+        return np.random.default_rng([self.seed, *stream])
 
     @cached_property
     def folds(self) -> list[Indices]:
-        """The rows of each fold. A class is spread evenly, unless rows stay with their unit."""
+        """The rows of each fold: stratified by the target, unless clusters or copies stay whole."""
         order = self.rng().permutation(len(self.y))
-        if self.units is not None or self.has_copies:
-            keys = self._keys if self.units is None else self.units
+        if self.clusters is not None or self.has_copies:
+            keys = self._first_equal if self.clusters is None else self.clusters
             distinct, numbers = np.unique(keys, return_inverse=True)
             if len(distinct) < FOLDS:
                 raise DataError(f"effects needs {FOLDS} units, and unit= makes {len(distinct)}")
-            numbers = self.rng().permutation(len(distinct))[numbers] % FOLDS
-            return [order[numbers[order] == fold] for fold in range(FOLDS)]
+            fold_of = self.rng().permutation(len(distinct))[numbers] % FOLDS
+            return [order[fold_of[order] == fold] for fold in range(FOLDS)]
         order = order[np.argsort(self.y[order], kind="stable")]
         return [self.rng(fold).permutation(order[fold::FOLDS]) for fold in range(FOLDS)]
 
     @cached_property
-    def _keys(self) -> Indices:
-        """A number for each distinct row of the features, in the order of their first rows."""
-        hashes = pl.DataFrame([own.codes for own in self.features], orient="col").hash_rows()
+    def _first_equal(self) -> Indices:
+        """For each row, the first row that has the same features."""
+        hashes = pl.DataFrame([f.codes for f in self.features], orient="col").hash_rows()
         _, firsts, numbers = np.unique(hashes.to_numpy(), return_index=True, return_inverse=True)
         return np.asarray(firsts[numbers])
 
     @cached_property
     def has_copies(self) -> bool:
-        """Whether many rows were copied: a model would know them by heart from another fold.
+        """Whether many rows were copied, so that a model would know them from another fold.
 
         Rows that are merely alike, as with a few levels, are about as many as independent columns
         would give, or differ in their target.
         """
-        rows, sizes = len(self.y), np.bincount(self._keys)
-        repeats = self._keys != np.arange(rows)
-        if (
-            self.units is not None
-            or repeats.mean() < 0.01
-            or sizes.max() > rows / 20
-            or repeats.mean() > 0.9
-        ):
+        n_rows, sizes = len(self.y), np.bincount(self._first_equal)
+        is_repeat = self._first_equal != np.arange(n_rows)
+        is_plausible = 0.01 <= is_repeat.mean() <= 0.9 and sizes.max() <= n_rows / 20
+        if self.clusters is not None or not is_plausible:
             return False
-        shares = (np.bincount(own.codes + 1) / rows for own in self.features)
-        by_chance = rows**2 * math.prod(float(own @ own) for own in shares)
-        agree = (self.y == self.y[self._keys])[repeats].mean()
-        return bool(sizes @ (sizes - 1) > 10 * by_chance and agree >= 0.9)
+        by_feature = (np.bincount(feature.codes + 1) / n_rows for feature in self.features)
+        pairs_by_chance = n_rows**2 * math.prod(float(shares @ shares) for shares in by_feature)
+        agreement = (self.y == self.y[self._first_equal])[is_repeat].mean()
+        return bool(sizes @ (sizes - 1) > 10 * pairs_by_chance and agreement >= 0.9)
 
-    def weights(self, rows: Indices) -> Floats:
-        """What each counts for, so that the classes have their shares of the whole table."""
-        return np.ones(len(rows)) if self.favour is None else 1 / self.favour[self.y[rows]]
-
-    def unfavoured(self, outputs: Floats) -> Floats:
-        """The chances that a model of these rows gives, as they are in the whole table."""
-        if self.favour is None:
-            return outputs
-        odds = outputs / self.favour[self.classes]
-        # Of two classes, the other one has no output.
-        rest = (1 - outputs.sum(1, keepdims=True)) * np.sum(
-            1 / np.delete(self.favour, self.classes)
-        )
-        return np.asarray(odds / (odds.sum(1, keepdims=True) + rest))
-
-    def others(self, rows: Indices) -> Indices:
+    def rows_outside(self, rows: Indices) -> Indices:
+        """Return all rows but these."""
         return np.delete(np.arange(len(self.y)), rows)
 
-    @property
-    def classes(self) -> Sequence[int]:
-        """Those that a model is to give a figure for: of two, only the event."""
-        return self.target.reported
+    def weights(self, rows: Indices) -> Floats:
+        """Return weights for `rows` that give the classes their shares of the whole table."""
+        rates = self.oversampling
+        return np.ones(len(rows)) if rates is None else 1 / rates[self.y[rows]]
 
-    @property
-    def center_and_scale(self) -> tuple[float, float]:
-        """Outputs are taken in these terms, in which their squares neither cancel nor overflow."""
-        return self.target.task.center, self.target.task.scale
+    def without_oversampling(self, outputs: Floats) -> Floats:
+        """Scale the probabilities from a model of the sample back to those in the whole table."""
+        if self.oversampling is None:
+            return outputs
+        reported = self.target.reported
+        odds = outputs / self.oversampling[reported]
+        # Of two classes, the other one has no output.
+        rest_weight = np.sum(1 / np.delete(self.oversampling, reported))
+        rest = (1 - outputs.sum(1, keepdims=True)) * rest_weight
+        return np.asarray(odds / (odds.sum(1, keepdims=True) + rest))
+
+    def standardised(self, values: Floats) -> Floats:
+        """Center and scale a continuous target, so that its squares neither cancel nor overflow."""
+        task = self.target.task
+        return np.asarray(values / task.scale - task.center / task.scale)
 
     def outputs(self, rows: Indices) -> Floats:
-        """What a model is to predict: the value, or whether the row is of each of the `classes`."""
-        y, (center, scale) = self.y[rows, None], self.center_and_scale
-        return np.asarray(y == self.classes if self.classes else y / scale - center / scale, float)
+        """Return what a model is to predict: the standardised value, or 0 or 1 for each class.
+
+        Of two classes, only the event has a column.
+        """
+        if self.target.kind.has_classes:
+            return np.asarray(self.y[rows, None] == self.target.reported, float)
+        return self.standardised(self.y[rows, None])
 
 
 def _ranks(series: pl.Series) -> Indices:
+    """Return each value's rank among the distinct values, from 0; and -1 for a missing one."""
     values = dtypes.physical(series.alias(""))
     values = values.fill_nan(None) if values.dtype.is_float() else values
     return (values.rank("dense").cast(pl.Int64).fill_null(0) - 1).to_numpy()

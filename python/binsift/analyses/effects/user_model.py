@@ -1,4 +1,4 @@
-"""A model of the user's, which is shown the rows in the form that it knows."""
+"""The user's model, which gets the rows in the form that it was fitted on."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from binsift.analyses.effects.importance import quality
+from binsift.analyses.effects.importance import metric
 from binsift.analyses.effects.study import Study
+from binsift.backends.base import Backend
 from binsift.errors import BinsiftError, DataError, UnsupportedTypeError
 from binsift.input import dtypes
 from binsift.ndarrays import Floats, Indices
 
+# The ways to get predictions, the preferred first.
 _METHODS = ("predict_proba", "decision_function", "predict")
-# A model that does this much better on its own rows than on others would mislead about itself.
-_MEMORY = 0.02
+# A model that does this much better on its training rows than on others cannot be judged on them.
+_OVERFIT = 0.02
 
 
 def check_model(model: Any) -> None:
-    """Refuse what cannot predict."""
+    """Refuse a `model` that cannot predict."""
     if isinstance(model, type) or not any(hasattr(model, name) for name in _METHODS):
         raise UnsupportedTypeError(
             "model must be an estimator with predict, predict_proba or decision_function, not "
@@ -29,11 +31,12 @@ def check_model(model: Any) -> None:
 
 
 def is_classifier(model: Any) -> bool:
-    return any(hasattr(model, name) for name in ("classes_", *_METHODS[:2]))
+    """Return whether `model` has classes, or a method that only classifiers have."""
+    return any(hasattr(model, name) for name in ("classes_", "predict_proba", "decision_function"))
 
 
 def is_fitted(model: Any) -> bool:
-    """Only an estimator in scikit-learn's manner can tell that it is not."""
+    """Return whether `model` is fitted. Only one in scikit-learn's manner can say it is not."""
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
@@ -45,8 +48,8 @@ def is_fitted(model: Any) -> bool:
     return True
 
 
-def inputs(model: Any, columns: Sequence[str]) -> list[str] | None:
-    """Those of the table's `columns` that a model was fitted on, if it knows their names."""
+def named_inputs(model: Any, columns: Sequence[str]) -> list[str] | None:
+    """Return the columns that `model` was fitted on, spelled as in `columns`; None if unnamed."""
     names = getattr(model, "feature_names_in_", None)
     # LightGBM writes underscores for blanks, and makes up names for the columns of an array.
     spelled = {name.replace(" ", "_"): name for name in columns} | {name: name for name in columns}
@@ -56,15 +59,21 @@ def inputs(model: Any, columns: Sequence[str]) -> list[str] | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """The rows of a study, as a Polars or pandas frame of the columns `names`."""
+class NativeRows:
+    """A study's rows in the user's types, as a Polars or pandas frame of the columns `names`."""
 
     frame: Any
     names: Sequence[str]
     as_array: bool
 
+    @classmethod
+    def for_model(cls, model: Any, backend: Backend, study: Study, names: list[str]) -> NativeRows:
+        """Fetch the rows. A model that was fitted on an array gets them as an array."""
+        is_unnamed = hasattr(model, "n_features_in_") and named_inputs(model, names) is None
+        return cls(backend.native_rows(names, study.positions, study.frame), names, is_unnamed)
+
     def take(self, rows: Indices, name: str | None = None, donors: Indices | None = None) -> Any:
-        """With a column, each row takes that from its donor."""
+        """Return these `rows`, with any column `name` taken from the rows `donors` instead."""
         if isinstance(self.frame, pl.DataFrame):
             taken = self.frame[rows]
             if name is not None and donors is not None:
@@ -72,89 +81,105 @@ class Rows:
         else:
             taken = self.frame.take(rows).reset_index(drop=True)
             if name is not None:
-                place = self.names.index(name)
-                taken.isetitem(place, self.frame.iloc[donors, place].reset_index(drop=True))
+                position = self.names.index(name)
+                taken.isetitem(position, self.frame.iloc[donors, position].reset_index(drop=True))
         return taken.to_numpy() if self.as_array else taken
 
 
-class Given:
-    """A fitted `model`, to be questioned on these `rows` of a study."""
+class UserModel:
+    """A `Holdout` of the user's fitted `model`, on these `rows` of a study."""
 
-    def __init__(self, model: Any, study: Study, table: Rows, rows: Indices) -> None:
-        self.rows, self._model, self._table, self._study = rows, model, table, study
+    def __init__(self, model: Any, study: Study, table: NativeRows, rows: Indices) -> None:
+        self.model, self.rows, self._table, self._study = model, rows, table, study
         self._method = next(name for name in _METHODS if hasattr(model, name))
 
     @classmethod
-    def copy(cls, model: Any, study: Study, table: Rows, rows: Indices) -> Given:
-        """A copy of the model, fitted on the other rows."""
+    def fit_copy(cls, model: Any, study: Study, table: NativeRows, rows: Indices) -> UserModel:
+        """Fit a copy of `model` on all rows but these `rows`."""
         from sklearn.base import clone
 
-        train, target = study.others(rows), study.target
-        y = target.classes.gather(study.y[train]).to_numpy() if target.labels else study.y[train]
-        with _blamed("be fitted on"):
+        train, target = study.rows_outside(rows), study.target
+        y = study.y[train]
+        if target.kind.has_classes:
+            y = target.classes.gather(y).to_numpy()
+        with _blaming_model("be fitted on"):
             fitted = clone(model)
             fitted.fit(table.take(train), y)
         return cls(fitted, study, table, rows)
 
     def predict(self, name: str | None = None, donors: Indices | None = None) -> Floats:
-        with _blamed("predict"):
-            found = np.asarray(
-                getattr(self._model, self._method)(self._table.take(self.rows, name, donors))
-            )
-            outputs = self._outputs(found.reshape(len(self.rows), -1))
+        """Predict `Study.outputs` for the rows, with any column `name` taken from the `donors`."""
+        as_outputs = self._by_class if self._study.target.kind.has_classes else self._scaled
+        with _blaming_model("predict"):
+            raw = getattr(self.model, self._method)(self._table.take(self.rows, name, donors))
+            outputs = as_outputs(np.asarray(raw).reshape(len(self.rows), -1))
         if not np.isfinite(outputs).all():
             moved = "" if name is None else f", once column {name!r} is changed"
             raise DataError(f"the model predicts NaN or infinity for some rows{moved}")
         return outputs
 
-    def _outputs(self, found: Any) -> Floats:
-        """As `Study.outputs`."""
-        target, (center, scale) = self._study.target, self._study.center_and_scale
-        if not target.labels:
-            if found.shape[1] != 1:
-                raise DataError(f"the model gives {found.shape[1]} values a row, and not one")
-            return np.asarray(found.astype(float) / scale - center / scale)
-        classes = dtypes.python_values(
-            dtypes.physical(target.classes).to_list(), target.classes.dtype
-        )
-        wanted = [target.event] if len(classes) == 2 else classes
-        if self._method == "predict" and is_classifier(self._model):
-            return np.column_stack([found[:, 0] == each for each in wanted]).astype(float)
-        known = list(getattr(self._model, "classes_", classes))
-        if found.shape[1] == 1:
+    def _scaled(self, raw: Any) -> Floats:
+        """Return the predictions of a continuous target in the units of `Study.outputs`."""
+        if raw.shape[1] != 1:
+            raise DataError(f"the model gives {raw.shape[1]} values a row, and not one")
+        return self._study.standardised(raw.astype(float))
+
+    def _by_class(self, raw: Any) -> Floats:
+        """Return a column of predictions for each reported class. An unknown class gets zeros."""
+        target = self._study.target
+        physical = dtypes.physical(target.classes).to_list()
+        classes = dtypes.python_values(physical, target.classes.dtype)
+        reported = [classes[number] for number in target.reported]
+        model_classes = list(getattr(self.model, "classes_", classes))
+        gives_labels = self._method == "predict" and is_classifier(self.model)
+        if raw.shape[1] == 1 and not gives_labels:
             # One figure stands for the last of two classes.
-            found = np.hstack([(self._method != "decision_function") - found, found])
-        if found.shape[1] != len(known) or sum(each in known for each in classes) < 2:
+            raw = np.hstack([0 - raw if self._method == "decision_function" else 1 - raw, raw])
+        has_width = gives_labels or raw.shape[1] == len(model_classes)
+        if not (has_width and _are_same_classes(model_classes, classes)):
+            gives = "labels" if gives_labels else f"{raw.shape[1]} values a row"
             raise DataError(
-                f"the model gives {found.shape[1]} values a row for the classes "
-                f"{np.array(known).tolist()}, but the target {target.name!r} has {classes}; pass "
-                "it as the model knows it"
+                f"the model gives {gives} for the classes {np.array(model_classes).tolist()}, but "
+                f"the target {target.name!r} has {classes}; pass it as the model knows it"
             )
-        own = (found[:, known.index(e)] if e in known else np.zeros(len(found)) for e in wanted)
-        return np.column_stack(list(own)).astype(float)
+        if gives_labels:
+            return np.column_stack([raw[:, 0] == label for label in reported]).astype(float)
+        columns = (
+            raw[:, model_classes.index(label)] if label in model_classes else np.zeros(len(raw))
+            for label in reported
+        )
+        return np.column_stack(list(columns)).astype(float)
 
 
-def has_learnt(model: Any, study: Study, table: Rows) -> bool:
-    """Whether a fitted model does as well on these rows as only having learnt them by heart would.
+def _are_same_classes(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    """Return whether two lists of labels can be of one target, of which either may lack classes."""
+    # True equals 1, but a Boolean target was never a sample of one with the classes 0, 1 and 2.
+    if isinstance(first[0], bool | np.bool_) != isinstance(second[0], bool | np.bool_):
+        return set(first) == set(second)
+    return sum(label in first for label in second) >= 2
 
-    A copy shows how much better such a model does on its own rows than on others.
+
+def has_memorised(model: Any, study: Study, table: NativeRows) -> bool:
+    """Return whether a fitted model does as well on these rows as only training on them explains.
+
+    A copy shows how much better such a model does on its training rows than on others.
     """
     held = study.folds[0]
     try:
-        copy = Given.copy(model, study, table, held)
+        copy = UserModel.fit_copy(model, study, table, held).model
     except DataError:
         return False
 
-    def judged(fitted: Any, rows: Indices) -> float:
-        predicted = Given(fitted, study, table, rows).predict()
-        return quality(study.outputs(rows), predicted, classes=bool(study.target.labels))
+    def judge(fitted: Any, rows: Indices) -> float:
+        return metric(study, study.outputs(rows), UserModel(fitted, study, table, rows).predict())
 
-    unseen, seen = judged(copy._model, held), judged(copy._model, study.others(held))
-    return seen - unseen > _MEMORY and judged(model, held) > (seen + unseen) / 2
+    unseen, seen = judge(copy, held), judge(copy, study.rows_outside(held))
+    return seen - unseen > _OVERFIT and judge(model, held) > (seen + unseen) / 2
 
 
 @contextmanager
-def _blamed(action: str) -> Iterator[None]:
+def _blaming_model(action: str) -> Iterator[None]:
+    """Turn whatever the model raises into a `DataError` that says it cannot do `action`."""
     try:
         yield
     except BinsiftError:

@@ -9,6 +9,7 @@ from binsift.analyses.overview.columns import MAX_QUANTILES, TOP, Overview, as_m
 from binsift.analyses.segments.result import Segments
 from binsift.binning import byte_matrix
 from binsift.errors import DataError, UnsupportedTypeError
+from binsift.input.docstrings import documented
 from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, Source, ViewKeywords
 from binsift.input.schema import is_name
@@ -18,6 +19,7 @@ MAX_RESTARTS = 10_000
 MAX_COLUMNS = 65_535
 
 
+@documented(ViewKeywords)
 def segments(
     data: Any,
     k: int = 5,
@@ -35,44 +37,58 @@ def segments(
     """Group similar rows by k-modes, and profile each group by its commonest values.
 
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        k: The number of segments.
-        columns: The columns to go by, as names or Polars selectors; by default all.
-        exclude: Columns to leave out.
-        where: A Boolean expression or column. Only its rows are grouped, by the other columns.
-        quantiles: About how many bins of equal frequency a number is cut into.
-        restarts: How many starts to take the best of.
-        seed: Where the starts are drawn from.
-        max_levels: Of more levels, all but the commonest are pooled.
+        {data}
+        k: The number of segments, at most 64.
+        {columns exclude}
+        where: A Boolean expression or column. Only its rows are grouped, in the bins of the whole
+            table, and the columns that it reads are left out. None groups all rows.
+        quantiles: About how many bins of equal frequency a number is cut into, from 2 to 100.
+        restarts: How many random starts to take the best of.
+        seed: The seed of the starts.
+        {max_levels}
         top: How many columns the repr shows.
-        **options: See docs/views.md.
+        {**options}
 
     Returns:
-        The profile, the sizes and the quality of the segments, which can assign other rows.
+        A `Segments`, with the `profile`, the `sizes` and the quality of the segments. Its
+        `predict` assigns other rows. Constants and identifiers are listed in its `skipped`.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        DataError: No column varies, `where` holds in no row, or the rows differ too little for `k`.
+        OptionError: An option's value is not allowed.
+        UnsupportedTypeError: `where` is not Boolean.
+
+    Example:
+        >>> import binsift as bs
+        >>> import polars as pl
+        >>> rows = [("cat", "flat")] * 40 + [("dog", "farm")] * 20
+        >>> pets = pl.DataFrame(rows, ["pet", "home"], orient="row")
+        >>> bs.segments(pets, k=2).profile.rows()
+        [('pet', 2, 'cat', 'dog'), ('home', 2, 'flat', 'farm')]
     """
     check_integer("k", k, 1, _core.MAX_SEGMENTS)
     check_integer("quantiles", quantiles, 2, MAX_QUANTILES)
     check_integer("restarts", restarts, 1, MAX_RESTARTS)
     check_integer("seed", seed, 0)
     setup = set_up(data, options, top).with_roles({} if where is None else {"where=": where})
-    check_width("segments", names := setup.chosen(columns, exclude), MAX_COLUMNS)
-    used = [name for name, role in setup.roles.items() if role == "where="]
-    skipped = setup.misused(columns) | setup.misused(used)
+    names = setup.chosen(columns, exclude)
+    check_width("segments", names, MAX_COLUMNS)
+    in_where = [name for name, role in setup.roles.items() if role == "where="]
+    skipped = setup.misused(columns) | setup.misused(in_where)
     overview = Overview.of(setup, names, skipped, quantiles, max_levels).require(1, "segments")
     if where is not None and (dtype := overview.fitter.feed.roles["where="].dtype) != pl.Boolean:
         raise UnsupportedTypeError(
             f"where= must be True or False in each row, not {dtype}; compare it with a value"
         )
     binned = overview.binned
-    codes, shared = byte_matrix.collect(overview.fitter, [c.fitted for c in binned], "where=")
+    codes, roles = byte_matrix.collect(overview.fitter, [c.fitted for c in binned], "where=")
     if not len(codes[0]):
         raise DataError("where= holds in no row, which leaves none to profile")
-    matrix = as_matrix(binned, codes, len(codes[0]), shared.get("frequency"))
-    found = _core.Segments(matrix, int(k), int(restarts), int(seed), setup.options.n_jobs)
-    if (filled := found.counts.any(1).sum()) < k:
-        raise DataError(
-            f"the rows differ too little in their bins for {k} segments; try k={filled}"
-        )
-    is_told = is_name(where) or isinstance(where, pl.Expr)
-    group = None if where is None else str(where) if is_told else "the rows given"
-    return Segments(binned, found, group, overview.skipped, top, options.get("n_jobs"))
+    matrix = as_matrix(binned, codes, len(codes[0]), roles.get("frequency"))
+    k_modes = _core.Segments(matrix, int(k), int(restarts), int(seed), setup.options.n_jobs)
+    if (most := k_modes.counts.any(1).sum()) < k:
+        raise DataError(f"the rows differ too little in their bins for {k} segments; try k={most}")
+    has_text = is_name(where) or isinstance(where, pl.Expr)
+    condition = None if where is None else (str(where) if has_text else "the rows given")
+    return Segments(binned, k_modes, condition, overview.skipped, top, options.get("n_jobs"))

@@ -15,21 +15,22 @@ from binsift.binning.setup import NO_TARGET, Setup
 from binsift.mapping import assign
 
 
-def nearest(
-    data: Any, columns: Sequence[Binned], segments: _core.Segments, jobs: int | None
+def nearest_segments(
+    data: Any, columns: Sequence[Binned], k_modes: _core.Segments, n_jobs: int | None
 ) -> NDArray[np.uint8]:
-    """The segment of each row of another table."""
-    backend, names = open_table(data), [each.name for each in columns]
+    """Return the segment whose modes each row of `data` matches in the most `columns`."""
+    mappings = {column.name: column.fitted.mapping for column in columns}
+    backend, names = open_table(data), list(mappings)
     backend.schema.require(names, "a column of the segments")
-    mappings = {each.name: each.fitted.mapping for each in columns}
-    feed = Setup.of(backend, NO_TARGET, {"n_jobs": jobs}, mappings).feed(names)
+    feed = Setup.of(backend, NO_TARGET, {"n_jobs": n_jobs}, mappings).feed(names)
     coder = Coder(feed.columns, [column.fitted for column in columns])
 
-    def step(part: Part) -> list[NDArray[np.uint8]]:
+    def assign_part(part: Part) -> list[NDArray[np.uint8]]:
         matrix = as_matrix(columns, coder.codes(part, are_new=True), part.height, None)
+        # New rows need one more code, for values that were not met in fitting.
         matrix = matrix._replace(bins=[bins + 1 for bins in matrix.bins])
-        return [segments.nearest(matrix, part.threads)]
+        return [k_modes.nearest(matrix, part.threads)]
 
-    found = feed.parts.reduce(step, names) or [np.empty(0, np.uint8)]
+    by_part = feed.parts.reduce(assign_part, names) or [np.empty(0, np.uint8)]
     assign.require_read(feed)
-    return np.concatenate(found)
+    return np.concatenate(by_part)
