@@ -1,6 +1,6 @@
 """The report: its analyses, its findings in sentences, and its page."""
 
-# The sections, in their order.
+# The title of each section, in the order of the page.
 TITLES = {
     "findings": "Findings",
     "overview": "Columns and missing values",
@@ -16,4 +16,5 @@ TITLES = {
     "segments": "Segments",
     "effects": "Model effects",
 }
+# The sections that need no target.
 WITHOUT_TARGET = ("findings", "overview", "associations", "dendrogram", "lifts", "segments")

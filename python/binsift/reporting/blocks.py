@@ -3,7 +3,7 @@
 import base64
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import polars as pl
@@ -13,18 +13,21 @@ from binsift.plots import output
 from binsift.plots.chart import Chart, Panels
 from binsift.wording import cell
 
-# Figures in columns of these names, or that start so, are shares.
+# Columns whose names start with one of these hold shares, which are shown as percentages.
 _SHARES = ("share", "missing", "explained", "event_rate", "overall")
 # A longer text is cut short.
-_LETTERS = 200
+_MAX_LETTERS = 200
 
 
 class Cell(NamedTuple):
+    """A cell of a table."""
+
     text: str
     # What it sorts by, if that is not its text.
     number: float | None = None
-    # From 0 to 100: the length of a bar behind it.
+    # The length of a bar behind it, from 0 to 100.
     bar: int | None = None
+    # The anchor that it links to.
     link: str | None = None
     # The heights of a small histogram, from 0 to 20.
     heights: Sequence[int] = ()
@@ -32,75 +35,88 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    """A table that the reader can sort. `names` and `is_numeric` describe its columns."""
+
     names: Sequence[str]
     is_numeric: Sequence[bool]
     rows: Sequence[Sequence[Cell]]
-    caption: str = ""
-    is_searchable: bool = False
+    caption: str
+    is_searchable: bool
 
     @classmethod
     def of(
         cls,
-        table: pl.DataFrame,
+        frame: pl.DataFrame,
         caption: str = "",
         *,
         bars: Sequence[str] = (),
         links: Mapping[str, str] | None = None,
         is_searchable: bool = False,
     ) -> Table:
-        """`links` lead from the first column. An empty column is left out."""
-        kept = [own for own in table.get_columns() if own.null_count() < len(own) or not len(own)]
-        columns = [_cells(own, has_bar=own.name.startswith(tuple(bars))) for own in kept]
+        """Format `frame`, without its empty columns.
+
+        Columns whose names start with one of `bars` get bars. `links` has anchors for the values
+        of the first column.
+        """
+        shown = [series for series in frame if series.null_count() < len(series) or not len(series)]
+        columns = [_cells(series, has_bars=series.name.startswith(tuple(bars))) for series in shown]
         if links:
-            columns[0] = [
-                own._replace(link=links.get(name))
-                for own, name in zip(columns[0], kept[0], strict=True)
-            ]
-        names, is_numeric = (
-            [cell(own.name) for own in kept],
-            [own.dtype.is_numeric() for own in kept],
-        )
+            first = zip(columns[0], shown[0], strict=True)
+            columns[0] = [unlinked._replace(link=links.get(value)) for unlinked, value in first]
+        names = [cell(series.name) for series in shown]
+        is_numeric = [series.dtype.is_numeric() for series in shown]
         return cls(names, is_numeric, list(zip(*columns, strict=True)), caption, is_searchable)
 
+    def with_column(self, at: int, name: str, cells: Sequence[Cell]) -> Table:
+        """Return a copy with one more column, which is not numeric, at the position `at`."""
+        names = [*self.names[:at], name, *self.names[at:]]
+        is_numeric = [*self.is_numeric[:at], False, *self.is_numeric[at:]]
+        rows = [[*row[:at], new, *row[at:]] for row, new in zip(self.rows, cells, strict=True)]
+        return replace(self, names=names, is_numeric=is_numeric, rows=rows)
 
-def _cells(column: pl.Series, *, has_bar: bool) -> list[Cell]:
+
+def _cells(column: pl.Series, *, has_bars: bool) -> list[Cell]:
+    """Format a column's values. The longest bar is its greatest value, or all rows if missing."""
     values = column.to_list()
     if not column.dtype.is_numeric():
-        own = ({True: "yes", False: "no"}[v] if isinstance(v, bool) else v for v in values)
-        return [Cell(wording.shorten(value, _LETTERS)) for value in own]
-    known = [value if value is not None and math.isfinite(value) else None for value in values]
-    is_share = column.name.startswith(_SHARES)
-    top = 1 if column.name == "missing" else max((abs(v) for v in known if v), default=1)
+        texts = (("yes" if v else "no") if isinstance(v, bool) else v for v in values)
+        return [Cell(wording.shorten(text, _MAX_LETTERS)) for text in texts]
+    finite = [value if value is not None and math.isfinite(value) else None for value in values]
+    as_text = wording.percent if column.name.startswith(_SHARES) else _number_text
+    longest = 1 if column.name == "missing" else max((abs(v) for v in finite if v), default=1)
     return [
         Cell(cell(value))
         if number is None
         else Cell(
-            wording.percent(number) if is_share else _figure(number),
-            number,
-            round(100 * (abs(number) / top)) if has_bar else None,
+            as_text(number), number, round(100 * (abs(number) / longest)) if has_bars else None
         )
-        for value, number in zip(values, known, strict=True)
+        for value, number in zip(values, finite, strict=True)
     ]
 
 
-def _figure(number: float) -> str:
-    """A year is not to read 2,024.0."""
-    is_whole = isinstance(number, float) and number.is_integer() and abs(number) < 1e15
-    return cell(number) if not is_whole else f"{number + 0:{',' * (abs(number) >= 1e4)}.0f}"
+def _number_text(number: float) -> str:
+    """Format a number. A whole float loses its decimals, so that a year does not read 2,024.0."""
+    if not (isinstance(number, float) and number.is_integer() and abs(number) < 1e15):
+        return cell(number)
+    # Adding zero takes the sign off -0.0.
+    return f"{number:,.0f}" if abs(number) >= 1e4 else f"{number + 0:.0f}"
 
 
 class Image(NamedTuple):
+    """A figure, with a text for those who cannot see it."""
+
     # An SVG file, in base 64. As an image it can neither run nor clash with another.
     content: str
     description: str
 
     @classmethod
-    def of(cls, shown: Chart | Panels) -> Image:
-        return cls(base64.b64encode(output.svg(shown)).decode(), f"{shown.title}. {shown.subtitle}")
+    def of(cls, chart: Chart | Panels) -> Image:
+        """Draw `chart`."""
+        return cls(base64.b64encode(output.svg(chart)).decode(), f"{chart.title}. {chart.subtitle}")
 
 
 class Card(NamedTuple):
-    """One column's bins."""
+    """One column's bins, in a box that the reader can unfold."""
 
     anchor: str
     name: str
@@ -110,7 +126,8 @@ class Card(NamedTuple):
 
 
 class Section(NamedTuple):
-    name: str
+    """The content of a section. `lead` is its opening paragraph, and `sentences` are a list."""
+
     lead: str = ""
     images: Sequence[Image] = ()
     tables: Sequence[Table] = ()

@@ -4,11 +4,9 @@ import base64
 import hashlib
 import os
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from importlib import resources
 from typing import Any, Unpack
-
-import polars as pl
 
 from binsift import wording
 from binsift._core import __version__
@@ -16,73 +14,122 @@ from binsift.analyses.target_plots.function import titled
 from binsift.errors import MissingExtraError, OptionError, suggest
 from binsift.forks import require_engine
 from binsift.input import forms
+from binsift.input.docstrings import documented
 from binsift.input.options import Keywords, Names, Source
-from binsift.input.schema import is_name
 from binsift.io.file import FileSet, is_path
 from binsift.optional import needs
 from binsift.progress import Bar, Progress
 from binsift.reporting import TITLES, WITHOUT_TARGET
-from binsift.reporting import sections as built
 from binsift.reporting.analyses import Analyses
 from binsift.reporting.blocks import Section
-from binsift.reporting.findings import findings
+from binsift.reporting.sections import build_section, card_links
 from binsift.results.display import Displayable, template
 from binsift.wording import cell
 
 
 class Report(Displayable):
-    """The result of `report`. It keeps no rows. `result[name]` is the result behind a section."""
+    """The analyses of a table, on one page. `report` gives it. It keeps no rows.
+
+    It shows in a notebook, and `to_html(path)` writes it. `report[section]` is the result behind a
+    section, such as the `Screening` of "ranking"; a section without one raises `OptionError`.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(1000).select("debt_ratio", "defaulted")
+        >>> report = bs.report(loans, "defaulted", sections="findings")
+        >>> report["ranking"].informative
+        ['debt_ratio']
+    """
 
     def __init__(
         self,
         title: str,
         facts: Mapping[str, Any],
-        sections: Sequence[Section],
+        sections: Mapping[str, Section],
         results: Mapping[str, Any],
     ) -> None:
-        self._title, self._known, self._sections, self._results = title, facts, sections, results
+        self._title, self._head_facts = title, facts
+        self._sections, self._results = sections, results
 
     @property
     def findings(self) -> list[str]:
-        """The sentences that the page opens with."""
-        return [sentence for each in self._sections for sentence in each.sentences]
+        """The sentences that the page opens with, the most important first.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(1000).select("debt_ratio", "defaulted")
+            >>> report = bs.report(loans, "defaulted", sections="findings")
+            >>> report.findings[0].split(".")[0]
+            'Of 1 column, 1 explains “defaulted” beyond chance'
+        """
+        return list(self._sections.get("findings", Section()).sentences)
 
     @property
     def sections(self) -> list[str]:
-        """The names of the page's sections."""
-        return [each.name for each in self._sections]
+        """The names of the page's sections, in order.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(1000).select("debt_ratio", "defaulted")
+            >>> report = bs.report(loans, "defaulted", sections="findings")
+            >>> report.sections
+            ['findings']
+        """
+        return list(self._sections)
 
     def __getitem__(self, section: str) -> Any:
         if section not in self._results:
             raise OptionError(f"the report has results for {list(self._results)}, not {section!r}")
         return self._results[section]
 
+    @documented()
     def plot(self, ax: Any = None) -> Any:
-        """Draw the ranking, or without a target each column's distribution."""
+        """Draw the ranking, or without a target each column's distribution.
+
+        Args:
+            {ax}
+
+        Returns:
+            The matplotlib axes of the ranking, or the figure of the distributions.
+
+        Raises:
+            OptionError: The report has no target, and neither "overview" nor "findings".
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(1000).select("debt_ratio", "defaulted")
+            >>> report = bs.report(loans, "defaulted", sections="findings")
+            >>> [label.get_text() for label in report.plot().get_yticklabels()]
+            ['debt_ratio']
+        """
         return self["ranking" if "ranking" in self._results else "overview"].plot(ax=ax)
 
     def to_dict(self) -> dict[str, Any]:
-        """The facts, the findings, and each result's own dict under its section's name."""
-        results = {name: each.to_dict() for name, each in self._results.items()}
+        """Return the whole report in types that `json.dumps` takes.
+
+        Returns:
+            The facts, the "findings", and each result's `to_dict()` under its section's name.
+
+        Example:
+            >>> import binsift as bs
+            >>> loans = bs.datasets.loans(1000).select("debt_ratio", "defaulted")
+            >>> report = bs.report(loans, "defaulted", sections="findings")
+            >>> list(report.to_dict())[-3:]
+            ['findings', 'overview', 'ranking']
+        """
+        results = {name: result.to_dict() for name, result in self._results.items()}
         return super().to_dict() | {"findings": self.findings} | results
 
     def _heading(self) -> str:
         return self._title
 
     def _facts(self) -> dict[str, Any]:
-        return dict(self._known)
-
-    def _tables(self) -> Mapping[str, pl.DataFrame]:
-        return {}
+        return dict(self._head_facts)
 
     def _text(self, rows: int | None) -> str:
-        own = (
-            textwrap.fill(
-                cell(each), 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
-            )
-            for each in self.findings
-        )
-        return "\n".join([super()._text(rows), "", *own]).rstrip()
+        bullet = textwrap.TextWrapper(100, "- ", "  ", break_on_hyphens=False)
+        findings = (bullet.fill(cell(finding)) for finding in self.findings)
+        return "\n".join([super()._text(rows), "", *findings]).rstrip()
 
     def _page(self) -> str:
         folder = resources.files("binsift.reporting") / "templates"
@@ -100,10 +147,11 @@ class Report(Displayable):
         )
 
     def _repr_html_(self) -> str:
-        """In a frame, which keeps its style and script from the notebook's."""
+        """Return the page in an iframe, which keeps its style and script from the notebook's."""
         return template("frame.html", "reporting").render(page=self._page(), title=self._title)
 
 
+@documented(Keywords, date_parts=True)
 def report(
     data: Any,
     target: Source | None = None,
@@ -118,69 +166,81 @@ def report(
 ) -> Report:
     """Run every analysis that suits the table, and put the results on one page.
 
+    The page needs no network. It holds names, levels, cuts, extremes and commonest values, so
+    `exclude` any column that its readers must not see.
+
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        target: A column name, or a Polars expression. Without one, only the views are made.
-        test: Other rows of the same columns, to validate on.
-        sections: Which to make; by default all that apply. See docs/report.md.
-        title: The heading of the page.
-        columns: The columns to report on, as names or Polars selectors; by default all.
-        exclude: Columns to leave out.
-        unit: As in `screen`.
-        **options: See docs/api.md. Here `date_parts` is True by default.
+        {data}
+        target: What to explain: a column's name, or a Polars expression. With None, only the
+            sections that need no target are made.
+        test: Other rows of the same columns, to validate on. None leaves out "validation".
+        sections: Which to make, of "findings", "overview", "associations", "dendrogram", "lifts"
+            and "segments"; with a target, also "ranking", "cards", "crosstabs", "subsets",
+            "interactions" and "effects"; and with `test`, "validation". None is all that apply.
+        title: The heading of the page. None names the target, and any file.
+        {columns exclude unit}
+        {**options}
 
     Returns:
-        The report. It shows in a notebook, and `to_html(path)` writes it.
+        A `Report`. It shows in a notebook, and `to_html(path)` writes it. A section that the data
+        or the options rule out gives the reason instead.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        DataError: The table has no rows, or the target is constant.
+        OptionError: An option's value is not allowed, or a section lacks its target or `test`.
+        MissingExtraError: matplotlib is not installed, or a library that one of `sections` needs.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(1000).select("debt_ratio", "income", "defaulted")
+        >>> report = bs.report(loans, "defaulted", sections=["findings", "overview"])
+        >>> "<h1>What explains defaulted</h1>" in report.to_html()
+        True
     """
-    names = _chosen(sections, has_target=target is not None, has_test=test is not None)
+    names = _section_names(sections, has_target=target is not None, has_test=test is not None)
     require_engine("a report")
     needs("matplotlib", "a report")
-    keywords = {"date_parts": True, **options, "progress": False}
-    analyses = Analyses(data, titled(target), test, (columns, exclude, unit), keywords)
-    facts: dict[str, Any] = {}
-    if target is not None:
-        roles = {role: keywords.get(role) for role in ("weights", "frequency")}
-        told = {role: own for role, own in roles.items() if is_name(own)}
-        # The findings have the notes.
-        facts = {k: v for k, v in analyses.screening._facts().items() if k != "notes"} | told
-    links, made = built.anchors(analyses) if "cards" in names else {}, []
+    keywords = {"date_parts": True, **options, "progress": False, "unit": unit}
+    analyses = Analyses(data, titled(target), test, columns, exclude, keywords)
+    facts = analyses.target_facts if analyses.has_target else {}
+    links = card_links(analyses) if "cards" in names else {}
     forms.check_choice("progress", options.get("progress"), (None, True, False))
+    built: dict[str, Section] = {}
     with Bar(Progress(options.get("progress")), len(names), "section") as bar:
         for name in names:
-            is_told = name == "findings"
-            made.append(
-                Section(name, sentences=findings(analyses))
-                if is_told
-                else built.section(name, analyses, links)
-            )
-            bar.reach(len(made))
+            built[name] = build_section(name, analyses, links)
+            bar.reach(len(built))
     results = analyses.results(names)
-    for name in names if sections is not None else ():
-        if isinstance(results.get(name), MissingExtraError):
-            raise results[name]
+    for result in results.values():
+        # A section that was asked for by name must not be left out for want of a library.
+        if sections is not None and isinstance(result, MissingExtraError):
+            raise result
     facts = facts or {"n_rows": analyses.description.n_rows}
-    if title is None:
-        title = (
-            "The columns"
-            if target is None
-            else f"What explains {wording.shorten(facts['target'], 80)}"
-        )
-        if is_path(data):
-            title += f" in {os.path.basename(os.path.normpath(FileSet.of(data).name))}"
-    results = {name: each for name, each in results.items() if isinstance(each, Displayable)}
-    return Report(cell(title), facts, made, results)
+    title = _default_title(data, facts.get("target")) if title is None else title
+    results = {name: result for name, result in results.items() if isinstance(result, Displayable)}
+    return Report(cell(title), facts, built, results)
 
 
-def _chosen(sections: Any, *, has_target: bool, has_test: bool) -> list[str]:
+def _default_title(data: Any, target: str | None) -> str:
+    title = "The columns" if target is None else f"What explains {wording.shorten(target, 80)}"
+    if is_path(data):
+        title += f" in {os.path.basename(os.path.normpath(FileSet.of(data).name))}"
+    return title
+
+
+def _section_names(sections: Any, *, has_target: bool, has_test: bool) -> list[str]:
+    """Check `sections=`, and return the names of the sections to build, in the page's order."""
     if has_test and not has_target:
         raise OptionError("test= validates bins against a target; give one, or drop test=")
-    lacking = (
-        {} if has_target else {name: "a target" for name in TITLES if name not in WITHOUT_TARGET}
-    )
-    lacking = ({} if has_test else {"validation": "test="}) | lacking
+    # What each section that cannot be built lacks.
+    lacking = {} if has_test else {"validation": "test="}
+    if not has_target:
+        lacking |= {name: "a target" for name in TITLES if name not in WITHOUT_TARGET}
     if sections is None:
         return [name for name in TITLES if name not in lacking]
-    for name in (asked := list(map(str, forms.as_list(sections)))):
+    asked = list(map(str, forms.as_list(sections)))
+    for name in asked:
         if name not in TITLES:
             hint = suggest(name, TITLES) or f"; there are {', '.join(TITLES)}"
             raise OptionError(f"there is no section {name!r}{hint}")

@@ -10,6 +10,7 @@ from binsift import wording
 from binsift.analyses.screening.summary import Summary
 from binsift.input import labels
 from binsift.ndarrays import Floats
+from binsift.reporting.analyses import Analyses
 
 # Two thresholds are told if they explain so many times what the best single one does.
 _SECOND_PAYS = 1.3
@@ -17,48 +18,52 @@ _SECOND_PAYS = 1.3
 _PAIRED_CUTS = 40
 
 
-def shape(summary: Summary) -> str:
-    """Of more than two classes, the one that moves most."""
-    known, target, mapping = summary.bins.statistics, summary._target, summary.bins.mapping
-    weights, means = np.array(known.shares, float), np.array(known.means, float)
-    means = np.where(np.isnan(means), np.array(known.overall)[:, None], means)
+def describe_shape(summary: Summary, analyses: Analyses) -> str:
+    """Return a column's main thresholds, or else its lowest and highest level, in words.
+
+    Of more than two classes, the sentence is about the one that moves most.
+    """
+    statistics, mapping, target = summary.bins.statistics, summary.bins.mapping, analyses.target
+    weights, overall = np.array(statistics.shares, float), np.array(statistics.overall)[:, None]
+    by_class = np.array(statistics.means, float)
+    by_class = np.where(np.isnan(by_class), overall, by_class)
     # Halved and in units of their range, so that nothing overflows.
-    reach = float(np.ptp(means / 2)) or 1
-    gaps = (means / 2 - np.array(known.overall)[:, None] / 2) / reach
-    number, name = int(np.argmax(gaps**2 @ weights)), wording.quoted(summary.feature)
-    label = wording.shorten(target.labels[target.reported[number]]) if target.labels else None
+    spread = float(np.ptp(by_class / 2)) or 1
+    gaps = (by_class / 2 - overall / 2) / spread
+    number = int(np.argmax(gaps**2 @ weights))
+    means, name = by_class[number], wording.quoted(summary.feature)
+    has_classes = target.kind.has_classes
+    label = wording.shorten(target.labels[target.reported[number]]) if has_classes else None
     what = f"the {target.kind.phrase(wording.quoted(target.name), label)}"
-    text = wording.percent if target.kind.has_classes else partial(wording.number, spread=reach)
-    own = means[number]
+    text = wording.percent if has_classes else partial(wording.number, spread=spread)
     if not (mapping.is_cut and mapping.size > 1):
-        # By their intervals, so that a handful of rows makes no extreme.
-        low, high = summary._intervals()[:, number].T
-        ends = (
-            np.where(np.isnan(high), np.inf, high).argmin(),
-            np.where(np.isnan(low), -np.inf, low).argmax(),
-        )
-        ends = ends if own[ends[0]] < own[ends[1]] else (own.argmin(), own.argmax())
-        least, most = (f"{text(own[n])} for {wording.quoted(summary.bins.labels[n])}" for n in ends)
-        return f"By {name}, {what} is as low as {least} and as high as {most}."
+        ends = _extreme_bins(means, analyses.confidence_intervals(summary)[:, number])
+        low, high = (f"{text(means[n])} for {wording.quoted(summary.bins.labels[n])}" for n in ends)
+        return f"By {name}, {what} is as low as {low} and as high as {high}."
     edges = _main_edges(weights[: mapping.size], gaps[number, : mapping.size])
     cuts = labels.texts([(mapping.cuts or ())[edge - 1] for edge in edges[1:-1]], mapping.dtype)
-    levels = [text(np.average(own[a:b], weights=weights[a:b] + 1e-300)) for a, b in pairwise(edges)]
-    steps = [
-        *(f"{level} up to {cut}" for level, cut in zip(levels, cuts, strict=False)),
-        f"{levels[-1]} above",
-    ]
-    main = "main " * (len(edges) <= mapping.size)
+    runs = [text(np.average(means[a:b], weights=weights[a:b] + 1e-300)) for a, b in pairwise(edges)]
+    steps = [f"{mean} up to {cut}" for mean, cut in zip(runs, cuts, strict=False)]
+    steps.append(f"{runs[-1]} above")
+    main = "main " if len(runs) < mapping.size else ""
     head = f"threshold in {name} is" if len(cuts) == 1 else f"thresholds in {name} are"
-    told = f"The {main}{head} {wording.join_and(cuts)}: {what} is {wording.join_and(steps)}."
-    for place, codes in enumerate(mapping.special, mapping.size):
-        if known.counts[place]:
-            code = wording.join_and(labels.texts(codes, mapping.dtype))
-            told += (
-                f" Where {name} is {code}, which is set apart as a code, it is {text(own[place])}."
-            )
-    if summary.bins.has_missing and known.counts[-1] >= 10:
-        told += f" Where {name} is missing, it is {text(own[-1])}."
-    return told
+    shape = f"The {main}{head} {wording.join_and(cuts)}: {what} is {wording.join_and(steps)}."
+    for position, codes in enumerate(mapping.special, mapping.size):
+        if statistics.counts[position]:
+            code, mean = wording.join_and(labels.texts(codes, mapping.dtype)), text(means[position])
+            shape += f" Where {name} is {code}, which is set apart as a code, it is {mean}."
+    if summary.bins.has_missing and statistics.counts[-1] >= 10:
+        shape += f" Where {name} is missing, it is {text(means[-1])}."
+    return shape
+
+
+def _extreme_bins(means: Floats, intervals: Floats) -> tuple[np.intp, np.intp]:
+    """Return the lowest and the highest bin of a column of levels."""
+    # They go by their intervals, so that a handful of rows makes no extreme.
+    low, high = intervals.T
+    lowest = np.where(np.isnan(high), np.inf, high).argmin()
+    highest = np.where(np.isnan(low), -np.inf, low).argmax()
+    return (lowest, highest) if means[lowest] < means[highest] else (means.argmin(), means.argmax())
 
 
 def _main_edges(weights: Floats, gaps: Floats) -> Sequence[int]:

@@ -29,7 +29,7 @@ _MEANINGS = {
 
 
 def overall(analyses: Analyses) -> Iterator[str]:
-    """The finding that the target's rate or mean differs in the test rows, if beyond chance."""
+    """Yield how the target's rate or mean differs in the test rows, if it does beyond chance."""
     if analyses.test is None:
         return
     result: Validation = analyses.result("validation")
@@ -37,7 +37,7 @@ def overall(analyses: Analyses) -> Iterator[str]:
     if moved.is_empty():
         return
     row = moved.sort(pl.col("difference").abs(), maintain_order=True).row(-1, named=True)
-    width, target = row["high"] - row["low"], result._target
+    width, target = row["high"] - row["low"], analyses.target
     label = wording.shorten(row.get("class", target.event_label))
     what = target.kind.phrase(quoted(target.name), label)
     scale, unit = (100, "%") if target.kind.has_classes else (1, "")
@@ -45,22 +45,22 @@ def overall(analyses: Analyses) -> Iterator[str]:
         wording.number(scale * row[name], 10 * scale * width)
         for name in ("train", "test", "difference", "low", "high")
     )
-    others = f" The rates of {moved.height:,} classes differ in all." * (moved.height > 1)
+    points = " points" if unit else ""
+    others = f" The rates of {moved.height:,} classes differ in all." if moved.height > 1 else ""
     yield (
         f"The {what} is {test}{unit} in the test rows, against {train}{unit} in the train rows: a "
-        f"difference of {difference}{' points' * bool(unit)} (95% interval {low} to {high})."
-        f"{others}"
+        f"difference of {difference}{points} (95% interval {low} to {high}).{others}"
     )
 
 
 def columns(analyses: Analyses) -> Iterator[str]:
-    """The findings about the verdicts, and about what could not be validated."""
+    """Yield the columns' verdicts, and what could not be validated."""
     if analyses.test is None:
         return
     result: Validation = analyses.result("validation")
     summary = result.summary
     names = {verdict: summary.filter(verdict=verdict)["feature"].to_list() for verdict in _MEANINGS}
-    alarms = [text.format(_listed(names[key])) for key, text in _FINDINGS.items() if names[key]]
+    alarms = [text.format(quoted_list(names[key])) for key, text in _FINDINGS.items() if names[key]]
     yield from alarms
     if result.overall["test"].is_null().all():
         start = "No column has shifted in the test rows, which" if not alarms else "The test rows"
@@ -68,29 +68,29 @@ def columns(analyses: Analyses) -> Iterator[str]:
     else:
         if not alarms:
             stable = names["stable"]
-            held = f", and they bear out the effect of {_listed(stable)}" if stable else ""
+            held = f", and they bear out the effect of {quoted_list(stable)}" if stable else ""
             yield f"No column has shifted in the test rows{held}."
         if unsure := names["inconclusive"]:
-            yield f"The test rows are too few to show or rule out the effect of {_listed(unsure)}."
+            listed = quoted_list(unsure)
+            yield f"The test rows are too few to show or rule out the effect of {listed}."
     if (new := result.new_classes).height:
         rows = int(new["rows"].sum())
         yield (
             f"{counted(rows, 'test row')} {'was' if rows == 1 else 'were'} left out: the train "
-            f"rows lack the class{'es' * (new.height > 1)} {_listed(new['class'])}."
+            f"rows lack the class{'es' if new.height > 1 else ''} {quoted_list(new['class'])}."
         )
     reasons = dict.fromkeys(analyses.untested, "the test rows have no such column")
-    reasons |= result._skipped
+    reasons |= result.skipped.rows()
     if lacking := [name for name in reasons if name in analyses.screening]:
-        yield f"{_listed(lacking)} could not be validated: {reasons[lacking[0]]}."
+        yield f"{quoted_list(lacking)} could not be validated: {reasons[lacking[0]]}."
 
 
 def legend(result: Validation) -> str:
-    """What each verdict that occurs in `result` means."""
-    found = set(result.summary["verdict"])
-    return " ".join(
-        f"{key.capitalize()}: {text}." for key, text in _MEANINGS.items() if key in found
-    )
+    """Return what each verdict that occurs in `result` means."""
+    occurring = set(result.summary["verdict"])
+    return " ".join(f"{v.capitalize()}: {text}." for v, text in _MEANINGS.items() if v in occurring)
 
 
-def _listed(names: Iterable[str]) -> str:
+def quoted_list(names: Iterable[object]) -> str:
+    """Return `names` in quotes, joined as in a sentence."""
     return wording.join_and(list(map(quoted, names)))
