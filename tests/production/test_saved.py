@@ -1,6 +1,7 @@
 """Saved bins load exactly, in this release and in every later one."""
 
 import datetime as dt
+import errno
 import json
 import math
 import os
@@ -228,3 +229,19 @@ def test_no_rows_are_saved():
     fitted = bs.Binner(weights=np.ones(len(loans))).fit(loans, "defaulted")
     assert len(fitted.to_json()) < 50_000
     assert len(pickle.dumps(bs.Binner().fit(loans, "defaulted", np.ones(len(loans))))) < 50_000
+
+
+@pytest.mark.parametrize("path", [3, None, b"bins.json", ["bins.json"]])
+def test_load_refuses_what_is_no_path(path):
+    with pytest.raises(bs.UnsupportedTypeError, match="path must be a string or a Path, not "):
+        bs.load(path)
+
+
+@pytest.mark.parametrize("kind", [str, lambda path: path])
+def test_load_names_a_file_that_is_not_there(tmp_path, kind):
+    with pytest.raises(bs.NoSuchFileError, match=r"none\.json") as caught:
+        bs.load(kind(tmp_path / "none.json"))
+    assert (caught.value.errno, caught.value.filename) == (
+        errno.ENOENT,
+        str(tmp_path / "none.json"),
+    )

@@ -204,5 +204,5 @@ def _measure(models: _Models, study: Study, overview: Overview, grid: int, top: 
     method = models.method
     if has_copies and len(models.for_importance) > 1:
         method += ", with the copies of a row in one fold"
-    performance = Performance.of(study, baseline, method)
+    performance = Performance._of(study, baseline, method)
     return Effects(study, models.name, performance, losses, curves, overview.skipped, top)

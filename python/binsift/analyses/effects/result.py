@@ -52,7 +52,7 @@ class Performance:
     note: str | None
 
     @classmethod
-    def of(cls, study: Study, qualities: Floats, method: str) -> Performance:
+    def _of(cls, study: Study, qualities: Floats, method: str) -> Performance:
         """Summarise the metric of each fold, with a note on a weak model or on unbalanced classes.
 
         `effects` calls this with its sample, the metric in each fold, and its `method` in words.

@@ -1,6 +1,4 @@
-"""Refusals of a model with other classes than the target, and of paths that `load` cannot read."""
-
-import errno
+"""`effects` refuses a model with other classes than the target."""
 
 import polars as pl
 import pytest
@@ -62,19 +60,3 @@ def test_effects_takes_rows_that_lack_a_class_of_the_model(model):
     fitted = model().fit(X / 10, thirds.to_numpy())
     result = bs.effects(rows.with_columns(pl.exclude("y") / 10), "y", fitted, held_out=True)
     assert result.importance["feature"][0] == "age"
-
-
-@pytest.mark.parametrize("path", [3, None, b"bins.json", ["bins.json"]])
-def test_load_refuses_what_is_no_path(path):
-    with pytest.raises(bs.UnsupportedTypeError, match="path must be a string or a Path, not "):
-        bs.load(path)
-
-
-@pytest.mark.parametrize("kind", [str, lambda path: path])
-def test_load_names_a_file_that_is_not_there(tmp_path, kind):
-    with pytest.raises(bs.NoSuchFileError, match=r"none\.json") as caught:
-        bs.load(kind(tmp_path / "none.json"))
-    assert (caught.value.errno, caught.value.filename) == (
-        errno.ENOENT,
-        str(tmp_path / "none.json"),
-    )
