@@ -19,6 +19,7 @@ __all__ = [
     "MAX_COLUMNS",
     "MAX_SEGMENTS",
     "MIN_BIN_ROWS",
+    "Associations",
     "BinMapping",
     "BinnedSample",
     "ClusterKeys",
@@ -26,6 +27,7 @@ __all__ = [
     "Clusters",
     "Column",
     "Comparison",
+    "Correlations",
     "Digest",
     "DuplicateRows",
     "Fit",
@@ -35,8 +37,10 @@ __all__ = [
     "JointTable",
     "JointTables",
     "Layout",
+    "Lifts",
     "NumeralCounts",
     "OverallChange",
+    "PairSums",
     "Plan",
     "Refusal",
     "Rows",
@@ -48,15 +52,16 @@ __all__ = [
     "Target",
     "Task",
     "Unassigned",
+    "ValueCounts",
     "ValueSample",
     "__version__",
     "assign",
     "available_threads",
     "contingency",
     "correlations",
-    "cross_products",
     "digest",
-    "pair_counts",
+    "level_order",
+    "main_edges",
     "sample_values",
     "tabulate",
 ]
@@ -551,22 +556,6 @@ class JointTable:
     delta_aic: Final[float]
     explained: Final[float]
 
-def pair_counts(matrix: ByteMatrix, threads: int) -> list[Floats]:
-    """For each column, return a row for each of its bins and a column for each later bin."""
-
-@final
-class ScaledColumn:
-    """Numbers that are read as z, by the center and scale of `task`, or as 0 in a gap."""
-
-    def __new__(cls, column: Column, task: Task, has_gaps: bool) -> Self: ...
-
-def cross_products(matrix: ByteMatrix, numbers: Sequence[ScaledColumn], threads: int) -> Floats:
-    """Return sums of products: a row for each term and bin, and a column for each term and z².
-
-    The terms of a row are each z, whether each number with gaps has a value, and 1. A z² has no
-    product with a z, nor with a bin of a column whose bins all hold values.
-    """
-
 @final
 class Segments:
     """The best of several starts of k-modes."""
@@ -579,3 +568,101 @@ class Segments:
     silhouettes: Final[list[float]]
     agreements: Final[list[float]]
     def nearest(self, matrix: ByteMatrix, threads: int) -> NDArray[np.uint8]: ...
+
+# Views of a whole table
+
+@final
+class ValueCounts:
+    """The distinct values of a column, with the rows of each. Merging uses them up.
+
+    The counts of one batch are exact, and merged ones up to `max_exact` distinct values.
+    """
+
+    def __new__(cls, column: Column, rows: Rows, max_exact: int, threads: int) -> Self: ...
+    def merge(self, other: ValueCounts) -> ValueCounts: ...
+    # The rows that have a value.
+    rows: Final[int]
+    distinct: Final[int]
+    is_exact: Final[bool]
+    # Whether the values are whole numbers, to judge by about a thousand of them.
+    look_whole: Final[bool]
+    def commonest(self, count: int) -> list[tuple[_Level, int]]:
+        """Return up to `count` values, each with its rows. In a tie, the least comes first."""
+    def quartiles(self, *, are_ticks: bool) -> list[float]:
+        """Return the ends and the interpolated quartiles. Ticks of time are rounded down."""
+    def quantiles(self, shares: Sequence[float]) -> list[float]:
+        """Return the least number with each of these shares of the rows at or below it."""
+    def histogram(self, edges: Sequence[float]) -> NDArray[np.int64]:
+        """Return the rows in each bar. It holds its right edge, and the first its left edge too."""
+
+@final
+class ScaledColumn:
+    """Numbers that are summed in the center and scale of `task`. An infinity is a gap."""
+
+    def __new__(cls, column: Column, task: Task, has_gaps: bool) -> Self: ...
+
+@final
+class PairSums:
+    """The counts and sums of all pairs of coded columns and numbers. Merging uses them up.
+
+    An item is one bin of a coded column, numbered column by column. The numbers follow on.
+    """
+
+    def __new__(cls, matrix: ByteMatrix, numbers: Sequence[ScaledColumn], threads: int) -> Self: ...
+    def merge(self, other: PairSums) -> PairSums: ...
+    def associations(self, is_number: Sequence[bool]) -> Associations:
+        """Measure all pairs. `is_number` says how numbers and coded columns are to alternate."""
+    def lifts(
+        self, min_lift: float, min_count: float, max_p: float, *, corrected: bool, threads: int
+    ) -> Lifts:
+        """List the pairs of bins that reach the limits. `corrected` multiplies p by `n_tests`."""
+    def correlations(
+        self, pools: Sequence[int | None], max_bins: int, min_share: float
+    ) -> Correlations:
+        """Correlate the numbers and the bins of values.
+
+        `pools` has each coded column's bin of pooled levels. A column with one takes part only with
+        its `max_bins` commonest levels, if they have `min_share` of the rows.
+        """
+
+@final
+class Associations:
+    """Symmetric matrices over the columns."""
+
+    # Pearson's r, Cramér's V or the correlation ratio; NaN for a pair that has none.
+    values: Final[Floats]
+    # The rows in which both columns have a value.
+    rows: Final[Floats]
+    # The root of the mean squared value if the columns were independent.
+    chance: Final[Floats]
+
+@final
+class Lifts:
+    """Pairs of items, the greatest lift first. Each array has an entry for each pair."""
+
+    first: Final[Indices]
+    second: Final[Indices]
+    count: Final[NDArray[np.int64]]
+    lift: Final[Floats]
+    p_value: Final[Floats]
+    # The number of pairs that could have been listed.
+    n_tests: Final[int]
+
+@final
+class Correlations:
+    """The items that vary, and their correlations. A missing value counts as the mean."""
+
+    items: Final[Indices]
+    matrix: Final[Floats]
+
+# Functions of plain arrays
+
+def level_order(codes: Indices, traits: Floats, levels: int, prior_rows: float) -> Indices:
+    """Return the levels in order along the main axis of their means in the columns of `traits`.
+
+    A mean is shrunk as if its level had `prior_rows` more, at the overall mean. The axis points the
+    way of its greatest loading, and levels that tie go by their number.
+    """
+
+def main_edges(weights: Sequence[float] | Floats, means: Sequence[float] | Floats) -> list[int]:
+    """Return the edges of the two or three runs of bins that explain the most of their `means`."""

@@ -1,15 +1,13 @@
-//! Counts, sums and segments of coded columns, without a target.
+//! Coded columns without a target: their contingency table, and their segments.
 
 use binsift_core as core;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::arrow::Column;
 use crate::macros::{attributes, picklable};
 use crate::rows::Rows;
 use crate::run::run;
-use crate::target::Task;
 use crate::values::{self, Matrix};
 
 /// A `binsift.binning.byte_matrix.ByteMatrix`.
@@ -34,7 +32,7 @@ impl ByteMatrix<'_> {
     }
 
     /// Runs `work` on the matrix without the GIL.
-    fn run<T: Send>(
+    pub fn run<T: Send>(
         &self,
         py: Python<'_>,
         threads: usize,
@@ -44,21 +42,6 @@ impl ByteMatrix<'_> {
         let frequency = self.frequency.as_ref().map(|array| array.as_slice()).transpose()?;
         run(py, threads, |workers| work(&core::CodedTable::new(len, columns, frequency)?, workers))
     }
-}
-
-/// For each column, a row for each of its bins and a column for each bin of the later columns.
-#[pyfunction]
-pub fn pair_counts<'py>(
-    py: Python<'py>,
-    matrix: ByteMatrix,
-    threads: usize,
-) -> PyResult<Vec<Matrix<'py>>> {
-    let counts = matrix.run(py, threads, |table, workers| table.pairs(workers))?;
-    counts
-        .into_iter()
-        .zip(&matrix.bins)
-        .map(|(strip, &bins)| values::matrix(py, strip, bins))
-        .collect()
 }
 
 /// The weight of the rows with each pair of codes.
@@ -74,51 +57,6 @@ pub fn contingency<'py>(
     let codes = [first.as_slice()?, second.as_slice()?];
     let weights = run(py, 1, |_| core::contingency(codes, [height, width], &rows.view()))?;
     values::matrix(py, weights, height)
-}
-
-/// A column of numbers, with the center and scale that it is summed in.
-#[pyclass(frozen, module = "binsift._core")]
-pub struct ScaledColumn {
-    column: Py<Column>,
-    task: core::Task,
-    has_gaps: bool,
-}
-
-#[pymethods]
-impl ScaledColumn {
-    #[new]
-    fn new(column: Py<Column>, task: &Task, has_gaps: bool) -> Self {
-        Self { column, task: task.0, has_gaps }
-    }
-}
-
-impl ScaledColumn {
-    fn view(&self) -> core::ScaledColumn<'_> {
-        let (center, scale) = self.task.center_and_scale();
-        core::ScaledColumn {
-            column: self.column.get().view(),
-            center,
-            scale,
-            has_gaps: self.has_gaps,
-        }
-    }
-}
-
-/// The sums of products among `numbers`, and within each bin of `matrix`.
-#[pyfunction]
-pub fn cross_products<'py>(
-    py: Python<'py>,
-    matrix: ByteMatrix,
-    numbers: Vec<Py<ScaledColumn>>,
-    threads: usize,
-) -> PyResult<Matrix<'py>> {
-    let products = matrix.run(py, threads, |table, workers| {
-        table.cross_products(
-            &Vec::from_iter(numbers.iter().map(|number| number.get().view())),
-            workers,
-        )
-    })?;
-    values::matrix(py, products.sums, products.terms + matrix.bins.iter().sum::<usize>())
 }
 
 /// The best of several starts of k-modes.

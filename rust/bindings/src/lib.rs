@@ -2,6 +2,7 @@
 //!
 //! Each class wraps the core's type of the same name. `python/binsift/_core.pyi` documents them.
 
+mod arrays;
 mod arrow;
 mod assign;
 mod byte_matrix;
@@ -14,12 +15,14 @@ mod joint;
 mod macros;
 mod numerals;
 mod options;
+mod pairs;
 mod plan;
 mod rows;
 mod run;
 mod survey;
 mod tally;
 mod target;
+mod value_counts;
 mod value_sample;
 mod values;
 
@@ -33,9 +36,10 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
+        arrays::{level_order, main_edges},
         arrow::Column,
         assign::{BinMapping, Unassigned, assign},
-        byte_matrix::{ScaledColumn, Segments, contingency, cross_products, pair_counts},
+        byte_matrix::{Segments, contingency},
         clusters::{ClusterKeys, ClusterSums, Clusters},
         comparison::{BinnedSample, Comparison, OverallChange},
         digest::{Digest, digest},
@@ -43,11 +47,13 @@ mod _core {
         fold::{Fold, Scan},
         joint::{JointColumns, JointTable, JointTables},
         numerals::NumeralCounts,
+        pairs::{Associations, Correlations, Lifts, PairSums, ScaledColumn},
         plan::Plan,
         rows::Rows,
         survey::Survey,
         tally::{Tally, tabulate},
         target::{Target, Task},
+        value_counts::ValueCounts,
         value_sample::{
             DuplicateRows, IntraclassCorrelation, ValueSample, correlations, sample_values,
         },

@@ -88,16 +88,17 @@ pub use error::{Error, Result};
 pub use fold::{ColumnValues, Digest, Fold, Scan, TargetValues, bin_column, digest};
 pub use input::{Bits, Chunk, Column, Domain, NumeralCounts, Rows, Text, Value, Values};
 pub use joint::{Axis, JointColumns, JointTable, MAX_COLUMNS, SubsetSearch, Subsets};
-pub use levels::{Level, ShrunkMeans};
+pub use levels::{Level, ShrunkMeans, level_order};
 pub use options::{
     BinSize, Constraint, Constraints, Criterion, FixedCuts, FrequencyBinning, INFORMATIVE,
     MIN_BIN_ROWS, Monotonic, Options, Plan, SearchCost, Subdivision,
 };
 pub use runtime::Workers;
-pub use search::Refusal;
+pub use search::{Refusal, main_edges};
 pub use sketch::Survey;
 pub use target::{Classes, Target, Task};
 pub use value_sample::{CorrelationQuery, DuplicateRows, IntraclassCorrelation, ValueSample};
 pub use views::{
-    CodedColumn, CodedTable, CrossProducts, MAX_SEGMENTS, ScaledColumn, Segments, contingency,
+    Associations, CodedColumn, CodedTable, Correlations, Lift, LiftLimits, MAX_SEGMENTS, PairSums,
+    PooledItems, ScaledColumn, Segments, ValueCounts, contingency,
 };

@@ -6,23 +6,24 @@ from typing import Any, Literal, Unpack
 import numpy as np
 import polars as pl
 
-from binsift.analyses.associations.measures import measures
 from binsift.analyses.associations.result import Associations
-from binsift.analyses.overview.columns import MAX_PAIRED, TOP, Binned, Overview, set_up
+from binsift.analyses.overview.columns import TOP, Binned, Overview, set_up
 from binsift.analyses.overview.numbers import Number
-from binsift.analyses.overview.pairs import Pairs
-from binsift.binning.fitted import FittedColumn
-from binsift.binning.fitter import Fitter
+from binsift.analyses.overview.pairs import MAX_PAIRED, sum_pairs
+from binsift.binning.fitter import Fitter, split_outcomes
 from binsift.binning.setup import Setup
 from binsift.errors import NothingToExplainError, OptionError
+from binsift.input.docstrings import documented
 from binsift.input.forms import check_choice, check_width
 from binsift.input.options import Names, Source, ViewKeywords
 from binsift.mapping import expression
 from binsift.progress import Bar, Progress
 
+# The attributes of a fit that `measure="score"` reports.
 _SCORES = ("score", "delta_aic", "explained")
 
 
+@documented(ViewKeywords)
 def associations(
     data: Any,
     columns: Names | None = None,
@@ -36,19 +37,33 @@ def associations(
 ) -> Associations:
     """Measure how strongly each column goes with each other.
 
+    Times count as numbers, and Booleans and ordered levels as levels. Constants and identifiers
+    are skipped.
+
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        columns: The columns to pair, as names or Polars selectors; by default all.
-        exclude: Columns to leave out.
+        {data columns exclude}
         measure: "auto" is Pearson's r for two numbers, Cramér's V for two columns of levels, and
-            the correlation ratio for one of each. "score" screens each column as the target.
-        max_levels: Of more levels, all but the commonest are pooled.
-        unit: For `measure="score"`, as in `screen`.
-        top: How many pairs the repr shows.
-        **options: See docs/views.md.
+            the correlation ratio (eta) for one of each, on the rows where both have a finite value.
+            "score" takes each column as the target in turn, and screens all others for it.
+        {max_levels unit}
+        top: How many pairs the repr shows, and how many columns `plot` draws.
+        {**options}
 
     Returns:
-        The matrix, the measure in each cell, and the pairs in order of strength.
+        An `Associations`, with the `matrix` and the `pairs` in order of strength.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        DataError: The table has no rows, or fewer than two columns that vary.
+        OptionError: An option's value is not allowed; `unit` comes without `measure="score"`; or
+            there are more than 5,000 columns, or for "auto" 20,000 levels and numbers in all.
+
+    Example:
+        >>> import binsift as bs
+        >>> loans = bs.datasets.loans(2000)
+        >>> pairs = bs.associations(loans, ["debt_ratio", "age", "defaulted"]).pairs
+        >>> pairs["feature_a", "feature_b", "measure"].row(0)
+        ('debt_ratio', 'defaulted', 'eta')
     """
     check_choice("measure", measure, ("auto", "score"))
     if unit is not None and measure != "score":
@@ -57,61 +72,59 @@ def associations(
     setup = setup if unit is None else setup.with_clusters(unit, exclude)
     check_width("associations", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
-    names, rows = overview.require(2, "associations").names, overview.rows
+    overview.require(2, "associations")
     if measure == "score":
-        return _scores(setup, overview, top, exclude)
-    values, shared, chance = measures(Pairs.of(overview), names, rows)
-    is_number = [isinstance(each, Number) for each in overview.columns]
-    matrices = {"value": values, "n": shared, "chance": chance}
-    return Associations(names, is_number, matrices, rows, overview.skipped, top)
+        return _screen_each(setup, overview, top, exclude)
+    is_number = [isinstance(column, Number) for column in overview.columns]
+    measured = sum_pairs(overview).associations(is_number)
+    matrices = {"value": measured.values, "n": measured.rows, "chance": measured.chance}
+    return Associations(overview.names, is_number, matrices, overview.rows, overview.skipped, top)
 
 
-def _scores(setup: Setup, overview: Overview, top: int, exclude: Names | None) -> Associations:
-    """A screening for each column. They share the converted columns, and one progress bar."""
-    names, whole, skipped = overview.names, overview.fitter.feed, {**overview.skipped}
-    places, found = (
-        {n: p for p, n in enumerate(names)},
-        np.full((3, len(names), len(names)), np.nan),
-    )
-    with Bar(whole.progress, len(names), "target") as bar:
-        for place, column in enumerate(overview.columns):
-            source, others = _as_target(column), names[:place] + names[place + 1 :]
+def _screen_each(setup: Setup, overview: Overview, top: int, exclude: Names | None) -> Associations:
+    """Screen the other columns for each. All share the converted columns and one progress bar."""
+    names, shared_feed, skipped = overview.names, overview.fitter.feed, {**overview.skipped}
+    positions = {name: position for position, name in enumerate(names)}
+    matrices = {name: np.full((len(names), len(names)), np.nan) for name in _SCORES}
+    with Bar(shared_feed.progress, len(names), "target") as bar:
+        for position, column in enumerate(overview.columns):
+            others = names[:position] + names[position + 1 :]
+            with_target = setup.with_roles({"target": _as_target(column)})
+            if setup.options.infer_clusters:
+                with_target = with_target.with_clusters(None, exclude)
             is_binned = isinstance(column, Binned)
-            aimed = setup.with_roles({"target": source})
-            aimed = aimed.with_clusters(None, exclude) if setup.options.infer_clusters else aimed
-            options = replace(aimed.options, task="classification" if is_binned else None)
-            feed = aimed.feed(others)
-            feed = replace(feed, columns=whole.columns, progress=Progress(show=False))
+            options = replace(with_target.options, task="classification" if is_binned else None)
+            feed = with_target.feed(others)
+            feed = replace(feed, columns=shared_feed.columns, progress=Progress(show=False))
             try:
-                for each in Fitter.of(feed, options, others).fit(others, options):
-                    if isinstance(each, FittedColumn):
-                        found[:, places[each.name], place] = [
-                            getattr(each.fit, name) for name in _SCORES
-                        ]
+                fits, _ = split_outcomes(Fitter.of(feed, options, others).fit(others, options))
             except NothingToExplainError:
+                fits = []
                 skipped[column.name] = "it is no target, as it has at most one finite value"
-            bar.reach(place + 1)
-    return Associations(
-        names, None, dict(zip(_SCORES, found, strict=True)), overview.rows, skipped, top
-    )
+            for fitted in fits:
+                for name, matrix in matrices.items():
+                    matrix[positions[fitted.name], position] = getattr(fitted.fit, name)
+            bar.reach(position + 1)
+    return Associations(names, None, matrices, overview.rows, skipped, top)
 
 
 def _as_target(column: Binned | Number) -> Source:
-    """The column itself, or what stands for it where `screen` would refuse it."""
-    values = expression.column(column.name)
+    """Return the name of `column`, or a stand-in for it if `screen` would refuse it as a target."""
+    # Under the column's name, nominal= and ordinal= would apply to the stand-in.
+    alias = f"{column.name} as a target"
     if isinstance(column, Binned):
         if not column.is_pooled and column.fitted.mapping.size > 1:
             return column.name
-        numbers = expression.bin_numbers(column.name, column.fitted.mapping, None)
-        return pl.when(numbers < column.values).then(numbers).alias(f"{column.name} as a target")
-    if codes := column.survey.sentinels:
+        bins = expression.bin_numbers(column.name, column.fitted.mapping, None)
+        return pl.when(bins < column.values).then(bins).alias(alias)
+    values = expression.column(column.name)
+    if sentinels := column.survey.sentinels:
         least, most = column.survey.range or (0, 0)
         values = pl.when(values.to_physical().is_between(least, most)).then(values)
-    if column.offset or column.like.dtype.is_temporal():
+    if column.offset or column.template.dtype.is_temporal():
         values = (values.to_physical().cast(pl.Int128) - column.offset).cast(pl.Float64)
-    elif column.has_infinities:
+    elif column.finite is not None:
         values = pl.when(values.is_finite()).then(values)
-    elif not codes:
+    elif not sentinels:
         return column.name
-    # Under its own name, nominal= and ordinal= would apply to it.
-    return values.alias(f"{column.name} as a target")
+    return values.alias(alias)

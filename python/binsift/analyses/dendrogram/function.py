@@ -5,22 +5,30 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from binsift.analyses.dendrogram.items import LEAST_SHARE, MAX_ITEMS, Items
 from binsift.analyses.dendrogram.result import Dendrogram
-from binsift.analyses.overview.columns import MAX_PAIRED, TOP, Overview, set_up
-from binsift.analyses.overview.pairs import Pairs
-from binsift.analyses.overview.result import items_of
+from binsift.analyses.overview.columns import TOP, Overview, set_up
+from binsift.analyses.overview.pairs import MAX_PAIRED, sum_pairs
+from binsift.analyses.overview.result import item_table
 from binsift.errors import nothing_left
+from binsift.input.docstrings import documented
 from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, ViewKeywords
-from binsift.ndarrays import largest_positions
+from binsift.ndarrays import Floats, largest_positions
 from binsift.optional import needs
 from binsift.results.result import unused
 
 # Putting the leaves in their best order takes time in the cube of their number.
-MAX_LEAVES = 1000
+_MAX_LEAVES = 1000
+# The correlations of this many items take 0.5 GB.
+_MAX_ITEMS = 8000
+# A column with pooled levels has at most this many items, each with this share of the rows.
+_MAX_POOLED_ITEMS, _MIN_SHARE = 5, 0.01
+_COMPONENTS = 4
+# With more items, an iterative method finds the first components far sooner.
+_FEW_ITEMS = 500
 
 
+@documented(ViewKeywords)
 def dendrogram(
     data: Any,
     columns: Names | None = None,
@@ -32,54 +40,87 @@ def dendrogram(
 ) -> Dendrogram:
     """Cluster the levels and numbers that weigh most in the first four principal components.
 
+    An item is a column of numbers, or one level of a column. Items are joined by average linkage on
+    1 - correlation, and a missing value counts as the mean. A column with pooled levels has at most
+    five items, each with 1% of the rows or more. Constants and identifiers are skipped.
+
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        columns: The columns to take, as names or Polars selectors; by default all.
-        exclude: Columns to leave out.
-        top: How many items the tree has.
-        max_levels: Of a column with more levels, only the commonest are items.
-        **options: See docs/views.md.
+        {data columns exclude}
+        top: The most items in the tree, from 2 to 1,000.
+        {max_levels}
+        {**options}
 
     Returns:
-        The items in the order of the tree, their correlations, and the linkage.
+        A `Dendrogram`, with the `items` in the order of the tree and their `linkage`.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        DataError: The table has no rows, or fewer than two items that vary.
+        MissingExtraError: SciPy is not installed.
+        OptionError: An option's value is not allowed, or there are more than 5,000 columns or 8,000
+            levels and numbers in all.
+
+    Example:
+        >>> import binsift as bs
+        >>> tree = bs.dendrogram(bs.datasets.loans(2000), ["debt_ratio", "defaulted"])
+        >>> sorted(tree.labels)
+        ['debt_ratio', 'defaulted = false', 'defaulted = true']
     """
-    check_integer("top", top, 2, MAX_LEAVES)
+    check_integer("top", top, 2, _MAX_LEAVES)
     hierarchy = needs("scipy.cluster.hierarchy", "dendrogram")
     setup = set_up(data, options, top)
     check_width("dendrogram", names := setup.chosen(columns, exclude), MAX_PAIRED)
     overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
-    pairs = Pairs.of(overview.require(1, "dendrogram"), MAX_ITEMS)
-    found = Items.of(pairs)
-    numbers = pl.DataFrame({"feature": [each.name for each in pairs.numbers]}, {"feature": str})
-    items = pl.concat([items_of(pairs.binned), numbers], how="diagonal")[found.places]
-    skipped, listed = {**overview.skipped}, set(items["feature"])
-    for each in (each for each in overview.binned if each.name not in listed):
-        skipped[each.name] = f"none of its many levels has {LEAST_SHARE:.0%} of the rows"
-    for name in (name for name in numbers["feature"] if name not in listed):
-        skipped[name] = "constant: it has at most one finite value"
-    if items.height < 2:
-        raise nothing_left("dendrogram needs two levels or numbers that vary", skipped)
-
-    loadings = found.loadings()
+    items, correlations, skipped = _correlate(overview.require(1, "dendrogram"))
+    loadings = _loadings(correlations)
     # Rounding keeps the tree free of the order in which sums were taken.
     chosen = largest_positions(loadings.round(9), top)
-    distances = (1 - found.correlations[np.ix_(chosen, chosen)]).round(11)
-    above = distances[np.triu_indices(len(chosen), 1)]
-    linkage = hierarchy.linkage(above, "average", optimal_ordering=True)
-    leaves = hierarchy.leaves_list(linkage)
-    renumbered = np.concatenate([np.argsort(leaves), np.arange(len(leaves), 2 * len(leaves))])
-    linkage[:, :2], chosen = renumbered[linkage[:, :2].astype(int)], chosen[leaves]
-    return Dendrogram(
-        _named(items[chosen]).with_columns(loading=loadings[chosen]),
-        found.correlations[np.ix_(chosen, chosen)],
-        linkage,
-        items.height,
-        overview.rows,
-        skipped,
-    )
+    distances = (1 - correlations[np.ix_(chosen, chosen)]).round(11)
+    condensed = distances[np.triu_indices(len(chosen), 1)]
+    linkage = hierarchy.linkage(condensed, "average", optimal_ordering=True)
+    # Number the leaves in the order of the tree. The joins keep their numbers.
+    order = hierarchy.leaves_list(linkage)
+    renumbered = np.concatenate([np.argsort(order), np.arange(len(order), 2 * len(order))])
+    linkage[:, :2] = renumbered[linkage[:, :2].astype(int)]
+    chosen = chosen[order]
+    leaves = _named(items[chosen]).with_columns(loading=loadings[chosen])
+    correlations = correlations[np.ix_(chosen, chosen)]
+    return Dendrogram(leaves, correlations, linkage, items.height, overview.rows, skipped)
+
+
+def _correlate(overview: Overview) -> tuple[pl.DataFrame, Floats, dict[str, str]]:
+    """Return the items that vary, their correlations, and why each other column has no item."""
+    pools = [column.fitted.mapping.other for column in overview.binned]
+    varying = sum_pairs(overview, _MAX_ITEMS).correlations(pools, _MAX_POOLED_ITEMS, _MIN_SHARE)
+    items = item_table(overview.binned, overview.numbers)[varying.items]
+    skipped, listed = {**overview.skipped}, set(items["feature"])
+    for columns, reason in (
+        (overview.binned, f"none of its many levels has {_MIN_SHARE:.0%} of the rows"),
+        (overview.numbers, "constant: it has at most one finite value"),
+    ):
+        skipped |= {column.name: reason for column in columns if column.name not in listed}
+    if items.height < 2:
+        raise nothing_left("dendrogram needs two levels or numbers that vary", skipped)
+    return items, varying.matrix, skipped
+
+
+def _loadings(correlations: Floats) -> Floats:
+    """Return each item's absolute correlations with the first principal components, summed."""
+    from scipy.sparse.linalg import eigsh
+
+    if len(correlations) <= _FEW_ITEMS:
+        variances, axes = np.linalg.eigh(correlations)
+    else:
+        start = np.random.default_rng(0).normal(size=len(correlations))
+        variances, axes = eigsh(correlations, _COMPONENTS, which="LA", v0=start)
+    # A root would turn the rounding error of a variance of zero into 1e-8.
+    deviations = np.sqrt(np.where(variances > 1e-14, variances, 0))
+    loadings: Floats = np.abs(axes[:, -_COMPONENTS:]) @ deviations[-_COMPONENTS:]
+    return loadings
 
 
 def _named(items: pl.DataFrame) -> pl.DataFrame:
+    """Return `items` with a unique name for each in a first column, `item`."""
     names: list[str] = []
     for feature, level in items.rows():
         names.append(unused(feature if level is None else f"{feature} = {level}", names, "other"))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from binsift.analyses.describe.result import Described
 
 
-_PANEL = (1.75, 1.0)
+_PANEL_INCHES = (1.75, 1.0)
 
 
 def of_description(columns: Sequence[Described], n_rows: int, n_columns: int) -> Panels:
@@ -28,26 +28,23 @@ def of_description(columns: Sequence[Described], n_rows: int, n_columns: int) ->
     return Panels("Each column's distribution", subtitle, charts, 5 if len(charts) > 16 else 4)
 
 
-def _distribution(column: Described, total: int) -> Chart:
-    missing, title = 1 - column.rows / total, wording.shorten(column.name, 20)
+def _distribution(column: Described, n_rows: int) -> Chart:
+    """Return a histogram of a number or a time, or else bars for the commonest levels."""
+    missing, title = 1 - column.rows / n_rows, wording.shorten(column.name, 20)
     subtitle = f"{wording.percent(missing)} missing" if missing else f"{column.distinct:,} distinct"
+    marks: list[Mark]
     if column.histogram:
         axis_range, edges, counts = column.histogram
         shown, x = axis_range.to_axis_units(edges), axis_of(axis_range, "", edges)
-        marks: list[Mark] = [
-            Bars(
-                (shown[1:] + shown[:-1]) / 2,
-                counts / (counts.max() or 1),
-                width=0.88 * np.diff(shown),
-            )
-        ]
+        centres, heights = (shown[1:] + shown[:-1]) / 2, counts / (counts.max() or 1)
+        marks = [Bars(centres, heights, width=0.88 * np.diff(shown))]
         marks.append(Bars([1.1], [missing * np.ptp(shown)], shown[0], 0.07, True, colour=ORANGE))
-        return Chart(title, subtitle, x, Axis(style="none", limits=(0, 1.15)), marks, _PANEL)
+        return Chart(title, subtitle, x, Axis(style="none", limits=(0, 1.15)), marks, _PANEL_INCHES)
     values = labels.texts([value for value, _ in column.frequent], column.dtype)
     names, at = [wording.shorten(name, 18) for name in values], np.arange(len(values))
-    shares = np.array([count / total for _, count in column.frequent])
+    shares = np.array([count / n_rows for _, count in column.frequent])
     texts = [f"{name}  {wording.percent(share)}" for name, share in zip(names, shares, strict=True)]
     marks = [Bars(at, shares, horizontal=True, opacity=0.3), Texts(at * 0, at, texts, colour=INK)]
     marks.append(Bars([-0.85], [missing], width=0.4, horizontal=True, colour=ORANGE))
     x, y = Axis(style="none", limits=(0, 1)), Axis(style="none", limits=(5.5, -1.1))
-    return Chart(title, subtitle, x, y, marks, _PANEL)
+    return Chart(title, subtitle, x, y, marks, _PANEL_INCHES)

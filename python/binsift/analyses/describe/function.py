@@ -1,24 +1,32 @@
-"""`describe`: a row a column, and the share of repeated rows."""
+"""`describe`: a row of figures for each column, and the share of repeated rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched
 from typing import Any, Unpack
 
 import polars as pl
 
-from binsift.analyses.describe.result import Described, Description
-from binsift.analyses.describe.values import Values
+from binsift import _core
+from binsift.analyses.describe.result import Described, Description, Histogram
 from binsift.analyses.overview.columns import TOP, Overview, idleness, set_up
+from binsift.backends.feed import NARROW
 from binsift.binning.fitted import FittedColumn, sentinel_note
 from binsift.binning.fitter import requests_for
 from binsift.fold.rows import EncodedRows
 from binsift.input import dtypes
 from binsift.input.column import Column
+from binsift.input.docstrings import documented
 from binsift.input.options import Names, ViewKeywords
+from binsift.plots.axis_range import BULK, AxisRange
 
-# What is kept of a column's shape, for its figure.
+# The parts of a table merge exactly up to this many distinct values. A single part is always exact.
+_MAX_EXACT_VALUES = 2**18
+# A column's figure shows this many levels, or about this many bars.
 _LEVELS, _BARS = 6, 30
+_ESTIMATED = "estimated: it has too many distinct values to count in a stream"
 
 
+@documented(ViewKeywords)
 def describe(
     data: Any,
     columns: Names | None = None,
@@ -29,105 +37,132 @@ def describe(
 ) -> Description:
     """Give each column's kind, missing share, distinct count, commonest value and quantiles.
 
+    Constants and identifiers are described too, with a note. In memory every figure is exact. In a
+    stream or on Dask, a column with more than 262,144 distinct values is estimated, and its note
+    says so. So are the repeated shares beyond that many distinct rows, to about 0.002.
+
     Args:
-        data: A Polars, pandas, PyArrow or Dask frame, or a path or glob of files.
-        columns: The columns to describe, as names or Polars selectors; by default all.
-        exclude: Columns to leave out.
-        top: How many columns the repr shows.
-        **options: See docs/views.md.
+        {data columns exclude}
+        top: How many columns the repr and `plot` show.
+        {**options}
 
     Returns:
-        A row a column, and the share of repeated rows.
+        A `Description`, with a `table` of a row for each column, and the share of repeated rows.
+
+    Raises:
+        ColumnNotFoundError: A name is not a column.
+        DataError: The table has no rows, or no column of a type that can be described.
+        OptionError: An option's value is not allowed.
+
+    Example:
+        >>> import binsift as bs
+        >>> table = bs.describe(bs.datasets.loans(2000), ["age", "grade"]).table
+        >>> table["feature", "kind", "distinct", "max"].rows()
+        [('age', 'number', 61, 78.0), ('grade', 'ordered', 5, None)]
     """
     setup = set_up(data, options, top)
     names = setup.chosen(columns, exclude)
     overview = Overview.of(setup, names, setup.misused(columns))
     if not overview.idle:
         overview.require(1, "describe")
-    fits = {each.name: each.fitted for each in overview.binned} | {**overview.idle}
-    known = {*overview.names, *fits}
-    requests, _ = requests_for(
-        overview.fitter.feed, [n for n in names if n in known], setup.options
-    )
-    likes = [request.column for request in requests]
-    notes = {name: overview.skipped[name] for name in overview.idle}
-    notes |= {n: own.numerals.note for n, own in fits.items() if own.numerals and n not in notes}
-    coded = {each.name: each for each in overview.numbers if each.survey.sentinels}
-    apart = {n: sentinel_note(own.survey.sentinels, own.like.dtype) for n, own in coded.items()}
-    described = {each.name: each for each in _described(overview, likes, fits, notes | apart)}
-    for name, fitted in overview.idle.items():
-        described[name] = described[name]._replace(idleness=idleness(fitted))
-    for name, fitted in fits.items():
-        described[name] = described[name]._replace(numerals=fitted.numerals)
-    labelling = {name for name, each in described.items() if each.idleness == "identifier"}
-    return Description(
-        [described[like.name] for like in likes],
-        _distinct_rows(overview, likes, labelling),
-        overview.rows,
-        {name: reason for name, reason in overview.skipped.items() if name not in notes},
-        top,
-    )
+    skipped = {name: why for name, why in overview.skipped.items() if name not in overview.idle}
+    names = [name for name in names if name not in skipped]
+    templates = [r.column for r in requests_for(overview.fitter.feed, names, setup.options)[0]]
+    by_name = {column.name: column for column in _describe_columns(overview, templates)}
+    described = [by_name[name] for name in names]
+    is_identifier = [column.idleness == "identifier" for column in described]
+    distinct_rows = _count_distinct_rows(overview, templates, is_identifier)
+    return Description(described, distinct_rows, overview.rows, skipped, top)
 
 
-def _described(
-    overview: Overview,
-    likes: Sequence[Column],
-    fits: Mapping[str, FittedColumn],
-    notes: Mapping[str, str],
-) -> Iterator[Described]:
-    """Levels that were not pooled have been counted already. All else takes another pass."""
-    left = []
-    for like in likes:
-        fitted = fits.get(like.name)
-        if fitted is None or not fitted.mapping.groups or fitted.mapping.other is not None:
-            left.append(like)
-            continue
-        counts = [
-            (own[0], n) for own, n in zip(fitted.mapping.groups, fitted.fit.rows, strict=False)
-        ]
-        frequent = sorted(counts, key=lambda own: (-own[1], own[0]))[:_LEVELS]
-        rows = sum(n for _, n in counts)
-        own = like.name, Described.kind_of(like), like.dtype
-        yield Described(*own, rows, len(counts), frequent, (), notes.get(like.name))
+def _describe_columns(overview: Overview, templates: Sequence[Column]) -> Iterator[Described]:
+    """Describe the columns in any order. Only levels that were not pooled need no further pass."""
+    fits = {column.name: column.fitted for column in overview.binned} | {**overview.idle}
+    notes, uncounted = _notes(overview, fits), {}
+    for template in templates:
+        column = Described(template.name, _kind(template), template.dtype, notes.get(template.name))
+        if (fitted := fits.get(template.name)) is not None:
+            column = column._replace(idleness=idleness(fitted), numerals=fitted.numerals)
+        if fitted is not None and fitted.mapping.groups and fitted.mapping.other is None:
+            yield _with_levels(column, fitted)
+        else:
+            uncounted[template] = column
+    # In memory, counts take as much room as their column, and a pass for each costs nothing.
     feed = overview.fitter.feed
-    size = min(feed.width, 64) if feed.streams else 1
-    for start in range(0, len(left), size):
-        some = left[start : start + size]
-        for like, values in zip(some, _values(overview, some), strict=True):
-            yield _of_values(like, values, notes.get(like.name))
+    for batch in batched(uncounted, min(feed.width, NARROW) if feed.streams else 1, strict=False):
+        for template, counts in zip(batch, _count_values(overview, batch), strict=True):
+            yield _with_values(uncounted[template], counts)
 
 
-def _values(overview: Overview, likes: Sequence[Column]) -> tuple[Values, ...]:
-    def step(sample: EncodedRows) -> tuple[Values, ...]:
-        return tuple(Values.of(sample.part.column(like), sample.frequency) for like in likes)
+def _kind(template: Column) -> str:
+    if template.kind == "number":
+        return "time" if template.dtype.is_temporal() else "number"
+    return "levels" if template.kind == "nominal" else "ordered"
 
-    return tuple(overview.fitter.encoded.rows.reduce(step, [like.name for like in likes]))
+
+def _notes(overview: Overview, fits: Mapping[str, FittedColumn]) -> dict[str, str]:
+    """Return a note for each column that is idle, is numbers read as text, or has sentinels."""
+    notes = {name: fitted.numerals.note for name, fitted in fits.items() if fitted.numerals}
+    for number in overview.numbers:
+        if codes := number.survey.sentinels:
+            notes[number.name] = sentinel_note(codes, number.template.dtype)
+    return notes | {name: overview.skipped[name] for name in overview.idle}
 
 
-def _of_values(like: Column, values: Values, note: str | None) -> Described:
-    rows, notes = values.rows, [note] if note else []
-    if not values.is_exact:
-        notes.append("estimated: it has too many distinct values to count in a stream")
-    return Described(
-        *(like.name, Described.kind_of(like), like.dtype, rows, values.distinct()),
-        values.frequent(1 if like.kind == "number" else _LEVELS) if rows else (),
-        values.quantiles(range(5)) if rows and like.kind == "number" else (),
-        "; ".join(notes) or None,
-        values.histogram(like.dtype, _BARS) if rows and like.kind == "number" else None,
+def _with_levels(column: Described, fitted: FittedColumn) -> Described:
+    """Return `column` with the figures of its bins, which hold one level each."""
+    groups = fitted.mapping.groups or ()
+    counts = [(group[0], rows) for group, rows in zip(groups, fitted.fit.rows, strict=False)]
+    frequent = sorted(counts, key=lambda level: (-level[1], level[0]))[:_LEVELS]
+    return column._replace(rows=sum(n for _, n in counts), distinct=len(counts), frequent=frequent)
+
+
+def _with_values(column: Described, counts: _core.ValueCounts) -> Described:
+    """Return `column` with the figures that follow from the `counts` of its values."""
+    column = column._replace(rows=counts.rows, distinct=counts.distinct)
+    if not counts.is_exact:
+        column = column._replace(note="; ".join(filter(None, [column.note, _ESTIMATED])))
+    if column.kind not in ("number", "time") or not counts.rows:
+        return column._replace(frequent=counts.commonest(_LEVELS))
+    ends, bulk = counts.quantiles([0, 1]), counts.quantiles(BULK)
+    axis_range = AxisRange.of(column.dtype, ends, bulk, is_whole=counts.look_whole)
+    edges = axis_range.edges(_BARS)
+    return column._replace(
+        frequent=counts.commonest(1),
+        quartiles=counts.quartiles(are_ticks=column.kind == "time"),
+        histogram=Histogram(axis_range, edges, counts.histogram(edges.tolist())),
     )
 
 
-def _distinct_rows(overview: Overview, likes: Sequence[Column], labelling: set[str]) -> list[int]:
-    """By all columns, and if some are `labelling` rows and others not, by those others."""
-    others = [place for place, like in enumerate(likes) if like.name not in labelling]
-    choices = [range(len(likes)), *([others] if 0 < len(others) < len(likes) else [])]
+def _count_values(overview: Overview, templates: Sequence[Column]) -> Sequence[_core.ValueCounts]:
+    """Count the values of some columns in one pass."""
 
-    def step(sample: EncodedRows) -> tuple[Values, ...]:
-        own = (sample.part.column(like).series for like in likes)
-        values = (each.fill_nan(None) if each.dtype.is_float() else each for each in own)
-        frame = pl.DataFrame({str(n): dtypes.physical(each) for n, each in enumerate(values)})
-        hashes = (frame[:, list(places)].hash_rows() for places in choices)
-        return tuple(Values.of(Column.of("", each), sample.frequency) for each in hashes)
+    def step(rows: EncodedRows) -> tuple[_core.ValueCounts, ...]:
+        return tuple(_value_counts(rows.part.column(t).series, rows) for t in templates)
 
-    found = overview.fitter.encoded.rows.reduce(step, [like.name for like in likes])
-    return [each.distinct() for each in found]
+    return tuple(overview.fitter.encoded.rows.reduce(step, [t.name for t in templates]))
+
+
+def _count_distinct_rows(
+    overview: Overview, templates: Sequence[Column], is_identifier: Sequence[bool]
+) -> list[int]:
+    """Count the distinct rows. If only some columns are identifiers, count without those too."""
+    subsets = [list(range(len(templates)))]
+    if any(is_identifier) and not all(is_identifier):
+        subsets.append([position for position in subsets[0] if not is_identifier[position]])
+
+    def step(rows: EncodedRows) -> tuple[_core.ValueCounts, ...]:
+        columns = (dtypes.physical(rows.part.column(template).series) for template in templates)
+        columns = (s.fill_nan(None) if s.dtype.is_float() else s for s in columns)
+        frame = pl.DataFrame({str(position): series for position, series in enumerate(columns)})
+        return tuple(_value_counts(frame[:, subset].hash_rows(), rows) for subset in subsets)
+
+    by_subset = overview.fitter.encoded.rows.reduce(step, [t.name for t in templates])
+    return [counts.distinct for counts in by_subset]
+
+
+def _value_counts(series: pl.Series, rows: EncodedRows) -> _core.ValueCounts:
+    """Count the strings or the physical values of `series`, which has one for each of `rows`."""
+    values = series.cast(pl.String) if dtypes.is_text(series.dtype) else dtypes.physical(series)
+    column, threads = _core.Column(values), rows.part.threads
+    return _core.ValueCounts(column, rows.export(), _MAX_EXACT_VALUES, threads)

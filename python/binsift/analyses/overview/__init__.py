@@ -1,1 +1,1 @@
-"""What the views of a whole table share: their columns, counts of pairs, and a base result."""
+"""What the views of a whole table share: their columns, sums of pairs, and a base result."""

@@ -1,6 +1,6 @@
 """The columns that a view takes, each as numbers or in a few bins that owe nothing to a target."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -8,8 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from binsift import _core
-from binsift.analyses.overview.numbers import Finite, Number
+from binsift.analyses.overview.numbers import Number, survey_numbers
 from binsift.backends.feed import Columns, Feed
 from binsift.backends.registry import open_table
 from binsift.binning.byte_matrix import ByteMatrix
@@ -17,53 +16,56 @@ from binsift.binning.fitted import IDENTIFIER, FittedColumn
 from binsift.binning.fitter import Fitter, requests_for, split_outcomes
 from binsift.binning.setup import NO_TARGET, Setup
 from binsift.errors import nothing_left
-from binsift.fold.driver import Batch, Lane, run_surveys
 from binsift.forks import require_engine
-from binsift.input import dtypes
 from binsift.input.column import Column, attempt
 from binsift.input.forms import check_integer
 from binsift.input.options import ByFrequency, Options, ViewKeywords, check_names
 
-# So many items fit on a screen.
+# The default of `top=`: about as many rows as fit on a screen.
 TOP = 35
 # A bin's number is a byte, with room for missing and unseen values.
 MAX_LEVELS = 250
 MAX_QUANTILES = 100
-# By default a column keeps one level for so many rows, so that chance alone gives it an association
-# of at most 0.2 with another. It may always keep a few.
-_ROWS_A_LEVEL, _FEW_LEVELS = 25, 20
-# Pairs of so many columns take about 2 GB.
-MAX_PAIRED = 5000
+# By default a column keeps one level for this many rows, so that chance alone gives it an
+# association of at most 0.2 with another.
+_ROWS_PER_LEVEL = 25
+_MIN_LEVEL_LIMIT = 20
 
+# Why a column can tell nothing about another: "rare" means that all its levels are.
 type Idleness = Literal["constant", "identifier", "rare"]
 
 
 class Binned(NamedTuple):
-    """A column in its bins."""
+    """A column that a view reads by its bins."""
 
     fitted: FittedColumn
-    # How many bins, from the first on, count as values. The missing bin does only if having a value
-    # at all is what the column tells.
-    values: int
-
-    @classmethod
-    def of(cls, fitted: FittedColumn) -> Binned:
-        return cls(fitted, len(fitted) if fitted.mapping.size == 1 else fitted.mapping.size)
 
     @property
     def name(self) -> str:
+        """The column's name."""
         return self.fitted.name
 
     @property
     def bins(self) -> int:
+        """The number of bins, the special and missing ones included."""
         return len(self.fitted)
 
     @property
+    def values(self) -> int:
+        """The number of bins, from the first on, that count as values.
+
+        The missing bin counts only if having a value at all is what the column tells.
+        """
+        return self.bins if self.fitted.mapping.size == 1 else self.fitted.mapping.size
+
+    @property
     def rows(self) -> NDArray[np.float64]:
+        """The rows in each bin."""
         return np.array(self.fitted.fit.rows, float)
 
     @property
     def is_pooled(self) -> bool:
+        """Whether one bin holds all the rare levels."""
         return self.fitted.mapping.other is not None
 
 
@@ -75,8 +77,8 @@ def as_matrix(
     return ByteMatrix(n_rows, codes, bins, value_bins, frequency)
 
 
-class _Remembered:
-    """Converts each column of pandas or PyArrow once, however many passes read it."""
+class _CachedColumns:
+    """Columns of pandas or PyArrow that are converted once, however many passes read them."""
 
     def __init__(self, columns: Columns) -> None:
         self._column, self._levels = cache(columns.column), cache(columns.levels)
@@ -90,7 +92,7 @@ class _Remembered:
 
 
 def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
-    """For a view without a target."""
+    """Check the arguments that all views without a target take, and open their table."""
     require_engine("a view")
     check_names(keywords, ViewKeywords.__annotations__, " for this view")
     check_integer("top", top, 2)
@@ -98,25 +100,31 @@ def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
 
 
 def remembering(feed: Feed) -> Feed:
-    """The same feed, for a view that reads all its columns at once, and more than once."""
-    return replace(feed, columns=_Remembered(feed.columns))
+    """Return a copy of `feed` that converts each column once, for a view that rereads them all."""
+    return replace(feed, columns=_CachedColumns(feed.columns))
 
 
 def level_limit(rows: int) -> int:
-    """The default `max_levels`."""
-    return min(MAX_LEVELS, max(_FEW_LEVELS, rows // _ROWS_A_LEVEL))
+    """Return the default of `max_levels=` for a table of this many `rows`."""
+    return min(MAX_LEVELS, max(_MIN_LEVEL_LIMIT, rows // _ROWS_PER_LEVEL))
 
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """The rows of a table, the columns that take part in a view, and why the others do not."""
+    """The rows of a table, the columns that take part in a view, and why the others do not.
+
+    Attributes:
+        fitter: The table's rows, open for more passes.
+        options: The options that the columns were binned with.
+        columns: The columns that take part, in the order of the table.
+        skipped: The reason why each other column does not.
+        idle: The skipped columns that have an `idleness`, such as constants and identifiers.
+    """
 
     fitter: Fitter
     options: Options
-    # In the order of the table.
     columns: Sequence[Binned | Number]
     skipped: Mapping[str, str]
-    # Those of the skipped columns that are constant or only label rows.
     idle: Mapping[str, FittedColumn]
 
     @classmethod
@@ -128,7 +136,7 @@ class Overview:
         quantiles: int | None = None,
         max_levels: int | None = None,
     ) -> Overview:
-        """Numbers are cut into so many `quantiles`, or else stay numbers."""
+        """Count the rows of a table without a target, and `fit` its columns `names`."""
         if max_levels is not None:
             check_integer("max_levels", max_levels, 2, MAX_LEVELS)
         fitter = Fitter.of(remembering(setup.feed(names)), setup.options, names)
@@ -146,76 +154,68 @@ class Overview:
         max_levels: int,
         wanted: Container[str] = (),
     ) -> Overview:
-        """The same, for rows that have been counted. A `wanted` number may well count up."""
-        likes = [request.column for request in requests_for(fitter.feed, names, options)[0]]
+        """Bin or survey the columns `names`, beside some that are `skipped` already.
+
+        Numbers are cut into about `quantiles` bins, or for None stay numbers. A number that is
+        `wanted` then takes part even if it looks like an identifier.
+        """
+        templates = [request.column for request in requests_for(fitter.feed, names, options)[0]]
         # Only unordered levels can be pooled.
-        many = {like.name for like in likes if len(like.all_levels or ()) > max_levels}
+        to_pool = {t.name for t in templates if len(t.all_levels or ()) > max_levels}
         options = replace(
             options,
-            nominal=[*options.nominal, *many],
-            ordinal={name: own for name, own in options.ordinal.items() if name not in many},
+            nominal=[*options.nominal, *to_pool],
+            ordinal={name: order for name, order in options.ordinal.items() if name not in to_pool},
             by_frequency=ByFrequency(int(quantiles or 2), max_levels=int(max_levels)),
         )
-        numbers = {} if quantiles else _surveyed(fitter, likes, options.n_jobs)
-        unsure = [name for name in names if name not in numbers or numbers[name].is_suspect]
-        fitted, reasons = split_outcomes(fitter.fit(unsure, options))
-        found: dict[str, Binned | Number] = dict(numbers)
+        numbers = {} if quantiles else survey_numbers(fitter, templates, options.n_jobs)
+        to_bin = [name for name in names if name not in numbers or numbers[name].may_be_idle]
+        fits, reasons = split_outcomes(fitter.fit(to_bin, options))
+        by_name: dict[str, Binned | Number] = dict(numbers)
         idle = {}
-        for each in fitted:
-            is_wanted = each.name in wanted and each.kind == "number"
-            if is_wanted and each.fit.remark == "identifier":
+        for fitted in fits:
+            is_wanted = fitted.name in wanted and fitted.kind == "number"
+            if is_wanted and fitted.fit.remark == "identifier":
                 continue
-            if idleness(each):
-                reasons[each.name], idle[each.name] = _idle_reason(each), each
-            elif each.name not in numbers or each.mapping.size == 1:
-                found[each.name] = Binned.of(each)
-        columns = [found[name] for name in names if name not in reasons]
-        in_order = {name: reasons[name] for name in names if name in reasons}
-        return cls(fitter, options, columns, {**skipped, **in_order}, idle)
+            if idleness(fitted):
+                idle[fitted.name] = fitted
+                reasons[fitted.name] = _idle_reason(fitted)
+            elif fitted.name not in numbers or fitted.mapping.size == 1:
+                by_name[fitted.name] = Binned(fitted)
+        columns = [by_name[name] for name in names if name not in reasons]
+        reasons = {name: reasons[name] for name in names if name in reasons}
+        return cls(fitter, options, columns, {**skipped, **reasons}, idle)
 
     @property
     def rows(self) -> int:
+        """The number of rows, counted by their frequency."""
         return self.fitter.target.n_effective
 
     @property
     def names(self) -> list[str]:
-        return [each.name for each in self.columns]
+        """The names of the columns that take part."""
+        return [column.name for column in self.columns]
 
     @property
     def binned(self) -> list[Binned]:
-        return [each for each in self.columns if isinstance(each, Binned)]
+        """The columns that are read by their bins."""
+        return [column for column in self.columns if isinstance(column, Binned)]
 
     @property
     def numbers(self) -> list[Number]:
-        return [each for each in self.columns if isinstance(each, Number)]
+        """The columns that are read as numbers."""
+        return [column for column in self.columns if isinstance(column, Number)]
 
-    def require(self, fewest: int, view: str) -> Overview:
-        """Refuse fewer columns."""
-        if len(self.columns) < fewest:
-            needed = "a column that varies" if fewest == 1 else "two columns that vary"
+    def require(self, min_columns: Literal[1, 2], view: str) -> Overview:
+        """Refuse fewer than `min_columns` columns in the name of a `view`, or else return self."""
+        if len(self.columns) < min_columns:
+            needed = "a column that varies" if min_columns == 1 else "two columns that vary"
             raise nothing_left(f"{view} needs {needed}", self.skipped)
         return self
 
 
-def _surveyed(fitter: Fitter, likes: Sequence[Column], threads: int) -> dict[str, Number]:
-    batches = fitter.encoded.rows.map(lambda sample: Batch(sample.part, sample.export()))
-    options = Options()
-
-    def surveys(some: Sequence[Column]) -> Iterator[tuple[Column, _core.Survey]]:
-        plans = (_core.Plan.survey(dtypes.domain(like.dtype), 1) for like in some)
-        lanes = [Lane(plan, like, options=options) for plan, like in zip(plans, some, strict=True)]
-        return zip(some, run_surveys(lanes, batches, threads), strict=True)
-
-    rows, numbers = fitter.target.n_effective, [like for like in likes if like.kind == "number"]
-    found = {like.name: Number(like, own, rows) for like, own in surveys(numbers)}
-    endless = [
-        Finite(n, own.like.series, "number") for n, own in found.items() if own.has_infinities
-    ]
-    return found | {e.name: replace(found[e.name], finite=own) for e, own in surveys(endless)}
-
-
 def idleness(fitted: FittedColumn) -> Idleness | None:
-    """Why a column can tell nothing about another."""
+    """Return why a column can tell nothing about another, or None if it can."""
     remark = fitted.fit.remark
     if remark in ("identifier", "all_rare"):
         return "identifier" if fitted.is_identifier else "rare"
@@ -223,8 +223,10 @@ def idleness(fitted: FittedColumn) -> Idleness | None:
 
 
 def _idle_reason(fitted: FittedColumn) -> str:
+    """Return the entry in `skipped` of a column that has an `idleness`."""
     if idleness(fitted) != "identifier":
         return fitted.note or "constant: it has a single value"
-    way_in = " (as floats, it would take part)" * (fitted.kind == "number")
-    way_in = f"; {fitted.numerals.note}" if fitted.numerals else way_in
-    return f"{IDENTIFIER}: nearly every row has a value of its own{way_in}"
+    reason = f"{IDENTIFIER}: nearly every row has a value of its own"
+    if fitted.numerals:
+        return f"{reason}; {fitted.numerals.note}"
+    return f"{reason} (as floats, it would take part)" if fitted.kind == "number" else reason

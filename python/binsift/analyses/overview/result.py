@@ -1,36 +1,41 @@
-"""What the views without a target share."""
+"""What the results of the views without a target share."""
 
 from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from binsift.analyses.overview.columns import Binned
+from binsift.analyses.overview.numbers import Number
 from binsift.results.display import Displayable
 from binsift.results.result import Skipping, unused
 
 
 class View(Displayable, Skipping):
-    """A view of so many rows, whose repr shows the `top` items."""
+    """The result of a view of a whole table. Its repr shows the first `top` rows of each table."""
 
     def __init__(self, rows: int, skipped: Mapping[str, str], top: int) -> None:
         self._rows, self._skipped, self._top = rows, skipped, int(top)
 
     @property
     def n_rows(self) -> int:
-        """The number of rows, counted by their frequency."""
+        """The number of rows, counted by their frequency.
+
+        Example:
+            >>> import binsift as bs
+            >>> bs.describe(bs.datasets.loans(500)).n_rows
+            500
+        """
         return self._rows
 
 
-def items_of(columns: Sequence[Binned]) -> pl.DataFrame:
-    """A row for each bin of each column: feature, level."""
-    rows = [(each.name, label) for each in columns for label in each.fitted.bins.labels]
+def item_table(binned: Sequence[Binned], numbers: Sequence[Number] = ()) -> pl.DataFrame:
+    """Return the `feature` and `level` of each item of `_core.PairSums`. A number has no level."""
+    bins = [(column.name, label) for column in binned for label in column.fitted.bins.labels]
+    rows = [*bins, *((number.name, None) for number in numbers)]
     return pl.DataFrame(rows, {"feature": str, "level": str}, orient="row")
 
 
-def square(names: Sequence[str], columns: pl.DataFrame, first: str = "feature") -> pl.DataFrame:
-    """A matrix's `columns` under `names`, after a column of those."""
-    own = [*names]
-    if first in own:
-        own[own.index(first)] = unused(first, own, "column")
-    columns.columns = own
-    return columns.insert_column(0, pl.Series(first, names, pl.String))
+def labelled_matrix(names: Sequence[str], matrix: pl.DataFrame, corner: str) -> pl.DataFrame:
+    """Give the columns of a square `matrix` these `names`, and list them first, under `corner`."""
+    matrix.columns = [unused(name, names, "column") if name == corner else name for name in names]
+    return matrix.insert_column(0, pl.Series(corner, names, pl.String))

@@ -17,4 +17,4 @@ pub(crate) use counter::Counter;
 pub(crate) use fine_grid::FineGrid;
 use grid::Grid;
 pub(crate) use locator::Locator;
-pub(crate) use tally::{Tally, add, dot};
+pub(crate) use tally::{Tally, add, add_scaled, dot};

@@ -20,6 +20,11 @@ pub(crate) fn add(total: &mut [f64], sums: &[f64]) {
     total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
 }
 
+/// Adds `values` times `factor` to `total`.
+pub(crate) fn add_scaled(total: &mut [f64], values: &[f64], factor: f64) {
+    total.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
+}
+
 /// The dot product.
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()

@@ -267,10 +267,17 @@ impl<'a> Column<'a> {
                 },
             )
         };
+        let widest = self.widest_key_type();
+        let is_narrow = widest == KeyType::Wide && !self.pieces(rows).any(is_wide);
+        if is_narrow { KeyType::Signed } else { widest }
+    }
+
+    /// The type that holds the keys of any values of the column's type.
+    pub(crate) fn widest_key_type(&self) -> KeyType {
         match self.first() {
             _ if self.is_float() => KeyType::Float,
             Some(Values::U64(_)) => KeyType::Unsigned,
-            Some(Values::I128(_)) if self.pieces(rows).any(is_wide) => KeyType::Wide,
+            Some(Values::I128(_)) => KeyType::Wide,
             _ => KeyType::Signed,
         }
     }

@@ -88,7 +88,9 @@ impl<K: Key> KeyRange<K> {
 }
 
 /// A float's magnitude bits with its sign, so that both zeros are the key 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[repr(transparent)]
 pub(crate) struct FloatKey(pub i64);
 

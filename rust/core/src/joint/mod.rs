@@ -124,6 +124,11 @@ impl<'a> JointColumns<'a> {
         Ok(joint)
     }
 
+    /// The rows in each bin of a `column`.
+    pub(crate) fn rows_by_bin(&self, column: usize) -> Vec<f64> {
+        self.margins[column].iter().map(CellSums::rows).collect()
+    }
+
     /// For each column, a row for each of its bins with the rows in each bin of the later columns.
     /// `starts` has the number of bins before each column, and then of all.
     pub(crate) fn pairs(&self, starts: &[usize]) -> Result<Vec<Vec<f64>>> {

@@ -8,6 +8,7 @@ mod coder;
 mod counts;
 mod dictionary;
 mod grouping;
+mod main_axis;
 mod order;
 mod shrinkage;
 
@@ -26,6 +27,7 @@ use crate::{Domain, Error, FrequencyBinning, Pooled, Result, Workers};
 use bins::LevelCells;
 use counts::RARE_ROWS;
 
+pub use main_axis::level_order;
 pub use shrinkage::ShrunkMeans;
 
 /// Before more levels than this are grouped, the rare ones are pooled, however many bins there may

@@ -77,6 +77,27 @@ impl<'a> Workers<'a> {
         (0..parts).map(|part| edge(part)..edge(part + 1)).collect()
     }
 
+    /// Sorts `items`. They are halved about their median until each thread has a piece to sort.
+    pub(crate) fn sort<T: Ord + Send>(&self, items: &mut [T]) -> Result<()> {
+        if items.is_sorted() {
+            return Ok(());
+        }
+        let effort = items.len();
+        let mut pieces = vec![items];
+        while pieces.len() < self.threads && pieces[0].len() >= 2 * MIN_SHARE {
+            let halves = self.map(pieces, effort, |piece| {
+                piece.select_nth_unstable(piece.len() / 2);
+                Ok(<[_; 2]>::from(piece.split_at_mut(piece.len() / 2)))
+            })?;
+            pieces = halves.into_flattened();
+        }
+        self.map(pieces, effort, |piece| {
+            piece.sort_unstable();
+            Ok(())
+        })?;
+        Ok(())
+    }
+
     /// Maps `job` over `tasks`, in order. `effort` is the total work, in values scanned.
     pub(crate) fn map<T: Send, R: Send>(
         &self,

@@ -12,6 +12,7 @@
 //! | `cuts` | the search for the cuts of an ordered column |
 //! | `threshold`, `dispersion` | reasons to search again |
 //! | `nearest`, `subdivide` | merging and dividing bins without a search |
+//! | `main_edges` | the one or two cuts that sum up finished bins |
 
 mod backtrack;
 mod conflicts;
@@ -19,6 +20,7 @@ mod constraints;
 mod cuts;
 mod dispersion;
 mod information;
+mod main_edges;
 mod nearest;
 mod pareto;
 mod partition;
@@ -36,6 +38,7 @@ pub(crate) use constraints::ActiveConstraints;
 pub(crate) use cuts::{BestCuts, best_cuts};
 pub(crate) use dispersion::Dispersion;
 pub(crate) use information::{InformationValue, woe_and_iv};
+pub use main_edges::main_edges;
 pub(crate) use nearest::{merge_rare, nearest_bin};
 pub(crate) use partition::{Objective, Partition, Search, tie_tolerance};
 pub(crate) use score::{Scorer, ln_choose, ln_factorial};

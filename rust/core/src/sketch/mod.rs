@@ -137,7 +137,7 @@ impl Sketch {
 
 /// Calls `visit` with the keys present in each block, their frequencies if rows have any, and the
 /// numbers to fetch meanwhile.
-fn for_each_present<K: Key>(
+pub(crate) fn for_each_present<K: Key>(
     slice: &ColumnSlice,
     mut visit: impl FnMut(&[K], Option<&[i64]>, Prefetch),
 ) -> Result<()> {

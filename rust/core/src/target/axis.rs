@@ -4,7 +4,7 @@
 //! its rows' levels, and repeats until the scores settle.
 
 use super::FIRST_CLASS;
-use crate::count::{Tally, dot};
+use crate::count::{Tally, add_scaled, dot};
 
 /// The most rounds of reciprocal averaging.
 const POWER_STEPS: usize = 100;
@@ -29,7 +29,7 @@ pub(crate) fn first_axis(levels: &Tally, classes: &[f64], event: usize) -> Vec<f
         let mut next = vec![0.0; classes.len()];
         for level in levels.iter().map(|level| &level[FIRST_CLASS..][..classes.len()]) {
             let mean = dot(&scores, level) / level.iter().sum::<f64>();
-            next.iter_mut().zip(level).for_each(|(next, weight)| *next += weight * mean);
+            add_scaled(&mut next, level, mean);
         }
         next.iter_mut()
             .zip(classes)

@@ -1,18 +1,22 @@
-//! Views of a whole table without a target: counts and sums of all pairs, and segments.
+//! Views of a whole table without a target: each column's values, all pairs, and segments.
 
 mod contingency;
 mod distinct;
 mod modes;
-mod moments;
+mod pairs;
 mod quality;
 mod segments;
+mod values;
 
 use std::ops::Range;
 
-use crate::{Axis, Error, JointColumns, Options, Origin, Result, Rows, Target, Values, Workers};
+use crate::{Error, Result};
 pub use contingency::contingency;
-pub use moments::{CrossProducts, ScaledColumn};
+pub use pairs::{
+    Associations, Correlations, Lift, LiftLimits, PairSums, PooledItems, ScaledColumn,
+};
 pub use segments::{MAX_SEGMENTS, Segments};
+pub use values::ValueCounts;
 
 /// Sums are taken for this many columns, or segments, at a time.
 const LANES: usize = 8;
@@ -63,25 +67,6 @@ impl<'a> CodedTable<'a> {
         let mut starts = vec![0];
         columns.iter().for_each(|column| starts.push(starts[starts.len() - 1] + column.bins));
         Ok(Self { len, columns, frequency, starts })
-    }
-
-    /// For each column, the rows that each of its items shares with each item of the later columns.
-    pub fn pairs(&self, workers: &Workers) -> Result<Vec<Vec<f64>>> {
-        if self.columns.is_empty() {
-            return Ok(Vec::new());
-        }
-        let axis = |&CodedColumn { codes, bins, value_bins }| Axis {
-            codes,
-            bins,
-            value_bins,
-            origin: Origin::Fixed,
-        };
-        let axes: Vec<Axis> = self.columns.iter().map(axis).collect();
-        let frequency = self.frequency.map(|frequency| Values::F64(frequency).into());
-        let rows = Rows { frequency, ..Rows::new(self.len) };
-
-        JointColumns::new(&axes, &rows, &Target::ROWS_ONLY, &Options::default(), workers)?
-            .pairs(&self.starts)
     }
 
     fn items(&self) -> usize {

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use super::{CodedTable, LANES, Lanes};
+use serde::{Deserialize, Serialize};
+
+use super::ColumnCounts;
+use crate::count::add;
 use crate::input::{BLOCK, Gaps};
 use crate::runtime::simd::vectorized;
+use crate::views::{CodedTable, LANES, Lanes};
 use crate::{Column, Error, Result, Rows, Workers};
 
 /// With more panels than this, threads share out panels and not rows, which bounds their memory.
@@ -26,13 +30,81 @@ pub struct ScaledColumn<'a> {
 /// Sums over rows of one term times another.
 ///
 /// The terms of a row are each z, then for each number with gaps whether it has a value, then 1.
-#[derive(Clone, Debug)]
-pub struct CrossProducts {
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct CrossProducts {
     /// The number of terms.
-    pub terms: usize,
+    terms: usize,
+    /// For each number, the term that is 1 where it has a value.
+    present: Vec<usize>,
     /// A row for each term and then for each item, and a column for each term and then for each z².
     /// A z² has no product with a z, nor with an item of a column whose bins all hold values.
-    pub sums: Vec<f64>,
+    sums: Vec<f64>,
+}
+
+/// Among some rows, how many have a value of a number, and the sums of its z and z².
+#[derive(Clone, Copy, Default)]
+pub(super) struct Moments {
+    pub rows: f64,
+    pub sum: f64,
+    pub squares: f64,
+}
+
+impl CrossProducts {
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.present != other.present {
+            return Err(Error::Mismatch("the batches differ in their numbers"));
+        }
+        add(&mut self.sums, &other.sums);
+        Ok(())
+    }
+
+    /// How many numbers were summed.
+    pub fn numbers(&self) -> usize {
+        self.present.len()
+    }
+
+    /// The sum of the products of two numbers.
+    pub fn product(&self, first: usize, second: usize) -> f64 {
+        self.row(first)[second]
+    }
+
+    /// The moments of `number` in the rows in which the number `other` has a value.
+    pub fn beside(&self, number: usize, other: usize) -> Moments {
+        self.moments(number, self.present[other])
+    }
+
+    /// The moments of `number` in the rows of `item`. Only a column with a missing bin has squares.
+    pub fn in_item(&self, number: usize, item: usize) -> Moments {
+        self.moments(number, self.terms + item)
+    }
+
+    /// The moments of `number` in the rows in which a coded `column` has a value.
+    pub fn in_values(&self, number: usize, column: &ColumnCounts) -> Moments {
+        let mut total = Moments::default();
+        for bin in column.value_items().map(|item| self.in_item(number, item)) {
+            total.rows += bin.rows;
+            total.sum += bin.sum;
+            total.squares += bin.squares;
+        }
+        if column.value_bins == column.rows.len() {
+            total.squares = self.moments(number, self.terms - 1).squares;
+        }
+        total
+    }
+
+    fn moments(&self, number: usize, row: usize) -> Moments {
+        let row = self.row(row);
+        Moments {
+            rows: row[self.present[number]],
+            sum: row[number],
+            squares: row[self.terms + number],
+        }
+    }
+
+    fn row(&self, row: usize) -> &[f64] {
+        let width = self.terms + self.numbers();
+        &self.sums[row * width..][..width]
+    }
 }
 
 /// A block of rows of `LANES` terms.
@@ -49,13 +121,16 @@ struct ProductSummer<'a> {
 
 impl CodedTable<'_> {
     /// The cross-products of `numbers`, which have the same rows as the codes.
-    pub fn cross_products(
+    pub(super) fn cross_products(
         &self,
         numbers: &[ScaledColumn],
         workers: &Workers,
     ) -> Result<CrossProducts> {
         if numbers.iter().any(|number| number.column.len() != self.len || number.column.is_text()) {
             return Err(Error::Mismatch("the numbers do not match their rows"));
+        }
+        if numbers.is_empty() {
+            return Ok(CrossProducts::default());
         }
         let terms = numbers.len() + numbers.iter().filter(|number| number.has_gaps).count() + 1;
         let summer = ProductSummer { coded: self, numbers, terms, plain: terms.div_ceil(LANES) };
@@ -81,13 +156,17 @@ impl CodedTable<'_> {
             for (row, lanes) in
                 sums.chunks_mut(width).zip(panel_sums[..terms].iter().chain(&panel_sums[padded..]))
             {
-                crate::count::add(&mut row[columns.clone()], &lanes.0);
+                add(&mut row[columns.clone()], &lanes.0);
             }
         }
         for term in 0..terms {
             (0..term).for_each(|other| sums[term * width + other] = sums[other * width + term]);
         }
-        Ok(CrossProducts { terms, sums })
+        let mut gap_terms = numbers.len()..;
+        let present = |number: &ScaledColumn| {
+            number.has_gaps.then(|| gap_terms.next()).flatten().unwrap_or(terms - 1)
+        };
+        Ok(CrossProducts { terms, present: numbers.iter().map(present).collect(), sums })
     }
 }
 
