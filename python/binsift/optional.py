@@ -11,7 +11,7 @@ _PYPI_NAMES = {"sklearn": "scikit-learn", "python_calamine": "python-calamine"}
 
 
 def needs(module: str, purpose: str) -> Any:
-    """Import an optional `module`, or say which library to install or why it fails."""
+    """Return an optional `module`, or raise MissingExtraError saying that `purpose` needs it."""
     package = module.partition(".")[0]
     library = _PYPI_NAMES.get(package, package)
     try:

@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 import binsift as bs
-from binsift.analyses.dendrogram import items
+from binsift.analyses.dendrogram import function
 from tests.helpers import gaps, letters, noise
 
 
@@ -47,7 +47,7 @@ def assert_equals_dense(frame, **options):
 @pytest.mark.sweep
 @pytest.mark.parametrize("few", [500, 10])
 def test_adult(adult, few, monkeypatch):
-    monkeypatch.setattr(items, "_FEW_ITEMS", few)
+    monkeypatch.setattr(function, "_FEW_ITEMS", few)
     labels = assert_equals_dense(adult).labels
     assert len(labels) == 35
     married = labels.index("marital-status = Married-civ-spouse")

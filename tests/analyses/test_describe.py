@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import binsift as bs
-from binsift.analyses.describe import values
+from binsift.analyses.describe import function
 from tests.helpers import letters, streamed
 
 QUANTILES = ["min", "q25", "median", "q75", "max"]
@@ -87,7 +87,7 @@ def test_null_and_nan_repeat_each_other():
 
 
 def test_a_long_stream_is_estimated_and_says_so(monkeypatch, batch_size):
-    monkeypatch.setattr(values, "EXACT", 4096)
+    monkeypatch.setattr(function, "_MAX_EXACT_VALUES", 4096)
     batch_size(5000)
     rng = np.random.default_rng(0)
     x = np.where(rng.random(100_000) < 0.01, 0.5, rng.normal(size=100_000))

@@ -170,7 +170,6 @@ def test_too_many_pairs_are_refused():
 @pytest.mark.parametrize(
     ("view", "module"),
     [
-        (bs.lifts, "scipy.stats"),
         (bs.dendrogram, "scipy.cluster.hierarchy"),
         (with_target, "sklearn"),
     ],

@@ -163,9 +163,9 @@ def test_a_table_with_little_in_it(frame):
 def test_without_the_models(monkeypatch):
     for module in ("sklearn", "scipy.stats", "scipy.cluster.hierarchy"):
         monkeypatch.setitem(sys.modules, module, None)
-    assert bs.report(LOANS, "defaulted").to_html().count("pip install sci") == 3
+    assert bs.report(LOANS, "defaulted").to_html().count("pip install sci") == 2
     with pytest.raises(bs.MissingExtraError):
-        bs.report(LOANS, sections="lifts")
+        bs.report(LOANS, sections="dendrogram")
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -66,7 +66,7 @@ class Backend(ABC):
             column by `schema.positions[name]`.
         progress: Whether passes show a bar.
         hints: What is known beforehand of columns that a file holds as text.
-        fitted_habits: How the text file that bins were fitted on spelled its values.
+        fitted_read_options: How the text file that bins were fitted on spelled its values.
     """
 
     data: Any

@@ -62,7 +62,7 @@ class Part:
         return self._in_order(template, self.roles[role])
 
     def _in_order(self, template: Column, series: pl.Series) -> Column:
-        return template.holding(series if self.order is None else series.gather(self.order))
+        return template.with_series(series if self.order is None else series.gather(self.order))
 
 
 class Parts[T](ABC):

@@ -52,7 +52,7 @@ class StreamRunner(PassRunner):
                     self._role_values[key] = source
                 else:
                     column = table.column_from_values(source, role)
-                    declared[key] = column.holding(column.series.clear())
+                    declared[key] = column.with_series(column.series.clear())
                     self._role_values[key] = column.series.alias(role).to_frame().lazy()
         super().__init__(declared, progress)
 

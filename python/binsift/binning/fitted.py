@@ -96,7 +96,7 @@ class FittedColumn:
         return len(self.fit.rows)
 
     @property
-    def occupied(self) -> int:
+    def n_occupied(self) -> int:
         """The number of bins with rows."""
         return sum(map(bool, self.fit.rows))
 

@@ -37,5 +37,5 @@ def refusal(name: str, options: Options, conflict: Sequence[str] | None) -> Cons
         "min_events": "its values have fewer events in all",
         "max_bin_size": "one value, or the stretch between two candidate cuts, has more rows",
         "min_bins": "it has too few distinct values or candidate cuts",
-    }[conflict[0]]
+    }.get(conflict[0], "relax it")
     return ConstraintError(f"{start}: {cause}")

@@ -60,7 +60,7 @@ class Setup:
         """
         mappings = mappings or {}
         all_hints: dict[str, Hint] = {str(target): "target"} if is_name(target) else {}
-        all_hints |= dict.fromkeys(spelled_out(keywords.get("nominal")), "levels")
+        all_hints |= dict.fromkeys(explicit_names(keywords.get("nominal")), "levels")
         all_hints |= dict.fromkeys(forms.ordinal_levels(keywords.get("ordinal")), "levels")
         all_hints |= {**text_hints(mappings), **(hints or {})}
         progress = Progress(keywords.get("progress"))
@@ -99,10 +99,10 @@ class Setup:
             return self.with_roles({f"{option}=": sources[0]})
         return self.with_roles({f"{option}[{i}]": source for i, source in enumerate(sources)})
 
-    def with_clusters(self, unit: Any, exclude: object = None, *, later: bool = False) -> Setup:
+    def with_clusters(self, unit: Any, exclude: object = None, *, defer: bool = False) -> Setup:
         """Return a copy with the clusters of `unit=`, or for None with any that the table shows.
 
-        Rows that are equal but for the columns to `exclude` count as copies. With `later`, the
+        Rows that are equal but for the columns to `exclude` count as copies. With `defer`, the
         search for clusters is left to `fitter`, where it can share a pass with the target.
         """
         backend, options = self.backend, self.options
@@ -115,7 +115,7 @@ class Setup:
             names = [name for name in backend.schema.names if self.roles.get(name) not in sources]
             search = ClusterSearch(backend, sources, names, excluded, options)
             setup = replace(self, pending_search=search)
-            return setup if later else setup._after_search()
+            return setup if defer else setup._after_search()
         setup = replace(self, options=replace(options, infer_clusters=False))
         if not (isinstance(unit, str) and unit == DISTINCT_ROWS):
             return setup if unit is False else setup.with_keys("unit", unit)
@@ -154,12 +154,12 @@ class Setup:
         options = replace(self.options, inferred_clusters=inferred)
         return replace(self, options=options, sources={**self.sources, **sources})
 
-    def misused(self, columns: object) -> dict[str, str]:
+    def role_conflicts(self, columns: object) -> dict[str, str]:
         """Return why any of `columns` that were asked for by name are skipped: they have a role."""
-        names = (name for name in spelled_out(columns) if name in self.roles)
+        names = (name for name in explicit_names(columns) if name in self.roles)
         return {name: f"it is used as {self.roles[name]}" for name in names}
 
-    def chosen(self, columns: object, exclude: object) -> list[str]:
+    def columns_to_fit(self, columns: object, exclude: object) -> list[str]:
         """Return the columns to fit, given `columns=` and `exclude=`. A date's parts follow it."""
         selected = self.backend.select_names("columns=", columns)
         left_out = {*(self.backend.select_names("exclude=", exclude) or ()), *self.roles}
@@ -189,6 +189,6 @@ class Setup:
         return setup, fitter
 
 
-def spelled_out(columns: object) -> list[str]:
+def explicit_names(columns: object) -> list[str]:
     """Return the items of `columns` that are names, and not selectors."""
     return [str(item) for item in forms.as_list(columns) if not isinstance(item, pl.Expr)]

@@ -60,7 +60,7 @@ class Column:
             return dtype.categories.to_list()
         return self.order
 
-    def holding(self, series: pl.Series) -> Column:
+    def with_series(self, series: pl.Series) -> Column:
         """Return a copy that holds other rows of the same column."""
         return self if series is self.series else replace(self, series=series.cast(self.dtype))
 
@@ -107,8 +107,10 @@ class Column:
     def _as_strings(series: pl.Series) -> pl.Series:
         """Return strings that are equal where the values are."""
         values = dtypes.physical_or_text(series)
-        # Adding zero turns -0.0 into 0.0.
-        return (values + 0.0 if values.dtype.is_float() else values).cast(pl.String)
+        if values.dtype.is_float():
+            # -0.0 equals 0.0, but prints otherwise.
+            values = values.zip_with(values != 0, values.abs())
+        return values.cast(pl.String)
 
     def levels(self, codes: Sequence[Any]) -> list[Any]:
         """Return the strings or physical values behind what the core reports as levels."""

@@ -58,7 +58,7 @@ class FileSet(os.PathLike[str]):
 
     @classmethod
     def of(cls, path: str | os.PathLike[str], kept: Collection[str] = ()) -> FileSet:
-        """Return `path` as a `FileSet`. One that already is, and has the `kept` index, is reused."""
+        """Return `path` as a `FileSet`. One that has the `kept` index already is reused."""
         if not isinstance(path, FileSet):
             return cls(path, None, kept)
         lacks_index = columnar.stored_index(kept, path._kept)

@@ -74,7 +74,7 @@ class BinMapping:
         """The bin of a level that is not listed."""
         return self.other if self.other is not None and self.pooled is None else self.unseen
 
-    def gives(self, number: int) -> bool:
+    def is_reachable(self, number: int) -> bool:
         """Return whether any value can fall in the bin of this `number`."""
         is_unseen = not self.is_cut and number == self.of_unlisted
         return number < self.missing or number == self.of_missing or is_unseen

@@ -18,7 +18,7 @@ from binsift.input.column import Column
 from binsift.mapping import assign
 from binsift.ndarrays import Floats, Indices
 from binsift.production.training import TrainingSet, production_bins
-from binsift.targets.groups import values_of
+from binsift.targets.groups import key_frame
 
 FOLDS = 5
 # Fewer levels than this add too little noise to matter.
@@ -59,5 +59,5 @@ def cross_fitted(
 def _folds(rows: EncodedRows, cluster_keys: Mapping[str, Column] | None) -> Indices:
     """Return the fold of each row. The rows of a cluster stay together."""
     if cluster_keys:
-        return np.asarray(values_of(rows.part, cluster_keys).hash_rows() % FOLDS, np.intp)
+        return np.asarray(key_frame(rows.part, cluster_keys).hash_rows() % FOLDS, np.intp)
     return np.random.default_rng(0).permutation(rows.part.height) % FOLDS

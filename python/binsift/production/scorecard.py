@@ -97,7 +97,9 @@ class Scorecard(Transformer):
             mapping = bins.mapping
             counts, woe = (*bins.statistics.counts, 0, 0), outputs_of(bins, "woe")[0].values
             by_bin = zip(mapping.labels, counts, woe, self._points[feature], strict=False)
-            rows += [(feature, *row) for number, row in enumerate(by_bin) if mapping.gives(number)]
+            rows += [
+                (feature, *row) for number, row in enumerate(by_bin) if mapping.is_reachable(number)
+            ]
         schema = {"feature": str, "bin": str, "count": int, "woe": float, "points": float}
         return pl.DataFrame(rows, schema, orient="row")
 

@@ -11,7 +11,7 @@ from binsift.backends.registry import is_frame, open_table
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import ColumnOutcome, Fitter
-from binsift.binning.setup import NO_TARGET, Setup, spelled_out
+from binsift.binning.setup import NO_TARGET, Setup, explicit_names
 from binsift.errors import ConstraintError, DataError, OptionError
 from binsift.input import arrays, dtypes, forms
 from binsift.input.column import attempt
@@ -104,8 +104,8 @@ class TrainingSet:
             hints, read_options = earlier.hints, earlier.read_options
         target = NO_TARGET if y is None else y
         setup = Setup.of(backend, target, keywords, None, hints, read_options)
-        setup = setup.with_clusters(params.get("unit", False), params["exclude"], later=True)
-        names = setup.chosen(params["columns"], params["exclude"])
+        setup = setup.with_clusters(params.get("unit", False), params["exclude"], defer=True)
+        names = setup.columns_to_fit(params["columns"], params["exclude"])
         # Validation rows are only counted, never sketched.
         setup, fitter = setup.fitter(names, sketch=not isinstance(earlier, TrainingSet))
         inputs = [name for name in backend.schema.names if setup.roles.get(name) != "target"]
@@ -132,7 +132,7 @@ class TrainingSet:
     def fitted_table(self, outcomes: Iterable[ColumnOutcome]) -> FittedTable:
         """Collect `outcomes`, with every column selected. Raise the error of an essential one."""
         target, fitted, skipped = self.fitter.target, {}, []
-        asked_for = {*spelled_out(self.params["columns"]), *self.options.per_column}
+        asked_for = {*explicit_names(self.params["columns"]), *self.options.per_column}
         for outcome in outcomes:
             if isinstance(outcome, FittedColumn):
                 fitted[outcome.name] = production_bins(outcome)

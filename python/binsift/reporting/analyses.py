@@ -15,7 +15,7 @@ from binsift import _core
 from binsift.analyses.associations.function import associations
 from binsift.analyses.dendrogram.function import dendrogram
 from binsift.analyses.describe.function import describe
-from binsift.analyses.describe.result import Described, Description
+from binsift.analyses.describe.result import ColumnDescription, Description
 from binsift.analyses.effects.function import effects
 from binsift.analyses.joint.function import interactions, subsets_among
 from binsift.analyses.lifts.function import lifts
@@ -91,18 +91,18 @@ class Analyses:
         self._options = {name: value for name, value in keywords.items() if name != "unit"}
         source, unit = NO_TARGET if target is None else target, keywords["unit"]
 
-        def set_up(*, date_parts: object) -> tuple[Setup, list[str]]:
+        def open_view(*, date_parts: object) -> tuple[Setup, list[str]]:
             setup = Setup.of(backend, source, self._options | {"date_parts": date_parts})
             # Each analysis infers any clusters for itself.
             setup = setup if unit is None else setup.with_clusters(unit, exclude)
-            return setup, setup.chosen(columns, exclude)
+            return setup, setup.columns_to_fit(columns, exclude)
 
         # Knowing the parts of dates takes the type of every column, even of one that is left out,
         # so they are looked for only if an option names one.
         try:
-            setup, self._chosen = set_up(date_parts=False)
+            setup, self._chosen = open_view(date_parts=False)
         except ColumnNotFoundError:
-            setup, self._chosen = set_up(date_parts=keywords["date_parts"])
+            setup, self._chosen = open_view(date_parts=keywords["date_parts"])
         schema, parts = setup.backend.schema, setup.backend.schema.date_parts
         self._exclude, self._named_parts = exclude, parts
         reported = {*self._chosen, *([str(target)] if is_name(target) else ())}
@@ -135,7 +135,7 @@ class Analyses:
         return describe(self.data, self.names, **self._keywords_among(ViewKeywords.__annotations__))
 
     @property
-    def described(self) -> Sequence[Described]:
+    def described(self) -> Sequence[ColumnDescription]:
         """All that `describe` learnt about each column."""
         return self.description._columns
 

@@ -1,5 +1,6 @@
 """The findings that open a report, in plain sentences. Each function yields those of one topic."""
 
+import math
 from collections.abc import Iterator, Sized
 from itertools import combinations
 
@@ -15,17 +16,17 @@ from binsift.targets.notes import target_notes
 from binsift.wording import counted, percent, quoted
 
 # The most columns, or groups of them, that get a sentence each on one topic.
-_MAX_SENTENCES = 5
-_MANY_MISSING = 0.2
+_MAX_SENTENCES_PER_TOPIC = 5
+_NOTABLE_MISSING_SHARE = 0.2
 
 
 def findings(analyses: Analyses) -> list[str]:
     """Return all findings, the most important first."""
     if analyses.has_target:
         topics = [verdicts.overall, _leaks, _strongest, _shapes, _redundant, _given, _interactions]
-        topics += [verdicts.columns, _repeats, _notes, _missing, _idle, _skipped, _weights]
+        topics += [verdicts.columns, _repeats, _target_notes, _missing, _idle, _skipped, _weights]
     else:
-        topics = [_size, _redundant, _closest_pair, _repeats, _missing, _idle, _skipped]
+        topics = [_table_size, _redundant, _closest_pair, _repeats, _missing, _idle, _skipped]
     return [sentence for topic in topics for sentence in topic(analyses)]
 
 
@@ -34,7 +35,7 @@ def _agree(things: Sized, singular: str, plural: str) -> str:
     return singular if len(things) == 1 else plural
 
 
-def _size(analyses: Analyses) -> Iterator[str]:
+def _table_size(analyses: Analyses) -> Iterator[str]:
     rows = counted(analyses.description.n_rows, "row")
     yield f"The table has {rows} and {counted(len(analyses.names), 'column')}."
 
@@ -84,7 +85,7 @@ def _shapes(analyses: Analyses) -> Iterator[str]:
         # Two numbers get their thresholds stated, even if they rank behind five columns of levels.
         is_due_number = summary.intervals and sum(bool(other.intervals) for other in chosen) < 2
         is_new = all(frozenset((summary.feature, c.feature)) not in redundant for c in chosen)
-        if is_new and (len(chosen) < _MAX_SENTENCES or is_due_number):
+        if is_new and (len(chosen) < _MAX_SENTENCES_PER_TOPIC or is_due_number):
             chosen.append(summary)
             yield describe_shape(summary, analyses)
 
@@ -101,12 +102,15 @@ def _redundant(analyses: Analyses) -> Iterator[str]:
                 break
         else:
             groups.append([a, b])
-    for group in sorted(groups, key=lambda names: order.index(names[0]))[:_MAX_SENTENCES]:
+    for group in sorted(groups, key=lambda names: order.index(names[0]))[:_MAX_SENTENCES_PER_TOPIC]:
         least = min(pairs[frozenset(pair)] for pair in combinations(group, 2))
-        or_more = " or more" if len(group) > 2 else ""
-        yield f"{quoted_list(group)} say much the same thing (association {least:.2f}{or_more})."
-    if len(groups) > _MAX_SENTENCES:
-        yield f"So do {counted(len(groups) - _MAX_SENTENCES, 'more group')} of columns."
+        # A lower bound must not be rounded up.
+        figure = (
+            f"{math.floor(100 * least) / 100:.2f} or more" if len(group) > 2 else f"{least:.2f}"
+        )
+        yield f"{quoted_list(group)} say much the same thing (association {figure})."
+    if len(groups) > _MAX_SENTENCES_PER_TOPIC:
+        yield f"So do {counted(len(groups) - _MAX_SENTENCES_PER_TOPIC, 'more group')} of columns."
 
 
 def _closest_pair(analyses: Analyses) -> Iterator[str]:
@@ -157,12 +161,12 @@ def _repeats(analyses: Analyses) -> Iterator[str]:
         yield f"{percent(share)} of the rows repeat an earlier one{proviso}."
 
 
-def _notes(analyses: Analyses) -> Iterator[str]:
+def _target_notes(analyses: Analyses) -> Iterator[str]:
     yield from target_notes(analyses.target)
 
 
 def _missing(analyses: Analyses) -> Iterator[str]:
-    table = analyses.description.table.filter(pl.col("missing_share") >= _MANY_MISSING)
+    table = analyses.description.table.filter(pl.col("missing_share") >= _NOTABLE_MISSING_SHARE)
     table = table.sort("missing_share", descending=True, maintain_order=True)
     if rows := table["feature", "missing_share"].rows():
         columns = wording.join_and([f"{quoted(name)} ({percent(share)})" for name, share in rows])
@@ -178,9 +182,9 @@ def _idle(analyses: Analyses) -> Iterator[str]:
     if names := [column.name for column in columns if column.idleness == "constant"]:
         yield f"{quoted_list(names)} {_agree(names, 'is', 'are')} constant."
     misread = [(column.name, column.numerals) for column in columns if column.numerals]
-    for name, numerals in misread[:_MAX_SENTENCES]:
+    for name, numerals in misread[:_MAX_SENTENCES_PER_TOPIC]:
         yield f"{quoted(name)} was {numerals.note}."
-    if names := [name for name, _ in misread[_MAX_SENTENCES:]]:
+    if names := [name for name, _ in misread[_MAX_SENTENCES_PER_TOPIC:]]:
         yield f"{quoted_list(names)} {_agree(names, 'is', 'are')} mostly numbers too."
 
 
@@ -190,9 +194,11 @@ def _skipped(analyses: Analyses) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in skipped.items():
         by_reason.setdefault(reason, []).append(name)
-    for reason, names in list(by_reason.items())[:_MAX_SENTENCES]:
+    for reason, names in list(by_reason.items())[:_MAX_SENTENCES_PER_TOPIC]:
         yield f"{quoted_list(names)} {_agree(names, 'was', 'were')} skipped: {reason}."
-    if rest := [name for names in list(by_reason.values())[_MAX_SENTENCES:] for name in names]:
+    if rest := [
+        name for names in list(by_reason.values())[_MAX_SENTENCES_PER_TOPIC:] for name in names
+    ]:
         yield f"{quoted_list(rest)} {_agree(rest, 'was', 'were')} skipped too."
 
 

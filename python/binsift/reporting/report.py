@@ -10,7 +10,7 @@ from typing import Any, Unpack
 
 from binsift import wording
 from binsift._core import __version__
-from binsift.analyses.target_plots.function import titled
+from binsift.analyses.target_plots.function import with_title
 from binsift.errors import MissingExtraError, OptionError, suggest
 from binsift.forks import require_engine
 from binsift.input import forms
@@ -202,7 +202,7 @@ def report(
     require_engine("a report")
     needs("matplotlib", "a report")
     keywords = {"date_parts": True, **options, "progress": False, "unit": unit}
-    analyses = Analyses(data, titled(target), test, columns, exclude, keywords)
+    analyses = Analyses(data, with_title(target), test, columns, exclude, keywords)
     facts = analyses.target_facts if analyses.has_target else {}
     links = card_links(analyses) if "cards" in names else {}
     forms.check_choice("progress", options.get("progress"), (None, True, False))

@@ -10,12 +10,12 @@ from binsift import wording
 from binsift.analyses.associations.result import Associations
 from binsift.analyses.dendrogram.chart import of_dendrogram
 from binsift.analyses.dendrogram.result import Dendrogram
-from binsift.analyses.describe.result import Described
+from binsift.analyses.describe.result import ColumnDescription
 from binsift.analyses.effects.result import Effects
 from binsift.analyses.joint.chart import of_interactions, of_subsets
 from binsift.analyses.joint.result import Interactions, Subsets
 from binsift.analyses.lifts.result import Lifts
-from binsift.analyses.screening.chart import strength
+from binsift.analyses.screening.chart import strength_text
 from binsift.analyses.screening.summary import Summary
 from binsift.analyses.segments.chart import of_segments
 from binsift.analyses.segments.result import Segments
@@ -80,9 +80,11 @@ def _overview(analyses: Analyses, links: Links) -> Section:
     return Section(lead if n_with_gaps else "No value is missing.", tables=tables)
 
 
-def _sparkline(column: Described) -> Cell:
+def _sparkline(column: ColumnDescription) -> Cell:
     """Return a cell with a column's histogram, or else with the counts of its commonest levels."""
-    counts = column.histogram[2] if column.histogram else np.array([n for _, n in column.frequent])
+    counts = (
+        column.histogram.counts if column.histogram else np.array([n for _, n in column.commonest])
+    )
     heights = np.ceil(20 * counts / max(1, counts.max(initial=0)))
     return Cell("", heights=heights.astype(int).tolist())
 
@@ -104,7 +106,7 @@ def _cards(analyses: Analyses, links: Links) -> Section:
 
     def card(summary: Summary) -> Card:
         name, trend = summary.feature, summary.trend if summary.informative else None
-        facts = wording.sentence(strength(summary), trend or "", summary.note or "")
+        facts = wording.sentence(strength_text(summary), trend or "", summary.note or "")
         table = Table.of(summary.table, bars=["share", "event_rate", "target_mean"])
         image = Image.of(summary._chart("rate")) if name in drawn else None
         return Card(links[name], wording.shorten(name, 200), facts, table, image)

@@ -1,21 +1,15 @@
 """How the target moves across one column's bins, in a sentence."""
 
-from collections.abc import Sequence
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
-from binsift import wording
+from binsift import _core, wording
 from binsift.analyses.screening.summary import Summary
 from binsift.input import labels
 from binsift.ndarrays import Floats
 from binsift.reporting.analyses import Analyses
-
-# Two thresholds are told if they explain so many times what the best single one does.
-_SECOND_PAYS = 1.3
-# Of more cuts, only some are tried in pairs.
-_PAIRED_CUTS = 40
 
 
 def describe_shape(summary: Summary, analyses: Analyses) -> str:
@@ -40,7 +34,7 @@ def describe_shape(summary: Summary, analyses: Analyses) -> str:
         ends = _extreme_bins(means, analyses.confidence_intervals(summary)[:, number])
         low, high = (f"{text(means[n])} for {wording.quoted(summary.bins.labels[n])}" for n in ends)
         return f"By {name}, {what} is as low as {low} and as high as {high}."
-    edges = _main_edges(weights[: mapping.size], gaps[number, : mapping.size])
+    edges = _core.main_edges(weights[: mapping.size], gaps[number, : mapping.size])
     cuts = labels.texts([(mapping.cuts or ())[edge - 1] for edge in edges[1:-1]], mapping.dtype)
     runs = [text(np.average(means[a:b], weights=weights[a:b] + 1e-300)) for a, b in pairwise(edges)]
     steps = [f"{mean} up to {cut}" for mean, cut in zip(runs, cuts, strict=False)]
@@ -64,21 +58,3 @@ def _extreme_bins(means: Floats, intervals: Floats) -> tuple[np.intp, np.intp]:
     lowest = np.where(np.isnan(high), np.inf, high).argmin()
     highest = np.where(np.isnan(low), -np.inf, low).argmax()
     return (lowest, highest) if means[lowest] < means[highest] else (means.argmin(), means.argmax())
-
-
-def _main_edges(weights: Floats, gaps: Floats) -> Sequence[int]:
-    """Those of the two or three runs of bins that explain the most."""
-    size, totals, sums = (
-        len(weights),
-        np.append(0, weights.cumsum()),
-        np.append(0, (weights * gaps).cumsum()),
-    )
-
-    def gain(inner: Sequence[int]) -> float:
-        edges = [0, *inner, size]
-        return float((np.diff(sums[edges]) ** 2 / np.diff(totals[edges]).clip(1e-300)).sum())
-
-    one = max(([edge] for edge in range(1, size)), key=gain)
-    two = max(combinations(range(1, size, 1 + size // _PAIRED_CUTS), 2), key=gain, default=one)
-    pays = gain(two) - gain([]) > _SECOND_PAYS * (gain(one) - gain([]))
-    return [0, *(two if pays else one), size]

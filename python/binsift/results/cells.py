@@ -12,7 +12,7 @@ from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.statistics import Statistics
 from binsift.ndarrays import Floats
-from binsift.results.result import unused
+from binsift.results.result import unused_name
 from binsift.targets.target import Target
 
 
@@ -41,7 +41,7 @@ def cell_table(
     figures.pop("iv", None)
     keys: dict[str, pl.Series] = {}
     for (feature, texts), numbers in zip(labels.items(), bins, strict=True):
-        keys[unused(feature, figures | keys, "bin")] = pl.Series(texts).gather(numbers)
+        keys[unused_name(feature, figures | keys, "bin")] = pl.Series(texts).gather(numbers)
     return pl.DataFrame(keys | figures)
 
 

@@ -152,7 +152,7 @@ def skipped_table(reasons: Mapping[str, str]) -> pl.DataFrame:
     return pl.DataFrame(list(reasons.items()), {"feature": str, "reason": str}, orient="row")
 
 
-def absent(
+def not_in_result(
     name: str, present: Iterable[str], skipped: Mapping[str, str], predicate: str
 ) -> ColumnNotFoundError:
     """Return the error for asking a result about a column that is not `present` in it.
@@ -164,7 +164,7 @@ def absent(
     return ColumnNotFoundError(f"column {name!r} {predicate}{suggest(name, present)}")
 
 
-def unused(name: str, taken: Container[str], suffix: str) -> str:
+def unused_name(name: str, taken: Container[str], suffix: str) -> str:
     """Return `name`, with `suffix` in brackets as often as it takes not to be `taken`."""
     while name in taken:
         name += f" ({suffix})"

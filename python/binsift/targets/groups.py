@@ -40,7 +40,7 @@ class RowGroups:
     def of(cls, rows: EncodedRows, keys: Mapping[str, Column]) -> RowGroups:
         """Return the groups of one part, in no particular order."""
         require_engine("by=")
-        frame, n_rows = values_of(rows.part, keys), pl.len()
+        frame, n_rows = key_frame(rows.part, keys), pl.len()
         if rows.frequency is not None:
             frame, n_rows = frame.with_columns(rows=rows.frequency), pl.col("rows").sum()
         return cls(keys, frame.group_by(*keys).agg(rows=n_rows.cast(pl.Int64, strict=False)))
@@ -68,11 +68,11 @@ class RowGroups:
         """Return the number of each row's group."""
         numbered = self.table.select(*self.keys).with_row_index("number")
         # A row without a group means that the table has changed, which the pass is about to report.
-        return self._left_join(values_of(part, self.keys), numbered)["number"].fill_null(0)
+        return self._left_join(key_frame(part, self.keys), numbered)["number"].fill_null(0)
 
     def arrange(self, part: Part) -> Part:
         """Return `part` with the rows of each group together, in the order of the groups."""
-        members = values_of(part, self.keys).with_row_index("row").group_by(*self.keys).agg("row")
+        members = key_frame(part, self.keys).with_row_index("row").group_by(*self.keys).agg("row")
         rows_by_group = self._left_join(self.table, members)["row"]
         sizes = rows_by_group.list.len().fill_null(0).to_numpy()
         order = rows_by_group.explode(empty_as_null=False, keep_nulls=False)
@@ -101,7 +101,7 @@ def group_finder(feed: Feed, options: Options) -> Callable[[EncodedRows], RowGro
     return partial(RowGroups.of, keys=keys)
 
 
-def values_of(part: Part, keys: Mapping[str, Column]) -> pl.DataFrame:
+def key_frame(part: Part, keys: Mapping[str, Column]) -> pl.DataFrame:
     """Return a column for each role in `keys`, with the values in `part`. NaN becomes null."""
     columns = {role: part.role(role, template) for role, template in keys.items()}
     for column in columns.values():

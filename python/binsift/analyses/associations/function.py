@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from binsift.analyses.associations.result import Associations
-from binsift.analyses.overview.columns import TOP, Binned, Overview, set_up
+from binsift.analyses.overview.columns import TOP, Binned, Overview, open_view
 from binsift.analyses.overview.numbers import Number
 from binsift.analyses.overview.pairs import MAX_PAIRED, sum_pairs
 from binsift.binning.fitter import Fitter, split_outcomes
@@ -68,17 +68,17 @@ def associations(
     check_choice("measure", measure, ("auto", "score"))
     if unit is not None and measure != "score":
         raise OptionError("unit= applies to evidence, so it needs measure='score'")
-    setup = set_up(data, options, top)
+    setup = open_view(data, options, top)
     setup = setup if unit is None else setup.with_clusters(unit, exclude)
-    check_width("associations", names := setup.chosen(columns, exclude), MAX_PAIRED)
-    overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
+    check_width("associations", names := setup.columns_to_fit(columns, exclude), MAX_PAIRED)
+    overview = Overview.of(setup, names, setup.role_conflicts(columns), None, max_levels)
     overview.require(2, "associations")
     if measure == "score":
         return _screen_each(setup, overview, top, exclude)
     is_number = [isinstance(column, Number) for column in overview.columns]
     measured = sum_pairs(overview).associations(is_number)
     matrices = {"value": measured.values, "n": measured.rows, "chance": measured.chance}
-    return Associations(overview.names, is_number, matrices, overview.rows, overview.skipped, top)
+    return Associations(overview.names, is_number, matrices, overview.n_rows, overview.skipped, top)
 
 
 def _screen_each(setup: Setup, overview: Overview, top: int, exclude: Names | None) -> Associations:
@@ -105,7 +105,7 @@ def _screen_each(setup: Setup, overview: Overview, top: int, exclude: Names | No
                 for name, matrix in matrices.items():
                     matrix[positions[fitted.name], position] = getattr(fitted.fit, name)
             bar.reach(position + 1)
-    return Associations(names, None, matrices, overview.rows, skipped, top)
+    return Associations(names, None, matrices, overview.n_rows, skipped, top)
 
 
 def _as_target(column: Binned | Number) -> Source:

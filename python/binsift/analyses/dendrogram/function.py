@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from binsift.analyses.dendrogram.result import Dendrogram
-from binsift.analyses.overview.columns import TOP, Overview, set_up
+from binsift.analyses.overview.columns import TOP, Overview, open_view
 from binsift.analyses.overview.pairs import MAX_PAIRED, sum_pairs
 from binsift.analyses.overview.result import item_table
 from binsift.errors import nothing_left
@@ -15,7 +15,7 @@ from binsift.input.forms import check_integer, check_width
 from binsift.input.options import Names, ViewKeywords
 from binsift.ndarrays import Floats, largest_positions
 from binsift.optional import needs
-from binsift.results.result import unused
+from binsift.results.result import unused_name
 
 # Putting the leaves in their best order takes time in the cube of their number.
 _MAX_LEAVES = 1000
@@ -68,9 +68,9 @@ def dendrogram(
     """
     check_integer("top", top, 2, _MAX_LEAVES)
     hierarchy = needs("scipy.cluster.hierarchy", "dendrogram")
-    setup = set_up(data, options, top)
-    check_width("dendrogram", names := setup.chosen(columns, exclude), MAX_PAIRED)
-    overview = Overview.of(setup, names, setup.misused(columns), None, max_levels)
+    setup = open_view(data, options, top)
+    check_width("dendrogram", names := setup.columns_to_fit(columns, exclude), MAX_PAIRED)
+    overview = Overview.of(setup, names, setup.role_conflicts(columns), None, max_levels)
     items, correlations, skipped = _correlate(overview.require(1, "dendrogram"))
     loadings = _loadings(correlations)
     # Rounding keeps the tree free of the order in which sums were taken.
@@ -85,7 +85,7 @@ def dendrogram(
     chosen = chosen[order]
     leaves = _named(items[chosen]).with_columns(loading=loadings[chosen])
     correlations = correlations[np.ix_(chosen, chosen)]
-    return Dendrogram(leaves, correlations, linkage, items.height, overview.rows, skipped)
+    return Dendrogram(leaves, correlations, linkage, items.height, overview.n_rows, skipped)
 
 
 def _correlate(overview: Overview) -> tuple[pl.DataFrame, Floats, dict[str, str]]:
@@ -123,5 +123,7 @@ def _named(items: pl.DataFrame) -> pl.DataFrame:
     """Return `items` with a unique name for each in a first column, `item`."""
     names: list[str] = []
     for feature, level in items.rows():
-        names.append(unused(feature if level is None else f"{feature} = {level}", names, "other"))
+        names.append(
+            unused_name(feature if level is None else f"{feature} = {level}", names, "other")
+        )
     return items.insert_column(0, pl.Series("item", names))

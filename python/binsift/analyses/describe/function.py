@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import polars as pl
 
 from binsift import _core
-from binsift.analyses.describe.result import Described, Description, Histogram
-from binsift.analyses.overview.columns import TOP, Overview, idleness, set_up
+from binsift.analyses.describe.result import ColumnDescription, Description, Histogram
+from binsift.analyses.overview.columns import TOP, Overview, idleness, open_view
 from binsift.backends.feed import NARROW
 from binsift.binning.fitted import FittedColumn, sentinel_note
 from binsift.binning.fitter import requests_for
@@ -60,9 +60,9 @@ def describe(
         >>> table["feature", "kind", "distinct", "max"].rows()
         [('age', 'number', 61, 78.0), ('grade', 'ordered', 5, None)]
     """
-    setup = set_up(data, options, top)
-    names = setup.chosen(columns, exclude)
-    overview = Overview.of(setup, names, setup.misused(columns))
+    setup = open_view(data, options, top)
+    names = setup.columns_to_fit(columns, exclude)
+    overview = Overview.of(setup, names, setup.role_conflicts(columns))
     if not overview.idle:
         overview.require(1, "describe")
     skipped = {name: why for name, why in overview.skipped.items() if name not in overview.idle}
@@ -72,15 +72,19 @@ def describe(
     described = [by_name[name] for name in names]
     is_identifier = [column.idleness == "identifier" for column in described]
     distinct_rows = _count_distinct_rows(overview, templates, is_identifier)
-    return Description(described, distinct_rows, overview.rows, skipped, top)
+    return Description(described, distinct_rows, overview.n_rows, skipped, top)
 
 
-def _describe_columns(overview: Overview, templates: Sequence[Column]) -> Iterator[Described]:
+def _describe_columns(
+    overview: Overview, templates: Sequence[Column]
+) -> Iterator[ColumnDescription]:
     """Describe the columns in any order. Only levels that were not pooled need no further pass."""
     fits = {column.name: column.fitted for column in overview.binned} | {**overview.idle}
     notes, uncounted = _notes(overview, fits), {}
     for template in templates:
-        column = Described(template.name, _kind(template), template.dtype, notes.get(template.name))
+        column = ColumnDescription(
+            template.name, _kind(template), template.dtype, notes.get(template.name)
+        )
         if (fitted := fits.get(template.name)) is not None:
             column = column._replace(idleness=idleness(fitted), numerals=fitted.numerals)
         if fitted is not None and fitted.mapping.groups and fitted.mapping.other is None:
@@ -109,26 +113,26 @@ def _notes(overview: Overview, fits: Mapping[str, FittedColumn]) -> dict[str, st
     return notes | {name: overview.skipped[name] for name in overview.idle}
 
 
-def _with_levels(column: Described, fitted: FittedColumn) -> Described:
+def _with_levels(column: ColumnDescription, fitted: FittedColumn) -> ColumnDescription:
     """Return `column` with the figures of its bins, which hold one level each."""
     groups = fitted.mapping.groups or ()
     counts = [(group[0], rows) for group, rows in zip(groups, fitted.fit.rows, strict=False)]
-    frequent = sorted(counts, key=lambda level: (-level[1], level[0]))[:_LEVELS]
-    return column._replace(rows=sum(n for _, n in counts), distinct=len(counts), frequent=frequent)
+    commonest = sorted(counts, key=lambda level: (-level[1], level[0]))[:_LEVELS]
+    return column._replace(rows=sum(n for _, n in counts), distinct=len(counts), commonest=commonest)
 
 
-def _with_values(column: Described, counts: _core.ValueCounts) -> Described:
+def _with_values(column: ColumnDescription, counts: _core.ValueCounts) -> ColumnDescription:
     """Return `column` with the figures that follow from the `counts` of its values."""
     column = column._replace(rows=counts.rows, distinct=counts.distinct)
     if not counts.is_exact:
         column = column._replace(note="; ".join(filter(None, [column.note, _ESTIMATED])))
     if column.kind not in ("number", "time") or not counts.rows:
-        return column._replace(frequent=counts.commonest(_LEVELS))
+        return column._replace(commonest=counts.commonest(_LEVELS))
     ends, bulk = counts.quantiles([0, 1]), counts.quantiles(BULK)
     axis_range = AxisRange.of(column.dtype, ends, bulk, is_whole=counts.look_whole)
     edges = axis_range.edges(_BARS)
     return column._replace(
-        frequent=counts.commonest(1),
+        commonest=counts.commonest(1),
         quartiles=counts.quartiles(are_ticks=column.kind == "time"),
         histogram=Histogram(axis_range, edges, counts.histogram(edges.tolist())),
     )

@@ -16,7 +16,7 @@ from binsift.input.numerals import Numerals
 from binsift.ndarrays import Floats
 from binsift.plots.axis_range import AxisRange
 from binsift.plots.output import draw
-from binsift.results.result import absent
+from binsift.results.result import not_in_result
 
 _QUARTILES = ("min", "q25", "median", "q75", "max")
 _SCHEMA: dict[str, Any] = {
@@ -39,7 +39,7 @@ class Histogram(NamedTuple):
     counts: NDArray[Any]
 
 
-class Described(NamedTuple):
+class ColumnDescription(NamedTuple):
     """The figures of one column. Its values are strings or physical values."""
 
     name: str
@@ -54,7 +54,7 @@ class Described(NamedTuple):
     rows: int = 0
     distinct: int = 0
     # The few commonest values, each with its rows.
-    frequent: Sequence[tuple[Any, int]] = ()
+    commonest: Sequence[tuple[Any, int]] = ()
     # Only numbers and times have these two. The quartiles include both ends.
     quartiles: Sequence[float] = ()
     histogram: Histogram | None = None
@@ -63,8 +63,8 @@ class Described(NamedTuple):
         """Return the column's row of `Description.table`, without the figures that it lacks."""
         row = {"feature": self.name, "kind": self.kind, "distinct": self.distinct}
         row |= {"missing_share": (n_rows - self.rows) / n_rows, "note": self.note}
-        if self.frequent:
-            value, count = self.frequent[0]
+        if self.commonest:
+            value, count = self.commonest[0]
             # Adding 0 takes the sign off a -0 that ordinal= lists.
             value = value + 0.0 if self.dtype.is_float() else value
             row["commonest"] = labels.texts([value], self.dtype)[0]
@@ -89,7 +89,7 @@ class Description(View):
 
     def __init__(
         self,
-        columns: Sequence[Described],
+        columns: Sequence[ColumnDescription],
         distinct_rows: Sequence[int],
         rows: int,
         skipped: Mapping[str, str],
@@ -184,7 +184,7 @@ class Description(View):
         names = column_names("columns", columns) or list(by_name)[:top]
         for name in names:
             if name not in by_name:
-                raise absent(name, by_name, self._skipped, "was not described")
+                raise not_in_result(name, by_name, self._skipped, "was not described")
         shown, n_columns = [by_name[name] for name in names], len(names if columns else by_name)
         return draw(chart.of_description(shown, self._rows, n_columns), ax)
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from binsift import _core
 from binsift.analyses.effects.importance import Holdout
-from binsift.analyses.effects.study import Feature, Study, level_order
+from binsift.analyses.effects.study import Feature, Study
 from binsift.ndarrays import Floats, Indices, largest_positions
 
 # Levels are ordered by how similar they are in about this many numbers and levels of other columns.
@@ -103,7 +104,9 @@ class AleEstimator:
             firsts, distinct = firsts[kept], distinct[kept]
         if feature.binned and feature.is_unordered:
             owners, traits = self._traits
-            order = level_order(codes, traits[:, owners != feature.name], feature.binned.bins, 1e-9)
+            order = _core.level_order(
+                codes, traits[:, owners != feature.name], feature.binned.bins, 1e-9
+            )
             kept = np.argsort(np.argsort(order)[distinct])
             firsts, distinct = firsts[kept], distinct[kept]
         # The code -1 takes the last of these.

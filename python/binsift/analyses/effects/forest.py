@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from binsift.analyses.effects.study import Feature, Study, level_order
+from binsift import _core
+from binsift.analyses.effects.study import Feature, Study
 from binsift.ndarrays import Floats, Indices
 
 # A forest has about this many trees times rows, but its trees stay within this range.
@@ -114,6 +115,6 @@ def _as_numbers(feature: Feature, train: Indices, outputs: Floats) -> NDArray[np
     """
     codes = feature.codes
     if feature.binned and feature.is_unordered:
-        order = level_order(codes[train], outputs, feature.binned.bins, _PRIOR_ROWS)
+        order = _core.level_order(codes[train], outputs, feature.binned.bins, _PRIOR_ROWS)
         codes = np.argsort(order)[codes]
     return np.where(codes < 0, np.nan, codes).astype(np.float32)

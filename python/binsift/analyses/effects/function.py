@@ -13,10 +13,10 @@ from binsift.analyses.effects.importance import Holdout, metric_by_fold
 from binsift.analyses.effects.result import Effects, Performance
 from binsift.analyses.effects.study import FOLDS, Study
 from binsift.analyses.effects.user_model import NativeRows, UserModel
-from binsift.analyses.overview.columns import TOP, Overview, level_limit, remembering
+from binsift.analyses.overview.columns import TOP, Overview, default_max_levels, with_cached_columns
 from binsift.backends.registry import open_table
 from binsift.binning.fitter import Fitter, column_bar
-from binsift.binning.setup import Setup, spelled_out
+from binsift.binning.setup import Setup, explicit_names
 from binsift.errors import DataError, OptionError
 from binsift.forks import require_engine
 from binsift.input.docstrings import documented
@@ -111,7 +111,7 @@ def effects(
     require_engine("effects")
     needs("sklearn", "effects")
     setup = Setup.of(open_table(data), target, options).with_clusters(unit, exclude)
-    names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
+    names, skipped = setup.columns_to_fit(columns, exclude), setup.role_conflicts(columns)
     # The columns that a fitted model reads. It gets them all, even those that are not analysed.
     inputs: list[str] = []
     if model is not None:
@@ -123,15 +123,15 @@ def effects(
         names = [name for name in names if name not in skipped]
     check_width("effects", names, MAX_COLUMNS)
 
-    fitter = Fitter.of(remembering(setup.feed(inputs or names)), setup.options, names)
+    fitter = Fitter.of(with_cached_columns(setup.feed(inputs or names)), setup.options, names)
     if len(fitter.target.labels) > MAX_CLASSES:
         raise DataError(
             f"effects takes at most {MAX_CLASSES} classes, and the target {fitter.target.name!r} "
             f"has {len(fitter.target.labels):,}; merge rare ones"
         )
     size = int(sample or np.clip(_SAMPLE_VALUES // max(1, len(names)), *_SAMPLE_ROWS))
-    max_levels = level_limit(min(size, fitter.target.n_effective))
-    wanted = inputs or spelled_out(columns)
+    max_levels = default_max_levels(min(size, fitter.target.n_effective))
+    wanted = inputs or explicit_names(columns)
     overview = Overview.fit(fitter, setup.options, names, skipped, None, max_levels, wanted)
     overview.require(1, "effects")
     inputs = inputs or overview.names

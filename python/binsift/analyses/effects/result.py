@@ -17,7 +17,7 @@ from binsift.ndarrays import Floats
 from binsift.plots.chart import Chart, Panels
 from binsift.plots.output import draw
 from binsift.results.display import plain
-from binsift.results.result import Result, Skipping, absent
+from binsift.results.result import Result, Skipping, not_in_result
 
 # For each metric, the least that a model must reach to be read, and what no skill at all gives.
 _THRESHOLDS = {"auc": (0.6, 0.5), "r2": (0.1, 0.0)}
@@ -224,7 +224,7 @@ class Effects(Result, Skipping):
             ['value', 'effect', 'low', 'high']
         """
         if str(feature) not in self._curves:
-            raise absent(str(feature), self._curves, self._skipped, "is not in the model")
+            raise not_in_result(str(feature), self._curves, self._skipped, "is not in the model")
         return self._curves[str(feature)].clone()
 
     @documented()

@@ -10,7 +10,7 @@ from binsift.binning.fitter import Fitter
 from binsift.fold.rows import EncodedRows
 from binsift.input.column import Column
 from binsift.ndarrays import Floats, Indices
-from binsift.targets.groups import values_of
+from binsift.targets.groups import key_frame
 
 # A rare class is oversampled up to this share of the sample, and all of them together up to that.
 _RARE_SHARE = 0.02
@@ -55,7 +55,7 @@ def draw(
         assert rows.coded_target is not None
         roles = pl.DataFrame({"position": positions, "y": rows.coded_target.gather(positions)})
         if cluster_keys:
-            roles = roles.with_columns(cluster=values_of(part, cluster_keys)[positions].hash_rows())
+            roles = roles.with_columns(cluster=key_frame(part, cluster_keys)[positions].hash_rows())
         columns = {t.name: part.column(t).series.gather(positions) for t in templates}
         return [(roles, pl.DataFrame(columns))]
 

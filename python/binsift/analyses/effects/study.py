@@ -179,11 +179,3 @@ def _ranks(series: pl.Series) -> Indices:
     values = dtypes.physical(series.alias(""))
     values = values.fill_nan(None) if values.dtype.is_float() else values
     return (values.rank("dense").cast(pl.Int64).fill_null(0) - 1).to_numpy()
-
-
-def level_order(codes: Indices, values: Floats, bins: int, prior: float) -> Indices:
-    """Bins along the main axis of their mean `values`, which `prior` rows pull towards the rest."""
-    centred, sizes = values - values.mean(0), np.bincount(codes, minlength=bins)[:, None]
-    means = np.column_stack([np.bincount(codes, own, bins) for own in centred.T]) / (sizes + prior)
-    axis = np.linalg.svd(means * np.sqrt(sizes), full_matrices=False)[2][0]
-    return np.argsort(means @ (axis * np.sign(axis[np.abs(axis).argmax()])), kind="stable")

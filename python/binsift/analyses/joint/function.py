@@ -68,7 +68,7 @@ class _StartingBins:
         if skipped is None:
             return cls(fitter, options, list(map(required, outcomes)), {})
         fitted, reasons = split_outcomes(outcomes)
-        unsplit = {c.name: c.note or "it has a single bin" for c in fitted if c.occupied < 2}
+        unsplit = {c.name: c.note or "it has a single bin" for c in fitted if c.n_occupied < 2}
         fitted = [column for column in fitted if column.name not in unsplit]
         return cls(fitter, options, fitted, skipped | reasons | unsplit)
 
@@ -148,9 +148,9 @@ def best_subsets(
     check_integer("top", top, 1, MAX_TOP)
     check_choice("search", search, ("auto", *get_args(Search.__value__)))
     setup = Setup.of(open_table(data), target, options).with_clusters(unit, exclude)
-    names = setup.chosen(columns, exclude)
+    names = setup.columns_to_fit(columns, exclude)
     if columns is not None:
-        return _one_set(setup, names, setup.misused(columns))
+        return _one_set(setup, names, setup.role_conflicts(columns))
     return subsets_among(setup, names, max_size, top, search)
 
 
@@ -170,9 +170,9 @@ def subsets_among(
     return Subsets(start.fitted, tables, start.skipped, start.fitter.target)
 
 
-def _one_set(setup: Setup, names: list[str], misused: dict[str, str]) -> Subsets:
+def _one_set(setup: Setup, names: list[str], role_conflicts: dict[str, str]) -> Subsets:
     """Score the one set that `columns=` names. None of its columns may have another role."""
-    for name, reason in misused.items():
+    for name, reason in role_conflicts.items():
         raise OptionError(f"column {name!r} cannot be in the set: {reason}")
     if not 1 <= len(names) <= _core.MAX_COLUMNS:
         raise OptionError(
@@ -222,7 +222,7 @@ def interactions(
     """
     setup = Setup.of(open_table(data), target, {"max_bins": PAIRED_BINS, **options})
     setup = setup.with_clusters(unit, exclude)
-    check_width("interactions", names := setup.chosen(columns, exclude), MAX_PAIRED)
-    start = _StartingBins.fit(setup, names, setup.misused(columns), finely=True)
+    check_width("interactions", names := setup.columns_to_fit(columns, exclude), MAX_PAIRED)
+    start = _StartingBins.fit(setup, names, setup.role_conflicts(columns), finely=True)
     tables = start.load(2).interactions()
     return Interactions(start.fitted, tables, start.skipped, start.fitter.target)

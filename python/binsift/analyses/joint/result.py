@@ -18,7 +18,7 @@ from binsift.input.docstrings import documented
 from binsift.plots.chart import Chart
 from binsift.plots.output import draw
 from binsift.results.cells import cell_table, estimate_columns, merged_bins
-from binsift.results.result import Result, Skipping, absent, unused
+from binsift.results.result import Result, Skipping, not_in_result, unused_name
 from binsift.targets.target import Target
 
 _FIGURES = ("size", "n_cells", "score", "delta_aic", "explained")
@@ -212,7 +212,7 @@ class JointTable(Result):
         grid[self._cell_bins[1], self._cell_bins[0]] = np.arange(self.n_cells)
         rows = (pl.Series(numbers, nan_to_null=True).cast(pl.UInt32) for numbers in grid)
         columns = dict(zip(second.labels, map(figures[value].alias("").gather, rows), strict=True))
-        return pl.DataFrame({unused(first.feature, columns, "bin"): first.labels} | columns)
+        return pl.DataFrame({unused_name(first.feature, columns, "bin"): first.labels} | columns)
 
     @documented()
     def plot(self, ax: Any = None) -> Any:
@@ -273,7 +273,7 @@ class _JointRanking(Result, Skipping):
         names = forms.column_names("features", features) or []
         for name in names:
             if name not in self._positions:
-                raise absent(name, self._positions, self._skipped, "took no part")
+                raise not_in_result(name, self._positions, self._skipped, "took no part")
         positions = sorted(map(self._positions.__getitem__, names))
         if (joint := self._joint_tables.find(positions)) is None:
             raise ColumnNotFoundError(

@@ -3,7 +3,7 @@
 from typing import Any, Literal, Unpack
 
 from binsift.analyses.lifts.result import Lifts
-from binsift.analyses.overview.columns import MAX_QUANTILES, TOP, Overview, set_up
+from binsift.analyses.overview.columns import MAX_QUANTILES, TOP, Overview, open_view
 from binsift.analyses.overview.pairs import MAX_PAIRED, sum_pairs
 from binsift.input.docstrings import documented
 from binsift.input.forms import check_choice, check_integer, check_number, check_width
@@ -63,9 +63,9 @@ def lifts(
     check_number("max_p", max_p, 0, 1, above=True)
     check_choice("correction", correction, ("bonferroni", "none"))
     check_integer("quantiles", quantiles, 2, MAX_QUANTILES)
-    setup = set_up(data, options, top)
-    check_width("lifts", names := setup.chosen(columns, exclude), MAX_PAIRED)
-    overview = Overview.of(setup, names, setup.misused(columns), quantiles, max_levels)
+    setup = open_view(data, options, top)
+    check_width("lifts", names := setup.columns_to_fit(columns, exclude), MAX_PAIRED)
+    overview = Overview.of(setup, names, setup.role_conflicts(columns), quantiles, max_levels)
     sums = sum_pairs(overview.require(2, "lifts"))
     corrected, threads = correction == "bonferroni", setup.options.n_jobs
     pairs = sums.lifts(min_lift, min_count, max_p, corrected=corrected, threads=threads)

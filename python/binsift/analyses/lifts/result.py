@@ -33,7 +33,7 @@ class Lifts(View):
     _TABLES = ("table", "skipped")
 
     def __init__(self, overview: Overview, pairs: _core.Lifts, top: int) -> None:
-        super().__init__(overview.rows, overview.skipped, top)
+        super().__init__(overview.n_rows, overview.skipped, top)
         items = item_table(overview.binned)
         first = items[pairs.first].rename(lambda name: f"{name}_a")
         second = items[pairs.second].rename(lambda name: f"{name}_b")

@@ -69,7 +69,7 @@ class Binned(NamedTuple):
         return self.fitted.mapping.other is not None
 
 
-def as_matrix(
+def byte_matrix_of(
     columns: Sequence[Binned], codes: Sequence[NDArray[np.uint8]], n_rows: int, frequency: Any
 ) -> ByteMatrix:
     """Return the byte matrix of `columns`, which have these `codes` in `n_rows` fitted rows."""
@@ -91,7 +91,7 @@ class _CachedColumns:
         return self._levels(name) if isinstance(column, str) else column
 
 
-def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
+def open_view(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
     """Check the arguments that all views without a target take, and open their table."""
     require_engine("a view")
     check_names(keywords, ViewKeywords.__annotations__, " for this view")
@@ -99,12 +99,12 @@ def set_up(data: Any, keywords: Mapping[str, Any], top: object) -> Setup:
     return Setup.of(open_table(data), NO_TARGET, keywords)
 
 
-def remembering(feed: Feed) -> Feed:
+def with_cached_columns(feed: Feed) -> Feed:
     """Return a copy of `feed` that converts each column once, for a view that rereads them all."""
     return replace(feed, columns=_CachedColumns(feed.columns))
 
 
-def level_limit(rows: int) -> int:
+def default_max_levels(rows: int) -> int:
     """Return the default of `max_levels=` for a table of this many `rows`."""
     return min(MAX_LEVELS, max(_MIN_LEVEL_LIMIT, rows // _ROWS_PER_LEVEL))
 
@@ -139,8 +139,8 @@ class Overview:
         """Count the rows of a table without a target, and `fit` its columns `names`."""
         if max_levels is not None:
             check_integer("max_levels", max_levels, 2, MAX_LEVELS)
-        fitter = Fitter.of(remembering(setup.feed(names)), setup.options, names)
-        limit = max_levels or level_limit(fitter.target.n_effective)
+        fitter = Fitter.of(with_cached_columns(setup.feed(names)), setup.options, names)
+        limit = max_levels or default_max_levels(fitter.target.n_effective)
         return cls.fit(fitter, setup.options, names, skipped, quantiles, limit)
 
     @classmethod
@@ -187,7 +187,7 @@ class Overview:
         return cls(fitter, options, columns, {**skipped, **reasons}, idle)
 
     @property
-    def rows(self) -> int:
+    def n_rows(self) -> int:
         """The number of rows, counted by their frequency."""
         return self.fitter.target.n_effective
 
@@ -219,7 +219,7 @@ def idleness(fitted: FittedColumn) -> Idleness | None:
     remark = fitted.fit.remark
     if remark in ("identifier", "all_rare"):
         return "identifier" if fitted.is_identifier else "rare"
-    return "constant" if remark or fitted.occupied < 2 else None
+    return "constant" if remark or fitted.n_occupied < 2 else None
 
 
 def _idle_reason(fitted: FittedColumn) -> str:

@@ -22,9 +22,9 @@ _MIN_RELATIVE_RANGE = 2**-20
 class _FiniteColumn(Column):
     """A column of floats whose infinite values count as missing."""
 
-    def holding(self, series: pl.Series) -> Column:
+    def with_series(self, series: pl.Series) -> Column:
         # An infinity less itself is NaN.
-        return super().holding(series - series + series)
+        return super().with_series(series - series + series)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The pass that counts and sums all pairs of columns."""
 
 from binsift import _core
-from binsift.analyses.overview.columns import Overview, as_matrix
+from binsift.analyses.overview.columns import Overview, byte_matrix_of
 from binsift.binning.byte_matrix import Coder
 from binsift.errors import OptionError
 from binsift.fold.rows import EncodedRows
@@ -24,7 +24,7 @@ def sum_pairs(overview: Overview, max_items: int = _MAX_ITEMS) -> _core.PairSums
     def step(rows: EncodedRows) -> _core.PairSums:
         part = rows.part
         frequency = None if rows.frequency is None else rows.frequency.to_numpy()
-        matrix = as_matrix(binned, coder.codes(part), part.height, frequency)
+        matrix = byte_matrix_of(binned, coder.codes(part), part.height, frequency)
         return _core.PairSums(matrix, [number.export(part) for number in numbers], part.threads)
 
     sums: _core.PairSums = overview.fitter.encoded.rows.reduce(step, overview.names)

@@ -7,7 +7,7 @@ import polars as pl
 from binsift.analyses.overview.columns import Binned
 from binsift.analyses.overview.numbers import Number
 from binsift.results.display import Displayable
-from binsift.results.result import Skipping, unused
+from binsift.results.result import Skipping, unused_name
 
 
 class View(Displayable, Skipping):
@@ -37,5 +37,7 @@ def item_table(binned: Sequence[Binned], numbers: Sequence[Number] = ()) -> pl.D
 
 def labelled_matrix(names: Sequence[str], matrix: pl.DataFrame, corner: str) -> pl.DataFrame:
     """Give the columns of a square `matrix` these `names`, and list them first, under `corner`."""
-    matrix.columns = [unused(name, names, "column") if name == corner else name for name in names]
+    matrix.columns = [
+        unused_name(name, names, "column") if name == corner else name for name in names
+    ]
     return matrix.insert_column(0, pl.Series(corner, names, pl.String))

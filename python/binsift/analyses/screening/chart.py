@@ -89,7 +89,7 @@ def of_summary(summary: Summary, target: Target, intervals: Floats, kind: str) -
         return _residuals(cast("TargetSummary", summary), target.labels)
     chart = of_bins(summary.bins, kind, intervals, mean_axis(target))
     about_lines = "lines show 95% intervals" if kind == "rate" else ""
-    subtitle = wording.sentence(strength(summary), about_lines, chart.subtitle.lower())
+    subtitle = wording.sentence(strength_text(summary), about_lines, chart.subtitle.lower())
     return replace(chart, title=summary_title(summary), subtitle=subtitle)
 
 
@@ -98,7 +98,7 @@ def summary_title(summary: Summary) -> str:
     return f"{wording.shorten(summary.target, 60)} by {wording.shorten(summary.feature, 60)}"
 
 
-def strength(summary: Summary) -> str:
+def strength_text(summary: Summary) -> str:
     """Return how much a column explains, and its score, in words for a subtitle."""
     if not summary.informative:
         return f"not informative (score {summary.score:,.1f})"

@@ -98,8 +98,8 @@ def screen(
         'debt_ratio'
     """
     setup = Setup.of(open_table(data), target, options).with_keys("by", by)
-    setup, given_names = _with_given(setup.with_clusters(unit, exclude, later=by is None), given)
-    names, skipped = setup.chosen(columns, exclude), setup.misused(columns)
+    setup, given_names = _with_given(setup.with_clusters(unit, exclude, defer=by is None), given)
+    names, skipped = setup.columns_to_fit(columns, exclude), setup.role_conflicts(columns)
     if by is not None:
         return _screen_groups(setup.feed([*given_names, *names]), setup.options, names, skipped)
     fitter, outcomes = _fit(setup, given_names, names)
@@ -225,7 +225,7 @@ def fitted_column(
 ) -> tuple[Fitter, FittedColumn]:
     """Fit the column of `target_summary`, and return the fitter of its rows and its bins."""
     setup = Setup.of(open_table(data), target, options)
-    setup, given_names = _with_given(setup.with_clusters(unit, later=True), given)
+    setup, given_names = _with_given(setup.with_clusters(unit, defer=True), given)
     (name,) = column_names("explanatory", [explanatory]) or []
     setup.backend.schema.require([name], "explanatory")
     if name in given_names:

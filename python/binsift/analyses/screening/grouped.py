@@ -11,7 +11,7 @@ from binsift.analyses.screening.result import Screening, ranking_table
 from binsift.errors import ColumnNotFoundError, suggest
 from binsift.input.docstrings import documented
 from binsift.plots.output import draw
-from binsift.results.result import Result, unused
+from binsift.results.result import Result, unused_name
 from binsift.targets.notes import chance_notes
 from binsift.targets.target import Target
 
@@ -158,6 +158,6 @@ def prepend_keys(keys: Sequence[pl.Series], table: pl.DataFrame, sizes: list[int
     """Return `table` with the groups' `keys` in front. `sizes` has each group's rows in it."""
     groups = np.repeat(np.arange(len(sizes)), sizes)
     for position, key in enumerate(keys):
-        name = unused(key.name, table.columns, "group")
+        name = unused_name(key.name, table.columns, "group")
         table = table.insert_column(position, key.alias("").gather(groups).alias(name))
     return table

@@ -10,7 +10,7 @@ from binsift.analyses.screening.summary import RegressionTargetSummary, TargetSu
 from binsift.input.docstrings import documented
 from binsift.plots.chart import Chart
 from binsift.plots.output import draw
-from binsift.results.result import Result, Skipping, absent
+from binsift.results.result import Result, Skipping, not_in_result
 from binsift.targets.notes import chance_notes
 from binsift.targets.target import Target
 
@@ -112,7 +112,7 @@ class Screening(Result, Skipping):
 
     def __getitem__(self, feature: Hashable) -> _Summary:
         if feature not in self:
-            raise absent(str(feature), self, self._skipped, "was not screened")
+            raise not_in_result(str(feature), self, self._skipped, "was not screened")
         return self._summaries[str(feature)]
 
     def __contains__(self, feature: Hashable) -> bool:

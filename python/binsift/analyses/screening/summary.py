@@ -18,7 +18,7 @@ from binsift.plots import interactive
 from binsift.plots.chart import Chart
 from binsift.plots.output import draw
 from binsift.results.cells import cell_table, estimate_columns
-from binsift.results.result import Result, unused
+from binsift.results.result import Result, unused_name
 from binsift.targets.target import Target
 
 _FIGURES = ("score", "delta_aic", "informative", "explained")
@@ -413,7 +413,9 @@ class TargetSummary(Summary):
         """Return `values`, with a row for each class and a column for each bin, as a table."""
         by_bin = zip(self.bins.labels, values.T, strict=True)
         columns = {label: pl.Series(column, nan_to_null=True) for label, column in by_bin}
-        return pl.DataFrame({unused(self.target, columns, "class"): self._target.classes} | columns)
+        return pl.DataFrame(
+            {unused_name(self.target, columns, "class"): self._target.classes} | columns
+        )
 
 
 class RegressionTargetSummary(Summary):

@@ -5,7 +5,13 @@ from typing import Any, Unpack
 import polars as pl
 
 from binsift import _core
-from binsift.analyses.overview.columns import MAX_QUANTILES, TOP, Overview, as_matrix, set_up
+from binsift.analyses.overview.columns import (
+    MAX_QUANTILES,
+    TOP,
+    Overview,
+    byte_matrix_of,
+    open_view,
+)
 from binsift.analyses.segments.result import Segments
 from binsift.binning import byte_matrix
 from binsift.errors import DataError, UnsupportedTypeError
@@ -71,11 +77,11 @@ def segments(
     check_integer("quantiles", quantiles, 2, MAX_QUANTILES)
     check_integer("restarts", restarts, 1, MAX_RESTARTS)
     check_integer("seed", seed, 0)
-    setup = set_up(data, options, top).with_roles({} if where is None else {"where=": where})
-    names = setup.chosen(columns, exclude)
+    setup = open_view(data, options, top).with_roles({} if where is None else {"where=": where})
+    names = setup.columns_to_fit(columns, exclude)
     check_width("segments", names, MAX_COLUMNS)
     in_where = [name for name, role in setup.roles.items() if role == "where="]
-    skipped = setup.misused(columns) | setup.misused(in_where)
+    skipped = setup.role_conflicts(columns) | setup.role_conflicts(in_where)
     overview = Overview.of(setup, names, skipped, quantiles, max_levels).require(1, "segments")
     if where is not None and (dtype := overview.fitter.feed.roles["where="].dtype) != pl.Boolean:
         raise UnsupportedTypeError(
@@ -85,7 +91,7 @@ def segments(
     codes, roles = byte_matrix.collect(overview.fitter, [c.fitted for c in binned], "where=")
     if not len(codes[0]):
         raise DataError("where= holds in no row, which leaves none to profile")
-    matrix = as_matrix(binned, codes, len(codes[0]), roles.get("frequency"))
+    matrix = byte_matrix_of(binned, codes, len(codes[0]), roles.get("frequency"))
     k_modes = _core.Segments(matrix, int(k), int(restarts), int(seed), setup.options.n_jobs)
     if (most := k_modes.counts.any(1).sum()) < k:
         raise DataError(f"the rows differ too little in their bins for {k} segments; try k={most}")

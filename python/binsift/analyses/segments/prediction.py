@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binsift import _core
-from binsift.analyses.overview.columns import Binned, as_matrix
+from binsift.analyses.overview.columns import Binned, byte_matrix_of
 from binsift.backends.feed import Part
 from binsift.backends.registry import open_table
 from binsift.binning.byte_matrix import Coder
@@ -26,7 +26,7 @@ def nearest_segments(
     coder = Coder(feed.columns, [column.fitted for column in columns])
 
     def assign_part(part: Part) -> list[NDArray[np.uint8]]:
-        matrix = as_matrix(columns, coder.codes(part, are_new=True), part.height, None)
+        matrix = byte_matrix_of(columns, coder.codes(part, are_new=True), part.height, None)
         # New rows need one more code, for values that were not met in fitting.
         matrix = matrix._replace(bins=[bins + 1 for bins in matrix.bins])
         return [k_modes.nearest(matrix, part.threads)]

@@ -32,7 +32,7 @@ def crosstab_panels(
         skipped = dict(screening.skipped.rows())
         raise nothing_left("no column varies, so there is no cross table", skipped)
     note = wording.truncation_note(len(names), len(screening), "columns")
-    if screening.task == "regression":
+    if not screening._target.kind.has_classes:
         screening = _screen_quartiles(data, target, names, keywords)
     classes = screening._target.labels
     title = f"{wording.shorten(screening.target, 60)} by each column"

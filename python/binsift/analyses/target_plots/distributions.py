@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from binsift import wording
-from binsift.analyses.screening.chart import strength, summary_title
+from binsift.analyses.screening.chart import strength_text, summary_title
 from binsift.analyses.screening.summary import Summary
 from binsift.analyses.target_plots.spread import BARS, FINE_BARS, Cells
 from binsift.analyses.target_plots.stacks import class_colour
@@ -89,7 +89,7 @@ def boxes(groups: Groups, *, is_violin: bool) -> Chart:
         marks.append(Boxes([number], axis_range.to_axis_units(box)[None], is_lying, **style))
     extent = edges if is_violin or not filled else quantiles.ravel()
     notes = groups.notes(counts, edges if is_violin else None)
-    subtitle = wording.sentence(strength(summary), "whiskers span the middle 90%", *notes)
+    subtitle = wording.sentence(strength_text(summary), "whiskers span the middle 90%", *notes)
     if is_lying:
         cuts = np.array(_visible_cuts(summary, axis_range), float)
         marks += _cut_lines(summary, axis_range)
@@ -127,7 +127,9 @@ def histograms(groups: Groups) -> Chart:
     names, counts = groups.pooled(len(COLOURS))
     kept, edges = largest_positions(counts.sum(1), len(COLOURS)), axis_range.edges(BARS)
     truncation = wording.truncation_note(len(kept), len(names), "bins", "largest")
-    subtitle = wording.sentence(strength(summary), truncation, *groups.notes(counts[kept], edges))
+    subtitle = wording.sentence(
+        strength_text(summary), truncation, *groups.notes(counts[kept], edges)
+    )
     heights = groups.cells.histogram(np.nan_to_num(builders.shares(counts[kept])), edges)
     shown = axis_range.to_axis_units(edges)
     at, width = (shown[1:] + shown[:-1]) / 2, np.diff(shown)
@@ -162,7 +164,7 @@ def density(summary: Summary, x: Cells, y: Cells, counts: Floats) -> Chart:
         marks.append(Curve(steps, np.repeat(means, 2), "line", colour=RED, name="mean in each bin"))
     marks += _cut_lines(summary, x.axis_range)
     beyond = 1 - grid.sum() if counts.any() else 0
-    subtitle = wording.sentence(strength(summary), *_notes(summary, beyond))
+    subtitle = wording.sentence(strength_text(summary), *_notes(summary, beyond))
     x_axis = axis_of(x.axis_range, summary.feature, x_edges)
     y_axis = axis_of(y.axis_range, summary.target, y_edges)
     return Chart(summary_title(summary), subtitle, x_axis, y_axis, marks, (5.6, 3.8))

@@ -81,13 +81,13 @@ def plot_target(
         raise OptionError("ax= is for matplotlib; drop it, or backend='plotly'")
     require_engine("plot_target")
     library = needs("matplotlib" if is_static else "plotly.graph_objects", "plot_target")
-    fitter, fitted = fitted_column(data, titled(target), explanatory, None, unit, options)
+    fitter, fitted = fitted_column(data, with_title(target), explanatory, None, unit, options)
     kind = _default_kind(fitter, fitted, is_static=is_static) if kind == "auto" else kind
     chart = _chart(fitter, fitted, kind, forms.thread_count(options.get("n_jobs")))
     return output.draw(chart, ax) if is_static else library.Figure(interactive.as_json(chart))
 
 
-def titled(target: Source) -> Any:
+def with_title(target: Source) -> Any:
     """Return `target`, but name an expression without an alias by what it computes."""
     if not isinstance(target, pl.Expr) or target.meta.is_column_selection(allow_aliasing=True):
         return target
@@ -183,7 +183,7 @@ def plot_crosstabs(
     """
     check_integer("top", top, 1)
     needs("matplotlib", "plot_crosstabs")
-    data, target = opened(data), titled(target)
+    data, target = opened(data), with_title(target)
     keywords: dict[str, Any] = {"columns": columns, "exclude": exclude, "unit": unit, **options}
     panels = crosstab_panels(data, target, screen(data, target, **keywords), top, keywords)
     return output.draw(panels, ax)

@@ -30,12 +30,12 @@ class _WithoutSpecial(Column):
 
     special: Sequence[Any] = ()
 
-    def holding(self, series: pl.Series) -> Column:
+    def with_series(self, series: pl.Series) -> Column:
         if self.special:
             values = dtypes.physical(series)
             codes = pl.Series(self.special, dtype=values.dtype, strict=False)
             series = pl.select(pl.when(~values.is_in(codes.implode())).then(series)).to_series()
-        return super().holding(series)
+        return super().with_series(series)
 
 
 def without_special(fitter: Fitter, fitted: FittedColumn) -> Column:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from binsift import wording
-from binsift.analyses.screening.chart import strength, summary_title
+from binsift.analyses.screening.chart import strength_text, summary_title
 from binsift.analyses.screening.summary import Summary
 from binsift.ndarrays import Floats
 from binsift.plots import builders
@@ -22,7 +22,7 @@ def stacked(summary: Summary, target: Target, *, is_mosaic: bool) -> Chart:
     shares, names = np.nan_to_num(builders.shares(counts)), summary.bins.labels
     at, widths = np.arange(len(names), dtype=float), np.full(len(names), 0.8)
     x, inches = Axis.across(names, summary.feature), float(np.clip(0.6 * len(names), 4.5, 9))
-    notes = [strength(summary)]
+    notes = [strength_text(summary)]
     if is_mosaic:
         widths, gap = builders.shares(counts.sum(1)), 0.08 / len(names)
         at = (widths + gap).cumsum() - widths / 2

@@ -20,7 +20,7 @@ from binsift.input.docstrings import documented
 from binsift.input.forms import check_integer
 from binsift.plots.chart import Chart, Panels
 from binsift.plots.output import draw
-from binsift.results.result import Result, Skipping, absent
+from binsift.results.result import Result, Skipping, not_in_result
 from binsift.targets.groups import first_group_text
 
 _SUMMARY_SCHEMA: dict[str, Any] = {
@@ -245,7 +245,7 @@ class Validation(Result, Skipping):
     def _periods_of(self, feature: Hashable) -> list[Comparison]:
         """Return a column's comparison in each period, or refuse one that was not validated."""
         if feature not in self:
-            raise absent(str(feature), self, self._skipped, "was not validated")
+            raise not_in_result(str(feature), self, self._skipped, "was not validated")
         return self._comparisons[str(feature)]
 
     def __getitem__(self, feature: Hashable) -> pl.DataFrame:

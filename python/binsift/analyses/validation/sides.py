@@ -15,7 +15,7 @@ from binsift.backends.registry import open_table
 from binsift.binning.bins import Bins
 from binsift.binning.fitted import FittedColumn
 from binsift.binning.fitter import Fitter, raise_conflicts, split_outcomes
-from binsift.binning.setup import NO_TARGET, Setup, spelled_out
+from binsift.binning.setup import NO_TARGET, Setup, explicit_names
 from binsift.errors import ColumnNotFoundError, DataError, OptionError
 from binsift.fold.driver import Lane, run_surveys
 from binsift.fold.rows import EncodedRows
@@ -34,7 +34,10 @@ _TEST_OPTIONS = (*WEIGHTING_OPTIONS, "n_jobs", "progress")
 
 @dataclass(frozen=True)
 class Arguments:
-    """The arguments of `validate` that apply to both the train and the test rows."""
+    """The arguments of `validate` that name columns, and its options, as `keywords`.
+
+    With a test table, `by` splits only that table, and only `_TEST_OPTIONS` apply to it.
+    """
 
     target: Source
     columns: Names | None
@@ -96,9 +99,12 @@ class TrainSide:
         else:
             setup = setup.with_keys("by", args.by)
         setup = args.add_prediction(setup, optional=has_test).with_clusters(args.unit, args.exclude)
-        names, skipped = setup.chosen(args.columns, args.exclude), setup.misused(args.columns)
+        names, skipped = (
+            setup.columns_to_fit(args.columns, args.exclude),
+            setup.role_conflicts(args.columns),
+        )
         if prefitted is not None:
-            requested = spelled_out(args.columns)
+            requested = explicit_names(args.columns)
             without_bins = (n for n in names if n in requested and n not in prefitted)
             skipped |= dict.fromkeys(without_bins, "bins= has no bins for it")
             if args.columns is None:
@@ -126,7 +132,7 @@ class TrainSide:
         return cls(setup, feed, target, columns, counter, counts, skipped)
 
     def singletons(self, names: Sequence[str]) -> Mapping[str, _core.Tally]:
-        """Return `BinCounter.singletons` for the columns of levels in `names`, in another pass."""
+        """In another pass, tally by bin the rows that are alone in their level of `names`."""
         mappings = {n: mapping for n in names if (mapping := self.columns[n].mapping).groups}
         if not mappings:
             return {}
@@ -141,7 +147,7 @@ def count_test(data: Any, args: Arguments, train: TrainSide) -> tuple[BinCounter
     schema = backend.schema.with_date_parts(date_parts_of(mappings))
     if is_name(args.target) and train.target.mapping:
         hints[str(args.target)] = train.target.mapping.hint
-    schema.require((name for name in spelled_out(args.columns) if name in mappings), "columns=")
+    schema.require((name for name in explicit_names(args.columns) if name in mappings), "columns=")
     target = args.target if _has(schema, args.target) else NO_TARGET
     keywords = {name: value for name, value in args.keywords.items() if name in _TEST_OPTIONS}
     read_options = {"columns": train.setup.backend.read_options.get("columns", {})}
@@ -171,7 +177,7 @@ def _has(schema: Schema, source: Source) -> bool:
 def _fit(
     fitter: Fitter, names: Sequence[str], options: Options
 ) -> tuple[list[FittedColumn], dict[str, str]]:
-    """Return the columns that have bins, and for each of the others the reason.
+    """Return the columns that have bins, and why the others have none. Raise a conflict.
 
     A number that never varies is fitted again as a level, beside which any other value will show.
     """

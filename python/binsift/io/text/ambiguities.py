@@ -24,7 +24,10 @@ type Tail = Sequence[str | None]
 def refuse_rare_words(
     file: FileSet, name: str, spelling: Spelling, values: pl.Series, unparsed: pl.Series, tail: Tail
 ) -> None:
-    """Refuse a column whose few `unparsed` values would turn numbers or dates into text."""
+    """Refuse a column of numbers or dates with a few values, `unparsed`, that `spelling` misses.
+
+    They would turn it into text. If `date_format=` was given, any number of them is refused.
+    """
     words, date_format = unparsed.unique(maintain_order=True).to_list(), file.options.date_format
     if spelling.option == ("date_format", date_format):
         raise DataError(
@@ -84,7 +87,10 @@ def refuse_null_like_class(file: FileSet, name: str, target: pl.Expr) -> None:
 
 
 def refuse_totals(file: FileSet, head: pl.Series, tail: Tail) -> None:
-    """Refuse a last row of totals. Its label must be rare in `head`, the first column's start."""
+    """Refuse a row of `tail` that is labelled as a total, or an unlabelled last row of sums.
+
+    The label must be rare in `head`, the first column's start. `skip_footer=` turns this off.
+    """
     if file.options.skip_footer is not None:
         return
     for n_below, label in enumerate(reversed(tail)):

@@ -42,7 +42,11 @@ class _LabelledRows:
         return float(np.average(self.events, weights=self.weights))
 
     def max_gradient(self, logistic: Logistic, values: Floats) -> float:
-        """Return the largest mean gradient of the model's loss on `values`: 0 at the best fit."""
+        """Return the largest mean gradient of the model's loss on `values`: 0 at the best fit.
+
+        It allows for any class weights, with or without the penalty. It is infinite if the model
+        all but ignores a class.
+        """
         is_event = self.events == 1
         residuals = self.weights * (self.events - sigmoid(logistic.log_odds(values)))
         # The model's class weights are those under which its residuals add up to zero.
@@ -88,7 +92,7 @@ class _LabelledRows:
 def check_against(
     rows: ScorecardRows, logistic: Logistic, fitted: FittedTable, replaced: Sequence[Bins]
 ) -> None:
-    """Refuse `logistic` if `rows` show that it is no model of the WoE columns of `model`.
+    """Refuse `logistic` if `rows` show that it was not fitted on the WoE columns of `fitted`.
 
     `replaced` holds the bins that `rebin` has replaced, oldest first.
     """
@@ -105,7 +109,7 @@ def check_against(
     is_usable = rows.weights is not None or not fitted.weighted or rows.height == fitted.n_effective
     if rows.events is None or not is_usable or len(np.unique(rows.events[labelled])) < 2:
         if is_reordered:
-            raise _ambiguous_order(rows, logistic)
+            raise _ambiguous_order_error(rows, logistic)
         _check_mean(rows, logistic, fitted, woe)
         return
     _check_rebins(rows, logistic, woe, labelled, replaced)
@@ -113,13 +117,13 @@ def check_against(
     weightings = [np.ones(labelled.sum())]
     if rows.weights is not None:
         weightings.append(rows.weights[labelled] / rows.weights[labelled].mean())
-    variants = [_LabelledRows(woe[labelled], rows.events[labelled], w) for w in weightings]
-    weighted = variants[-1]
-    gradient = min(variant.max_gradient(logistic, variant.values) for variant in variants)
+    rows_by_weighting = [_LabelledRows(woe[labelled], rows.events[labelled], w) for w in weightings]
+    weighted = rows_by_weighting[-1]
+    gradient = min(variant.max_gradient(logistic, variant.values) for variant in rows_by_weighting)
     if is_reordered and gradient > _TOLERANCE:
         reordered = weighted.values[:, [features.index(name) for name in rows.order]]
         if weighted.gain(logistic, reordered) > weighted.gain(logistic, weighted.values):
-            raise _ambiguous_order(rows, logistic)
+            raise _ambiguous_order_error(rows, logistic)
     if logistic.is_stochastic or gradient < 1e-6:
         return
     # A rival comes this much closer by chance about once in 1,000 times, or less.
@@ -127,8 +131,11 @@ def check_against(
     # On the rows of the fit, it is enough that a solver would stop at the rival, and not here.
     if labelled.sum() == fitted.n_effective and gradient > _TOLERANCE:
         bound = max(bound, min(_TOLERANCE, gradient / 2))
-    for values, problem in _rivals(rows, logistic, woe, variants):
-        if any(variant.max_gradient(logistic, values[labelled]) < bound for variant in variants):
+    for values, problem in _rivals(rows, logistic, woe, rows_by_weighting):
+        if any(
+            variant.max_gradient(logistic, values[labelled]) < bound
+            for variant in rows_by_weighting
+        ):
             raise DataError(problem)
     # Even on rows that it was not fitted on, a model of raw values predicts better from those.
     raw, problem = _raw(rows, logistic, woe)
@@ -139,7 +146,8 @@ def check_against(
     if woe_gain < 0 and raw_gain > 5:
         raise DataError(problem)
     misfits = [
-        _misfit(variant, logistic, min(fitted.n_effective, _FEW_ROWS)) for variant in variants
+        _misfit(variant, logistic, min(fitted.n_effective, _FEW_ROWS))
+        for variant in rows_by_weighting
     ]
     if all(misfits):
         raise DataError(misfits[-1])
@@ -181,7 +189,7 @@ def _check_rebins(
 
 
 def _rivals(
-    rows: ScorecardRows, logistic: Logistic, woe: Floats, variants: Sequence[_LabelledRows]
+    rows: ScorecardRows, logistic: Logistic, woe: Floats, rows_by_weighting: Sequence[_LabelledRows]
 ) -> Iterator[tuple[Floats, str]]:
     """Yield the raw, standardised and reordered columns, each with its refusal."""
     features = logistic.features
@@ -191,7 +199,7 @@ def _rivals(
     if not logistic.is_order_assumed:
         return
     orders = [[features.index(name) for name in rows.order]]
-    for variant in (*variants, variants[0].balanced()):
+    for variant in (*rows_by_weighting, rows_by_weighting[0].balanced()):
         best, information = variant.best_slopes(logistic.penalty)
         # Each column takes the nearest slope that is left, the most precise column first.
         order = np.full(len(features), -1)
@@ -204,7 +212,7 @@ def _rivals(
         yield woe[:, positions], f"the model was fitted on {problem} {list(features)}; {_ADD_NAMES}"
 
 
-def _ambiguous_order(rows: ScorecardRows, logistic: Logistic) -> DataError:
+def _ambiguous_order_error(rows: ScorecardRows, logistic: Logistic) -> DataError:
     return DataError(
         f"the model has no column names, and transform gives {list(rows.order)} for data=, but "
         f"{list(logistic.features)} for the table that the bins were fitted on; {_ADD_NAMES}"
@@ -212,7 +220,7 @@ def _ambiguous_order(rows: ScorecardRows, logistic: Logistic) -> DataError:
 
 
 def _check_mean(rows: ScorecardRows, logistic: Logistic, fitted: FittedTable, woe: Floats) -> None:
-    """Refuse a model that predicts the fitted event rate from raw values, but not from WoE."""
+    """For rows without a target, refuse a model that gets the event rate from raw values only."""
     raw, problem = _raw(rows, logistic, woe)
     rate = fitted.bins[logistic.features[0]].statistics.overall[0]
     raw_gap, woe_gap = (
@@ -223,7 +231,10 @@ def _check_mean(rows: ScorecardRows, logistic: Logistic, fitted: FittedTable, wo
 
 
 def _misfit(rows: _LabelledRows, logistic: Logistic, n_training: int) -> str | None:
-    """Describe a slope that neither chance, class weights, a penalty nor overfitting explains."""
+    """Describe any slope that neither chance, class weights, a penalty nor overfitting explains.
+
+    `n_training` is the number of rows that the model is taken to have been trained on.
+    """
     values, events, weights = rows.values, rows.events, rows.weights
     slopes = logistic.slopes
     if min(events.sum(), (1 - events).sum()) < 10:

@@ -9,7 +9,8 @@ const MULTIPLIERS: [u64; 5] = [
     0xFF51_AFD7_ED55_8CCD,
 ];
 
-/// Remembers the code of the first word of `N` parts that lands in each slot.
+/// Maps a word, which is a value packed into `N` integers, to the number of its level. A slot keeps
+/// the first word that lands in it.
 pub(crate) struct Cache<const N: usize> {
     slots: Vec<([u64; N], u32)>,
 }

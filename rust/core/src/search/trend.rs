@@ -47,7 +47,8 @@ impl Phase {
         }
     }
 
-    /// The step that leads from a bin in this phase to the next, if one does.
+    /// The step that leads from a bin in this phase to the next, if one does. The fitted mean must
+    /// move by at least `gap`; the validation mean must only not move the other way.
     pub(super) fn step(self, from: Means, to: Means, gap: f64) -> Option<Step> {
         self.steps().iter().copied().find(|step| {
             let (heights, floors) = (step.heights(to), step.floors(from, gap));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::ranks::Ranks;
-use super::tail::clip;
+use super::tail::clip_limits;
 use crate::{Domain, Value};
 
 /// The values that a column takes, bar any sentinel codes.
@@ -42,7 +42,7 @@ impl Survey {
             distinct: are_listed.then(|| listed.collect()),
             range: Some(ends.into()),
             center,
-            clip: clip(domain, runs, ranks.run(rows / 2).0, center)
+            clip: clip_limits(domain, runs, ranks.run(rows / 2).0, center)
                 .map(|limits| limits.map(within)),
             ..Self::default()
         }

@@ -12,7 +12,13 @@ const RATIO: f64 = HEAVY_SHARE / TAIL_SHARE * (1.0 - TAIL_SHARE) / (1.0 - HEAVY_
 
 /// For a heavy tail, the limits around the median within which no row's square is more than
 /// [`RATIO`] times the mean square outside the tail. The run `middle` holds the `median`.
-pub(super) fn clip(domain: Domain, runs: &[Run], middle: usize, median: f64) -> Option<[f64; 2]> {
+/// `None` if the tail is not heavy.
+pub(super) fn clip_limits(
+    domain: Domain,
+    runs: &[Run],
+    middle: usize,
+    median: f64,
+) -> Option<[f64; 2]> {
     // Halved, so that no difference overflows.
     let distance = |run: &Run| {
         let value = domain.value(run.span.lo.midpoint(run.span.hi)).to_f64();

@@ -10,7 +10,8 @@ use crate::count::{Tally, add_scaled, dot};
 const POWER_STEPS: usize = 100;
 
 /// The standardised score of each class along the axis on which `levels` differ most. `classes`
-/// has each class's total weight. Of two classes, the `event` scores higher.
+/// has each class's total weight. Of two classes, the `event` scores higher. The list is empty if
+/// only one class has weight, and arbitrary if the levels do not differ.
 pub(crate) fn first_axis(levels: &Tally, classes: &[f64], event: usize) -> Vec<f64> {
     let weight: f64 = classes.iter().sum();
     let standardise = |scores: Vec<f64>| {

@@ -46,7 +46,7 @@ pub(crate) fn may_identify(domain: Domain, runs: &[Run]) -> bool {
 
 impl ValueSample {
     /// Whether nearly every row has a value to itself, and those values are text, or else integers
-    /// that lie too close together to differ by chance and are not evenly spaced further apart.
+    /// that are too dense to be distinct by chance, and whose differences have no common factor.
     pub fn is_identifier(&self) -> bool {
         let (rows, distinct) = (self.rows(), self.counts.len() as u64);
         if !(is_mostly_distinct(rows, distinct) && self.is_integer) {
