@@ -239,3 +239,10 @@ def test_rows_of_no_weight_are_dropped():
     summary = bs.target_summary(frame, "y", "x", weights="w")
     assert_standard(summary)
     assert summary.n_dropped == 100
+
+
+@pytest.mark.parametrize("listed", [0.0, -0.0])
+def test_ordinal_takes_either_zero_for_the_other(listed):
+    frame = pl.DataFrame({"x": [0.0, -0.0, 1.0, None] * 10, "y": [0, 0, 1, 1] * 10})
+    summary = bs.target_summary(frame, "y", "x", ordinal={"x": [1.0, listed]})
+    assert summary.table["count"].to_list() == [10, 20, 10]

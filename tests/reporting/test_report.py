@@ -101,6 +101,13 @@ def test_findings_say_what_was_planted():
     assert "noise" not in text
 
 
+def test_the_least_association_of_a_group_is_not_rounded_up():
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(rng.normal(size=(5000, 1)) + 0.05 * rng.normal(size=(5000, 3)))
+    assert 0.995 < frame.corr().to_numpy().min() < 1
+    assert "(association 0.99 or more)" in " ".join(bs.report(frame, sections="findings").findings)
+
+
 def test_reversals_repeats_and_parts_of_dates():
     rng = np.random.default_rng(0)
     size, day = rng.normal(size=4000), LOANS["noise_date"][:4000]
