@@ -69,7 +69,7 @@ FRAMES = {
 }
 
 
-@pytest.fixture(params=FRAMES)
+@pytest.fixture(params=FRAMES, scope="session")
 def convert(request):
     """Turns a Polars frame into each kind of frame."""
     return FRAMES[request.param]
