@@ -118,7 +118,9 @@ def _with_levels(column: ColumnDescription, fitted: FittedColumn) -> ColumnDescr
     groups = fitted.mapping.groups or ()
     counts = [(group[0], rows) for group, rows in zip(groups, fitted.fit.rows, strict=False)]
     commonest = sorted(counts, key=lambda level: (-level[1], level[0]))[:_LEVELS]
-    return column._replace(rows=sum(n for _, n in counts), distinct=len(counts), commonest=commonest)
+    return column._replace(
+        rows=sum(n for _, n in counts), distinct=len(counts), commonest=commonest
+    )
 
 
 def _with_values(column: ColumnDescription, counts: _core.ValueCounts) -> ColumnDescription:
