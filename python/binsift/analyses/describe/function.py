@@ -169,6 +169,5 @@ def _count_distinct_rows(
 
 def _value_counts(series: pl.Series, rows: EncodedRows) -> _core.ValueCounts:
     """Count the strings or the physical values of `series`, which has one for each of `rows`."""
-    values = series.cast(pl.String) if dtypes.is_text(series.dtype) else dtypes.physical(series)
-    column, threads = _core.Column(values), rows.part.threads
+    column, threads = _core.Column(dtypes.physical_or_text(series)), rows.part.threads
     return _core.ValueCounts(column, rows.export(), _MAX_EXACT_VALUES, threads)

@@ -84,11 +84,7 @@ impl CellTally {
 
     /// Merges the cells between successive `edges`. Those after the last edge stay as they are.
     pub fn between(&self, edges: &[usize]) -> Result<Self> {
-        let len = self.cells.len();
-        let last =
-            edges.last().filter(|&&last| last <= len && edges.is_sorted()).ok_or(NO_SUCH_CELL)?;
-        let edges = [edges, &Vec::from_iter(last + 1..=len)].concat();
-        Ok(Self { cells: self.cells.between(&edges), ..*self })
+        Ok(Self { cells: self.cells.between(&self.cells.edges_to_end(edges)?), ..*self })
     }
 
     /// The sums in one `stratum`, or for `None` in all together, as a tally without strata.

@@ -66,12 +66,8 @@ impl BinnedSample {
     ) -> Result<Self> {
         let layout = target.layout();
         let fine = Tally::read(layout, sums)?;
-        let Some(&aside) = edges.last().filter(|&&last| last <= fine.len() && edges.is_sorted())
-        else {
-            return Err(Error::Mismatch("the edges do not match the sums"));
-        };
-        let value_bins = edges.len() - 1;
-        let edges = [edges, &Vec::from_iter(aside + 1..=fine.len())].concat();
+        let value_bins = edges.len().saturating_sub(1);
+        let edges = fine.edges_to_end(edges)?;
         let bins = fine.between(&edges);
         let mut fit =
             Bins::of_sums(target, options, bins.clone().into_sums(), value_bins, ordered, false)?;

@@ -144,6 +144,13 @@ impl Tally {
         total
     }
 
+    /// Checks `edges`, and continues them so that each cell after the last one stays by itself.
+    pub fn edges_to_end(&self, edges: &[usize]) -> Result<Vec<usize>> {
+        let last = edges.last().filter(|&&last| last <= self.len() && edges.is_sorted());
+        let last = last.ok_or(Error::Mismatch("the edges do not match the sums"))?;
+        Ok([edges, &Vec::from_iter(last + 1..=self.len())].concat())
+    }
+
     /// One cell for each stretch between successive `edges`.
     pub fn between(&self, edges: &[usize]) -> Self {
         let sums = edges.windows(2).flat_map(|pair| self.sum(pair[0]..pair[1])).collect();
