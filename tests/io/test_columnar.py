@@ -6,6 +6,7 @@ from unittest.mock import Mock
 
 import dask.dataframe as dd
 import deltalake
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -249,3 +250,28 @@ def test_a_column_of_a_text_file_overrules_its_folder(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
         (tmp_path / folder / "t.csv").write_text(text)
     assert bs.read(tmp_path / "**/*.csv").rows() == [(6, 1, None), (5, 0, "a")]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("kind", [int, float])
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_categoricals_of_numbers_in_feather_are_levels(
+    tmp_path, batch_size, ordered, kind, is_streamed
+):
+    rng = np.random.default_rng(0)
+    codes, order = rng.integers(-1, 12, 3000), rng.permutation(12).astype(kind) * 7
+    frame = pd.DataFrame({"x": pd.Categorical.from_codes(codes, order, ordered)})
+    frame["y"], frame["z"] = rng.random(3000) < 0.1 + 0.06 * codes, rng.normal(size=3000)
+    frame.to_feather(path := tmp_path / "t.feather")
+    if is_streamed:
+        batch_size(500)
+    assert bs.screen(path, "y")["x"].intervals is None
+    assert bs.screen(path, "y")["x"].table.equals(bs.screen(frame, "y")["x"].table)
+    assert bs.screen(path, "x").task == bs.screen(frame, "x").task == "classification"
+    assert bs.describe(path).table["kind"].equals(bs.describe(frame).table["kind"])
+    binned = bs.Binner(output="index").fit(path, "y").transform(path).collect()
+    expected = bs.Binner(output="index").fit(frame, "y").transform(frame)
+    assert binned["x"].to_list() == expected["x"].tolist()
+    if not is_streamed:
+        ranking = bs.report(path, "y", sections="ranking")["ranking"]
+        assert ranking["x"].intervals is None

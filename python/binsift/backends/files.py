@@ -1,14 +1,18 @@
 """The back end for a path, a glob, a folder or a URL: a query whose types may need finding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, override
 
 import polars as pl
 
+from binsift.backends.feed import Columns, Feed
 from binsift.backends.query import Origin, QueryBackend, with_names
 from binsift.errors import DataError
-from binsift.input.schema import Schema
+from binsift.input.column import Column
+from binsift.input.options import Source
+from binsift.input.schema import Schema, is_name
 from binsift.io.file import FileSet
 from binsift.io.text.inference import TypedText
 from binsift.io.text.layout import without_hash
@@ -98,6 +102,20 @@ class FileBackend(QueryBackend):
         return origin != "DF" and sum(source.size for source in self.data.sources) < _SMALL_BYTES
 
     @override
+    def _feed(self, names: Sequence[str], sources: Mapping[str, Source], threads: int) -> Feed:
+        feed = super()._feed(names, sources, threads)
+        if not self.data.numeric_levels:
+            return feed
+        columns = _WithStoredLevels(feed.columns, self.data.numeric_levels)
+        named = {r: columns.as_stored(c) for r, c in feed.roles.items() if is_name(sources[r])}
+        return replace(feed, columns=columns, roles={**feed.roles, **named})
+
+    @override
+    def for_many_calls(self, names: Sequence[str], max_rows: int) -> Any:
+        # A Polars frame would forget which numbers are levels.
+        return self.data if self.data.numeric_levels else super().for_many_calls(names, max_rows)
+
+    @override
     def as_frame(self) -> pl.LazyFrame:
         return with_names(self.query(self.schema.names), self.schema.names)
 
@@ -117,3 +135,23 @@ class FileBackend(QueryBackend):
                 if half := len(group) // 2:
                     pending += [group[:half], group[half:]]
         return [name for name in names if name in readable]
+
+
+@dataclass(frozen=True)
+class _WithStoredLevels:
+    """A table's `columns`, among which some numbers are levels, each column with any order."""
+
+    columns: Columns
+    orders: Mapping[str, Sequence[Any] | None]
+
+    def as_stored(self, column: Column) -> Column:
+        if column.name not in self.orders:
+            return column
+        order = self.orders[column.name]
+        return column.as_nominal() if order is None else column.as_ordinal(order)
+
+    def column(self, name: str) -> Column:
+        return self.as_stored(self.columns.column(name))
+
+    def levels(self, name: str) -> Column:
+        return self.as_stored(self.columns.levels(name))

@@ -38,13 +38,18 @@ def ordered_columns(schema: Any) -> list[str]:
 
 def enums(batches: Iterable[Any]) -> dict[str, pl.DataType]:
     """Return an Enum for each column whose levels the PyArrow `batches` put in one order."""
-    orders: dict[str, set[tuple[str, ...]]] = {}
+    return {name: pl.Enum(order) for name, order in _level_orders(batches).items()}
+
+
+def _level_orders(batches: Iterable[Any]) -> dict[str, list[Any]]:
+    """Return the order of each column's levels, if all the PyArrow `batches` keep to one."""
+    orders: dict[str, set[tuple[Any, ...]]] = {}
     for batch in batches:
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             # One file may hold plain text where the others have levels.
             levels = column.dictionary if hasattr(column, "dictionary") else column.unique().sort()
             orders.setdefault(name, set()).add(tuple(levels.drop_null().to_pylist()))
-    return {name: pl.Enum(order) for name in orders if (order := dtypes.common_order(orders[name]))}
+    return {name: order for name in orders if (order := dtypes.common_order(orders[name]))}
 
 
 def scan_delta(
@@ -78,7 +83,7 @@ def scan(
     hive_schema, above_root = hive.schema(reader, files, root, schemas[0], as_text)
     if hive_schema is not None:
         reader = partial(reader, hive_partitioning=True, hive_schema=hive_schema)
-    is_from_pandas = is_ipc and re.search(b"pandas|index_columns", files[0].first_bytes())
+    is_from_pandas = is_ipc and _is_from_pandas(files[0])
     may_have_levels = is_from_pandas or pl.Categorical in schemas[0].dtypes()
     fields = _arrow_fields(files[0], is_ipc=is_ipc) if may_have_levels else []
     # One scan serves each run of files with the same schema.
@@ -97,6 +102,30 @@ def scan(
         types = enums(batch for file in files for batch in _batches(file, names, is_ipc=is_ipc))
         return frame.with_columns(dtypes.casts(types)) if types else frame
     return frame
+
+
+def numeric_levels(files: Sequence[DataFile]) -> dict[str, list[Any] | None]:
+    """Return the categoricals of numbers in IPC `files` from pandas, each with any order.
+
+    Polars reads them as plain numbers. In Parquet they are plain numbers, for pandas too.
+    """
+    if not (_is_from_pandas(files[0]) and (fields := _arrow_fields(files[0], is_ipc=True))):
+        return {}
+    from pyarrow import types
+
+    levels: dict[str, list[Any] | None] = {}
+    for field in (field for field in fields if types.is_dictionary(field.type)):
+        if types.is_integer(field.type.value_type) or types.is_floating(field.type.value_type):
+            levels[field.name] = None
+            if field.type.ordered:
+                batches = (b for file in files for b in _batches(file, [field.name], is_ipc=True))
+                levels[field.name] = _level_orders(batches).get(field.name)
+    return levels
+
+
+def _is_from_pandas(file: DataFile) -> bool:
+    """Return whether an IPC file starts with the metadata that pandas writes."""
+    return bool(re.search(b"pandas|index_columns", file.first_bytes()))
 
 
 def _schemas(

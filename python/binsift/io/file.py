@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import polars as pl
 
@@ -150,6 +150,12 @@ class FileSet(os.PathLike[str]):
     def advice(self, name: str) -> str | None:
         """Return any option of `read` that would make `name` one of a text file's columns."""
         return self.text.layout.advice(name, self.options) if self.text else None
+
+    @cached_property
+    def numeric_levels(self) -> dict[str, list[Any] | None]:
+        """The columns that the files store as categoricals of numbers, each with any order."""
+        with reading(self.what):
+            return columnar.numeric_levels(self.sources) if self.format == "IPC" else {}
 
     def with_partitions(self, as_text: Mapping[str, bool]) -> pl.LazyFrame:
         """Return `frame`, with the Hive partitions in `as_text` read as text or as values."""
